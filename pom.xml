@@ -513,13 +513,13 @@
     <profile>
       <id>ci</id>
       <modules>
-        <module>compatibility</module>
-        <module>engines/spark</module>
-        <module>engines/tests</module>
-        <module>servers/stores</module>
-        <module>servers/catalogs</module>
-        <module>servers/cdc</module>
-        <module>servers/soak</module>
+        <module>tests/compatibility</module>
+        <module>tests/engines/spark</module>
+        <module>tests/engines/tests</module>
+        <module>tests/servers/stores</module>
+        <module>tests/servers/catalogs</module>
+        <module>tests/servers/cdc</module>
+        <module>tests/servers/soak</module>
         <module>benchmarks/flink</module>
       </modules>
       <properties>
@@ -531,7 +531,7 @@
     <profile>
       <id>runtimes</id>
       <modules>
-        <module>runtimes</module>
+        <module>tests/runtimes</module>
       </modules>
     </profile>
   </profiles>

@@ -20,7 +20,7 @@ import org.apache.kafka.connect.data.Time;
 import org.apache.kafka.connect.data.Timestamp;
 import org.junit.jupiter.api.Test;
 
-/** Messages as Camel's Debezium components make them. The real component runs in {@code servers/cdc}. */
+/** Messages as Camel's Debezium components make them. The real component runs in {@code tests/servers/cdc}. */
 class DebeziumStructsTest extends LakeTest {
     private static final String MIRROR = EVOLVE + "&operation=upsert&cdcFormat=debezium";
     private static final Schema KEY =

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** With none of Hadoop's file systems. Iceberg's own class reads these tables in {@code servers/catalogs}. */
+/** With none of Hadoop's file systems. Iceberg's own class reads these tables in {@code tests/servers/catalogs}. */
 class HadoopContractTest extends CatalogContract
         implements CatalogContract.Conflicts, CatalogContract.NestedNamespaces {
     @Override

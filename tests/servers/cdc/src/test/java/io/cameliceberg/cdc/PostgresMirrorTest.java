@@ -1,0 +1,108 @@
+package io.cameliceberg.cdc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cameliceberg.servers.Servers;
+import io.cameliceberg.testing.ChildJvm;
+import io.cameliceberg.testing.Fault;
+import io.cameliceberg.testing.Gate;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Runs the manual's route in a process of its own, which is killed at the worst moments. */
+class PostgresMirrorTest extends PostgresLakeTest {
+    private static final int CHANGES = Integer.getInteger("cdc.changes", 300);
+
+    @Test
+    @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void endsEqualToTheSourceThroughAnOutageAndKills() throws Exception {
+        Workload workload = new Workload(database);
+        Gate held = new Gate();
+        try (ChildJvm route = start()) {
+            awaitMirror("orders");
+            workload.change(CHANGES);
+            awaitMirror("orders");
+            assertThat(lake.table("mirror.orders").snapshots()).as("snapshots").hasSizeLessThan(CHANGES / 5);
+
+            lake.server().goDown();
+            String beforeOutage = database.position();
+            workload.change(CHANGES);
+            workload.addColumn();
+            workload.change(CHANGES);
+            soon().until(() -> route.output().split("goes back to its stored offset").length > 2);
+            assertThat(database.slotHasPassed(beforeOutage)).isFalse();
+            lake.server().comeBack();
+            awaitMirror("orders");
+            // An offset is stored once the change after it has landed too.
+            workload.change(CHANGES);
+            awaitMirror("orders");
+
+            // The kill comes while a commit is on its way, with more changes behind it.
+            lake.server().commits().next(Fault.holdBefore(held));
+            workload.change(CHANGES);
+            held.awaitArrivals(1);
+            changeAndAwaitReading(workload);
+            assertThat(database.slotHasPassed(beforeOutage)).isTrue();
+        }
+
+        workload.change(CHANGES);
+        Gate landed = new Gate();
+        lake.server().commits().next(Fault.holdAfter(landed));
+        try (ChildJvm route = start()) {
+            // This kill comes after a commit has landed, and before the route knows.
+            soon().until(() -> route.output().contains("Processing messages"));
+            landed.awaitArrivals(1);
+            held.release();
+            changeAndAwaitReading(workload);
+        }
+        landed.release();
+
+        try (ChildJvm route = start()) {
+            workload.change(CHANGES);
+            awaitMirror("orders");
+            route.closeInput();
+            route.awaitSuccess(60);
+            assertThat(route.output()).doesNotContain("Snapshot step");
+        }
+        assertThat(lake.rows("mirror.orders")).containsExactlyInAnyOrderElementsOf(database.rows("orders"));
+        assertThat(lake.schema("mirror.orders")).isEqualTo("id long not null, qty int, state string, rank int");
+    }
+
+    private void changeAndAwaitReading(Workload workload) {
+        workload.change(CHANGES);
+        soon().until(database::hasSentAll);
+    }
+
+    private ChildJvm start() throws IOException {
+        Matcher snippet = Pattern.compile("tested by PostgresMirrorTest -->\\R```yaml\\R(.*?)```", Pattern.DOTALL)
+                .matcher(Files.readString(Path.of("../../../src-docs/cdc.md")));
+        assertThat(snippet.find()).isTrue();
+        soon().until(database::slotIsFree);
+        return new ChildJvm(
+                folder,
+                List.of(
+                        "-Xmx256m",
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
+                        "-Dorg.slf4j.simpleLogger.log.io.debezium=info"),
+                MirrorRoute.class,
+                Files.writeString(folder.resolve("mirror.yaml"), snippet.group(1))
+                        .toString(),
+                "db.host=127.0.0.1",
+                "db.port=" + Servers.POSTGRES.port(),
+                "db.name=" + database.name,
+                "db.slot=" + database.name,
+                "db.user=" + Servers.USER,
+                "db.password=" + Servers.SECRET,
+                "offsets=" + folder.resolve("offsets.dat"),
+                "catalog=" + lake.server().uri(),
+                "period=300ms",
+                "camel.component.iceberg.commit-retries=1");
+    }
+}
