@@ -22,7 +22,7 @@ final class NewerCamel {
             super(endpoint, processor);
         }
 
-        final void markReady() {
+        protected final void markReady() {
             try {
                 forceConsumerAsReady();
             } catch (NoSuchMethodError older) {
