@@ -9,7 +9,7 @@ import org.apache.iceberg.catalog.Catalog;
 import org.jspecify.annotations.Nullable;
 
 /** The options that choose a catalog and sign in to it. */
-abstract class CatalogConfiguration extends StorageConfiguration {
+public abstract class CatalogConfiguration extends StorageConfiguration {
     @UriParam(
             label = "catalog",
             description =
@@ -126,7 +126,7 @@ abstract class CatalogConfiguration extends StorageConfiguration {
     private String requestTimeout = "60s";
 
     /** For an endpoint that names a catalog of its own, to which no inherited credential may go. */
-    void resetCatalogOptions() {
+    public void resetCatalogOptions() {
         resetStorageOptions();
         CatalogConfiguration defaults = new IcebergConfiguration();
         warehouse = defaults.warehouse;
@@ -140,7 +140,7 @@ abstract class CatalogConfiguration extends StorageConfiguration {
     }
 
     /** Clears the options of some groups, which are named as in {@code CatalogKind.takes}. */
-    void clearCatalogGroups(Predicate<String> groups) {
+    public void clearCatalogGroups(Predicate<String> groups) {
         if (groups.test("catalogHeader")) {
             catalogHeader = new LinkedHashMap<>();
         }

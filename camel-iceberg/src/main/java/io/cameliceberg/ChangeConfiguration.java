@@ -4,7 +4,7 @@ import org.apache.camel.spi.UriParam;
 import org.jspecify.annotations.Nullable;
 
 /** The options for writes that replace stored rows, or span tables. */
-abstract class ChangeConfiguration extends UpkeepConfiguration {
+public abstract class ChangeConfiguration extends UpkeepConfiguration {
     @UriParam(label = "writing", description = "Lets overwrite, overwritePartitions and replace run with no rows.")
     private boolean allowEmpty;
 

@@ -2,6 +2,12 @@ package io.cameliceberg;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.producer.AggregatorHooks;
+import io.cameliceberg.internal.camel.producer.Arrival;
+import io.cameliceberg.internal.camel.producer.HeldMessages;
+import io.cameliceberg.internal.camel.producer.KeptMessage;
+import io.cameliceberg.internal.camel.producer.MessageGroup;
 import org.apache.camel.AggregationStrategy;
 import org.apache.camel.CamelContext;
 import org.apache.camel.CamelContextAware;

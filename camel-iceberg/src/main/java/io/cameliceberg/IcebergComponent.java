@@ -1,5 +1,15 @@
 package io.cameliceberg;
 
+import io.cameliceberg.internal.camel.LoneCatalog;
+import io.cameliceberg.internal.camel.Monitoring;
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.options.SensitiveNames;
+import io.cameliceberg.internal.camel.options.UriOptions;
+import io.cameliceberg.internal.camel.producer.Intake;
+import io.cameliceberg.internal.camel.source.CsvFormats;
+import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.camel.source.SqlEndpoints;
+import io.cameliceberg.internal.camel.source.file.MarkRemover;
 import io.cameliceberg.internal.sink.Sink;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -44,12 +54,12 @@ public class IcebergComponent extends DefaultComponent {
     private @Nullable String spillDirectory;
 
     /** Those of the running producers. */
-    final Set<Intake> intakes = ConcurrentHashMap.newKeySet();
+    public final Set<Intake> intakes = ConcurrentHashMap.newKeySet();
 
     private final RouteHooks hooks = new RouteHooks(this);
     private final Monitoring monitoring = new Monitoring(this);
     private volatile @Nullable Sink sink;
-    final MarkRemover markRemover = new MarkRemover(() -> sink);
+    public final MarkRemover markRemover = new MarkRemover(() -> sink);
 
     public IcebergComponent() {}
 
@@ -95,7 +105,7 @@ public class IcebergComponent extends DefaultComponent {
     }
 
     /** Closes the batches of a route that is stopping, waits so long for them, and returns how many are left. */
-    int drain(String routeId, Duration patience) {
+    public int drain(String routeId, Duration patience) {
         Sink running = sink;
         if (running == null) {
             return 0;
@@ -129,23 +139,23 @@ public class IcebergComponent extends DefaultComponent {
         super.doStop();
     }
 
-    synchronized Sink sink() {
+    public synchronized Sink sink() {
         if (sink == null) {
             sink = monitoring.start(bufferBytes());
         }
         return sink;
     }
 
-    long bufferBytes() {
+    public long bufferBytes() {
         String size = OptionValues.orNull(maxBufferBytes);
         return size == null ? defaultBufferBytes() : OptionValues.size("maxBufferBytes", size, 1, Long.MAX_VALUE);
     }
 
-    static long defaultBufferBytes() {
+    public static long defaultBufferBytes() {
         return Math.min(USUAL_BUFFER_BYTES, Runtime.getRuntime().maxMemory() / 4);
     }
 
-    Path spillPath() {
+    public Path spillPath() {
         String folder = OptionValues.orNull(spillDirectory);
         try {
             return Path.of(folder == null ? System.getProperty("java.io.tmpdir") : folder);

@@ -329,7 +329,7 @@ public class IcebergConfiguration extends ChangeConfiguration implements Cloneab
             description = "Adds the column _kafka, with each record's topic, partition, offset, timestamp and key.")
     private boolean kafkaMetadata;
 
-    IcebergConfiguration copy() {
+    public IcebergConfiguration copy() {
         try {
             IcebergConfiguration copy = (IcebergConfiguration) clone();
             copy.setCatalogProperty(getCatalogProperty());
@@ -449,7 +449,7 @@ public class IcebergConfiguration extends ChangeConfiguration implements Cloneab
         formatVersionGiven = true;
     }
 
-    boolean hasFormatVersion() {
+    public boolean hasFormatVersion() {
         return formatVersionGiven;
     }
 

@@ -1,5 +1,17 @@
 package io.cameliceberg;
 
+import io.cameliceberg.internal.camel.options.Operation;
+import io.cameliceberg.internal.camel.options.OperationOptions;
+import io.cameliceberg.internal.camel.options.PlainTextOptions;
+import io.cameliceberg.internal.camel.options.ReadOptionUse;
+import io.cameliceberg.internal.camel.options.SettingsReader;
+import io.cameliceberg.internal.camel.options.UriOptions;
+import io.cameliceberg.internal.camel.producer.AdminProducer;
+import io.cameliceberg.internal.camel.producer.IcebergProducer;
+import io.cameliceberg.internal.camel.producer.ReadProducer;
+import io.cameliceberg.internal.camel.producer.UpkeepProducer;
+import io.cameliceberg.internal.camel.source.table.IcebergConsumer;
+import io.cameliceberg.internal.camel.source.table.MemoryPositions;
 import io.cameliceberg.internal.sink.WriteSettings;
 import java.util.Map;
 import java.util.Set;
@@ -36,10 +48,10 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
     private final IcebergComponent component;
 
     /** The options that the URI itself gives a value, in their canonical spelling. The others are inherited. */
-    Set<String> setByUri = Set.of();
+    public Set<String> setByUri = Set.of();
 
     /** For its tails, if they have no {@code stateRepository}. It outlasts their restarts. */
-    final StateRepository<String, String> positions = new MemoryPositions();
+    public final StateRepository<String, String> positions = new MemoryPositions();
 
     IcebergEndpoint(String uri, IcebergComponent component, String table, IcebergConfiguration configuration) {
         super(uri, component);
@@ -73,18 +85,18 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
     }
 
     /** For a source that must look at this endpoint's tables, perhaps before its producer has been made. */
-    WriteSettings writeSettings() {
+    public WriteSettings writeSettings() {
         OperationOptions.fit(configuration, component.getConfiguration());
         return new SettingsReader(configuration).read(table, component.spillPath());
     }
 
     /** Whether the URI sets the option, rather than inherit it from the component. */
-    boolean sets(String option) {
+    public boolean sets(String option) {
         return setByUri.contains(UriOptions.canonical(option));
     }
 
     /** Takes Camel's {@code scheduler.*} out of the options. */
-    void readSchedulerOptions(Map<String, Object> options) {
+    public void readSchedulerOptions(Map<String, Object> options) {
         configureScheduledPollConsumerProperties(options);
     }
 

@@ -5,7 +5,7 @@ import org.apache.camel.spi.UriParam;
 import org.jspecify.annotations.Nullable;
 
 /** The options for reading, tailing and dropping tables. */
-abstract class ReadConfiguration extends CatalogConfiguration {
+public abstract class ReadConfiguration extends CatalogConfiguration {
     @UriParam(
             label = "reading",
             description = "The rows to read, tail or overwrite, such as: country = 'DE' and status = :#status.")

@@ -4,9 +4,9 @@ import org.apache.camel.spi.UriParam;
 import org.jspecify.annotations.Nullable;
 
 /** The options of the object stores. */
-abstract class StorageConfiguration {
+public abstract class StorageConfiguration {
     /** Marking an option as secret does not mask it in URIs. */
-    static final String STORAGE_SECRETS = "awsAccessKeyId,awsSecretAccessKey,awsSessionToken,awsRoleExternalId,"
+    public static final String STORAGE_SECRETS = "awsAccessKeyId,awsSecretAccessKey,awsSessionToken,awsRoleExternalId,"
             + "gcsCredentialsJson,azureAccessKey,azureSasToken,azureConnectionString";
 
     @UriParam(

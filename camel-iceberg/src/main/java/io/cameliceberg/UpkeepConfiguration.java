@@ -4,7 +4,7 @@ import org.apache.camel.spi.UriParam;
 import org.jspecify.annotations.Nullable;
 
 /** The options for compaction, expiry and the removal of orphans. */
-abstract class UpkeepConfiguration extends ReadConfiguration {
+public abstract class UpkeepConfiguration extends ReadConfiguration {
     @UriParam(
             label = "upkeep",
             description = "Expires snapshots older than this, and deletes the files that only they held; 0 turns"

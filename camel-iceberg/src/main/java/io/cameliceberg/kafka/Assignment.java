@@ -4,11 +4,11 @@ import static io.cameliceberg.kafka.StartPositions.BROKER_TIMEOUT;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.source.Feed;
-import io.cameliceberg.internal.source.GapJudge;
-import io.cameliceberg.internal.source.Lease;
-import io.cameliceberg.internal.source.PartitionHistory;
-import io.cameliceberg.internal.source.PartitionHistory.LeaderEpoch;
+import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.GapJudge;
+import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.PartitionHistory;
+import io.cameliceberg.internal.offsets.PartitionHistory.LeaderEpoch;
 import io.cameliceberg.kafka.PartitionState.Origin;
 import io.cameliceberg.kafka.StartPositions.Start;
 import java.time.Duration;

@@ -1,10 +1,10 @@
 package io.cameliceberg.kafka;
 
-import io.cameliceberg.internal.source.PartitionHistory;
-import io.cameliceberg.internal.source.PartitionHistory.Cause;
-import io.cameliceberg.internal.source.PartitionHistory.Gap;
-import io.cameliceberg.internal.source.PartitionHistory.Generation;
-import io.cameliceberg.internal.source.PartitionHistory.LeaderEpoch;
+import io.cameliceberg.internal.offsets.PartitionHistory;
+import io.cameliceberg.internal.offsets.PartitionHistory.Cause;
+import io.cameliceberg.internal.offsets.PartitionHistory.Gap;
+import io.cameliceberg.internal.offsets.PartitionHistory.Generation;
+import io.cameliceberg.internal.offsets.PartitionHistory.LeaderEpoch;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;

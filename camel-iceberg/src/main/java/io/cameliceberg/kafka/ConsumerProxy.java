@@ -1,6 +1,6 @@
 package io.cameliceberg.kafka;
 
-import io.cameliceberg.internal.source.PendingCompletions;
+import io.cameliceberg.internal.offsets.PendingCompletions;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;

@@ -1,6 +1,6 @@
 package io.cameliceberg.kafka;
 
-import io.cameliceberg.internal.source.GapJudge;
+import io.cameliceberg.internal.offsets.GapJudge;
 import java.util.Properties;
 import org.apache.camel.CamelContext;
 import org.apache.camel.CamelContextAware;

@@ -1,6 +1,6 @@
 package io.cameliceberg.kafka;
 
-import io.cameliceberg.internal.source.GapJudge;
+import io.cameliceberg.internal.offsets.GapJudge;
 import java.util.Map;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Route;

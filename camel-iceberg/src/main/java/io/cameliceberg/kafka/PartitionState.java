@@ -1,9 +1,9 @@
 package io.cameliceberg.kafka;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.source.Lease;
-import io.cameliceberg.internal.source.PartitionHistory;
-import io.cameliceberg.internal.source.PartitionHistory.Gap;
+import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.PartitionHistory;
+import io.cameliceberg.internal.offsets.PartitionHistory.Gap;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;

@@ -1,8 +1,8 @@
 package io.cameliceberg.kafka;
 
-import io.cameliceberg.internal.source.Feed;
-import io.cameliceberg.internal.source.Lease;
-import io.cameliceberg.internal.source.SourceRecord;
+import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

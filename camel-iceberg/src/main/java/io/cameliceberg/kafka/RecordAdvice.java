@@ -1,9 +1,9 @@
 package io.cameliceberg.kafka;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.source.Feed;
-import io.cameliceberg.internal.source.LazyMessages;
-import io.cameliceberg.internal.source.SourceRecord;
+import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.LazyMessages;
+import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.camel.Exchange;

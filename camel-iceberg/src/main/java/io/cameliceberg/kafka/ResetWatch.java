@@ -2,9 +2,9 @@ package io.cameliceberg.kafka;
 
 import static io.cameliceberg.kafka.StartPositions.BROKER_TIMEOUT;
 
-import io.cameliceberg.internal.source.Lease;
-import io.cameliceberg.internal.source.PartitionHistory;
-import io.cameliceberg.internal.source.PartitionHistory.LeaderEpoch;
+import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.PartitionHistory;
+import io.cameliceberg.internal.offsets.PartitionHistory.LeaderEpoch;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;

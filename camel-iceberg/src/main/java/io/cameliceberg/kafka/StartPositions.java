@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.source.PartitionHistory;
-import io.cameliceberg.internal.source.PartitionHistory.Cause;
-import io.cameliceberg.internal.source.PartitionHistory.Gap;
-import io.cameliceberg.internal.source.PartitionHistory.Generation;
+import io.cameliceberg.internal.offsets.PartitionHistory;
+import io.cameliceberg.internal.offsets.PartitionHistory.Cause;
+import io.cameliceberg.internal.offsets.PartitionHistory.Gap;
+import io.cameliceberg.internal.offsets.PartitionHistory.Generation;
 import io.cameliceberg.kafka.PartitionState.Origin;
 import java.time.Duration;
 import java.time.Instant;

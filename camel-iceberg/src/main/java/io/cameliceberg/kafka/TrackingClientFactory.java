@@ -2,7 +2,7 @@ package io.cameliceberg.kafka;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.source.GapJudge;
+import io.cameliceberg.internal.offsets.GapJudge;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;

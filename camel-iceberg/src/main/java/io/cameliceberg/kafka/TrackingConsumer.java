@@ -1,10 +1,10 @@
 package io.cameliceberg.kafka;
 
-import io.cameliceberg.internal.source.Feed;
-import io.cameliceberg.internal.source.GapJudge;
-import io.cameliceberg.internal.source.Lease;
-import io.cameliceberg.internal.source.PartitionHistory;
-import io.cameliceberg.internal.source.PartitionHistory.LeaderEpoch;
+import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.GapJudge;
+import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.PartitionHistory;
+import io.cameliceberg.internal.offsets.PartitionHistory.LeaderEpoch;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;

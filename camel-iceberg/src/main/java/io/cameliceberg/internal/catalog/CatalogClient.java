@@ -2,7 +2,7 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.store.StoreFileIO;
+import io.cameliceberg.internal.storage.StoreFileIO;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;

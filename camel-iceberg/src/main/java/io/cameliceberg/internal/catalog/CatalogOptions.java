@@ -2,7 +2,7 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.store.StorageOptions;
+import io.cameliceberg.internal.storage.StorageOptions;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.iceberg.catalog.Catalog;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.catalog;
 
-import io.cameliceberg.internal.catalog.store.AwsSignIn;
-import io.cameliceberg.internal.catalog.store.StoreProperties;
+import io.cameliceberg.internal.storage.AwsSignIn;
+import io.cameliceberg.internal.storage.StoreProperties;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.CatalogProperties;

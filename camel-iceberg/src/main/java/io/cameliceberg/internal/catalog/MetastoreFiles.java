@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.catalog;
 
-import io.cameliceberg.internal.catalog.store.StoreFileIO;
+import io.cameliceberg.internal.storage.StoreFileIO;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.internal.catalog.CatalogAccess.Delegation;
-import io.cameliceberg.internal.catalog.store.SigningCatalogs;
-import io.cameliceberg.internal.catalog.store.StoreFileIO;
+import io.cameliceberg.internal.storage.SigningCatalogs;
+import io.cameliceberg.internal.storage.StoreFileIO;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,8 +2,8 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.store.AwsSignIn;
-import io.cameliceberg.internal.catalog.store.StoreProperties;
+import io.cameliceberg.internal.storage.AwsSignIn;
+import io.cameliceberg.internal.storage.StoreProperties;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.read;
 
-import io.cameliceberg.internal.token.FromTable;
-import io.cameliceberg.internal.token.SourceTable;
+import io.cameliceberg.internal.format.FromTable;
+import io.cameliceberg.internal.format.SourceTable;
 import java.io.Closeable;
 import java.util.Iterator;
 import java.util.Map;

@@ -2,9 +2,9 @@ package io.cameliceberg.internal.read;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.scan.FileRows;
 import io.cameliceberg.internal.scan.WiderRows;
-import io.cameliceberg.internal.token.SourceTable;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Iterator;

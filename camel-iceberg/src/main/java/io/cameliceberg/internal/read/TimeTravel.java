@@ -2,9 +2,9 @@ package io.cameliceberg.internal.read;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.parquet.SingleValues;
 import io.cameliceberg.internal.row.ValueOptions;
-import io.cameliceberg.internal.token.Excerpts;
-import io.cameliceberg.internal.write.SingleValues;
 import java.time.Instant;
 import java.util.regex.Pattern;
 import org.apache.iceberg.Snapshot;

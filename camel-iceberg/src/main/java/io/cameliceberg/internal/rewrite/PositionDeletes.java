@@ -4,7 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.CommitFiles;
 import io.cameliceberg.internal.commit.TableVersion;
-import io.cameliceberg.internal.write.FileLayout;
+import io.cameliceberg.internal.parquet.FileLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;

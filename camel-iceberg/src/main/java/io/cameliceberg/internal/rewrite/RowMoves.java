@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.rewrite;
 
-import io.cameliceberg.internal.write.RowTrace;
+import io.cameliceberg.internal.parquet.RowTrace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

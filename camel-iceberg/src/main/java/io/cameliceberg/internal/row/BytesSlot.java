@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.row;
 
 import io.cameliceberg.internal.column.BytesColumn;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Tokens;
 import java.nio.ByteBuffer;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.util.ByteBuffers;

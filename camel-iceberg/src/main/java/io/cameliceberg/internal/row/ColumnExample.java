@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.row;
 
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.syntax.ColumnPath;
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.Tokens;
 import java.util.List;
 import org.apache.iceberg.types.Type;
 

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.row;
 
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
 
 /** Takes a date with no time. */
 final class DateSlot extends NumberSlot {

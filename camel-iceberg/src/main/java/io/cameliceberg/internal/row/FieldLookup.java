@@ -1,10 +1,10 @@
 package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.token.FieldPaths;
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import java.util.List;
 import org.apache.iceberg.types.Types;
 

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.row;
 
+import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.schema.Names;
-import io.cameliceberg.internal.token.Tokens;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;

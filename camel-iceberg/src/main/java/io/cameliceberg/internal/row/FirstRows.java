@@ -1,14 +1,14 @@
 package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.schema.Draft;
 import io.cameliceberg.internal.schema.Inference;
 import io.cameliceberg.internal.schema.InferenceOptions;
 import io.cameliceberg.internal.schema.SchemaNeeds;
 import io.cameliceberg.internal.schema.WriterColumns;
-import io.cameliceberg.internal.token.Row;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.WriterSchema;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

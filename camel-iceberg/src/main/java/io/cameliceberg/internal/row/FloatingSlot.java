@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.row;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
 import java.math.BigDecimal;
 import java.util.Map;
 import org.apache.iceberg.types.Type;

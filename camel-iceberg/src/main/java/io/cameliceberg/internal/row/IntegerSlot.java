@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.row;
 
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;

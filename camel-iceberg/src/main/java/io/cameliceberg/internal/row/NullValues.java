@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.row;
 
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 

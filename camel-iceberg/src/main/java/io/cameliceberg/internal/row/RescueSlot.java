@@ -1,11 +1,11 @@
 package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.token.Excerpts;
-import io.cameliceberg.internal.token.FieldPaths;
-import io.cameliceberg.internal.token.JsonText;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.JsonText;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

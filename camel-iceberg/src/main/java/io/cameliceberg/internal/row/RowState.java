@@ -1,10 +1,10 @@
 package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.schema.SchemaNeeds;
-import io.cameliceberg.internal.token.FieldPaths;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.Tokens;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.row;
 
-import io.cameliceberg.internal.token.Digits;
+import io.cameliceberg.internal.format.Digits;
 
 /** Reads the numbers that most data has with no loop. They come out as from {@link Numeral}, which reads all others. */
 final class ShortNumbers {

@@ -2,12 +2,12 @@ package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.column.Column;
-import io.cameliceberg.internal.token.Excerpts;
-import io.cameliceberg.internal.token.FieldPaths;
-import io.cameliceberg.internal.token.JsonText;
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.JsonText;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import java.util.List;
 import java.util.Set;
 import org.apache.iceberg.types.Type;

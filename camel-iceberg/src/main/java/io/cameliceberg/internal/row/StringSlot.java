@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.row;
 
-import io.cameliceberg.internal.token.JsonText;
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.JsonText;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
 
 /** Takes text, a number or boolean as it was written, and an object or array as compact JSON. */
 final class StringSlot extends BytesSlot {

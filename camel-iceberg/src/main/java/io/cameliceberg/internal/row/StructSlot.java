@@ -2,10 +2,10 @@ package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.column.Column;
-import io.cameliceberg.internal.token.FieldPaths;
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import org.jspecify.annotations.Nullable;
 
 /** Takes an object, a field to a child. */

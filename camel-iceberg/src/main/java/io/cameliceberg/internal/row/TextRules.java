@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.row;
 
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.cdc.SourceSchemas;
 import io.cameliceberg.internal.schema.Names;
-import io.cameliceberg.internal.token.Tokens;
-import io.cameliceberg.internal.token.cdc.SourceSchemas;
 import java.util.List;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.row;
 
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Tokens;
 
 /** Takes a time of day with no offset. Digits finer than a microsecond are dropped. */
 final class TimeSlot extends NumberSlot {

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.row;
 
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
 
 /** Takes the canonical text of a UUID, in any letter case. {@code UUID.fromString} would take {@code 1-2-3-4-5} too. */
 final class UuidSlot extends BytesSlot {

@@ -2,11 +2,11 @@ package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.column.BytesColumn;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.schema.ScalarTypes;
-import io.cameliceberg.internal.token.FieldPaths;
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.Tokens;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -9,7 +9,7 @@ import static org.apache.iceberg.expressions.Expressions.notNaN;
 import static org.apache.iceberg.expressions.Expressions.notNull;
 import static org.apache.iceberg.expressions.Expressions.or;
 
-import io.cameliceberg.internal.token.Excerpts;
+import io.cameliceberg.internal.format.Excerpts;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.expressions.Expression;

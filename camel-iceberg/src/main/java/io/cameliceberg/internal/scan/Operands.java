@@ -2,10 +2,10 @@ package io.cameliceberg.internal.scan;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.parquet.SingleValues;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.syntax.Condition;
-import io.cameliceberg.internal.token.Excerpts;
-import io.cameliceberg.internal.write.SingleValues;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;

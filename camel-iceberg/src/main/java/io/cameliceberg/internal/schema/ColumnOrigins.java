@@ -2,7 +2,7 @@ package io.cameliceberg.internal.schema;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.token.SourceTable;
+import io.cameliceberg.internal.format.SourceTable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.cameliceberg.internal.schema;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.token.Row;
-import io.cameliceberg.internal.token.SourceTable;
-import io.cameliceberg.internal.token.WriterSchema;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.WriterSchema;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package io.cameliceberg.internal.schema;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.token.Excerpts;
-import io.cameliceberg.internal.token.Row;
-import io.cameliceberg.internal.token.RowFault;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowFault;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package io.cameliceberg.internal.schema;
 
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.Row;
-import io.cameliceberg.internal.token.Tokens;
-import io.cameliceberg.internal.token.WriterSchema;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.WriterSchema;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;

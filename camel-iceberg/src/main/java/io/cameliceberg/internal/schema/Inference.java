@@ -1,12 +1,12 @@
 package io.cameliceberg.internal.schema;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.schema.Draft.Openness;
-import io.cameliceberg.internal.token.Excerpts;
-import io.cameliceberg.internal.token.FieldPaths;
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.Tokens;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

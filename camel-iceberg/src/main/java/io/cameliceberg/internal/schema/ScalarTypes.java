@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.schema;
 
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.Tokens;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import org.apache.iceberg.types.Type;

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.schema;
 
-import io.cameliceberg.internal.token.WriterSchema;
+import io.cameliceberg.internal.format.WriterSchema;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

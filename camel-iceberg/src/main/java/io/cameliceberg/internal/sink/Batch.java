@@ -2,8 +2,8 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.CommitOptions;
-import io.cameliceberg.internal.maintain.UpkeepOptions;
-import io.cameliceberg.internal.source.Feed;
+import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.offsets.Feed;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

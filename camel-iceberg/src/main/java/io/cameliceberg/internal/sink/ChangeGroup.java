@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.upsert.ChangeSpill;
-import io.cameliceberg.internal.upsert.Changes;
+import io.cameliceberg.internal.operation.upsert.ChangeSpill;
+import io.cameliceberg.internal.operation.upsert.Changes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.source.SourceRecord;
+import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.upsert.ChangeRules;
+import io.cameliceberg.internal.operation.upsert.ChangeRules;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JacksonException;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.InternalErrors;
-import io.cameliceberg.internal.token.BodyRows;
+import io.cameliceberg.internal.format.BodyRows;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.sql.SQLException;

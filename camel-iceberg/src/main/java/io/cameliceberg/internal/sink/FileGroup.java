@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.write.MemoryShare;
+import io.cameliceberg.internal.parquet.MemoryShare;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,14 +1,14 @@
 package io.cameliceberg.internal.sink;
 
+import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowChange;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.operation.upsert.ChangeReader;
 import io.cameliceberg.internal.row.FirstRows;
 import io.cameliceberg.internal.row.NullValues;
-import io.cameliceberg.internal.source.SourceRecord;
-import io.cameliceberg.internal.token.BodyRows;
-import io.cameliceberg.internal.token.Row;
-import io.cameliceberg.internal.token.RowChange;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.SourceTable;
-import io.cameliceberg.internal.upsert.ChangeReader;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Collection;

@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.token.Row;
-import io.cameliceberg.internal.token.RowChange;
-import io.cameliceberg.internal.upsert.PartialRow;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowChange;
+import io.cameliceberg.internal.operation.upsert.PartialRow;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.write.MemoryShare;
+import io.cameliceberg.internal.parquet.MemoryShare;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;

@@ -2,9 +2,9 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.FilePart;
-import io.cameliceberg.internal.source.SourceRecord;
+import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.syntax.Partitioning;
-import io.cameliceberg.internal.token.SourceTable;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

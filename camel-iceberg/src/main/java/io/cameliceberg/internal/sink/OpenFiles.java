@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.write.DataFileWriter;
+import io.cameliceberg.internal.parquet.DataFileWriter;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

@@ -2,11 +2,11 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.format.Omitted;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.operation.upsert.PartialRow;
 import io.cameliceberg.internal.row.ValueOptions;
-import io.cameliceberg.internal.source.SourceRecord;
-import io.cameliceberg.internal.token.Omitted;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.upsert.PartialRow;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;

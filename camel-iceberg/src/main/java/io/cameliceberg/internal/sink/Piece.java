@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.upsert.ChangeSpill;
-import io.cameliceberg.internal.upsert.Changes;
+import io.cameliceberg.internal.operation.upsert.ChangeSpill;
+import io.cameliceberg.internal.operation.upsert.Changes;
 import org.jspecify.annotations.Nullable;
 
 /** Rows of one exchange for one table that have the same shape and idempotency key, wholly read and checked. */

@@ -1,13 +1,13 @@
 package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.internal.commit.TableVersion;
+import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.operation.upsert.ChangeRules;
+import io.cameliceberg.internal.operation.upsert.KeyedSchemas;
+import io.cameliceberg.internal.operation.upsert.Keying;
+import io.cameliceberg.internal.parquet.FileLayout;
+import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.schema.Draft;
-import io.cameliceberg.internal.token.WriterSchema;
-import io.cameliceberg.internal.upsert.ChangeRules;
-import io.cameliceberg.internal.upsert.KeyedSchemas;
-import io.cameliceberg.internal.upsert.Keying;
-import io.cameliceberg.internal.write.FileLayout;
-import io.cameliceberg.internal.write.WriteOptions;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

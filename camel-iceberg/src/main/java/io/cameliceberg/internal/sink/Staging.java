@@ -2,10 +2,10 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.source.Claim;
-import io.cameliceberg.internal.source.Feed;
-import io.cameliceberg.internal.source.Lease;
-import io.cameliceberg.internal.source.SourceRecord;
+import io.cameliceberg.internal.offsets.Claim;
+import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

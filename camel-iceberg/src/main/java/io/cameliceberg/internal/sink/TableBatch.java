@@ -4,7 +4,7 @@ import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.commit.IdempotencyKey;
 import io.cameliceberg.internal.commit.MarkUpdate;
-import io.cameliceberg.internal.write.WriteOptions;
+import io.cameliceberg.internal.parquet.WriteOptions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,13 +1,13 @@
 package io.cameliceberg.internal.sink;
 
+import io.cameliceberg.internal.format.RowChange;
+import io.cameliceberg.internal.operation.upsert.ChangeSpill;
+import io.cameliceberg.internal.operation.upsert.ChangeWriter;
+import io.cameliceberg.internal.operation.upsert.Changes;
+import io.cameliceberg.internal.operation.upsert.Keying;
 import io.cameliceberg.internal.row.RowWriter;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.SchemaNeeds;
-import io.cameliceberg.internal.token.RowChange;
-import io.cameliceberg.internal.upsert.ChangeSpill;
-import io.cameliceberg.internal.upsert.ChangeWriter;
-import io.cameliceberg.internal.upsert.Changes;
-import io.cameliceberg.internal.upsert.Keying;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -2,12 +2,12 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.token.RowChange;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.upsert.ChangeRules;
-import io.cameliceberg.internal.upsert.KeyFields;
-import io.cameliceberg.internal.upsert.KeyedSchemas;
-import io.cameliceberg.internal.upsert.Keying;
+import io.cameliceberg.internal.format.RowChange;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.operation.upsert.ChangeRules;
+import io.cameliceberg.internal.operation.upsert.KeyFields;
+import io.cameliceberg.internal.operation.upsert.KeyedSchemas;
+import io.cameliceberg.internal.operation.upsert.Keying;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,10 +1,10 @@
 package io.cameliceberg.internal.sink;
 
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.row.FieldLookup;
-import io.cameliceberg.internal.token.Excerpts;
-import io.cameliceberg.internal.token.Kind;
-import io.cameliceberg.internal.token.RowFault;
-import io.cameliceberg.internal.token.Tokens;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

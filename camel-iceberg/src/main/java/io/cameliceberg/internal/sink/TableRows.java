@@ -2,9 +2,9 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.row.RowWriter;
 import io.cameliceberg.internal.schema.SchemaNeeds;
-import io.cameliceberg.internal.token.Row;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

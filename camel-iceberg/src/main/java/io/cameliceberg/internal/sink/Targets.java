@@ -2,9 +2,9 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.source.Range;
-import io.cameliceberg.internal.token.Excerpts;
-import io.cameliceberg.internal.token.RowFault;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.offsets.Range;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.overwrite.OverwriteRules;
-import io.cameliceberg.internal.upsert.ChangeRules;
+import io.cameliceberg.internal.operation.overwrite.OverwriteRules;
+import io.cameliceberg.internal.operation.upsert.ChangeRules;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.token.BodyRows;
+import io.cameliceberg.internal.format.BodyRows;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 

@@ -2,11 +2,11 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;
-import io.cameliceberg.internal.maintain.UpkeepOptions;
+import io.cameliceberg.internal.format.ReadLimits;
+import io.cameliceberg.internal.format.registry.RegistryOptions;
+import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.row.ValueOptions;
-import io.cameliceberg.internal.token.ReadLimits;
-import io.cameliceberg.internal.token.registry.RegistryOptions;
-import io.cameliceberg.internal.write.WriteOptions;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,7 @@ package io.cameliceberg.internal.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cameliceberg.internal.catalog.store.StoreFileIO;
+import io.cameliceberg.internal.storage.StoreFileIO;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Path;

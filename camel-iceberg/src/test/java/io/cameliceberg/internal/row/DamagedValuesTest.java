@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.internal.column.NumberColumn;
+import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.ReadLimits;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.schema.DeclaredColumns;
 import io.cameliceberg.internal.schema.Draft;
 import io.cameliceberg.internal.schema.InferenceOptions;
 import io.cameliceberg.internal.syntax.ColumnDeclaration;
-import io.cameliceberg.internal.token.BodyRows;
-import io.cameliceberg.internal.token.ReadLimits;
-import io.cameliceberg.internal.token.Row;
-import io.cameliceberg.internal.token.RowFault;
 import io.cameliceberg.testing.Damage;
 import java.io.IOException;
 import java.math.BigDecimal;

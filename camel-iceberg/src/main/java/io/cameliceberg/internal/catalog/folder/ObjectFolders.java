@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.catalog.folder;
 
-import io.cameliceberg.internal.catalog.store.StoreOutputFile;
+import io.cameliceberg.internal.storage.StoreOutputFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;

@@ -7,8 +7,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.store.StorageOptions;
-import io.cameliceberg.internal.catalog.store.StoreFileIO;
+import io.cameliceberg.internal.storage.StorageOptions;
+import io.cameliceberg.internal.storage.StoreFileIO;
 import io.cameliceberg.testing.CatalogContract;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Tables;

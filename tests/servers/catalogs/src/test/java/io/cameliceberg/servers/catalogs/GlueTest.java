@@ -4,7 +4,7 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.catalog.store.AwsSignIn;
+import io.cameliceberg.internal.storage.AwsSignIn;
 import io.cameliceberg.servers.Servers;
 import io.cameliceberg.testing.rest.Gateway;
 import io.cameliceberg.testing.rest.Reply;

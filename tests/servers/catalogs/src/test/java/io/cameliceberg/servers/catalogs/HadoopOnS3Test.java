@@ -4,8 +4,8 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.internal.catalog.folder.FolderCatalog;
-import io.cameliceberg.internal.catalog.store.StorageOptions;
-import io.cameliceberg.internal.catalog.store.StoreFileIO;
+import io.cameliceberg.internal.storage.StorageOptions;
+import io.cameliceberg.internal.storage.StoreFileIO;
 import io.cameliceberg.servers.Servers;
 import io.cameliceberg.testing.CatalogContract;
 import io.cameliceberg.testing.Tables;

@@ -1,0 +1,128 @@
+package io.cameliceberg.internal.camel.options;
+
+import static io.cameliceberg.internal.camel.options.OptionValues.between;
+import static io.cameliceberg.internal.camel.options.OptionValues.choice;
+import static io.cameliceberg.internal.camel.options.OptionValues.hasExpression;
+import static io.cameliceberg.internal.camel.options.OptionValues.invalid;
+import static io.cameliceberg.internal.camel.options.OptionValues.orNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.cameliceberg.IcebergConfiguration;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.camel.producer.MessageExpressions;
+import io.cameliceberg.internal.camel.source.table.TailRoute;
+import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.read.Output;
+import io.cameliceberg.internal.read.Query;
+import io.cameliceberg.internal.read.TailOptions;
+import io.cameliceberg.internal.read.TimeTravel;
+import io.cameliceberg.internal.row.ValueOptions;
+import io.cameliceberg.internal.scan.RowFilter;
+import io.cameliceberg.internal.syntax.ColumnName;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.camel.Exchange;
+import org.apache.iceberg.SnapshotRef;
+import org.jspecify.annotations.Nullable;
+
+/** Parses and checks the options for reading, with no I/O, so that a bad one fails the route's start. */
+public final class ReadSettings {
+    private final IcebergEndpoint endpoint;
+    private final IcebergConfiguration options;
+    private final ValueOptions values;
+
+    public ReadSettings(IcebergEndpoint endpoint) {
+        this.endpoint = endpoint;
+        this.options = endpoint.getConfiguration();
+        this.values = new SettingsReader(options).values();
+    }
+
+    public Query query() {
+        String filter = orNull(options.getFilter());
+        return new Query(
+                filter == null ? RowFilter.NONE : RowFilter.parse("filter", filter),
+                ColumnName.parseList("select", requireNonNullElse(orNull(options.getSelect()), "")),
+                options.isCaseSensitive(),
+                values);
+    }
+
+    public long limit() {
+        String limit = orNull(options.getLimit());
+        if (limit != null && !limit.strip().matches("\\d{1,18}")) {
+            throw invalid("limit", "a number of rows", limit);
+        }
+        return limit == null ? Long.MAX_VALUE : Long.parseLong(limit.strip());
+    }
+
+    public Output output(long bufferBytes) {
+        Output.Type type = List.of(Output.Type.LIST, Output.Type.ITERATOR, Output.Type.JSON_LINES, Output.Type.CSV)
+                .get(choice("outputType", options.getOutputType(), "list", "iterator", "jsonLines", "csv"));
+        if (type != Output.Type.CSV && endpoint.sets("escapeFormulas") && options.isEscapeFormulas()) {
+            throw invalid("escapeFormulas needs outputType=csv.");
+        }
+        return new Output(type, options.isEscapeFormulas(), bufferBytes);
+    }
+
+    public Function<Exchange, TimeTravel> timeTravel(PathNames names) {
+        Map<String, @Nullable String> points = new LinkedHashMap<>();
+        points.put("snapshotId", options.getSnapshotId());
+        points.put("asOf", options.getAsOf());
+        points.put("tag", orNull(options.getTag()));
+        points.put("branch", endpoint.sets("branch") || !branch().equals(SnapshotRef.MAIN_BRANCH) ? branch() : null);
+        points.values().removeIf(value -> orNull(value) == null);
+        if (points.keySet().stream().anyMatch(endpoint::sets)) {
+            points.keySet().removeIf(option -> !endpoint.sets(option));
+        }
+        if (points.size() > 1) {
+            throw invalid("Set only one of " + String.join(" and ", points.keySet()) + ": each picks a snapshot.");
+        }
+        String option = points.keySet().stream().findAny().orElse("branch");
+        String text = requireNonNullElse(points.get(option), SnapshotRef.MAIN_BRANCH);
+        Function<@Nullable Object, TimeTravel> travel = switch (option) {
+            case "snapshotId" -> TimeTravel::snapshot;
+            case "asOf" -> value -> TimeTravel.asOf(value, values);
+            case "tag" -> value -> TimeTravel.tag(text);
+            default -> value -> TimeTravel.branch(text);
+        };
+        if (hasExpression(text)) {
+            MessageExpressions.Option expression = names.compile(option, text);
+            return exchange -> travel.apply(expression.evaluate(exchange, Object.class));
+        }
+        TimeTravel fixed = travel.apply(text);
+        return exchange -> fixed;
+    }
+
+    public TailOptions tail(long bufferBytes) {
+        Query query = query();
+        if (!query.filter().parameters().isEmpty()) {
+            throw invalid("filter cannot bind a header in from(), where there is no message. Write its value.");
+        }
+        int maxRows = between("maxRowsPerExchange", options.getMaxRowsPerExchange(), 0, Integer.MAX_VALUE);
+        return new TailOptions(
+                PathNames.ofTable(endpoint).fixed(),
+                branch(),
+                query,
+                output(bufferBytes),
+                maxRows == 0 ? Integer.MAX_VALUE : maxRows,
+                choice("startFrom", options.getStartFrom(), "earliest", "latest") == 1,
+                choice("onChange", options.getOnChange(), "fail", "skip") == 1,
+                catalogDigest());
+    }
+
+    private String catalogDigest() {
+        CatalogOptions catalog = CatalogSettings.read(options);
+        // What follows the path of a URI, or stands before its host, may be a secret.
+        String uri = String.valueOf(catalog.catalogUri()).replaceAll("//[^/]*@|[?;].*", "");
+        return TailRoute.digest(
+                uri,
+                catalog.warehouse(),
+                catalog.catalogName(),
+                catalog.catalog() == null ? null : catalog.catalog().name());
+    }
+
+    private String branch() {
+        return requireNonNullElse(orNull(options.getBranch()), SnapshotRef.MAIN_BRANCH);
+    }
+}

@@ -1,0 +1,142 @@
+package io.cameliceberg.internal.camel.producer;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.NewerCamel;
+import io.cameliceberg.internal.camel.options.ReplacedText;
+import io.cameliceberg.internal.format.BodyRows;
+import java.io.File;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.stream.BaseStream;
+import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
+import org.apache.camel.Message;
+import org.apache.camel.StreamCache;
+import org.apache.camel.WrappedFile;
+import org.apache.commons.io.input.ReaderInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Unwraps the bodies that are Camel's own, and refuses one that can be read only once and has been. */
+final class CamelBodies implements BodyRows.Adapter {
+    /** What is left of such a body would pass for the whole of it. Shared, since any endpoint may have read it. */
+    private static final Set<Object> READ = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+    private static final long LARGEST_KEPT = 1 << 20;
+    private static final int MOST_KEPT_ROWS = 1000;
+
+    private Exchange exchange;
+
+    CamelBodies(Exchange exchange) {
+        this.exchange = exchange;
+    }
+
+    /** Whether a body can be read a second time, and is small enough to copy. */
+    static boolean canBeKept(@Nullable Object body) {
+        if (body instanceof WrappedFile<?> || body instanceof StreamCache) {
+            long length = body instanceof StreamCache cache ? cache.length() : NewerCamel.length((WrappedFile<?>) body);
+            return length > 0 && length <= LARGEST_KEPT;
+        }
+        if (body instanceof byte[] || body instanceof String) {
+            return (body instanceof byte[] bytes ? bytes.length : ((String) body).length()) <= LARGEST_KEPT;
+        }
+        if (body instanceof Iterable) {
+            return body instanceof Collection<?> rows ? rows.size() <= MOST_KEPT_ROWS : body instanceof JsonNode;
+        }
+        return !(body instanceof File || isReadOnce(body));
+    }
+
+    private static boolean isReadOnce(@Nullable Object body) {
+        return body instanceof InputStream
+                || body instanceof Reader
+                || body instanceof Iterator
+                || body instanceof BaseStream;
+    }
+
+    /** The bodies that follow are of this message. */
+    void startMessage(Exchange message) {
+        exchange = message;
+    }
+
+    @Override
+    public @Nullable Object adapt(Object body) throws IOException {
+        if (body instanceof byte[] || body instanceof String || body instanceof Map) {
+            return body;
+        } else if (body instanceof Exchange inner) {
+            return adapt(inner.getMessage());
+        } else if (body instanceof Message message) {
+            return message.getBody() == null ? null : adapt(message.getBody());
+        } else if (body instanceof WrappedFile<?> file) {
+            return file.getBody() == null ? null : inItsCharset(adapt(file.getBody()));
+        } else if (body instanceof StreamCache cache) {
+            return rewinding(cache);
+        } else if (isReadOnce(body)) {
+            if (!READ.add(body)) {
+                throw new IcebergException(
+                        ErrorCode.INVALID_ROW,
+                        "Cannot write a body that an earlier attempt has read from: a stream or an iterator can be read"
+                                + " only once. Turn on stream caching with spooling, or send a file or a list.");
+            }
+            return body instanceof Reader text ? utf8(text) : body;
+        }
+        // Such as the buffers of Netty and Vert.x, which would otherwise be taken for POJOs.
+        boolean buffer = body.getClass().getName().startsWith("io.netty.")
+                || body.getClass().getName().startsWith("io.vertx.");
+        byte[] bytes =
+                buffer ? exchange.getContext().getTypeConverter().tryConvertTo(byte[].class, exchange, body) : null;
+        return bytes == null ? body : bytes;
+    }
+
+    @Override
+    public void checkReplacementCharacter() throws IOException {
+        ReplacedText.check(exchange);
+    }
+
+    /** Applies the {@code charset} of the file's endpoint. Camel's own conversion would go to the platform's. */
+    private @Nullable Object inItsCharset(@Nullable Object content) throws IOException {
+        String name = exchange.getProperty(ExchangePropertyKey.CHARSET_NAME, String.class);
+        if (name == null || Charset.forName(name).equals(StandardCharsets.UTF_8)) {
+            return content;
+        }
+        InputStream bytes = content instanceof File file
+                ? Files.newInputStream(file.toPath())
+                : exchange.getContext().getTypeConverter().convertTo(InputStream.class, content);
+        return bytes == null
+                ? content
+                : utf8(new InputStreamReader(bytes, Charset.forName(name).newDecoder()));
+    }
+
+    /** Reads a cached stream from its start, and leaves it there for the rest of the route. */
+    private static Object rewinding(StreamCache cache) throws IOException {
+        cache.reset();
+        if (!(cache instanceof InputStream || cache instanceof Reader)) {
+            return cache;
+        }
+        return new FilterInputStream(cache instanceof Reader text ? utf8(text) : (InputStream) cache) {
+            @Override
+            public void close() {
+                cache.reset();
+            }
+        };
+    }
+
+    private static InputStream utf8(Reader text) throws IOException {
+        return ReaderInputStream.builder()
+                .setReader(text)
+                .setCharsetEncoder(StandardCharsets.UTF_8.newEncoder())
+                .get();
+    }
+}

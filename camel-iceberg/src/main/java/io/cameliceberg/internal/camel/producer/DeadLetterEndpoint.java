@@ -1,0 +1,155 @@
+package io.cameliceberg.internal.camel.producer;
+
+import io.cameliceberg.IcebergConstants;
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.NewerCamel;
+import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
+import io.cameliceberg.internal.format.SpooledRow;
+import io.cameliceberg.internal.sink.DeadLetter;
+import io.cameliceberg.internal.sink.DeadLetters;
+import io.cameliceberg.internal.sink.Failures;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.ProducerTemplate;
+import org.jspecify.annotations.Nullable;
+
+/** Sends each bad row to {@code deadLetterUri} in an exchange of its own, and waits for it. */
+final class DeadLetterEndpoint implements DeadLetters {
+    /** On a letter: the endpoints that have refused its row. */
+    private static final String REFUSED_BY = "CamelIcebergRefusedBy";
+
+    private static final List<String> REASON_HEADERS = List.of(
+            IcebergConstants.TABLE,
+            IcebergConstants.ERROR_CODE,
+            IcebergConstants.ERROR_FIELD,
+            IcebergConstants.ERROR_MESSAGE);
+
+    private static final String SERIALIZERS = "org.apache.kafka.common.serialization.";
+
+    private final String owner;
+    private final Endpoint endpoint;
+    private final ProducerTemplate template;
+    private final long largestInMemory;
+
+    DeadLetterEndpoint(Endpoint owner, String uri, long largestInMemory) {
+        CamelContext context = owner.getCamelContext();
+        this.owner = owner.toString();
+        try {
+            this.endpoint = keepingBytes(context.getEndpoint(uri), uri);
+        } catch (RuntimeException unknown) {
+            throw new IcebergException(
+                    ErrorCode.INVALID_OPTION, "deadLetterUri is not an endpoint: " + unknown.getMessage(), unknown);
+        }
+        this.template = context.createProducerTemplate(1);
+        this.largestInMemory = largestInMemory;
+    }
+
+    /** camel-kafka's default serializer would make text of a letter, and replace the bytes for which it was refused. */
+    private static Endpoint keepingBytes(Endpoint given, String uri) {
+        StringBuilder changed = new StringBuilder(uri);
+        for (String option : List.of("keySerializer", "valueSerializer")) {
+            if (uses(given, option, "StringSerializer") && !uri.contains(option + "=")) {
+                changed.append(changed.indexOf("?") < 0 ? '?' : '&')
+                        .append(option + "=" + SERIALIZERS + "ByteArraySerializer");
+            }
+        }
+        return given.getCamelContext().getEndpoint(changed.toString());
+    }
+
+    private static boolean uses(Endpoint endpoint, String option, String serializer) {
+        return KafkaExchanges.isKafka(endpoint)
+                && (SERIALIZERS + serializer).equals(RouteHooks.option(endpoint, option));
+    }
+
+    /** Camel makes bytes of text and streams, but not of a number or a map. */
+    private @Nullable Object serializable(@Nullable Object value, String option) {
+        return uses(endpoint, option, "ByteArraySerializer")
+                        && (value instanceof Number || value instanceof Map || value instanceof UUID)
+                ? value.toString()
+                : value;
+    }
+
+    static boolean isLetter(Exchange exchange) {
+        return exchange.getProperty(REFUSED_BY) != null;
+    }
+
+    /** Whether the exchange is one of our own letters that has come back, and would go round for ever. */
+    boolean hasSent(Exchange exchange) {
+        return refusedBy(exchange).contains(owner);
+    }
+
+    private static List<?> refusedBy(Exchange exchange) {
+        return exchange.getProperty(REFUSED_BY) instanceof List<?> endpoints ? endpoints : List.of();
+    }
+
+    @Override
+    public void add(DeadLetter letter) throws IOException {
+        if (!(letter.payload() instanceof SpooledRow spooled)) {
+            send(letter, letter.payload());
+        } else if (spooled.size() <= largestInMemory) {
+            send(letter, Files.readAllBytes(spooled.file()));
+        } else {
+            try (InputStream row = Files.newInputStream(spooled.file())) {
+                send(letter, row);
+            }
+        }
+    }
+
+    private void send(DeadLetter letter, Object body) {
+        Exchange origin = (Exchange) letter.origin();
+        Exchange exchange = endpoint.createExchange();
+        List<Object> refusedBy = new ArrayList<>(refusedBy(origin));
+        refusedBy.add(owner);
+        exchange.setProperty(REFUSED_BY, refusedBy);
+        exchange.getIn().setBody(body);
+        Map<String, Object> headers = exchange.getIn().getHeaders();
+        headers.putAll(origin.getMessage().getHeaders());
+        headers.remove(Exchange.FILE_NAME);
+        headers.remove(Exchange.OVERRULE_FILE_NAME);
+        headers.remove(IcebergConstants.ERROR_FIELD);
+        headers.put(IcebergConstants.TABLE, letter.table());
+        headers.put(IcebergConstants.ERROR_CODE, letter.reason().code().name());
+        headers.put(IcebergConstants.ERROR_MESSAGE, letter.reason().getMessage());
+        if (letter.field() != null) {
+            headers.put(IcebergConstants.ERROR_FIELD, letter.field());
+        }
+        if (KafkaExchanges.isKafka(endpoint)) {
+            exchange.getIn().setBody(serializable(body, "valueSerializer"));
+            Object key = serializable(KafkaExchanges.key(origin.getMessage()), "keySerializer");
+            Stream.of("CamelKafkaKey", "kafka.KEY").forEach(name -> headers.replace(name, key));
+            // camel-kafka sends no header whose name starts with Camel.
+            for (String name : REASON_HEADERS) {
+                String plain = name.substring("Camel".length());
+                headers.remove(plain);
+                if (headers.containsKey(name)) {
+                    headers.put(plain, headers.get(name));
+                }
+            }
+        }
+        try {
+            template.send(endpoint, exchange);
+        } catch (RuntimeException failure) {
+            exchange.setException(failure);
+        }
+        if (exchange.isFailed() || exchange.isRollbackOnly()) {
+            Exception failure = exchange.getException();
+            throw Failures.ofDeadLetters(
+                    "deadLetterUri", failure == null ? new IllegalStateException("it was rolled back") : failure);
+        }
+    }
+
+    void stop() {
+        NewerCamel.stopService(template);
+    }
+}

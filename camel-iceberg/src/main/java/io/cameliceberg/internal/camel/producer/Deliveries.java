@@ -1,0 +1,187 @@
+package io.cameliceberg.internal.camel.producer;
+
+import static io.cameliceberg.internal.camel.options.OptionValues.between;
+import static io.cameliceberg.internal.camel.options.OptionValues.invalid;
+import static io.cameliceberg.internal.camel.options.OptionValues.orNull;
+
+import io.cameliceberg.IcebergConfiguration;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.options.Operation;
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.DeferredCompletions;
+import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
+import io.cameliceberg.internal.camel.source.DeliveryGuarantees.Guarantee;
+import io.cameliceberg.internal.camel.source.HeldCompletions;
+import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.camel.source.UntrackedRecords;
+import io.cameliceberg.internal.camel.source.file.TakenFile;
+import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
+import io.cameliceberg.internal.camel.source.table.TailRoute;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.sink.BatchLimits;
+import io.cameliceberg.internal.sink.Delivery;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
+import org.apache.camel.support.ExchangeHelper;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decides, from an endpoint's options and an exchange's source, how its rows reach their commit. */
+public final class Deliveries {
+    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Duration USUAL_PERIOD = Duration.ofSeconds(10);
+    /** These acknowledge when the route returns, whatever completions their exchanges have. */
+    private static final Set<String> ACKNOWLEDGE_ON_RETURN = Set.of(
+            "jms",
+            "sjms",
+            "sjms2",
+            "activemq",
+            "activemq6",
+            "amqp",
+            "spring-rabbitmq",
+            "platform-http",
+            "servlet",
+            "netty-http");
+
+    private final IcebergEndpoint endpoint;
+    private final @Nullable Boolean waitForCommit;
+    private final boolean exactlyOnce;
+    private final DeliveryGuarantees guarantees;
+    private final UntrackedRecords untracked;
+    private final BatchLimits whenWaiting;
+    private final BatchLimits whenNotWaiting;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    Deliveries(IcebergEndpoint endpoint) {
+        IcebergConfiguration options = endpoint.getConfiguration();
+        this.endpoint = endpoint;
+        this.waitForCommit = options.getWaitForCommit();
+        this.exactlyOnce = isExactlyOnce(options);
+        this.guarantees = new DeliveryGuarantees(endpoint);
+        this.untracked = new UntrackedRecords(endpoint);
+        this.whenWaiting = limits(options, true);
+        this.whenNotWaiting = limits(options, false);
+        IcebergException conflict = exactlyOnce ? conflictWithFence(options) : null;
+        if (conflict != null) {
+            throw conflict;
+        }
+    }
+
+    /**
+     * The option for which the table must store Kafka's offsets, if any. Upserts and deletes always do: a copy that has
+     * lost its partitions could otherwise bring old values back.
+     */
+    public static @Nullable String fence(IcebergConfiguration options) {
+        if (isExactlyOnce(options)) {
+            return "delivery=exactlyOnce";
+        }
+        Operation operation = Operation.of(options);
+        return operation.hasKeys() ? "operation=" + operation + " from Kafka" : null;
+    }
+
+    public static @Nullable IcebergException conflictWithFence(IcebergConfiguration options) {
+        if (Boolean.TRUE.equals(options.getWaitForCommit())) {
+            return invalid(
+                    fence(options)
+                            + " commits a record's rows after its exchange has ended, so it cannot go with waitForCommit=true.");
+        }
+        return orNull(options.getIdempotencyKey()) == null
+                ? null
+                : invalid(
+                        fence(options) + " tells records apart by their offsets, so it cannot go with idempotencyKey.");
+    }
+
+    public static IcebergException needsOffsets(IcebergEndpoint endpoint) {
+        return invalid("Cannot write to " + endpoint.getTable() + " with " + fence(endpoint.getConfiguration())
+                + ": it needs the position of each record in its source, such as a Kafka offset. Read from a source"
+                + " that has them, and keep the exchange's properties.");
+    }
+
+    public static boolean isUnset(IcebergConfiguration options) {
+        return orNull(options.getDelivery()) == null;
+    }
+
+    public static boolean isExactlyOnce(IcebergConfiguration options) {
+        String delivery = orNull(options.getDelivery());
+        return delivery != null && OptionValues.choice("delivery", delivery, "atLeastOnce", "exactlyOnce") == 1;
+    }
+
+    private static BatchLimits limits(IcebergConfiguration options, boolean waits) {
+        String bytes = orNull(options.getBatchBytes());
+        BatchLimits limits = new BatchLimits(
+                between("batchCount", options.getBatchCount(), 0, Integer.MAX_VALUE),
+                bytes == null ? 0 : OptionValues.size("batchBytes", bytes, 0, Long.MAX_VALUE),
+                OptionValues.duration("batchPeriod", options.getBatchPeriod()),
+                orNull(options.getBatchCheck()) != null);
+        boolean needsPeriod =
+                options.getBatchPeriod() == null && (limits.isSet() || !waits || options.getBatchProcessor() != null);
+        return needsPeriod ? new BatchLimits(limits.rows(), limits.bytes(), USUAL_PERIOD, limits.checks()) : limits;
+    }
+
+    /** Takes a hold on the exchange's records and, if it does not wait, on its source's completions. */
+    Delivery hold(Exchange exchange, List<Exchange> messages, boolean endsBatch) {
+        // A letter must have landed before the rows that it stands beside, whatever its endpoint has inherited.
+        if (DeadLetterEndpoint.isLetter(exchange)) {
+            return Delivery.PLAIN;
+        }
+        TailRoute.Mode tail = TailRoute.mode(exchange, endpoint);
+        List<SourceRecord> records = tail == TailRoute.Mode.AT_LEAST_ONCE ? List.of() : KafkaExchanges.hold(exchange);
+        boolean hasRecords = !records.isEmpty();
+        Guarantee guarantee = Guarantee.AT_LEAST_ONCE;
+        if (hasRecords) {
+            guarantee = tail.storesPosition()
+                    ? new Guarantee(true, exactlyOnce, null)
+                    : guarantees.of(exchange, messages, records);
+            DeferredCompletions.defer(exchange);
+        } else {
+            boolean fromKafka = untracked.check(exchange, messages.get(0));
+            RouteHooks.checkSourceWithoutRecords(exchange, endpoint);
+            if (fromKafka) {
+                guarantees.noteAtLeastOnce(exchange, "a step has dropped the exchange's properties");
+            } else if (tail == TailRoute.Mode.NO_TAIL && TakenFile.of(messages.get(0)) == null) {
+                guarantees.noteAtLeastOnce(
+                        exchange, "its source has no positions that a table could store. Set idempotencyKey");
+            }
+        }
+        boolean waits = waitForCommit == null ? !hasRecords || tail == TailRoute.Mode.WAITS : waitForCommit;
+        // A tail's exchange is a batch already, so its pieces wait for no period unless the user asks.
+        BatchLimits limits = waits || (tail.storesPosition() && waitForCommit == null) ? whenWaiting : whenNotWaiting;
+        boolean shared = waits && !hasRecords && !limits.isSet();
+        Delivery.Style style = shared
+                ? Delivery.Style.PLAIN
+                : new Delivery.Style(endpoint, limits, waits, hasRecords, guarantee.exactlyOnce(), guarantee.sinkId());
+        List<HeldCompletions> completions = waits || hasRecords ? List.of() : holdCompletions(exchange);
+        // The aggregator forces a group when its route stops, and then waits for it.
+        boolean forced = "force".equals(exchange.getProperty(ExchangePropertyKey.AGGREGATED_COMPLETED_BY));
+        return new Delivery(style, records, completions, routes(exchange), endsBatch || forced);
+    }
+
+    private List<HeldCompletions> holdCompletions(Exchange exchange) {
+        List<HeldCompletions> completions = HeldCompletions.hold(exchange);
+        Endpoint from = exchange.getFromEndpoint();
+        String scheme = from == null ? "" : String.valueOf(ExchangeHelper.resolveScheme(from.getEndpointUri()));
+        if ((completions.isEmpty() || ACKNOWLEDGE_ON_RETURN.contains(scheme)) && !warned.getAndSet(true)) {
+            LOG.warn(
+                    "With waitForCommit=false, the source of {} takes a message as done once the route returns. A crash or"
+                            + " a failed commit loses the rows that are not committed yet.",
+                    endpoint.getTable());
+        }
+        return completions;
+    }
+
+    private static List<String> routes(Exchange exchange) {
+        String from = exchange.getFromRouteId();
+        String current = ExchangeHelper.getRouteId(exchange);
+        if (from == null || from.equals(current)) {
+            return current == null ? List.of() : List.of(current);
+        }
+        return current == null ? List.of(from) : List.of(from, current);
+    }
+}

@@ -1,0 +1,16 @@
+package io.cameliceberg.internal.camel.producer;
+
+import io.cameliceberg.internal.offsets.Holder;
+import io.cameliceberg.internal.sink.Delivery;
+import io.cameliceberg.internal.sink.WriteResult;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+
+/** An endpoint's way from an exchange to the sink. It may keep exchanges for a while, until it is flushed. */
+public interface Intake extends Holder {
+    /** Releases the handover in the end. The result is the exchange's own: one that does not wait has it at once. */
+    CompletableFuture<WriteResult> take(Handover handover);
+
+    /** As {@link #flush()}, for the batches that hold such an exchange. */
+    void flush(Predicate<Delivery> which);
+}

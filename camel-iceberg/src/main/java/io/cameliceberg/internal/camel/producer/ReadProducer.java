@@ -1,0 +1,111 @@
+package io.cameliceberg.internal.camel.producer;
+
+import io.cameliceberg.IcebergComponent;
+import io.cameliceberg.IcebergConstants;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.camel.options.Operation;
+import io.cameliceberg.internal.camel.options.ReadSettings;
+import io.cameliceberg.internal.camel.source.table.TableSource;
+import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.read.Description;
+import io.cameliceberg.internal.read.Output;
+import io.cameliceberg.internal.read.Query;
+import io.cameliceberg.internal.read.RowStream;
+import io.cameliceberg.internal.read.Rows;
+import io.cameliceberg.internal.read.TableState;
+import io.cameliceberg.internal.read.TimeTravel;
+import io.cameliceberg.internal.sink.Loan;
+import io.cameliceberg.internal.sink.Sink;
+import java.lang.ref.Cleaner;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.camel.Exchange;
+import org.apache.camel.support.SynchronizationAdapter;
+import org.apache.iceberg.Snapshot;
+
+/** Replaces the body with a table's rows, or with its description. */
+public final class ReadProducer extends BlockingProducer {
+    private final boolean describes;
+    private final TableSource source;
+    private final Function<Exchange, TimeTravel> timeTravel;
+    private final Query query;
+    private final long limit;
+    private final Output output;
+
+    public ReadProducer(IcebergEndpoint endpoint, IcebergComponent component) {
+        super(endpoint, component);
+        ReadSettings settings = new ReadSettings(endpoint);
+        this.describes = Operation.of(endpoint.getConfiguration()) == Operation.DESCRIBE;
+        this.source = new TableSource(endpoint);
+        this.timeTravel = settings.timeTravel(source.names);
+        this.query = settings.query();
+        this.limit = settings.limit();
+        this.output = settings.output(component.bufferBytes());
+    }
+
+    @Override
+    void run(Exchange exchange, Sink sink) {
+        TimeTravel travel = timeTravel.apply(exchange);
+        Loan<CatalogClient> client = sink.borrow(source.catalog);
+        Rows rows = null;
+        try {
+            TableState state = travel.in(source.load(client.get(), exchange));
+            if (describes) {
+                reply(exchange, state, Description.of(state));
+            } else {
+                rows = query.run(state, exchange.getMessage().getHeaders(), limit);
+                rows.whenEnded(client::close);
+                exchange.setProperty(SourceTable.PROPERTY, rows.source());
+                reply(exchange, state, body(exchange, state, rows));
+            }
+        } finally {
+            if (rows == null) {
+                client.close();
+            }
+        }
+    }
+
+    private Object body(Exchange exchange, TableState state, Rows rows) {
+        Object body = output.body(state.loaded(), rows);
+        if (body instanceof RowStream) {
+            // Camel would otherwise read all of it before the next step, by default into the heap.
+            exchange.getExchangeExtension().setStreamCacheDisabled(true);
+        }
+        if (!(body instanceof List)) {
+            exchange.getExchangeExtension().addOnCompletion(new Closing(body, rows));
+        }
+        return body;
+    }
+
+    private static void reply(Exchange exchange, TableState state, Object body) {
+        Snapshot snapshot = state.snapshot();
+        exchange.getMessage().setBody(body);
+        setHeader(exchange, IcebergConstants.TABLE, state.loaded().name());
+        setHeader(exchange, IcebergConstants.SNAPSHOT_ID, snapshot == null ? null : snapshot.snapshotId());
+        setHeader(
+                exchange, IcebergConstants.ROW_COUNT, body instanceof List<?> list ? (Long) (long) list.size() : null);
+    }
+
+    /** Closes the rows with their exchange, unless they are a stream that is left for whoever sent the exchange. */
+    private static final class Closing extends SynchronizationAdapter {
+        private static final Cleaner ABANDONED = Cleaner.create();
+
+        private final Object body;
+        private final Rows rows;
+
+        Closing(Object body, Rows rows) {
+            this.body = body;
+            this.rows = rows;
+        }
+
+        @Override
+        public void onDone(Exchange exchange) {
+            if (body instanceof RowStream stream && !stream.isStarted() && !exchange.isFailed()) {
+                ABANDONED.register(stream, rows::close);
+            } else {
+                rows.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package io.cameliceberg.internal.camel.producer;
+
+import io.cameliceberg.IcebergComponent;
+import io.cameliceberg.IcebergConfiguration;
+import io.cameliceberg.IcebergConstants;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.camel.options.CatalogSettings;
+import io.cameliceberg.internal.camel.options.Operation;
+import io.cameliceberg.internal.camel.options.PathNames;
+import io.cameliceberg.internal.camel.options.SettingsReader;
+import io.cameliceberg.internal.camel.options.UpkeepSettings;
+import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.maintenance.Upkeep;
+import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.sink.Loan;
+import io.cameliceberg.internal.sink.Sink;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.camel.Exchange;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** Runs one upkeep operation for each exchange, and puts what it did in the body. */
+public final class UpkeepProducer extends BlockingProducer {
+    private static final int MAX_LISTED_ORPHANS = 1000;
+
+    private final Operation operation;
+    private final CatalogOptions catalog;
+    private final PathNames names;
+    private final UpkeepOptions options;
+    private final Duration olderThan;
+    private final boolean dryRun;
+
+    public UpkeepProducer(IcebergEndpoint endpoint, IcebergComponent component) {
+        super(endpoint, component);
+        IcebergConfiguration given = endpoint.getConfiguration();
+        SettingsReader reader = new SettingsReader(given);
+        this.operation = Operation.of(given);
+        this.catalog = CatalogSettings.read(given);
+        this.names = PathNames.ofTable(endpoint);
+        this.options = UpkeepSettings.read(given, reader.files(component.spillPath()), reader.commit());
+        this.olderThan = UpkeepSettings.olderThan(given);
+        this.dryRun = given.isDryRun();
+    }
+
+    @Override
+    void run(Exchange exchange, Sink sink) {
+        TableIdentifier id = names.of(exchange);
+        Map<String, Object> reply = new LinkedHashMap<>();
+        Long snapshotId = null;
+        try (Loan<TableHandle> table = sink.borrow(catalog, id)) {
+            switch (operation) {
+                case COMPACT -> {
+                    Upkeep.Compacted compacted = sink.upkeep().compact(table.get(), options);
+                    reply.putAll(compacted.report().counts());
+                    snapshotId = compacted.snapshotId();
+                }
+                case EXPIRE_SNAPSHOTS ->
+                    reply.putAll(
+                            sink.upkeep().expireSnapshots(table.get(), options).counts());
+                default -> removeOrphans(sink.upkeep(), table.get(), reply);
+            }
+        }
+        exchange.getMessage().setBody(reply);
+        setHeader(exchange, IcebergConstants.TABLE, id.toString());
+        setHeader(exchange, IcebergConstants.SNAPSHOT_ID, snapshotId);
+    }
+
+    private void removeOrphans(Upkeep upkeep, TableHandle table, Map<String, Object> reply) {
+        List<String> orphans = new ArrayList<>();
+        Consumer<String> list = location -> {
+            if (orphans.size() < MAX_LISTED_ORPHANS) {
+                orphans.add(location);
+            }
+        };
+        reply.putAll(
+                upkeep.removeOrphans(table, options, olderThan, dryRun, list).counts());
+        reply.put("orphans", orphans);
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.camel.producer;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,195 @@
+package io.cameliceberg.internal.camel.source;
+
+import io.cameliceberg.IcebergAggregationStrategy;
+import io.cameliceberg.IcebergConfiguration;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.options.Operation;
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.producer.Deliveries;
+import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
+import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
+import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.LazyMessages;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.Route;
+import org.apache.camel.processor.aggregate.AggregateProcessor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides, for each route whose records reach an endpoint, whether their positions are stored with their rows. With
+ * {@code delivery} unset they are, unless something on the way makes that impossible. One log line then says what.
+ */
+public final class DeliveryGuarantees {
+    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+
+    /**
+     * @param required whether the endpoint's options ask for exactly once, so that the route stops rather than do less
+     * @param sinkId null only where the source names its positions itself
+     */
+    public record Guarantee(
+            boolean exactlyOnce, boolean required, @Nullable String sinkId) {
+        public static final Guarantee AT_LEAST_ONCE = new Guarantee(false, false, null);
+    }
+
+    private final IcebergEndpoint endpoint;
+    private final @Nullable String sinkId;
+    /** Whether a message that comes again would add its rows again, though the user has not asked for that. */
+    private final boolean repeatsUnasked;
+
+    private final Map<String, Guarantee> byRoute = new ConcurrentHashMap<>();
+    private final Set<String> noted = ConcurrentHashMap.newKeySet();
+
+    public DeliveryGuarantees(IcebergEndpoint endpoint) {
+        this.endpoint = endpoint;
+        IcebergConfiguration options = endpoint.getConfiguration();
+        this.sinkId = OptionValues.orNull(options.getSinkId());
+        this.repeatsUnasked = Deliveries.isUnset(options)
+                && Operation.of(options) == Operation.APPEND
+                && OptionValues.orNull(options.getIdempotencyKey()) == null;
+    }
+
+    /** For an exchange without records. Says once for its route why its rows can be repeated. */
+    public void noteAtLeastOnce(Exchange exchange, String reason) {
+        String routeId = exchange.getFromRouteId();
+        if (repeatsUnasked && routeId != null && noted.add(routeId)) {
+            logAtLeastOnce(routeId, endpoint, reason);
+        }
+    }
+
+    /**
+     * @param records held by the caller
+     * @throws IcebergException if they cannot be written safely; they are then released, and their route stops
+     */
+    public Guarantee of(Exchange exchange, List<Exchange> messages, List<SourceRecord> records) {
+        SourceRecord first = records.get(0);
+        Feed feed = first.lease().feed();
+        String routeId = feed.names().routeId();
+        Guarantee guarantee = byRoute.get(routeId);
+        try {
+            refuseQueue(exchange, first);
+            if (guarantee == null) {
+                guarantee = byRoute.computeIfAbsent(routeId, id -> decide(id, first));
+            }
+        } catch (IcebergException refusal) {
+            SourceRecord.release(records, refusal);
+            throw feed.stop(refusal);
+        }
+        if (guarantee.exactlyOnce() && !guarantee.required() && !hasARecordEach(messages)) {
+            // For good: a position that was stored later would also stand for these rows, which may not have landed.
+            if (byRoute.replace(routeId, guarantee, Guarantee.AT_LEAST_ONCE)) {
+                logAtLeastOnce(routeId, endpoint, "a step merges the bodies of several records");
+            }
+            return Guarantee.AT_LEAST_ONCE;
+        }
+        return guarantee;
+    }
+
+    /** A record that has come through a queue may still be in its route by chance, but the next need not be. */
+    private void refuseQueue(Exchange exchange, SourceRecord first) {
+        Endpoint from = exchange.getFromEndpoint();
+        if (first.lease().feed().hasOffsets()
+                && from != null
+                && !KafkaExchanges.isKafka(from)
+                && !exchange.getPattern().isOutCapable()
+                && RouteLinks.isQueue(from)) {
+            throw OptionValues.invalid("The record at " + first + " has reached " + endpoint.getTable() + " through "
+                    + RouteLinks.name(from) + ", so its offset could be committed before its rows. "
+                    + KafkaExchanges.KEEP_SYNCHRONOUS + " Then go on from " + first
+                    + ": reset the group to it, if it has moved past.");
+        }
+    }
+
+    private Guarantee decide(String routeId, SourceRecord record) {
+        IcebergConfiguration options = endpoint.getConfiguration();
+        boolean hasOffsets = record.lease().feed().hasOffsets();
+        boolean hasPositions = hasOffsets || record.position() != null;
+        boolean required = hasOffsets ? Deliveries.fence(options) != null : Deliveries.isExactlyOnce(options);
+        if (required) {
+            IcebergException refusal =
+                    hasPositions ? Deliveries.conflictWithFence(options) : Deliveries.needsOffsets(endpoint);
+            if (refusal != null) {
+                throw refusal;
+            }
+        } else if (!Deliveries.isUnset(options)) {
+            return Guarantee.AT_LEAST_ONCE;
+        }
+        Route route = endpoint.getCamelContext().getRoute(routeId);
+        if (route == null) {
+            throw OptionValues.invalid("The route " + routeId + " was removed while its records were on their way.");
+        }
+        RoutePaths paths = RoutePaths.of(route);
+        String obstacle =
+                hasPositions ? obstacle(paths, options) : "its source has no positions that a table could store";
+        if (!required && obstacle != null) {
+            logAtLeastOnce(routeId, endpoint, obstacle);
+            return Guarantee.AT_LEAST_ONCE;
+        }
+        KafkaRoute kafka = KafkaRoute.of(route);
+        return new Guarantee(
+                true, required, sinkId == null && kafka != null ? SinkIds.defaultFor(kafka, paths, endpoint) : sinkId);
+    }
+
+    /** The sinkId under which the endpoint stores the offsets of a Kafka route; null if it stores none. */
+    public static @Nullable String offsetsName(KafkaRoute kafka, RoutePaths paths, IcebergEndpoint endpoint) {
+        IcebergConfiguration options = endpoint.getConfiguration();
+        if (Deliveries.fence(options) == null && (!Deliveries.isUnset(options) || obstacle(paths, options) != null)) {
+            return null;
+        }
+        String given = OptionValues.orNull(options.getSinkId());
+        return given == null ? SinkIds.defaultFor(kafka, paths, endpoint) : given;
+    }
+
+    private static @Nullable String obstacle(RoutePaths paths, IcebergConfiguration options) {
+        if (Boolean.TRUE.equals(options.getWaitForCommit())) {
+            return "with waitForCommit=true, rows are committed while their record can still give more";
+        } else if (OptionValues.orNull(options.getIdempotencyKey()) != null) {
+            return "idempotencyKey tells records apart, in place of their offsets";
+        } else if (options.getBatchProcessor() != null) {
+            return "batchProcessor may merge records. If it does not, set delivery=exactlyOnce";
+        }
+        for (RoutePaths.Step step : paths.steps()) {
+            if (step.processor() instanceof AggregateProcessor aggregator
+                    && aggregator.getAggregationStrategy() instanceof IcebergAggregationStrategy) {
+                if (!isConstant(aggregator.getCorrelationExpression().getClass())) {
+                    return "the key of its aggregator splits a partition, so an offset cannot stand for all rows before it";
+                } else if (step.way().split()) {
+                    return "its aggregator can end a group between the pieces of a record. Use the endpoint's batching";
+                }
+            }
+        }
+        return null;
+    }
+
+    /** By name, since the class of a constant expression differs between versions of Camel. */
+    private static boolean isConstant(@Nullable Class<?> expression) {
+        return expression != null
+                && (expression.getSimpleName().startsWith("Constant") || isConstant(expression.getSuperclass()));
+    }
+
+    private static boolean hasARecordEach(List<Exchange> messages) {
+        for (int i = 0; i < messages.size(); i++) {
+            if (LazyMessages.unmade(messages, i) == null
+                    && KafkaExchanges.records(messages.get(i)).size() != 1) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public static void logAtLeastOnce(String routeId, IcebergEndpoint endpoint, String reason) {
+        LOG.info(
+                "Route {} writes to {} at least once, so a crash can repeat its last rows: {}.",
+                routeId,
+                endpoint.getTable(),
+                reason);
+    }
+}

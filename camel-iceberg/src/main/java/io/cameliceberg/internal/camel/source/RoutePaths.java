@@ -1,0 +1,259 @@
+package io.cameliceberg.internal.camel.source;
+
+import io.cameliceberg.IcebergAggregationStrategy;
+import io.cameliceberg.IcebergComponent;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.camel.options.Operation;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Channel;
+import org.apache.camel.Endpoint;
+import org.apache.camel.EndpointAware;
+import org.apache.camel.Navigate;
+import org.apache.camel.Route;
+import org.apache.camel.processor.CatchProcessor;
+import org.apache.camel.processor.Enricher;
+import org.apache.camel.processor.OnCompletionProcessor;
+import org.apache.camel.processor.RecipientList;
+import org.apache.camel.processor.Resequencer;
+import org.apache.camel.processor.RoutingSlip;
+import org.apache.camel.processor.SendDynamicProcessor;
+import org.apache.camel.processor.Splitter;
+import org.apache.camel.processor.StreamResequencer;
+import org.apache.camel.processor.WireTapProcessor;
+import org.apache.camel.processor.aggregate.AggregateProcessor;
+import org.apache.camel.processor.errorhandler.RedeliveryErrorHandler;
+import org.apache.camel.spi.InternalProcessor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which writing {@code iceberg:} endpoints the exchanges of a route can reach, and whether the way is synchronous.
+ *
+ * <p>It follows every branch of the route, its error handlers, and its links to other routes: {@code direct:},
+ * {@code seda:} and Kamelets. A way is <em>asynchronous</em> if the source's exchange can end before the endpoint has
+ * seen its rows. {@code threads()} and parallel branches are synchronous in that sense, since the exchange waits for
+ * them. What a Java processor sends with a {@code ProducerTemplate} cannot be seen.
+ */
+public final class RoutePaths {
+    /** A scheme and a path in the text of an expression, such as {@code direct:${header.kind}}. */
+    private static final Pattern URI = Pattern.compile("([a-zA-Z][\\w+-]*):(?://)?((?:\\$\\{[^}]*}|[^?,\\s)\\]])*)");
+
+    private static final Pattern OPERATION = Pattern.compile("[?&]operation=(\\w+)");
+
+    /**
+     * A place where the route writes to a table.
+     *
+     * @param endpoint null if only its URI is known yet, as under {@code toD}
+     * @param table the endpoint's path, which may hold expressions
+     */
+    public record Write(@Nullable IcebergEndpoint endpoint, String table, Way way) {}
+
+    /**
+     * What an exchange has passed.
+     *
+     * @param asyncStep the first step that makes the way asynchronous, such as {@code seda:queue}; null if none does
+     * @param aggregated whether it passed an aggregator with {@link IcebergAggregationStrategy}, which is safe: that
+     *     holds the source's records and completions until the group is written
+     * @param split whether it passed a splitter
+     * @param afterError whether only an exchange that has failed goes this way
+     */
+    public record Way(@Nullable String asyncStep, boolean aggregated, boolean split, boolean afterError) {
+        public boolean isSynchronous() {
+            return asyncStep == null;
+        }
+
+        private Way after(String step) {
+            return new Way(asyncStep == null ? step : asyncStep, aggregated, split, afterError);
+        }
+
+        private Way onError() {
+            return new Way(asyncStep, aggregated, split, true);
+        }
+    }
+
+    /**
+     * A processor of the route, or of a route that it links to.
+     *
+     * @param channel Camel's wrapper around the step, which takes advice
+     */
+    public record Step(Object processor, @Nullable InternalProcessor channel, Way way) {}
+
+    private final CamelContext context;
+    private final List<Write> writes = new ArrayList<>();
+    private final List<Step> steps = new ArrayList<>();
+    private final Set<List<Object>> visited = new HashSet<>();
+    private boolean hasUnknownDestination;
+
+    private RoutePaths(CamelContext context) {
+        this.context = context;
+    }
+
+    public static RoutePaths of(Route route) {
+        RoutePaths paths = new RoutePaths(route.getCamelContext());
+        paths.visitRoute(route, new Way(null, false, false, false));
+        return paths;
+    }
+
+    /** In the order of the route. An endpoint can be listed more than once. */
+    public List<Write> writes() {
+        return writes;
+    }
+
+    public boolean reachesTable() {
+        return !writes.isEmpty();
+    }
+
+    /** The writing endpoints that exist already. */
+    public List<IcebergEndpoint> endpoints() {
+        return writes.stream()
+                .map(Write::endpoint)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+    }
+
+    /** The first write that an exchange reaches asynchronously, if there is one. */
+    public @Nullable Write asynchronousWrite() {
+        return writes.stream()
+                .filter(write -> !write.way().isSynchronous())
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Whether it also sends where only an exchange can tell, as with {@code toD("${header.to}")} or a recipient list. */
+    public boolean hasUnknownDestination() {
+        return hasUnknownDestination;
+    }
+
+    public List<Step> steps() {
+        return steps;
+    }
+
+    private void visitRoute(Route route, Way way) {
+        if (visited.add(List.of(route, way))) {
+            visit(route.getProcessor(), null, way);
+            route.getOnExceptions().forEach(handler -> visit(handler, null, way.onError()));
+            route.getOnCompletions().forEach(completion -> visit(completion, null, way.after("onCompletion")));
+        }
+    }
+
+    private void visit(@Nullable Object processor, @Nullable InternalProcessor channel, Way way) {
+        if (processor == null || !visited.add(List.of(processor, way))) {
+            return;
+        }
+        steps.add(new Step(processor, channel, way));
+        visitDestinations(processor, way);
+        if (processor instanceof Channel wrapper
+                && wrapper.getErrorHandler() instanceof RedeliveryErrorHandler errors) {
+            visit(errors.getDeadLetter(), null, way.onError());
+        }
+        if (processor instanceof Navigate<?> parent && parent.hasNext()) {
+            InternalProcessor nearest =
+                    processor instanceof Channel && processor instanceof InternalProcessor inner ? inner : channel;
+            Way below = wayBelow(processor, way);
+            Objects.requireNonNullElse(parent.next(), List.of()).forEach(child -> visit(child, nearest, below));
+        }
+    }
+
+    private static Way wayBelow(Object processor, Way way) {
+        if (processor instanceof AggregateProcessor aggregator) {
+            return aggregator.getAggregationStrategy() instanceof IcebergAggregationStrategy
+                    ? new Way(way.asyncStep(), true, way.split(), way.afterError())
+                    : way.after("an aggregator without IcebergAggregationStrategy");
+        } else if (processor instanceof Resequencer || processor instanceof StreamResequencer) {
+            return way.after("a resequencer");
+        } else if (processor instanceof OnCompletionProcessor) {
+            return way.after("onCompletion");
+        } else if (processor instanceof CatchProcessor) {
+            return way.onError();
+        }
+        return processor instanceof Splitter ? new Way(way.asyncStep(), way.aggregated(), true, way.afterError()) : way;
+    }
+
+    private void visitDestinations(Object processor, Way way) {
+        if (processor instanceof WireTapProcessor tap) {
+            visitUri(tap.getUri(), way.after("wireTap"));
+        } else if (processor instanceof SendDynamicProcessor sender) {
+            visitUri(sender.getUri(), way);
+        } else if (processor instanceof Enricher enricher) {
+            visitExpression(enricher.getExpression(), way);
+        } else if (processor instanceof RecipientList recipients) {
+            hasUnknownDestination = true;
+            visitExpression(recipients.getExpression(), way);
+        } else if (processor instanceof RoutingSlip slip) {
+            hasUnknownDestination = true;
+            visitExpression(slip.getExpression(), way);
+        } else {
+            Endpoint endpoint = processor instanceof EndpointAware sender
+                    ? sender.getEndpoint()
+                    : RouteLinks.kameletOf(processor, context);
+            if (endpoint != null) {
+                visitEndpoint(RouteLinks.unwrap(endpoint), way);
+            }
+        }
+    }
+
+    private void visitEndpoint(Endpoint endpoint, Way way) {
+        if (endpoint instanceof IcebergEndpoint iceberg) {
+            if (Operation.of(iceberg.getConfiguration()).writes()) {
+                writes.add(new Write(iceberg, iceberg.getTable(), way));
+            }
+        } else {
+            follow(
+                    RouteLinks.from(endpoint),
+                    RouteLinks.isQueue(endpoint) ? way.after(RouteLinks.name(endpoint)) : way);
+        }
+    }
+
+    /** Camel's expressions show their text, so {@code constant("direct:a,direct:b")} gives both its URIs. */
+    private void visitExpression(@Nullable Object expression, Way way) {
+        String text = String.valueOf(expression);
+        Matcher uris = URI.matcher(text);
+        boolean found = false;
+        while (uris.find()) {
+            found = true;
+            visitUri(text.substring(uris.start()), way);
+        }
+        hasUnknownDestination |= !found;
+    }
+
+    private void visitUri(@Nullable String text, Way way) {
+        Matcher uri = URI.matcher(RouteLinks.resolve(String.valueOf(text), context));
+        if (!uri.lookingAt()) {
+            hasUnknownDestination = true;
+            return;
+        }
+        String scheme = uri.group(1);
+        String path = uri.group(2);
+        if (scheme.equals("iceberg")
+                || context.hasComponent(scheme) instanceof IcebergComponent
+                || (scheme.equals("kamelet") && path.startsWith("iceberg-sink"))) {
+            Matcher operation = OPERATION.matcher(String.valueOf(text));
+            if (!operation.find() || Operation.namesAWrite(operation.group(1))) {
+                writes.add(new Write(null, scheme.equals("kamelet") ? "*" : path, way));
+            }
+        } else if (scheme.equals("kamelet") || scheme.equals("ref")) {
+            hasUnknownDestination = true;
+        } else {
+            follow(
+                    RouteLinks.from(scheme, path, context),
+                    RouteLinks.isQueue(scheme, String.valueOf(text)) ? way.after(scheme + ":" + path) : way);
+        }
+    }
+
+    private void follow(RouteLinks.Targets targets, Way way) {
+        hasUnknownDestination |= targets.isMissing();
+        targets.routes().forEach(route -> visitRoute(route, way));
+        for (RouteLinks.Unbuilt route : targets.unbuilt()) {
+            if (visited.add(List.of(route, way))) {
+                route.destinations().forEach(uri -> visitUri(uri, way));
+            }
+        }
+    }
+}

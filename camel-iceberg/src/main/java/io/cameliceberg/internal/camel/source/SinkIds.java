@@ -1,0 +1,102 @@
+package io.cameliceberg.internal.camel.source;
+
+import io.cameliceberg.IcebergConfiguration;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.camel.options.KameletParameters;
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.producer.Deliveries;
+import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.zip.CRC32;
+import org.apache.camel.Route;
+import org.apache.camel.util.URISupport;
+
+/** The name under which an endpoint with no {@code sinkId} stores the offsets of a Kafka route. Tables keep it. */
+public final class SinkIds {
+    private static final String UNNAMED = "default";
+
+    private SinkIds() {}
+
+    /**
+     * The route's name, with a digest of the endpoint's URI if another endpoint may store offsets in the same table.
+     * Their order in the route would not do: after a swap, each would skip what only the other has written.
+     */
+    static String defaultFor(KafkaRoute kafka, RoutePaths paths, IcebergEndpoint endpoint) {
+        boolean fenced = Deliveries.fence(endpoint.getConfiguration()) != null;
+        String name = fenced && kafka.source().hasOurFactory() && kafka.route().isCustomId()
+                ? kafka.route().getRouteId()
+                : routeName(kafka.route());
+        List<IcebergEndpoint> known = paths.endpoints();
+        boolean shared =
+                fenced ? known.stream().anyMatch(other -> clashes(other, endpoint)) : mayShareTable(paths, endpoint);
+        if (!shared) {
+            return name;
+        }
+        String digest = digest(endpoint);
+        long twinsBefore = known.subList(0, Math.max(0, known.indexOf(endpoint))).stream()
+                .filter(other -> digest(other).equals(digest))
+                .count();
+        return name + "-" + digest + (twinsBefore == 0 ? "" : "-" + twinsBefore);
+    }
+
+    /** Camel numbers the routes that have no id, and those of Kamelets, in the order in which it builds them. */
+    public static String routeName(Route route) {
+        Route user = RouteLinks.userOfKamelet(route);
+        Route named = user == null || user.getEndpoint().getEndpointUri().contains(route.getRouteId()) ? route : user;
+        return named.isCustomId() ? named.getRouteId() : UNNAMED;
+    }
+
+    /** Tables hold offsets under the bare route id from endpoints that ask for them, so those give it up only if they must. */
+    private static boolean clashes(IcebergEndpoint other, IcebergEndpoint endpoint) {
+        return isRival(other, endpoint)
+                && Deliveries.fence(other.getConfiguration()) != null
+                && !isRouted(endpoint.getTable())
+                && place(other).equals(place(endpoint));
+    }
+
+    private static List<?> place(IcebergEndpoint endpoint) {
+        IcebergConfiguration options = endpoint.getConfiguration();
+        return Arrays.asList(
+                endpoint.getTable(),
+                options.getBranch(),
+                options.getCatalog(),
+                options.getCatalogName(),
+                options.getCatalogUri(),
+                options.getCatalogProperty(),
+                options.getWarehouse());
+    }
+
+    private static boolean mayShareTable(RoutePaths paths, IcebergEndpoint endpoint) {
+        long others = paths.writes().stream()
+                .filter(write -> write.endpoint() == null || isRival(write.endpoint(), endpoint))
+                .filter(write -> isRouted(write.table())
+                        || isRouted(endpoint.getTable())
+                        || write.table().equalsIgnoreCase(endpoint.getTable()))
+                .count();
+        if (paths.endpoints().contains(endpoint)) {
+            return others > 0;
+        }
+        // One write that shows only as a URI is this very endpoint. With none, nothing is known of the way here.
+        return others != 1 || paths.writes().stream().allMatch(write -> write.endpoint() != null);
+    }
+
+    private static boolean isRival(IcebergEndpoint other, IcebergEndpoint endpoint) {
+        return !other.equals(endpoint)
+                && OptionValues.orNull(other.getConfiguration().getSinkId()) == null;
+    }
+
+    private static boolean isRouted(String table) {
+        return table.contains("$") || table.contains("*") || table.contains("{{");
+    }
+
+    /** Without secrets, which change, and without the number that Camel gives a Kamelet's route. */
+    private static String digest(IcebergEndpoint endpoint) {
+        CRC32 digest = new CRC32();
+        digest.update(URISupport.sanitizeUri(endpoint.getEndpointUri())
+                .replaceFirst(KameletParameters.ROUTE + "=[^&]*", "")
+                .getBytes(StandardCharsets.UTF_8));
+        return Long.toHexString(digest.getValue());
+    }
+}

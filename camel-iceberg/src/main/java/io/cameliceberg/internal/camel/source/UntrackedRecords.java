@@ -1,0 +1,91 @@
+package io.cameliceberg.internal.camel.source;
+
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.producer.Deliveries;
+import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
+import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Deals with Kafka records that reach an endpoint without their positions. Either their route does not show the way
+ * here, so that camel-kafka still commits its offsets, or a step has dropped the exchange's properties.
+ */
+public final class UntrackedRecords {
+    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+
+    private final IcebergEndpoint endpoint;
+    /** The partitions that the log has a line about. */
+    private final Set<String> reported = ConcurrentHashMap.newKeySet();
+
+    public UntrackedRecords(IcebergEndpoint endpoint) {
+        this.endpoint = endpoint;
+    }
+
+    /**
+     * @param message the exchange's first
+     * @return whether it is from a Kafka route
+     * @throws IcebergException if the exchange is a Kafka record that cannot be written safely; its route then stops
+     */
+    public boolean check(Exchange exchange, Exchange message) {
+        KafkaExchanges.Position position = KafkaExchanges.position(message);
+        KafkaRoute kafka = position == null && !KafkaExchanges.isKafka(exchange.getFromEndpoint())
+                ? null
+                : origin(exchange, position);
+        if (kafka == null) {
+            return false;
+        }
+        String routeId = kafka.route().getRouteId();
+        if (!kafka.source().isTakenOver()) {
+            throw stop(exchange.getContext(), routeId, position);
+        }
+        if (Deliveries.fence(endpoint.getConfiguration()) != null) {
+            IcebergException refusal = Deliveries.needsOffsets(endpoint);
+            RouteStops.stop(exchange.getContext(), routeId, refusal);
+            throw refusal;
+        }
+        return true;
+    }
+
+    /** Past a queue or a Kamelet, only its topic tells which route a record is from. */
+    private static @Nullable KafkaRoute origin(Exchange exchange, KafkaExchanges.@Nullable Position position) {
+        CamelContext context = exchange.getContext();
+        KafkaRoute from =
+                exchange.getFromRouteId() == null ? null : KafkaRoute.of(context.getRoute(exchange.getFromRouteId()));
+        if (from != null || position == null) {
+            return from;
+        }
+        List<KafkaRoute> readers = context.getRoutes().stream()
+                .map(KafkaRoute::of)
+                .filter(Objects::nonNull)
+                .filter(kafka -> kafka.source().readsTopic(position.topic()))
+                .toList();
+        return readers.stream()
+                .filter(kafka -> kafka.source().isTakenOver())
+                .findFirst()
+                .orElse(readers.isEmpty() ? null : readers.get(0));
+    }
+
+    /** Until the route has stopped, camel-kafka passes over each record that fails, so each partition gets a line. */
+    private IcebergException stop(CamelContext context, String routeId, KafkaExchanges.@Nullable Position position) {
+        IcebergException refusal = OptionValues.invalid("The Kafka route " + routeId + " reaches " + endpoint.getTable()
+                + " by a way that did not show at its start, so camel-kafka commits its offsets whether or not their"
+                + " rows land. Send with to, toD(\"iceberg:...\") or direct:, or set kafkaClientFactory=#class:"
+                + KafkaExchanges.FACTORY + " on the consumer. Then reset the group's offsets, to go on from "
+                + (position == null ? "the first record that has not landed" : position) + ".");
+        if (position != null && reported.add(routeId + " " + position.topic() + "-" + position.partition())) {
+            LOG.error("Route {} has not written {} and the records after it.", routeId, position);
+        }
+        RouteStops.stop(context, routeId, refusal);
+        return refusal;
+    }
+}

@@ -1,0 +1,58 @@
+package io.cameliceberg.internal.camel.source.debezium;
+
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.camel.options.Operation;
+import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.camel.source.SinkIds;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.camel.Route;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The names under which tables store a Debezium route's position. A name that changes costs at worst a few repeated
+ * changes, whereas one that two slots shared would skip changes. So a name is a digest of all that tells them apart.
+ * Tables store it, so what goes into it must stay.
+ */
+final class DebeziumPositionNames {
+    private final String slot;
+    private final String routeId;
+    private final List<IcebergEndpoint> endpoints;
+    private final Map<Object, String> names = new ConcurrentHashMap<>();
+
+    /** @param endpoints in the order of the route */
+    DebeziumPositionNames(Route route, List<IcebergEndpoint> endpoints) {
+        this.slot = Stream.of("databaseHostname", "databasePort", "databaseDbname", "slotName")
+                .map(option -> String.valueOf(RouteHooks.option(route.getEndpoint(), option)))
+                .collect(Collectors.joining("\n"));
+        this.routeId = SinkIds.routeName(route);
+        this.endpoints = endpoints;
+    }
+
+    String of(Object endpoint, @Nullable String sinkId) {
+        return names.computeIfAbsent(endpoint, any -> {
+            String sink = sinkId == null ? routeId : sinkId;
+            String parts = slot + "\n" + sink + "\n" + describe((IcebergEndpoint) endpoint);
+            return "debezium." + UUID.nameUUIDFromBytes(parts.getBytes(StandardCharsets.UTF_8));
+        });
+    }
+
+    /** Not by its options, which users tune. Endpoints with the same path and operation are counted. */
+    private String describe(IcebergEndpoint endpoint) {
+        String kind = kind(endpoint);
+        int index = endpoints.stream()
+                .filter(other -> kind(other).equals(kind))
+                .toList()
+                .indexOf(endpoint);
+        return kind + "\n" + index;
+    }
+
+    private static String kind(IcebergEndpoint endpoint) {
+        return endpoint.getTable() + "\n" + Operation.of(endpoint.getConfiguration());
+    }
+}

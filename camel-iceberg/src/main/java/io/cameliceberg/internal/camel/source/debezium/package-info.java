@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.camel.source.debezium;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,178 @@
+package io.cameliceberg.internal.camel.source.file;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.commit.SourceFolder;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.Message;
+import org.apache.camel.Route;
+import org.apache.camel.spi.CamelInternalProcessorAdvice;
+import org.apache.camel.spi.InternalProcessor;
+import org.apache.camel.spi.Synchronization;
+import org.apache.camel.spi.UnitOfWork;
+import org.apache.camel.support.DefaultExchange;
+import org.apache.camel.support.UnitOfWorkHelper;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
+
+/**
+ * Does for an {@code aws2-s3} consumer what {@link FolderGuard} does for a folder. An object appears whole, so it is
+ * taken at once; but one that is overwritten while it loads must not be deleted.
+ */
+final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceFolder {
+    private static final Logger LOG = LoggerFactory.getLogger(BucketGuard.class);
+
+    /** In place of an ETag. */
+    private static final String ABSENT = "";
+
+    private final FileRoute route;
+    private final Endpoint endpoint;
+    private final String bucket;
+    private final boolean deletes;
+    private final Set<String> leftOver = ConcurrentHashMap.newKeySet();
+
+    private BucketGuard(Endpoint endpoint, FileRoute route) {
+        this.route = route;
+        this.endpoint = endpoint;
+        this.bucket = String.valueOf(call(call(endpoint, "getConfiguration"), "getBucketName"));
+        this.deletes = Boolean.TRUE.equals(RouteHooks.option(endpoint, "deleteAfterRead"));
+    }
+
+    static void install(Route route, FileRoute fileRoute) {
+        if (route.getProcessor() instanceof InternalProcessor processor
+                && processor.getAdvice(BucketGuard.class) == null) {
+            processor.addAdvice(new BucketGuard(route.getEndpoint(), fileRoute));
+        }
+    }
+
+    @Override
+    public @Nullable Object before(Exchange exchange) {
+        Message object = exchange.getIn();
+        String key = object.getHeader("CamelAwsS3Key", String.class);
+        String tag = object.getHeader("CamelAwsS3ETag", String.class);
+        if (key == null || tag == null) {
+            return null;
+        }
+        Object content = object.getBody();
+        TakenFile.Facts facts = new TakenFile.Facts(
+                key,
+                Objects.requireNonNullElse(object.getHeader("CamelAwsS3ContentLength", Long.class), 0L),
+                Objects.requireNonNullElse(object.getHeader(Exchange.MESSAGE_TIMESTAMP, Long.class), 0L),
+                () -> content,
+                tag,
+                leftOver.contains(key));
+        // A download shows one version of the object, whatever is put meanwhile.
+        TakenFile file = new TakenFile(route, this, facts, () -> false, exchange);
+        exchange.setProperty(TakenFile.PROPERTY, file);
+        if (deletes) {
+            Exchange carrier = new DefaultExchange(exchange.getContext());
+            UnitOfWork unitOfWork = Objects.requireNonNull(exchange.getUnitOfWork());
+            unitOfWork.handoverSynchronization(carrier, any -> true);
+            List<Synchronization> completions = carrier.getExchangeExtension().handoverCompletions();
+            unitOfWork.addSynchronization(new Deletion(file, tag, Objects.requireNonNullElse(completions, List.of())));
+        }
+        return null;
+    }
+
+    @Override
+    public void after(Exchange exchange, @Nullable Object nothing) {}
+
+    /** Stands around the consumer's own completions, which delete the object. */
+    private final class Deletion implements Synchronization {
+        private final TakenFile file;
+        private final String tag;
+        private final List<Synchronization> completions;
+
+        Deletion(TakenFile file, String tag, List<Synchronization> completions) {
+            this.file = file;
+            this.tag = tag;
+            this.completions = completions;
+        }
+
+        @Override
+        public void onComplete(Exchange exchange) {
+            String key = file.name();
+            String now = route.writes() ? tagOf(key) : null;
+            if (now != null && !now.equals(tag) && !now.equals(ABSENT)) {
+                LOG.info("{} has changed since it was taken. A later poll takes it again.", key);
+                leftOver.add(key);
+                // As a failure, the consumer lets go of the object and does not delete it.
+                completions.forEach(completion -> completion.onFailure(exchange));
+                return;
+            }
+            UnitOfWorkHelper.doneSynchronizations(exchange, completions);
+            leftOver.remove(key);
+            // The consumer only logs a deletion that fails.
+            if (file.hasRows() && lacks(key)) {
+                route.done(file);
+            }
+        }
+
+        @Override
+        public void onFailure(Exchange exchange) {
+            UnitOfWorkHelper.doneSynchronizations(exchange, completions);
+        }
+    }
+
+    @Override
+    public String id() {
+        return route.folderId("s3://" + bucket);
+    }
+
+    @Override
+    public String instance() {
+        return deletes ? Integer.toHexString((id() + option("uriEndpointOverride")).hashCode()) : "";
+    }
+
+    @Override
+    public boolean canBeAsked() {
+        return true;
+    }
+
+    @Override
+    public boolean lacks(String key) {
+        return ABSENT.equals(tagOf(key));
+    }
+
+    /** Null if the store does not say. */
+    private @Nullable String tagOf(String key) {
+        boolean hasOwnKey = Boolean.TRUE.equals(RouteHooks.option(endpoint, "useCustomerKey"));
+        try {
+            return ((S3Client) call(endpoint, "getS3Client"))
+                    .headObject(request -> request.bucket(bucket)
+                            .key(key)
+                            .sseCustomerKey(hasOwnKey ? option("customerKeyId") : null)
+                            .sseCustomerKeyMD5(hasOwnKey ? option("customerKeyMD5") : null)
+                            .sseCustomerAlgorithm(hasOwnKey ? option("customerAlgorithm") : null))
+                    .eTag();
+        } catch (NoSuchKeyException absent) {
+            return ABSENT;
+        } catch (SdkException failure) {
+            LOG.debug("Cannot look at {}", key, failure);
+            return null;
+        }
+    }
+
+    private @Nullable String option(String name) {
+        return RouteHooks.option(endpoint, name) instanceof String text ? text : null;
+    }
+
+    /** By name, so that we need not be built against camel-aws2-s3, which brings its own version of the SDK. */
+    private static Object call(Object owner, String getter) {
+        try {
+            return owner.getClass().getMethod(getter).invoke(owner);
+        } catch (ReflectiveOperationException failure) {
+            throw new IcebergException(ErrorCode.INTERNAL_ERROR, "Cannot call " + getter + " of " + owner, failure);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package io.cameliceberg.internal.camel.source.file;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.AsyncSteps;
+import io.cameliceberg.internal.camel.source.RoutePaths;
+import io.cameliceberg.internal.camel.source.SplitPath;
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import org.apache.camel.Consumer;
+import org.apache.camel.Exchange;
+import org.apache.camel.PollingConsumer;
+import org.apache.camel.Route;
+import org.apache.camel.WrappedFile;
+import org.apache.camel.processor.PollEnricher;
+import org.apache.camel.spi.CamelInternalProcessorAdvice;
+import org.apache.camel.spi.ConsumerCache;
+import org.apache.camel.spi.InternalProcessor;
+import org.apache.camel.support.EventDrivenPollingConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands around a {@code pollEnrich} or {@code poll} step, and gives each file consumer that the step makes a
+ * {@link FolderGuard}.
+ *
+ * <p>Such a step can also fetch a file that only enriches the message, such as a lookup table. Skipping those messages
+ * because the file has "landed" would lose their rows. So a file gets a mark only if it becomes the message's body. One
+ * that stays in its folder gets it only if the message had no body of its own, as from a timer. One that the endpoint
+ * hands out at each poll is left alone.
+ */
+final class PollGuard implements CamelInternalProcessorAdvice<PollGuard.Trigger> {
+    /** What the exchange was before the step. */
+    record Trigger(@Nullable TakenFile file, @Nullable Object body) {}
+
+    private final FileRoute route;
+
+    /** Why the route must not move files; null if it may. Only the first message tells whether the step polls any. */
+    private final @Nullable String refusal;
+
+    private volatile boolean takesFiles;
+    private volatile boolean keepsFiles;
+
+    private PollGuard(FileRoute route, @Nullable String refusal) {
+        this.route = route;
+        this.refusal = refusal;
+    }
+
+    /** The step makes its consumers as messages come, in a cache that has neither a setter nor a listener. */
+    static void install(Route route, RoutePaths paths, RoutePaths.Step step, FileRoute fileRoute) {
+        InternalProcessor channel = step.channel();
+        if (channel == null || channel.getAdvice(PollGuard.class) != null) {
+            return;
+        }
+        PollEnricher enricher = (PollEnricher) step.processor();
+        PollGuard guard =
+                new PollGuard(fileRoute, step.way().isSynchronous() ? AsyncSteps.refusal(route, paths) : null);
+        enricher.build();
+        try {
+            Field field = PollEnricher.class.getDeclaredField("consumerCache");
+            field.setAccessible(true);
+            ConsumerCache cache = (ConsumerCache) field.get(enricher);
+            field.set(
+                    enricher,
+                    Proxy.newProxyInstance(
+                            ConsumerCache.class.getClassLoader(),
+                            new Class<?>[] {ConsumerCache.class},
+                            (proxy, method, arguments) -> guard.call(cache, method, arguments)));
+        } catch (ReflectiveOperationException failure) {
+            throw new IcebergException(
+                    ErrorCode.INTERNAL_ERROR, "Cannot guard the files of route " + route.getRouteId(), failure);
+        }
+        channel.addAdvice(guard);
+    }
+
+    private @Nullable Object call(ConsumerCache cache, Method method, Object[] arguments) throws Throwable {
+        Object result;
+        try {
+            result = method.invoke(cache, arguments);
+        } catch (InvocationTargetException failure) {
+            throw failure.getTargetException();
+        }
+        if (result instanceof EventDrivenPollingConsumer polling) {
+            guard(polling, polling.getDelegateConsumer(), cache);
+        }
+        return result;
+    }
+
+    private void guard(PollingConsumer polling, Consumer consumer, ConsumerCache cache) {
+        if (!FileRoute.pollsFolder(consumer) || FolderGuard.repeatsFiles(consumer)) {
+            return;
+        }
+        if (!FolderGuard.movesFiles(consumer)) {
+            keepsFiles = true;
+        } else if (refusal != null) {
+            cache.releasePollingConsumer(polling.getEndpoint(), polling);
+            throw OptionValues.invalid(refusal);
+        }
+        takesFiles = true;
+        FolderGuard.install(consumer, route);
+    }
+
+    @Override
+    public Trigger before(Exchange exchange) {
+        return new Trigger(TakenFile.of(exchange), exchange.getMessage().getBody());
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public void after(Exchange exchange, @Nullable Trigger trigger) {
+        TakenFile polled = TakenFile.of(exchange);
+        if (polled == null || trigger == null || !takesFiles) {
+            return;
+        }
+        Object body = exchange.getMessage().getBody();
+        boolean isBody = polled != trigger.file() && body instanceof WrappedFile && body != trigger.body();
+        if (isBody && (!keepsFiles || trigger.body() == null)) {
+            polled.passTo(exchange);
+            SplitPath.set(exchange, polled, SplitPath.WHOLE);
+        } else if (trigger.file() == null) {
+            exchange.removeProperty(TakenFile.PROPERTY);
+        } else {
+            // The message may hold rows of two files now, so neither can name it.
+            exchange.setProperty(TakenFile.PROPERTY, trigger.file());
+            SplitPath.set(exchange, trigger.file(), null);
+        }
+    }
+}

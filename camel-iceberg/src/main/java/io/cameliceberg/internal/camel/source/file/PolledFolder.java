@@ -1,0 +1,168 @@
+package io.cameliceberg.internal.camel.source.file;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.commit.SourceFolder;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.util.Objects;
+import org.apache.camel.Message;
+import org.apache.camel.component.file.FileEndpoint;
+import org.apache.camel.component.file.GenericFile;
+import org.apache.camel.component.file.GenericFileConsumer;
+import org.apache.camel.component.file.GenericFileEndpoint;
+import org.apache.camel.component.file.GenericFileOperationFailedException;
+import org.apache.camel.component.file.GenericFileOperations;
+import org.apache.camel.support.DefaultMessage;
+import org.jspecify.annotations.Nullable;
+
+/** The folder of a file consumer, on this machine or on a server, and what can be learnt of the files in it. */
+final class PolledFolder<T> implements SourceFolder {
+    /** A server's clock may be wrong, and FTP lists times in a zone that it does not name. */
+    private static final Duration CLOCK_ERROR_OF_SERVER = Duration.ofDays(1);
+
+    /** What shows that a file has changed. */
+    record Stamp(long size, long modified) {}
+
+    private final GenericFileConsumer<T> consumer;
+    private final GenericFileEndpoint<T> endpoint;
+    private final @Nullable Path localFolder;
+    private final String id;
+
+    /** Other protocols list only whole folders, which for each file would take quadratic time. */
+    private final boolean listsOneFile;
+
+    private final boolean streams;
+    private volatile String instance = "";
+    private volatile @Nullable GenericFileOperations<T> operations;
+    private volatile @Nullable Thread poller;
+    private volatile @Nullable OpenWriters writers;
+
+    PolledFolder(GenericFileConsumer<T> consumer, GenericFileEndpoint<T> endpoint, FileRoute route) {
+        this.consumer = consumer;
+        this.endpoint = endpoint;
+        this.localFolder = endpoint instanceof FileEndpoint local
+                ? local.getFile().toPath().toAbsolutePath().normalize()
+                : null;
+        this.id = route.folderId(localFolder == null ? endpoint.getEndpointBaseUri() : localFolder.toString());
+        this.listsOneFile = endpoint.getScheme().matches("ftps?|(mina-)?sftp");
+        this.streams = Boolean.TRUE.equals(RouteHooks.option(endpoint, "streamDownload"));
+    }
+
+    /** Called by the consumer's thread for each file, so the folder exists by now. */
+    void isPolledThrough(GenericFileOperations<T> connection) {
+        boolean keepsUnfinishedFiles = endpoint.getPreMove() == null && endpoint.getMoveFailed() == null;
+        if (operations == null && keepsUnfinishedFiles && !endpoint.isNoop()) {
+            BasicFileAttributes local = localFolder == null ? null : attributes(localFolder);
+            instance = Integer.toHexString((id + (local == null ? "" : local.fileKey())).hashCode());
+        }
+        operations = connection;
+        poller = Thread.currentThread();
+    }
+
+    @Override
+    public String id() {
+        return id;
+    }
+
+    @Override
+    public String instance() {
+        return instance;
+    }
+
+    /** A server's connection belongs to the consumer's thread, and is busy while a download streams. */
+    @Override
+    public boolean canBeAsked() {
+        return localFolder != null || (!streams && Thread.currentThread().equals(poller));
+    }
+
+    @Override
+    public boolean lacks(String path) {
+        try {
+            return localFolder == null ? !operations().existsFile(path) : Files.notExists(Path.of(path));
+        } catch (GenericFileOperationFailedException noAnswer) {
+            return false;
+        }
+    }
+
+    /** Whether the file is out of the folder, now that the consumer's strategy has finished with it. */
+    boolean hasMovedOn(String path) {
+        return endpoint.getProcessStrategy() == null ? movesFiles(endpoint) : lacks(path);
+    }
+
+    static boolean movesFiles(GenericFileEndpoint<?> endpoint) {
+        // Only a local consumer moves its files unasked.
+        return endpoint.getPreMove() != null
+                || endpoint.isDelete()
+                || endpoint.getMove() != null
+                || (endpoint instanceof FileEndpoint && !endpoint.isNoop());
+    }
+
+    /** One look at the machine's processes serves until {@link #forgetWriters}. */
+    boolean isOpenForWriting(String path) {
+        if (localFolder == null) {
+            return false;
+        }
+        OpenWriters known = Objects.requireNonNullElseGet(writers, () -> new OpenWriters(localFolder));
+        writers = known;
+        return known.include(Path.of(path));
+    }
+
+    void forgetWriters() {
+        writers = null;
+    }
+
+    /** How long a file with that stamp has surely been unchanged. Negative if its time shows nothing. */
+    long leastAgeMillis(Stamp stamp) {
+        long age = stamp.modified() <= 0 ? -1 : System.currentTimeMillis() - stamp.modified();
+        return localFolder == null ? age - CLOCK_ERROR_OF_SERVER.toMillis() : age;
+    }
+
+    /** The file's stamp now, or {@code last} if it is gone or cannot be seen. Camel then finds that out for itself. */
+    Stamp stamp(String path, Stamp last) {
+        if (localFolder != null) {
+            BasicFileAttributes file = attributes(Path.of(path));
+            return file == null
+                    ? last
+                    : new Stamp(file.size(), file.lastModifiedTime().toMillis());
+        }
+        try {
+            T[] entries = listsOneFile ? operations().listFiles(path) : null;
+            return entries == null || entries.length != 1 ? last : stampOf(entries[0]);
+        } catch (GenericFileOperationFailedException noAnswer) {
+            return last;
+        }
+    }
+
+    /** Each protocol has its own class for the entries of a listing, which only its consumer can read. */
+    private Stamp stampOf(T entry) {
+        GenericFile<T> file = new GenericFile<>();
+        file.setFile(entry);
+        try {
+            Method update =
+                    GenericFileConsumer.class.getDeclaredMethod("updateFileHeaders", GenericFile.class, Message.class);
+            update.setAccessible(true);
+            update.invoke(consumer, file, new DefaultMessage(endpoint.getCamelContext()));
+        } catch (ReflectiveOperationException failure) {
+            throw new IcebergException(ErrorCode.INTERNAL_ERROR, "Cannot read the size of a remote file", failure);
+        }
+        return new Stamp(file.getFileLength(), file.getLastModified());
+    }
+
+    private GenericFileOperations<T> operations() {
+        return Objects.requireNonNull(operations);
+    }
+
+    private static @Nullable BasicFileAttributes attributes(Path path) {
+        try {
+            return Files.readAttributes(path, BasicFileAttributes.class);
+        } catch (IOException gone) {
+            return null;
+        }
+    }
+}

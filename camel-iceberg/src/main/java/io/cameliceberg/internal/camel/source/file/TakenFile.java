@@ -1,0 +1,205 @@
+package io.cameliceberg.internal.camel.source.file;
+
+import io.cameliceberg.internal.camel.source.SplitPath;
+import io.cameliceberg.internal.commit.FilePart;
+import io.cameliceberg.internal.commit.FileVersion;
+import io.cameliceberg.internal.commit.SourceFile;
+import io.cameliceberg.internal.commit.SourceFolder;
+import java.io.ByteArrayInputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.zip.CRC32C;
+import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
+import org.jspecify.annotations.Nullable;
+
+/** The file that an exchange came from. It travels as a property, so it outlasts every change of the body. */
+public final class TakenFile extends SourceFile {
+    static final String PROPERTY = "CamelIcebergFile";
+
+    /** Each time that a route writes one part to one table takes a mark, so a loop must not get any number of them. */
+    private static final int MOST_WRITES = 16;
+
+    private static final int BUFFER_BYTES = 64 << 10;
+
+    /**
+     * What the consumer knows of a file.
+     *
+     * @param content gives a {@code File} or a {@code byte[]}; anything else can be read only by the route
+     * @param tag stands in for the checksum of such content, as S3's ETag does; null if there is none
+     * @param isLeftOver whether this process has landed rows of it and then left it, because it had changed
+     */
+    record Facts(
+            String name,
+            long size,
+            long modified,
+            Supplier<@Nullable Object> content,
+            @Nullable String tag,
+            boolean isLeftOver) {}
+
+    private final FileRoute route;
+    private final SourceFolder folder;
+    private final Facts facts;
+    private final BooleanSupplier changed;
+    private volatile String exchangeId;
+    private volatile boolean isPolled;
+    private volatile boolean hasEnded;
+
+    /** For each series, the parts that are being written or have been. */
+    private final Map<String, BitSet> claimed = new HashMap<>(2);
+
+    private @Nullable FileVersion version;
+    private volatile boolean hasRows;
+
+    TakenFile(FileRoute route, SourceFolder folder, Facts facts, BooleanSupplier changed, Exchange exchange) {
+        this.route = route;
+        this.folder = folder;
+        this.facts = facts;
+        this.changed = changed;
+        this.exchangeId = exchange.getExchangeId();
+    }
+
+    public static @Nullable TakenFile of(Exchange message) {
+        return message.getProperty(PROPERTY) instanceof TakenFile file ? file : null;
+    }
+
+    @Override
+    public SourceFolder folder() {
+        return folder;
+    }
+
+    @Override
+    public String name() {
+        return facts.name();
+    }
+
+    /** The content is read only once it reaches a table, and a remote file has no content when it is taken. */
+    @Override
+    public synchronized FileVersion version() {
+        if (version == null) {
+            long checksum = checksum(facts.content().get(), facts.size());
+            if (checksum == FileVersion.NO_CHECKSUM && facts.tag() != null) {
+                checksum = Integer.toUnsignedLong(facts.tag().hashCode());
+            }
+            version = new FileVersion(facts.size(), facts.modified(), checksum);
+        }
+        return version;
+    }
+
+    @Override
+    public boolean hasChanged() {
+        return changed.getAsBoolean();
+    }
+
+    /** The same content with another time is a new file, unless we saw the time change ourselves. */
+    @Override
+    protected boolean hasGrownFrom(FileVersion earlier) {
+        return (earlier.size() < facts.size() || (earlier.size() == facts.size() && facts.isLeftOver()))
+                && earlier.checksum() != FileVersion.NO_CHECKSUM
+                && earlier.checksum() == checksum(facts.content().get(), earlier.size());
+    }
+
+    /** Whether that is the exchange that took the file, and no copy of it. */
+    public boolean isTakenBy(Exchange message) {
+        return exchangeId.equals(message.getExchangeId());
+    }
+
+    /** For a file that a step has polled, and that has become the body of the route's own exchange. */
+    void passTo(Exchange exchange) {
+        exchangeId = exchange.getExchangeId();
+        isPolled = true;
+    }
+
+    /** Says that the consumer has been told how the file's exchange ended. */
+    void end() {
+        hasEnded = true;
+    }
+
+    public boolean isLeftOver() {
+        return facts.isLeftOver();
+    }
+
+    /** Whether an endpoint has accepted it or a part of it, now or before it was left over. */
+    boolean hasRows() {
+        return hasRows || facts.isLeftOver();
+    }
+
+    /**
+     * Names the part of the file that a message is, for one write. Returns null if the same rows might get another name
+     * after a restart, or other rows this name: skipping those would lose them.
+     *
+     * @param table the endpoint's path
+     */
+    synchronized @Nullable FilePart claim(Exchange message, String table) {
+        route.hasReachedTable();
+        SplitPath path = SplitPath.of(message, this);
+        SplitPath.Slot slot = path == null ? null : path.slot();
+        if (path == null || slot == null || mayHoldOtherRows(message) || mayBeMisnumbered(message)) {
+            return null;
+        }
+        int index = slot.bit();
+        // Parallel branches come in any order.
+        Object branch = isTakenBy(message) ? null : message.getProperty(ExchangePropertyKey.MULTICAST_INDEX);
+        for (int write = 0; write < MOST_WRITES; write++) {
+            String series = table + " " + slot.series() + " " + branch + " " + write;
+            BitSet parts = claimed.computeIfAbsent(series, any -> new BitSet());
+            if (!parts.get(index)) {
+                parts.set(index);
+                return new FilePart(this, series, index, path.isWhole());
+            }
+        }
+        return null;
+    }
+
+    /** A polled file outlives its exchange when the branch that polled it is merged with others. */
+    private boolean mayHoldOtherRows(Exchange message) {
+        return message.getProperty(ExchangePropertyKey.AGGREGATED_COMPLETED_BY) != null || (isPolled && hasEnded);
+    }
+
+    private boolean mayBeMisnumbered(Exchange message) {
+        return route.mayMissSplits()
+                && !isTakenBy(message)
+                && message.getProperty(ExchangePropertyKey.SPLIT_INDEX) != null;
+    }
+
+    /** After a failure the name is free again, since a redelivery is the same write. */
+    synchronized void release(FilePart part, boolean failed) {
+        hasRows |= !failed;
+        BitSet parts = claimed.get(part.series());
+        if (failed && parts != null) {
+            parts.clear(part.index());
+            lookAtMarksAgain();
+        }
+    }
+
+    private static long checksum(@Nullable Object content, long length) {
+        if (!(content instanceof File || content instanceof byte[])) {
+            return FileVersion.NO_CHECKSUM;
+        }
+        try (InputStream in = content instanceof File file
+                ? Files.newInputStream(file.toPath())
+                : new ByteArrayInputStream((byte[]) content)) {
+            CRC32C crc = new CRC32C();
+            byte[] buffer = new byte[(int) Math.max(1, Math.min(length, BUFFER_BYTES))];
+            long left = length;
+            for (int read = 0; read >= 0 && left > 0; left -= read) {
+                read = in.read(buffer, 0, (int) Math.min(left, buffer.length));
+                crc.update(buffer, 0, Math.max(0, read));
+            }
+            return crc.getValue();
+        } catch (NoSuchFileException removedByTheRoute) {
+            return FileVersion.NO_CHECKSUM;
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+}

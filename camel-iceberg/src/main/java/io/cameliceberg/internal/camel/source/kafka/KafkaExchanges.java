@@ -1,0 +1,150 @@
+package io.cameliceberg.internal.camel.source.kafka;
+
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.RouteStops;
+import io.cameliceberg.internal.format.TextOrBytes;
+import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.syntax.ColumnDeclaration;
+import io.cameliceberg.kafka.KafkaSource;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.Message;
+import org.jspecify.annotations.Nullable;
+
+/** What an exchange shows of its Kafka record, read without Kafka's classes, which may be absent. */
+public final class KafkaExchanges {
+    public static final String FACTORY = "io.cameliceberg.kafka.IcebergKafkaClientFactory";
+    public static final String KEEP_SYNCHRONOUS =
+            "Keep the route synchronous: use direct: in place of seda:, multicast in"
+                    + " place of wireTap, and IcebergAggregationStrategy in an aggregator.";
+    public static final String METADATA_COLUMN = "_kafka";
+
+    private static final List<ColumnDeclaration> METADATA = ColumnDeclaration.parseAll(
+            "_kafka.topic string, _kafka.partition int, _kafka.offset long, _kafka.timestamp timestamptz, _kafka.key string");
+
+    /** Where a record is in Kafka. A step may have turned the numbers into text. */
+    public record Position(String topic, Object partition, Object offset) {
+        @Override
+        public String toString() {
+            return "offset " + offset + " of " + topic + "-" + partition;
+        }
+    }
+
+    private KafkaExchanges() {}
+
+    /** Null unless the message is one that camel-kafka made, or has all its headers. */
+    public static @Nullable Position position(Exchange exchange) {
+        Message message = exchange.getMessage();
+        if (header(message, "CamelKafkaHeaders", "kafka.HEADERS") == null) {
+            return null;
+        }
+        Object topic = header(message, "CamelKafkaTopic", "kafka.TOPIC");
+        Object partition = header(message, "CamelKafkaPartition", "kafka.PARTITION");
+        Object offset = header(message, "CamelKafkaOffset", "kafka.OFFSET");
+        return topic == null || partition == null || offset == null
+                ? null
+                : new Position(topic.toString(), partition, offset);
+    }
+
+    public static boolean isKafka(@Nullable Endpoint endpoint) {
+        return endpoint != null
+                && endpoint.getClass().getName().equals("org.apache.camel.component.kafka.KafkaEndpoint");
+    }
+
+    /** The records whose rows the exchange carries; none unless its source is tracked, as that of a {@link KafkaRoute} is. */
+    @SuppressWarnings("unchecked")
+    public static List<SourceRecord> records(Exchange exchange) {
+        return exchange.getProperty(SourceRecord.PROPERTY) instanceof List<?> records
+                ? (List<SourceRecord>) records
+                : List.of();
+    }
+
+    /** Takes a hold on the exchange's records, and returns them. */
+    public static List<SourceRecord> hold(Exchange exchange) {
+        List<SourceRecord> records = records(exchange);
+        CamelContext context = exchange.getContext();
+        for (SourceRecord record : records) {
+            Feed feed = record.lease().feed();
+            if (!feed.canStop()) {
+                feed.setStop(reason -> RouteStops.stop(context, feed.names().routeId(), reason));
+            }
+        }
+        SourceRecord.hold(records);
+        return records;
+    }
+
+    /** The user's columns, and those of the metadata that they do not name. */
+    public static List<ColumnDeclaration> withMetadata(List<ColumnDeclaration> declared) {
+        List<ColumnDeclaration> all = new ArrayList<>(declared);
+        for (ColumnDeclaration column : METADATA) {
+            if (declared.stream()
+                    .noneMatch(own ->
+                            own.path().equals(column.path()) || own.path().equals(List.of(METADATA_COLUMN)))) {
+                all.add(column);
+            }
+        }
+        return all;
+    }
+
+    public static Map<String, @Nullable Object> metadata(Exchange exchange) {
+        Message message = exchange.getMessage();
+        Object offset = header(message, "CamelKafkaOffset", "kafka.OFFSET");
+        if (offset == null) {
+            throw OptionValues.invalid("kafkaMetadata needs the headers of a Kafka record, and this message has none.");
+        }
+        Object key = key(message);
+        Map<String, @Nullable Object> metadata = new LinkedHashMap<>();
+        metadata.put("topic", topic(message));
+        metadata.put("partition", number(header(message, "CamelKafkaPartition", "kafka.PARTITION")));
+        metadata.put("offset", number(offset));
+        // A record with no timestamp has -1.
+        metadata.put(
+                "timestamp",
+                number(header(message, "CamelKafkaTimestamp", "kafka.TIMESTAMP")) instanceof Long millis && millis >= 0
+                        ? Instant.ofEpochMilli(millis)
+                        : null);
+        metadata.put(
+                "key",
+                key instanceof byte[] bytes
+                        ? new TextOrBytes(ByteBuffer.wrap(bytes))
+                        : key instanceof String text ? new TextOrBytes(StandardCharsets.UTF_8.encode(text)) : key);
+        return metadata;
+    }
+
+    /** The Kamelet kafka-source turns every header into text. */
+    private static @Nullable Object number(@Nullable Object header) {
+        return header instanceof String text && text.matches("-?\\d{1,18}") ? Long.valueOf(text) : header;
+    }
+
+    /** The record's own bytes, where the header has only their text with some of them replaced. */
+    public static @Nullable String topic(Message message) {
+        return Objects.toString(header(message, "CamelKafkaTopic", "kafka.TOPIC"), null);
+    }
+
+    public static @Nullable Object key(Message message) {
+        Object key = header(message, "CamelKafkaKey", "kafka.KEY");
+        Exchange exchange = message.getExchange();
+        return key instanceof String text
+                        && exchange != null
+                        && exchange.getProperty(KafkaSource.BINARY_KEY) instanceof byte[] bytes
+                        && text.equals(new String(bytes, StandardCharsets.UTF_8))
+                ? bytes
+                : key;
+    }
+
+    /** The names differ between versions of Camel. */
+    private static @Nullable Object header(Message message, String name, String olderName) {
+        Object value = message.getHeader(name);
+        return value != null ? value : message.getHeader(olderName);
+    }
+}

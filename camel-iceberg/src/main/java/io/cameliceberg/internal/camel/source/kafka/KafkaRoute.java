@@ -1,0 +1,167 @@
+package io.cameliceberg.internal.camel.source.kafka;
+
+import io.cameliceberg.IcebergConfiguration;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.NewerCamel;
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.producer.Deliveries;
+import io.cameliceberg.internal.camel.source.DeferredCompletions;
+import io.cameliceberg.internal.camel.source.RouteLinks;
+import io.cameliceberg.internal.camel.source.RoutePaths;
+import io.cameliceberg.internal.camel.source.UntrackedRecords;
+import io.cameliceberg.kafka.KafkaSource;
+import java.util.regex.Pattern;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Route;
+import org.apache.camel.ServiceStatus;
+import org.apache.camel.model.Model;
+import org.apache.camel.model.RouteDefinition;
+import org.apache.camel.processor.FilterProcessor;
+import org.apache.camel.processor.idempotent.IdempotentConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A route from {@code kafka:}. If it can reach a writing endpoint, the component takes over its offsets before its
+ * consumer starts, or fails the start if that could not keep its records. Any other Kafka route is left as it is.
+ */
+public record KafkaRoute(Route route, KafkaSource source) {
+    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final String OFFSET_RESET = "autoOffsetReset";
+    /** The headers that all the records of a list have alike. */
+    private static final Pattern LIST_HEADER = Pattern.compile("CamelKafka(Topic|Partition)|kafka\\.(TOPIC|PARTITION)");
+
+    /** Null if the route has another source. */
+    public static @Nullable KafkaRoute of(@Nullable Route route) {
+        Endpoint from = route == null ? null : RouteLinks.unwrap(route.getEndpoint());
+        return route != null && from != null && KafkaExchanges.isKafka(from)
+                ? new KafkaRoute(route, new KafkaSource(route, from))
+                : null;
+    }
+
+    /** Called for every route, since one that starts late can link a running Kafka route to a table. */
+    public static void beforeConsumerStarts(Route starting, RoutePaths paths) {
+        KafkaRoute kafka = of(starting);
+        if (kafka != null) {
+            kafka.prepare(paths);
+        } else if (paths.reachesTable()) {
+            CamelContext context = starting.getCamelContext();
+            for (Route route : context.getRoutes()) {
+                KafkaRoute earlier = of(route);
+                if (earlier != null
+                        && context.getRouteController().getRouteStatus(route.getRouteId()) == ServiceStatus.Started) {
+                    earlier.followLinkTo(starting);
+                }
+            }
+        }
+    }
+
+    private void prepare(RoutePaths paths) {
+        if (paths.reachesTable()
+                || source.isTakenOver()
+                || source.namesOurFactory()
+                || (source.hasOurFactory() && paths.hasUnknownDestination())) {
+            check(paths);
+            source.takeOver(source.asksForLists() && allowsLists(paths), !userSetsOffsetReset(), new KafkaGaps(this));
+            DeferredCompletions.install(route, paths);
+        } else {
+            source.leaveAlone();
+        }
+    }
+
+    /** A record that has set out untracked already stops the route when it arrives; see {@link UntrackedRecords}. */
+    private void followLinkTo(Route starting) {
+        RoutePaths paths = RoutePaths.of(route);
+        if (paths.steps().stream().noneMatch(step -> step.processor().equals(starting.getProcessor()))) {
+            return;
+        }
+        check(paths);
+        if (source.isTakenOver()) {
+            DeferredCompletions.install(route, paths);
+        } else if (route.getCamelContext().getInflightRepository().size(route.getRouteId()) == 0) {
+            NewerCamel.stopService(route.getConsumer());
+            prepare(paths);
+            NewerCamel.startService(route.getConsumer());
+        }
+    }
+
+    private void check(RoutePaths paths) {
+        RoutePaths.Write late = paths.asynchronousWrite();
+        if (late != null) {
+            throw refusal(
+                    "it reaches " + late.table() + " through " + late.way().asyncStep()
+                            + ", so offsets would be committed before their rows. " + KafkaExchanges.KEEP_SYNCHRONOUS);
+        }
+        if (source.hasOffsetRepository()) {
+            throw refusal("offsetRepository stores offsets before their rows have landed. Remove it.");
+        }
+        if (source.groupId() == null && paths.reachesTable()) {
+            throw refusal("it has no consumer group, so each start would read the topic anew. Set groupId on the kafka"
+                    + " endpoint, or consumerGroup on the Kamelet.");
+        }
+        if (source.isBatching() && testsEachRecord(paths)) {
+            throw refusal("with batching=true, its filter, choice or idempotentConsumer would keep or drop whole lists"
+                    + " of records, without seeing their values. Turn batching off, or split the list first.");
+        }
+        for (IcebergEndpoint endpoint : paths.endpoints()) {
+            IcebergConfiguration options = endpoint.getConfiguration();
+            IcebergException conflict =
+                    Deliveries.fence(options) == null ? null : Deliveries.conflictWithFence(options);
+            if (conflict != null) {
+                throw conflict;
+            }
+        }
+    }
+
+    private IcebergException refusal(String reason) {
+        return OptionValues.invalid("The Kafka route " + route.getRouteId() + " cannot write safely: " + reason);
+    }
+
+    private boolean allowsLists(RoutePaths paths) {
+        boolean testsRecords = testsEachRecord(paths);
+        if (testsRecords) {
+            LOG.info(
+                    "Route {} gets its records one by one in spite of iceberg.batching, since a step tests each of them.",
+                    route.getRouteId());
+        }
+        return !testsRecords;
+    }
+
+    /** Whether a step would pass or drop a list as a whole, by something that differs between its records. */
+    private static boolean testsEachRecord(RoutePaths paths) {
+        return paths.steps().stream()
+                .filter(step -> !step.way().split() && !step.way().aggregated())
+                .map(RoutePaths.Step::processor)
+                .anyMatch(step -> step instanceof IdempotentConsumer
+                        || (step instanceof FilterProcessor filter && !testsOnlyListHeaders(filter)));
+    }
+
+    private static boolean testsOnlyListHeaders(FilterProcessor filter) {
+        String test = String.valueOf(filter.getPredicate());
+        return LIST_HEADER.matcher(test).find()
+                && !test.contains("body")
+                && test.split("header", -1).length - 1
+                        <= LIST_HEADER.matcher(test).results().count();
+    }
+
+    /**
+     * The default of a source Kamelet, which for kafka-source is {@code latest}, is not the user's choice. Camel puts
+     * that very object among the parameters that were given.
+     */
+    @SuppressWarnings("ReferenceEquality")
+    private boolean userSetsOffsetReset() {
+        Model model = route.getCamelContext().getCamelContextExtension().getContextPlugin(Model.class);
+        RouteDefinition definition = model == null ? null : model.getRouteDefinition(route.getRouteId());
+        if (definition != null
+                && definition.getRouteTemplateContext() != null
+                && definition.getTemplateDefaultParameters() != null
+                && definition.getTemplateDefaultParameters().containsKey(OFFSET_RESET)) {
+            return definition.getRouteTemplateContext().getParameters().get(OFFSET_RESET)
+                    != definition.getTemplateDefaultParameters().get(OFFSET_RESET);
+        }
+        return source.setsOffsetReset();
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.camel.source.kafka;
+
+import org.jspecify.annotations.NullMarked;

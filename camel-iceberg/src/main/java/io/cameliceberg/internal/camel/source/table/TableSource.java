@@ -1,0 +1,54 @@
+package io.cameliceberg.internal.camel.source.table;
+
+import static io.cameliceberg.internal.camel.options.OptionValues.orNull;
+
+import io.cameliceberg.IcebergConfiguration;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.camel.options.CatalogSettings;
+import io.cameliceberg.internal.camel.options.PathNames;
+import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.catalog.LooseMetadata;
+import io.cameliceberg.internal.read.LoadedTable;
+import org.apache.camel.Exchange;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** Where a read finds its table: in a catalog, or in a metadata file. */
+public final class TableSource {
+    public final CatalogOptions catalog;
+    public final PathNames names;
+
+    private final @Nullable LooseMetadata file;
+    /** A table that is in no catalog needs no namespace. */
+    private final boolean isBareName;
+
+    public TableSource(IcebergEndpoint endpoint) {
+        IcebergConfiguration options = endpoint.getConfiguration();
+        String location = orNull(options.getMetadataFile());
+        this.file = location == null ? null : LooseMetadata.of(location, orNull(options.getWarehouse()));
+        this.isBareName = file != null && !endpoint.getTable().contains(".");
+        this.names = isBareName ? PathNames.ofNamespace(endpoint, endpoint.getTable()) : PathNames.ofTable(endpoint);
+        this.catalog = CatalogSettings.read(file == null ? options : filesOnly(options, file));
+    }
+
+    /** A Hadoop catalog is only a FileIO, so its client serves for the storage options, and asks no server. */
+    private static IcebergConfiguration filesOnly(IcebergConfiguration given, LooseMetadata file) {
+        IcebergConfiguration options = given.copy();
+        options.clearCatalogGroups(group -> true);
+        options.setCatalog(null);
+        options.setCatalogUri(null);
+        options.setCatalogType("hadoop");
+        options.setWarehouse(file.root());
+        return options;
+    }
+
+    public LoadedTable load(CatalogClient client, Exchange exchange) {
+        TableIdentifier id = names.of(exchange);
+        if (file == null) {
+            return LoadedTable.from(client, id);
+        }
+        TableIdentifier name = isBareName ? TableIdentifier.of(id.namespace().levels()) : id;
+        return LoadedTable.of(client, name, file.read(client, name));
+    }
+}

@@ -1,0 +1,85 @@
+package io.cameliceberg.internal.format;
+
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+
+/** The unread bytes of a body that are in memory: {@code bytes[position..limit)}. */
+final class ByteWindow {
+    private static final int SMALLEST = 4 << 10;
+    private static final int USUAL = 256 << 10;
+    private static final int LONGEST_PREAMBLE = SMALLEST / 2;
+
+    byte[] bytes;
+    int position;
+    int limit;
+
+    private @Nullable InputStream more;
+    private final int largest;
+    /** Whether {@code bytes[0]} is still the first byte of the body. */
+    private boolean hasStart = true;
+
+    /** A window on a whole body, which it never changes. */
+    ByteWindow(byte[] body) {
+        this.bytes = body;
+        this.limit = body.length;
+        this.largest = body.length;
+    }
+
+    /** A window that grows, if it must, until it holds a row of the given size and what follows it. */
+    ByteWindow(InputStream body, int maxRowBytes) {
+        this.bytes = new byte[0];
+        this.more = body;
+        this.largest = Math.max(USUAL, maxRowBytes + SMALLEST);
+    }
+
+    int available() {
+        return limit - position;
+    }
+
+    /**
+     * Reads on, keeping the unread bytes, which may move. It fills the window, so that a row is scanned again only
+     * when the window has doubled, however few bytes the stream gives at a time.
+     *
+     * @return false, with nothing moved, if the body has ended or the window can hold no more
+     */
+    boolean fill() throws IOException {
+        // The few bytes before the first row, such as a bracket, stay for rewind().
+        int from = hasStart && position < LONGEST_PREAMBLE ? 0 : position;
+        int unread = limit - from;
+        if (more == null || unread == largest) {
+            return false;
+        }
+        boolean grow = bytes.length < USUAL || (unread > bytes.length / 2 && bytes.length < largest);
+        int doubled = Math.max(SMALLEST, bytes.length * 2);
+        byte[] target = grow ? new byte[doubled + SMALLEST >= largest ? largest : doubled] : bytes;
+        System.arraycopy(bytes, from, target, 0, unread);
+        bytes = target;
+        position -= from;
+        hasStart &= from == 0;
+        limit = unread + more.readNBytes(bytes, unread, bytes.length - unread);
+        if (limit < bytes.length) {
+            more = null;
+        }
+        return true;
+    }
+
+    boolean canRewind() {
+        return hasStart;
+    }
+
+    /** Goes back to the start of the body, if it {@link #canRewind can}. */
+    void rewind() {
+        position = 0;
+    }
+
+    /** Whether at least so many bytes are left, which are then in the window. */
+    boolean has(int count) throws IOException {
+        while (available() < count) {
+            if (!fill()) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

@@ -1,0 +1,118 @@
+package io.cameliceberg.internal.format;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One row of a body: the tokens of an object, or the reason why it has none, and the row as it arrived. A source reuses
+ * its row, so one that must outlive the next read is {@link #copy copied}.
+ */
+public final class Row {
+    private final Tokens tokens;
+    private @Nullable RowFault fault;
+    /** Whether its fault is only that it is null. */
+    boolean isNull;
+
+    /** The row as it arrived, unless that is {@code tokens.source[from..to)}. */
+    private @Nullable Object original;
+
+    private int from;
+    private int to;
+    private boolean fromText;
+    private @Nullable WriterSchema writerSchema;
+
+    Row() {
+        this(new Tokens());
+    }
+
+    private Row(Tokens tokens) {
+        this.tokens = tokens;
+    }
+
+    /** Meaningless if there is a {@link #fault}. */
+    public Tokens tokens() {
+        return tokens;
+    }
+
+    public @Nullable RowFault fault() {
+        return fault;
+    }
+
+    /** Null unless the row was decoded with a schema. */
+    public @Nullable WriterSchema writerSchema() {
+        return writerSchema;
+    }
+
+    public void setWriterSchema(@Nullable WriterSchema schema) {
+        writerSchema = schema;
+        tokens.origin = schema;
+    }
+
+    /** What the tokens were made from, unless that was JSON. */
+    public @Nullable Object original() {
+        return original;
+    }
+
+    public boolean isNull() {
+        return isNull;
+    }
+
+    public void reject(RowFault reason) {
+        fault = reason;
+    }
+
+    /** About the bytes that the row takes as JSON. */
+    public int size() {
+        return original == null ? to - from : tokens.ownLength + tokens.count;
+    }
+
+    /** The row as it arrived: bytes or text as its body was, a Java object, or a {@link SpooledRow}. */
+    public Object payload() {
+        if (original != null) {
+            return fromText && original instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : original;
+        }
+        return fromText
+                ? new String(tokens.source, from, to - from, StandardCharsets.UTF_8)
+                : Arrays.copyOfRange(tokens.source, from, to);
+    }
+
+    /** Adds a field to the row's object. */
+    public void addField(String name, @Nullable Object value) {
+        ValueTokenizer tokenizer = new ValueTokenizer(tokens, ReadLimits.HIGHEST);
+        tokenizer.text(Kind.TEXT, name);
+        tokenizer.value(value, 1);
+        tokens.close(Tokens.ROOT);
+    }
+
+    public Row copy() {
+        Row copy = new Row(tokens.copy(Arrays.copyOfRange(tokens.source, from, to), from));
+        copy.fault = fault;
+        copy.original = original;
+        copy.to = to - from;
+        copy.fromText = fromText;
+        copy.writerSchema = writerSchema;
+        return copy;
+    }
+
+    /** The heap that a {@link #copy} takes. */
+    public long heapBytes() {
+        return 160 + tokens.heapBytes() + (original instanceof byte[] bytes ? bytes.length : size());
+    }
+
+    void setJson(int start, int end, boolean wasText) {
+        fault = null;
+        original = null;
+        setWriterSchema(null);
+        from = start;
+        to = end;
+        fromText = wasText;
+    }
+
+    void setOriginal(Object value, boolean wasText) {
+        setJson(0, 0, wasText);
+        tokens.clear();
+        tokens.origin = value;
+        original = value;
+    }
+}

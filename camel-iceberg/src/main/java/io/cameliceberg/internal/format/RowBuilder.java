@@ -1,0 +1,90 @@
+package io.cameliceberg.internal.format;
+
+import io.cameliceberg.error.ErrorCode;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the tokens of one row from a {@link PayloadFormat}. Each method throws a {@link RowFault} past a limit. */
+public final class RowBuilder {
+    private final Row row;
+    private final ReadLimits limits;
+    private final ValueTokenizer tokenizer;
+    private int depth;
+
+    RowBuilder(Row row, ReadLimits limits) {
+        this.row = row;
+        this.limits = limits;
+        this.tokenizer = new ValueTokenizer(row.tokens(), limits);
+    }
+
+    /** Called last, once the row is whole. */
+    public void describe(WriterSchema schema) {
+        row.setWriterSchema(schema);
+    }
+
+    public int maxDepth() {
+        return limits.maxDepth();
+    }
+
+    public RowFault tooDeep() {
+        return limits.tooDeep();
+    }
+
+    /** Starts an object, whose names and values follow in turn, or an array. The result is for {@link #close}. */
+    public int open(Kind container) {
+        return tokenizer.open(container, depth++);
+    }
+
+    public void close(int container) {
+        depth--;
+        row.tokens().close(container);
+    }
+
+    public void add(@Nullable Object value) {
+        tokenizer.value(value, depth);
+    }
+
+    /** Adds a scalar as its logical type reads it. */
+    public void addAvro(Object datum, Schema schema) {
+        add(schema.getLogicalType() == null ? datum : new AvroValue(datum, schema));
+    }
+
+    public void addUtf8(ByteBuffer text) {
+        for (int at = text.position(); at < text.limit(); at++) {
+            if (text.get(at) < 0) {
+                checkUtf8(text.duplicate());
+                break;
+            }
+        }
+        tokenizer.add(Kind.TEXT, text);
+    }
+
+    private static void checkUtf8(ByteBuffer text) {
+        try {
+            StandardCharsets.UTF_8.newDecoder().decode(text);
+        } catch (CharacterCodingException malformed) {
+            throw new RowFault(ErrorCode.INVALID_ROW, "it holds text that is not valid UTF-8.");
+        }
+    }
+
+    /** Makes the whole row of the one JSON value that runs from {@code from} to the end. */
+    public void setJson(byte[] value, int from) throws IOException {
+        JsonScanner scanner = new JsonScanner(row.tokens(), limits.maxDepth());
+        int start = JsonScanner.skipSpace(value, from, value.length);
+        int end = start == value.length ? JsonScanner.INCOMPLETE : scanner.scan(value, start, value.length);
+        if (end == JsonScanner.TOO_DEEP) {
+            throw tooDeep();
+        } else if (end == JsonScanner.MALFORMED) {
+            throw new IOException(scanner.problem() + " at byte " + (scanner.problemAt() + 1));
+        } else if (end == JsonScanner.INCOMPLETE) {
+            throw new IOException("it ends before its object does");
+        } else if (JsonScanner.skipSpace(value, end, value.length) < value.length) {
+            throw new IOException("more follows its object");
+        }
+        row.setJson(0, value.length, false);
+    }
+}

@@ -1,0 +1,36 @@
+package io.cameliceberg.internal.format;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import org.jspecify.annotations.Nullable;
+
+/** What is wrong with one row, before its number and table are added. It has no stack trace: bad rows may be many. */
+public final class RowFault extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final ErrorCode code;
+    private final @Nullable String field;
+
+    public RowFault(ErrorCode code, String detail) {
+        this(code, null, detail);
+    }
+
+    public RowFault(ErrorCode code, @Nullable String field, String detail) {
+        super(detail, null, false, false);
+        this.code = code;
+        this.field = field;
+    }
+
+    public ErrorCode code() {
+        return code;
+    }
+
+    /** The path of the field at fault, if it is one field. */
+    public @Nullable String field() {
+        return field;
+    }
+
+    public IcebergException toException(long rowNumber, String table) {
+        return new IcebergException(code, "Cannot write row " + rowNumber + " to " + table + ": " + getMessage());
+    }
+}

@@ -1,0 +1,221 @@
+package io.cameliceberg.internal.format;
+
+import java.math.BigDecimal;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.types.Types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The table that some rows were read from, with the columns that were selected.
+ *
+ * <p>A step of the route may change a row before it is written, so each row is compared with the columns. In a map that
+ * the read made, each column counts as long as its value still has the column's type. Any other row, such as a line of
+ * JSON or a map that a step made, could be about something else: it gets the schema only if it has every column.
+ */
+public final class SourceTable {
+    /** The exchange property that holds the table of the exchange's latest read. */
+    public static final String PROPERTY = "CamelIcebergSourceTable";
+
+    private static final int MOST_VARIANTS = 64;
+
+    private final @Nullable String uuid;
+    private final StructType columns;
+    private final List<Schema> history;
+    private final WriterSchema whole;
+
+    /** The schemas of changed rows. A schema equals only itself, so rows that were changed alike must share one. */
+    private final Map<StructType, WriterSchema> variants = new ConcurrentHashMap<>();
+
+    /**
+     * @param uuid null for a v1 table that has none
+     * @param history all the schemas that the table remembers
+     */
+    public SourceTable(@Nullable String uuid, StructType columns, List<Schema> history) {
+        this.history = history;
+        this.uuid = uuid;
+        this.columns = columns;
+        this.whole = new WriterSchema(columns, this);
+    }
+
+    public @Nullable String uuid() {
+        return uuid;
+    }
+
+    /** With the table's own field ids. */
+    public StructType columns() {
+        return columns;
+    }
+
+    /** The schema of a row that no step has changed. */
+    public WriterSchema schema() {
+        return whole;
+    }
+
+    /** The names that a field is known to have had. */
+    public Stream<String> namesOf(int fieldId) {
+        return history.stream()
+                .map(schema -> schema.findField(fieldId))
+                .filter(Objects::nonNull)
+                .map(NestedField::name);
+    }
+
+    /** Whether both are reads of one table, and a name or a field of one means something else in the other. */
+    public boolean namesDifferFrom(SourceTable other) {
+        if (equals(other) || uuid == null || !uuid.equals(other.uuid) || columns.equals(other.columns)) {
+            return false;
+        }
+        Map<String, Integer> ids = TypeUtil.indexByName(other.columns);
+        return TypeUtil.indexByName(columns).entrySet().stream()
+                .anyMatch(field -> ids.containsKey(field.getKey())
+                        ? !field.getValue().equals(ids.get(field.getKey()))
+                        : ids.containsValue(field.getValue()));
+    }
+
+    /**
+     * Gives a row that has no schema what still holds of its table's.
+     *
+     * @param ofMessage the table that the row's message was read from, if any
+     */
+    public static void describe(Row row, @Nullable SourceTable ofMessage) {
+        SourceTable own = row.original() instanceof FromTable read ? read.source() : null;
+        if ((own == null && ofMessage == null) || row.fault() != null || row.writerSchema() != null) {
+            return;
+        }
+        if (own != null) {
+            row.setWriterSchema(own.schemaOf(narrow(own.columns, row.original()).asStructType()));
+        } else if (ofMessage != null && ofMessage.isWholeIn(row)) {
+            row.setWriterSchema(ofMessage.whole);
+        }
+    }
+
+    private boolean isWholeIn(Row row) {
+        return row.original() instanceof Map<?, ?> map
+                ? columns.equals(narrow(columns, map))
+                : JsonSpelling.hasFields(columns, row.tokens(), Tokens.ROOT);
+    }
+
+    private WriterSchema schemaOf(StructType left) {
+        if (left.equals(columns)) {
+            return whole;
+        }
+        if (variants.size() >= MOST_VARIANTS) {
+            variants.clear();
+        }
+        return variants.computeIfAbsent(left, any -> new WriterSchema(left, this));
+    }
+
+    /**
+     * What is left of a type for this value: a struct loses the fields that were removed, a field that was set to null
+     * becomes optional, and a value of another type makes it {@code unknown}. It is the same instance if nothing changed.
+     */
+    @SuppressWarnings("ReferenceEquality")
+    private static Type narrow(Type type, @Nullable Object value) {
+        if (value == null) {
+            return type;
+        } else if (type instanceof StructType struct && value instanceof Map<?, ?> fields) {
+            return narrowStruct(struct, fields);
+        } else if (type instanceof Types.ListType list && value instanceof List<?> elements) {
+            NestedField element = narrowAll(list.fields().get(0), elements);
+            return element == list.fields().get(0)
+                    ? type
+                    : element.isOptional()
+                            ? Types.ListType.ofOptional(element.fieldId(), element.type())
+                            : Types.ListType.ofRequired(element.fieldId(), element.type());
+        } else if (type instanceof Types.MapType map && value instanceof Map<?, ?> entries) {
+            return narrowMap(map, entries);
+        }
+        return isOfType(type, value) ? type : Types.UnknownType.get();
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static StructType narrowStruct(StructType struct, Map<?, ?> values) {
+        List<NestedField> fields = struct.fields();
+        List<NestedField> left = null;
+        for (int i = 0; i < fields.size(); i++) {
+            NestedField field = fields.get(i);
+            Object value = values.get(field.name());
+            NestedField now = value == null && !values.containsKey(field.name()) ? null : narrow(field, value);
+            if (left == null && now != field) {
+                left = new ArrayList<>(fields.subList(0, i));
+            }
+            if (left != null && now != null) {
+                left.add(now);
+            }
+        }
+        return left == null ? struct : StructType.of(left);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static Type narrowMap(Types.MapType map, Map<?, ?> entries) {
+        NestedField key = map.fields().get(0);
+        NestedField value = narrowAll(map.fields().get(1), entries.values());
+        if (narrowAll(key, entries.keySet()) != key || value.type().typeId() == Type.TypeID.UNKNOWN) {
+            return Types.UnknownType.get();
+        }
+        return value == map.fields().get(1)
+                ? map
+                : value.isOptional()
+                        ? Types.MapType.ofOptional(key.fieldId(), value.fieldId(), key.type(), value.type())
+                        : Types.MapType.ofRequired(key.fieldId(), value.fieldId(), key.type(), value.type());
+    }
+
+    private static NestedField narrowAll(NestedField field, Iterable<?> values) {
+        NestedField left = field;
+        for (Object value : values) {
+            left = narrow(left, value);
+        }
+        return left;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static NestedField narrow(NestedField field, @Nullable Object value) {
+        Type type = narrow(field.type(), value);
+        boolean optional = field.isOptional() || value == null || type.typeId() == Type.TypeID.UNKNOWN;
+        return type == field.type() && optional == field.isOptional()
+                ? field
+                : NestedField.builder()
+                        .withId(field.fieldId())
+                        .withName(field.name())
+                        .ofType(type)
+                        .isOptional(optional)
+                        .withDoc(field.doc())
+                        .build();
+    }
+
+    /** Whether a read of such a column could have given the value. */
+    private static boolean isOfType(Type type, Object value) {
+        return switch (type.typeId()) {
+            case BOOLEAN -> value instanceof Boolean;
+            case INTEGER -> value instanceof Integer;
+            case LONG -> value instanceof Long;
+            case FLOAT -> value instanceof Float;
+            case DOUBLE -> value instanceof Double;
+            case STRING -> value instanceof String;
+            case UUID -> value instanceof UUID;
+            case DATE -> value instanceof LocalDate;
+            case TIME -> value instanceof LocalTime;
+            case TIMESTAMP, TIMESTAMP_NANO ->
+                JsonSpelling.hasZone(type) ? value instanceof OffsetDateTime : value instanceof LocalDateTime;
+            case DECIMAL -> value instanceof BigDecimal number && JsonSpelling.holds((Types.DecimalType) type, number);
+            case FIXED -> value instanceof byte[] bytes && bytes.length == ((Types.FixedType) type).length();
+            case BINARY, GEOMETRY, GEOGRAPHY -> value instanceof byte[];
+            case VARIANT, UNKNOWN -> true;
+            default -> false;
+        };
+    }
+}

@@ -1,0 +1,192 @@
+package io.cameliceberg.internal.format;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One value as a flat list of tokens, which are named by their index; the value itself is {@link #ROOT}. An array is
+ * followed by its elements, and an object by a name and a value for each field. A name is always one token.
+ *
+ * <p>A scalar points into the JSON as it was read or, if it was escaped or came from Java, into a buffer of our own.
+ */
+public final class Tokens {
+    public static final int ROOT = 0;
+
+    // A token: 31 bits of start, 28 of length (for a container, of its tokens), 1 for "in our own buffer", 4 of kind.
+    private static final int KIND_MASK = 15;
+    private static final int OWN = 16;
+    private static final int LENGTH_SHIFT = 5;
+    private static final int LENGTH_MASK = (1 << 28) - 1;
+    private static final int START_SHIFT = 33;
+    private static final Kind[] KINDS = Arrays.copyOf(Kind.values(), KIND_MASK + 1);
+    private static final byte[] NO_BYTES = {};
+
+    long[] tape;
+    int count;
+    byte[] source = NO_BYTES;
+    byte[] own = NO_BYTES;
+    int ownLength;
+
+    @Nullable
+    Object origin;
+
+    Tokens() {
+        this(new long[64]);
+    }
+
+    private Tokens(long[] tape) {
+        this.tape = tape;
+    }
+
+    /** What may know the types of a row's fields: its {@link WriterSchema}, else the Java object that it was. */
+    public @Nullable Object origin() {
+        return origin;
+    }
+
+    /** For another image of the same row, such as the one before an update. */
+    public void shareOrigin(Tokens row) {
+        origin = row.origin;
+    }
+
+    public Kind kind(int token) {
+        return KINDS[(int) tape[token] & KIND_MASK];
+    }
+
+    /** The array that holds a scalar's bytes, from {@link #start} for {@link #length}. */
+    public byte[] bytes(int token) {
+        return (tape[token] & OWN) == 0 ? source : own;
+    }
+
+    /** Whether a token is a scalar that points into the JSON as it was read. */
+    public boolean isAsRead(int token) {
+        return (tape[token] & OWN) == 0 && start(token) > 0 && !kind(token).isContainer();
+    }
+
+    public int start(int token) {
+        return (int) (tape[token] >>> START_SHIFT);
+    }
+
+    public int length(int token) {
+        return (int) (tape[token] >>> LENGTH_SHIFT) & LENGTH_MASK;
+    }
+
+    /** The token after this one and all that it contains. */
+    public int next(int token) {
+        return token + (kind(token).isContainer() ? length(token) : 1);
+    }
+
+    public String text(int token) {
+        return new String(bytes(token), start(token), length(token), StandardCharsets.UTF_8);
+    }
+
+    /** A field's name, without the byte order mark that the first header of a CSV file brings along. */
+    public String name(int token) {
+        return withoutByteOrderMark(text(token));
+    }
+
+    static String withoutByteOrderMark(String name) {
+        if (!name.startsWith("\uFEFF")) {
+            return name;
+        }
+        // The mark hides the opening quote from the CSV parser, which then leaves both quotes in.
+        boolean quoted = name.length() > 2 && name.charAt(1) == '"' && name.endsWith("\"");
+        return quoted ? name.substring(2, name.length() - 1) : name.substring(1);
+    }
+
+    public boolean isEmptyText(int token) {
+        return kind(token) == Kind.TEXT && length(token) == 0;
+    }
+
+    /** Whether the value is null, or a container with only such values inside: nothing that shows a type. */
+    public boolean isVoid(int token) {
+        return isVoid(token, false);
+    }
+
+    /** Like {@link #isVoid}, with empty text counted as null. */
+    public boolean isBlank(int token) {
+        return isVoid(token, true);
+    }
+
+    private boolean isVoid(int token, boolean orEmptyText) {
+        Kind kind = kind(token);
+        if (!kind.isContainer()) {
+            return kind == Kind.NULL || (orEmptyText && isEmptyText(token));
+        }
+        int nameTokens = kind == Kind.OBJECT ? 1 : 0;
+        for (int child = token + 1, end = next(token); child < end; child = next(child + nameTokens)) {
+            if (!isVoid(child + nameTokens, orEmptyText)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public void setNull(int token) {
+        tape[token] = pack(Kind.NULL, 0, 0);
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    static long pack(Kind kind, int start, int length) {
+        return (long) start << START_SHIFT | (long) length << LENGTH_SHIFT | kind.ordinal();
+    }
+
+    void clear() {
+        count = 0;
+        ownLength = 0;
+    }
+
+    int add(long token) {
+        if (count == tape.length) {
+            grow();
+        }
+        tape[count] = token;
+        return count++;
+    }
+
+    void grow() {
+        tape = Arrays.copyOf(tape, tape.length + (tape.length >> 1) + 8);
+    }
+
+    int open(Kind container) {
+        return add(pack(container, 0, 1));
+    }
+
+    /** Makes the container hold every token added since it was opened. */
+    void close(int container) {
+        tape[container] = pack(kind(container), 0, count - container);
+    }
+
+    /** Makes room for more bytes at {@link #ownLength}. */
+    byte[] reserve(int bytes) {
+        if (bytes > own.length - ownLength) {
+            own = Arrays.copyOf(own, Math.max(ownLength + bytes, own.length + (own.length >> 1) + 256));
+        }
+        return own;
+    }
+
+    /** The token for the bytes written to our own buffer since {@code start}. */
+    long packOwn(Kind kind, int start) {
+        return pack(kind, start, ownLength - start) | OWN;
+    }
+
+    /** A copy that shares nothing but {@code newSource}, which holds what the source held from {@code shift} on. */
+    Tokens copy(byte[] newSource, int shift) {
+        Tokens copy = new Tokens(Arrays.copyOf(tape, count));
+        copy.count = count;
+        copy.origin = origin;
+        copy.source = newSource;
+        copy.own = ownLength == 0 ? NO_BYTES : Arrays.copyOf(own, ownLength);
+        copy.ownLength = ownLength;
+        for (int token = 0; token < count; token++) {
+            if ((tape[token] & OWN) == 0 && start(token) > 0) {
+                copy.tape[token] -= (long) shift << START_SHIFT;
+            }
+        }
+        return copy;
+    }
+
+    long heapBytes() {
+        return (long) Long.BYTES * tape.length + own.length;
+    }
+}

@@ -1,0 +1,72 @@
+package io.cameliceberg.internal.format;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+
+/** The UTF-8 that the JDK cannot do: in place, and without putting a question mark for what is not Unicode. */
+final class Utf8 {
+    static final int MAX_BYTES = 4;
+
+    private Utf8() {}
+
+    /** The length of the sequence that starts with a byte above ASCII, or 0 if it is invalid as far as the limit. */
+    static int sequenceLength(byte[] bytes, int at, int limit) {
+        int lead = bytes[at] & 0xFF;
+        if (lead < 0xC2 || lead > 0xF4) {
+            return 0;
+        }
+        int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+        // The second byte's range rules out overlong forms, surrogates and code points past U+10FFFF.
+        int lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+        int highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+        for (int i = 1; i < length && at + i < limit; i++) {
+            int next = bytes[at + i] & 0xFF;
+            if (next < lowest || next > highest) {
+                return 0;
+            }
+            lowest = 0x80;
+            highest = 0xBF;
+        }
+        return length;
+    }
+
+    /** Writes a code point and returns the position after it. */
+    static int put(int codePoint, byte[] target, int at) {
+        if (codePoint < 0x80) {
+            target[at] = (byte) codePoint;
+            return at + 1;
+        }
+        int trailing = codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
+        target[at] = (byte) ((0xFF80 >> trailing) | (codePoint >> (6 * trailing)));
+        for (int i = 1; i <= trailing; i++) {
+            target[at + i] = (byte) (0x80 | ((codePoint >> (6 * (trailing - i))) & 0x3F));
+        }
+        return at + trailing + 1;
+    }
+
+    static boolean hasReplacementCharacter(String text) {
+        return text.indexOf('\uFFFD') >= 0;
+    }
+
+    static boolean isUnicode(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (Character.isSurrogate(text.charAt(i)) && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Encodes half of a surrogate pair as if it were a character, so that the scanner refuses just its row. */
+    static byte[] encode(String text) {
+        if (isUnicode(text)) {
+            return text.getBytes(StandardCharsets.UTF_8);
+        }
+        byte[] bytes = new byte[Math.multiplyExact(text.length(), 3)];
+        int length = 0;
+        for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+            length = put(text.codePointAt(i), bytes, length);
+        }
+        return Arrays.copyOf(bytes, length);
+    }
+}

@@ -1,0 +1,68 @@
+package io.cameliceberg.internal.format.registry;
+
+import io.cameliceberg.internal.format.WriterSchema;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/** What the schema languages share on their way to Iceberg's types. One instance serves one row type. */
+public final class ColumnTypes {
+    static final Type STRING = Types.StringType.get();
+    /** Leaves the type to the values. */
+    public static final Type OPEN = Types.UnknownType.get();
+
+    private static final int MAX_PRECISION = 38;
+    /** For a decimal whose values each have a scale of their own. */
+    static final Type ANY_DECIMAL = Types.DecimalType.of(MAX_PRECISION, 9);
+
+    private static final int DEEPEST = 100;
+    /** Types that each name the next one twice unfold to exponentially many fields. */
+    private static final int MOST_UNFOLDED = 20_000;
+
+    private final Set<Object> enclosing = Collections.newSetFromMap(new IdentityHashMap<>());
+    private int unfolded;
+
+    /** The type of a definition, or a string for its JSON where it recurs: a table's schema is a finite tree. */
+    Type unfold(Object definition, Supplier<Type> type) {
+        if (++unfolded > MOST_UNFOLDED || enclosing.size() >= DEEPEST || !enclosing.add(definition)) {
+            return STRING;
+        }
+        Type result = type.get();
+        enclosing.remove(definition);
+        return result;
+    }
+
+    /** Parquet has no empty struct, so a string keeps whether one was there. */
+    public static Type struct(Map<String, Type> fields) {
+        return fields.isEmpty()
+                ? STRING
+                : Types.StructType.of(fields.entrySet().stream()
+                        .map(field -> Types.NestedField.optional(0, field.getKey(), field.getValue()))
+                        .toList());
+    }
+
+    public static Type list(Type element) {
+        return Types.ListType.ofOptional(0, element);
+    }
+
+    public static Type map(Type key, Type value) {
+        return Types.MapType.ofOptional(0, 1, key, value);
+    }
+
+    /** Kafka Connect declares 64 digits when it knows no better, so too many are capped and not refused. */
+    public static Type decimal(int precision, int scale) {
+        if (scale > MAX_PRECISION) {
+            return STRING;
+        }
+        int digits = precision <= 0 || scale < 0 ? MAX_PRECISION : Math.max(precision, scale);
+        return Types.DecimalType.of(Math.min(digits, MAX_PRECISION), Math.max(scale, 0));
+    }
+
+    static WriterSchema ofRow(Type type) {
+        return new WriterSchema(type.isStructType() ? type.asStructType() : Types.StructType.of());
+    }
+}

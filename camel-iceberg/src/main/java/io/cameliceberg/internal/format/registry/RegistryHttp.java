@@ -1,0 +1,115 @@
+package io.cameliceberg.internal.format.registry;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Sends a request, with retries, and gives each failure its code. No error quotes an answer: it may echo a secret. */
+final class RegistryHttp {
+    private static final int LEAST_ATTEMPTS = 3;
+    private static final long PAUSE_MILLIS = 100;
+    /** No such subject, version or schema. A 404 without one of these is from a wrong URL, and says nothing of ids. */
+    private static final Set<Integer> NOT_FOUND = Set.of(40401, 40402, 40403);
+
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    /** Made on first need, and shared because it cannot be closed. It follows no redirect, so credentials stay put. */
+    private static final class Shared {
+        static final HttpClient CLIENT =
+                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    }
+
+    private final RegistryOptions options;
+    private final String act;
+
+    /** @param act starts each error */
+    RegistryHttp(RegistryOptions options, String act) {
+        this.options = options;
+        this.act = act;
+    }
+
+    /** The answer that holds a schema; empty if the registry says that it has none there. */
+    Optional<JsonNode> get(String path) {
+        int nodes = options.urls().size();
+        for (int attempt = 1; ; attempt++) {
+            String node = options.urls().get((attempt - 1) % nodes);
+            try {
+                Thread.sleep(PAUSE_MILLIS * ((attempt - 1) / nodes));
+                return read(node, send(node, path));
+            } catch (IcebergException failure) {
+                if (!failure.retryable() || attempt >= Math.max(LEAST_ATTEMPTS, nodes)) {
+                    throw failure;
+                }
+            } catch (InterruptedException interrupt) {
+                Thread.currentThread().interrupt();
+                throw failure(ErrorCode.REGISTRY_UNAVAILABLE, node, "had not answered at an interrupt.", interrupt);
+            }
+        }
+    }
+
+    private HttpResponse<byte[]> send(String node, String path) throws InterruptedException {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(node + path))
+                .header("Accept", "application/vnd.schemaregistry.v1+json, application/json");
+        options.headers().forEach(request::setHeader);
+        // A request's own timeout ends with the headers, so a stalled body would hang.
+        Future<HttpResponse<byte[]>> answer =
+                Shared.CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofByteArray());
+        long millis = options.timeout().toMillis();
+        try {
+            return answer.get(millis, TimeUnit.MILLISECONDS);
+        } catch (TimeoutException late) {
+            throw failure(ErrorCode.REGISTRY_UNAVAILABLE, node, "did not answer within " + millis + " ms.", null);
+        } catch (ExecutionException failed) {
+            throw failure(
+                    ErrorCode.REGISTRY_UNAVAILABLE, node, "cannot be reached: " + failed.getCause(), failed.getCause());
+        } finally {
+            answer.cancel(true);
+        }
+    }
+
+    private Optional<JsonNode> read(String node, HttpResponse<byte[]> answer) {
+        int status = answer.statusCode();
+        JsonNode body = parse(answer.body());
+        if (status == 200 && body.path("schema").isTextual()) {
+            return Optional.of(body);
+        } else if (status == 404 && NOT_FOUND.contains(body.path("error_code").asInt())) {
+            return Optional.empty();
+        }
+        String answered = "answered " + status;
+        if (status == 401 || status == 403) {
+            String remedy =
+                    ". Check schemaRegistryUsername and schemaRegistryPassword, or schemaRegistryToken and schemaRegistryHeader.*.";
+            throw failure(ErrorCode.ACCESS_DENIED, node, answered + remedy, null);
+        } else if (status == 200 || status == 408 || status == 429 || status >= 500) {
+            throw failure(ErrorCode.REGISTRY_UNAVAILABLE, node, answered + " and gave no schema.", null);
+        }
+        throw failure(
+                ErrorCode.INVALID_OPTION, node, answered + ", which no registry does. Check schemaRegistryUrl.", null);
+    }
+
+    private static JsonNode parse(byte[] body) {
+        try {
+            return JSON.readTree(body);
+        } catch (IOException notJson) {
+            return MissingNode.getInstance();
+        }
+    }
+
+    private IcebergException failure(ErrorCode code, String node, String what, @Nullable Throwable cause) {
+        return new IcebergException(code, act + "the registry at " + node + " " + what, cause);
+    }
+}

@@ -1,7 +1,0 @@
-/**
- * Compaction, expiry and the removal of orphans. May use {@code internal.rewrite} and the packages below it.
- */
-@NullMarked
-package io.cameliceberg.internal.maintain;
-
-import org.jspecify.annotations.NullMarked;

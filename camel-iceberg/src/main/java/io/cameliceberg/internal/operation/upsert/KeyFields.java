@@ -1,0 +1,92 @@
+package io.cameliceberg.internal.operation.upsert;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowChange;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.row.FieldLookup;
+import io.cameliceberg.internal.syntax.ColumnPath;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
+
+/** Checks that a row has its keys and its order, before it may change a schema. Not thread-safe. */
+public final class KeyFields {
+    private record Field(String role, List<String> path, FieldLookup lookup) {
+        Field(String role, List<String> path) {
+            this(role, path, new FieldLookup(path));
+        }
+
+        RowFault fault(ErrorCode code, String value) {
+            String name = ColumnPath.format(path);
+            return new RowFault(code, name, name + " is " + role + ", but its value is " + value);
+        }
+    }
+
+    private final List<Field> keys = new ArrayList<>();
+    private final @Nullable Field order;
+
+    public KeyFields(List<List<String>> keyPaths, ChangeRules rules) {
+        keyPaths.forEach(path -> keys.add(new Field("a key", path)));
+        this.order = rules.order().isEmpty() ? null : new Field("the orderField", rules.order());
+    }
+
+    /** @throws RowFault if one is missing. A delete needs no order, and a truncation nothing */
+    public void check(Tokens row, RowChange change) {
+        if (change.action() == RowChange.Action.TRUNCATE) {
+            return;
+        }
+        for (Field key : keys) {
+            check(row, key, true);
+        }
+        if (order != null && change.action() == RowChange.Action.UPSERT) {
+            check(row, order, false);
+        }
+    }
+
+    /** Whether a row has every key. What a source says of a row as it was before an update may not. */
+    boolean areIn(Tokens row) {
+        for (Field key : keys) {
+            int value = key.lookup().find(row);
+            if (value == FieldLookup.ABSENT || row.kind(value) == Kind.NULL) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /**
+     * Empty text is a key in a column of text or bytes, and null in any other.
+     *
+     * @param schema asked for only if the row, which has been checked, has such a key
+     */
+    public void checkEmptyText(Tokens row, Supplier<Schema> schema) {
+        for (Field key : keys) {
+            if (row.isEmptyText(key.lookup().find(row)) && KeyedSchemas.has(schema.get(), key.path())) {
+                Type.TypeID type =
+                        ColumnPath.resolve(key.path(), schema.get()).type().typeId();
+                if (type != Type.TypeID.STRING && type != Type.TypeID.BINARY) {
+                    throw key.fault(ErrorCode.MISSING_VALUE, "empty.");
+                }
+            }
+        }
+    }
+
+    private static void check(Tokens row, Field field, boolean mayBeEmptyText) {
+        int value = field.lookup().find(row);
+        if (value == FieldLookup.ABSENT) {
+            throw field.fault(ErrorCode.MISSING_VALUE, "missing.");
+        }
+        if (row.kind(value) == Kind.NULL || (!mayBeEmptyText && row.isEmptyText(value))) {
+            throw field.fault(ErrorCode.MISSING_VALUE, Excerpts.of(row, value) + ".");
+        }
+        if (row.kind(value).isContainer()) {
+            throw field.fault(ErrorCode.TYPE_MISMATCH, Excerpts.of(row, value) + ". Name a field inside it.");
+        }
+    }
+}

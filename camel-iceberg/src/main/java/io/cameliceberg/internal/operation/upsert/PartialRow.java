@@ -1,0 +1,124 @@
+package io.cameliceberg.internal.operation.upsert;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.format.Omitted;
+import io.cameliceberg.internal.format.RowFault;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A changed row that needs values from the stored row of its key. Only the commit reads stored rows, so only the commit
+ * can find that a value is not there. This keeps what it takes to refuse the row that late.
+ */
+public final class PartialRow {
+    private static final int OWN_BYTES = 160;
+    /** The exchange that a dead letter takes its headers from. */
+    private static final int ORIGIN_BYTES = 1024;
+
+    final List<String> unchanged;
+    final List<String> doubtful;
+
+    private final String table;
+    private final long number;
+    private final Object sender;
+    private final long heapBytes;
+
+    private @Nullable Object payload;
+    private @Nullable ChangeSpill spill;
+    private long spilledAt;
+    private boolean leftOut;
+
+    /**
+     * @param number of the row in its exchange
+     * @param sender whatever the caller needs to refuse the row
+     * @param payload the row as it arrived, of about {@code size} bytes; null if there are no dead letters
+     */
+    public PartialRow(Omitted omitted, String table, long number, Object sender, @Nullable Object payload, int size) {
+        this.unchanged = omitted.unchanged();
+        this.doubtful = omitted.doubtful();
+        this.table = table;
+        this.number = number;
+        this.sender = sender;
+        this.payload = payload;
+        this.heapBytes = OWN_BYTES + (payload == null ? 0 : (long) ORIGIN_BYTES + size);
+    }
+
+    /** The column that a field of an event goes to. */
+    public static Types.@Nullable NestedField column(Schema schema, String field) {
+        Types.NestedField exact = schema.asStruct().field(field);
+        return exact != null ? exact : schema.asStruct().caseInsensitiveField(field);
+    }
+
+    /** For events without a schema: whether the column is a list for which Debezium has no placeholder. */
+    public static boolean lacksPlaceholder(Type column) {
+        return column.isListType()
+                && switch (column.asListType().elementType().typeId()) {
+                    case FLOAT, DOUBLE, DECIMAL, BOOLEAN, TIME, TIMESTAMP -> true;
+                    default -> false;
+                };
+    }
+
+    public static RowFault notStored(String field) {
+        return new RowFault(
+                ErrorCode.MISSING_VALUE,
+                field,
+                "the source left " + field + " out as unchanged, but the table has no value of it for this key. If the"
+                        + " source renamed the column, rename it in the table too. Otherwise send the whole row first,"
+                        + " as a snapshot does. With REPLICA IDENTITY FULL, PostgreSQL leaves nothing out.");
+    }
+
+    static RowFault ambiguous(String field) {
+        return new RowFault(
+                ErrorCode.MISSING_VALUE,
+                field,
+                field + " is null in an update of a row that has a value. For this type, Debezium also sends null for a"
+                        + " large value that is unchanged, so the two cannot be told apart. Set REPLICA IDENTITY FULL"
+                        + " on the source table, and send the row again.");
+    }
+
+    public String table() {
+        return table;
+    }
+
+    public Object sender() {
+        return sender;
+    }
+
+    public IcebergException reason(RowFault fault) {
+        return fault.toException(number, table);
+    }
+
+    public Object payload() {
+        return spill == null
+                ? Objects.requireNonNull(payload)
+                : spill.read(spilledAt).array();
+    }
+
+    /** Makes later attempts to commit pass over the row, which has gone to the dead letters. */
+    public void leaveOut() {
+        leftOut = true;
+    }
+
+    boolean isLeftOut() {
+        return leftOut;
+    }
+
+    public long heapBytes() {
+        return spill == null ? heapBytes : OWN_BYTES;
+    }
+
+    /** Bodies that outgrow the buffer are streams, whose rows arrive as bytes. */
+    void spillTo(ChangeSpill file) {
+        if (payload instanceof byte[] bytes) {
+            spilledAt = file.write(ByteBuffer.wrap(bytes));
+            spill = file;
+            payload = null;
+        }
+    }
+}

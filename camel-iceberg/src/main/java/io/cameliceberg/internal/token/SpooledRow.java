@@ -1,6 +1,0 @@
-package io.cameliceberg.internal.token;
-
-import java.nio.file.Path;
-
-/** A refused row that was too large to keep in memory. Its file lasts until its body is closed. */
-public record SpooledRow(Path file, long size) {}

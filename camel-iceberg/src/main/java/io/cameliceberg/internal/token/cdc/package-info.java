@@ -1,8 +1,0 @@
-/**
- * Turns Debezium's change events into rows, and their schemas into columns. May use {@code token} and {@code error}.
- * Only the classes named {@code Connect*} use Kafka Connect, which is optional.
- */
-@NullMarked
-package io.cameliceberg.internal.token.cdc;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-/**
- * Fetches schemas from a registry with Confluent's REST API, and decodes Avro, Protobuf and JSON values by them.
- * May use {@code token} and {@code error}. Only the classes named {@code Protobuf*} use protobuf-java, which is
- * optional.
- */
-@NullMarked
-package io.cameliceberg.internal.token.registry;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-/**
- * Turns column buffers into partitioned, sorted Parquet files. May use {@code column}, {@code catalog} and {@code error}.
- */
-@NullMarked
-package io.cameliceberg.internal.write;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,162 @@
+package io.cameliceberg.internal.maintenance;
+
+import static io.cameliceberg.internal.maintenance.Kept.COMPACT;
+import static io.cameliceberg.internal.maintenance.Kept.EXPIRE;
+import static io.cameliceberg.internal.maintenance.Kept.PLAIN;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.Tables;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableOperations;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ExpiryTest extends LakeTest {
+    private static final String DEFAULTS = Kept.TABLE + "operation=expireSnapshots";
+
+    /** Edits the metadata file, as no clock can be set. */
+    private static void age(Table table, Duration by) throws IOException {
+        table.refresh();
+        Path file = Kept.path(((BaseTable) table).operations().current().metadataFileLocation());
+        Files.writeString(
+                file,
+                Pattern.compile("(\"timestamp-ms\" ?: ?)(\\d+)")
+                        .matcher(Files.readString(file))
+                        .replaceAll(time -> time.group(1) + (Long.parseLong(time.group(2)) - by.toMillis())));
+        TableOperations fresh = ((BaseTable) table).operations();
+        TableMetadata edited = TableMetadataParser.read(table.io(), file.toString());
+        fresh.commit(
+                fresh.current(),
+                TableMetadata.buildFrom(edited)
+                        .setProperties(Map.of("aged", "" + UUID.randomUUID()))
+                        .build());
+    }
+
+    @Test
+    void keepsTagsBranchesAndKeysAndDeletesTheRest() {
+        Table table = Kept.fill(lake, PLAIN, 2, 2);
+        table.manageSnapshots()
+                .createTag("release", table.currentSnapshot().snapshotId())
+                .commit();
+        lake.write(PLAIN + "&branch=audit", Kept.rows(100, 101));
+        String keyed = PLAIN + "&idempotencyKey=${body.size()}";
+        lake.write(keyed, Kept.rows(4, 6));
+        Kept.run(lake, COMPACT);
+
+        assertThat(Kept.run(lake, EXPIRE)).containsEntry("snapshotsExpired", 2L).containsEntry("filesDeleted", 4L);
+
+        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(table.refs()).containsOnlyKeys("main", "release", "audit");
+        lake.write(keyed, Kept.rows(4, 6));
+        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 6));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"file:%s", "file://%s", "%s"})
+    void keepsAFileThatWasAddedAgainUnderAnotherSpelling(String spelling) throws IOException {
+        Table table = Kept.fill(lake, PLAIN, 1, 2);
+        DataFile file = Tables.files(table).get(0);
+        Path path = Kept.path(file.location());
+        Path link = Files.createSymbolicLink(folder.resolve("link"), path.getParent());
+        String other = spelling.formatted(spelling.equals("%s") ? link.resolve(path.getFileName()) : path);
+        table.newDelete().deleteFile(file).commit();
+        table.newAppend()
+                .appendFile(DataFiles.builder(table.spec())
+                        .copy(file)
+                        .withPath(other)
+                        .build())
+                .commit();
+
+        assertThat(Kept.run(lake, EXPIRE)).containsEntry("snapshotsExpired", 2L);
+        assertThat(Kept.run(lake, Kept.TABLE + "operation=removeOrphans&olderThan=0"))
+                .containsEntry("orphansFound", 0L);
+
+        assertThat(lake.ids("ns.t")).containsExactly(0L, 1L);
+    }
+
+    @Test
+    void keepsAPuffinFileWhileOneOfItsVectorsIsHeld() {
+        Table table = Kept.fill(lake, PLAIN + "&formatVersion=3", 2, 3);
+        Kept.deleteByPosition(table, id -> id == 0 || id == 3);
+        Kept.deleteByPosition(table, id -> id == 1);
+
+        Kept.run(lake, EXPIRE);
+
+        assertThat(lake.ids("ns.t")).containsExactly(2L, 4L, 5L);
+        Kept.assertStoresExactlyWhatItHolds(table);
+    }
+
+    @Test
+    void deletesNothingIfAHeldManifestCannotBeRead() throws IOException {
+        Table table = Kept.fill(lake, PLAIN, 2, 2);
+        Kept.run(lake, COMPACT);
+        table.refresh();
+        Files.writeString(Kept.path(table.currentSnapshot().manifestListLocation()), "damaged");
+        List<Path> before = lake.parquetFiles();
+
+        lake.refuse(EXPIRE, null, ErrorCode.STORAGE_UNAVAILABLE);
+        lake.refuse(Kept.TABLE + "operation=removeOrphans&olderThan=0", null, ErrorCode.STORAGE_UNAVAILABLE);
+
+        assertThat(lake.parquetFiles()).isEqualTo(before);
+    }
+
+    @Test
+    void keepsADayAndTenSnapshotsOfAManagedTableUnlessItSaysOtherwise() throws IOException {
+        Table table = Kept.fill(lake, PLAIN, 12, 1);
+        age(table, Duration.ofHours(23));
+        assertThat(Kept.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 0L);
+
+        age(table, Duration.ofHours(2));
+        assertThat(Kept.run(lake, DEFAULTS + "&maxSnapshotAge=0")).containsEntry("snapshotsExpired", 0L);
+        assertThat(Kept.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 2L);
+
+        table.updateProperties()
+                .set(
+                        "history.expire.max-snapshot-age-ms",
+                        "" + Duration.ofDays(2).toMillis())
+                .set("history.expire.min-snapshots-to-keep", "3")
+                .commit();
+        assertThat(Kept.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 0L);
+        assertThat(Kept.run(lake, DEFAULTS + "&maxSnapshotAge=1h")).containsEntry("snapshotsExpired", 7L);
+        assertThat(table.properties()).doesNotContainKey("camel-iceberg.expired.v1");
+    }
+
+    @Test
+    void expiresEarlyPastTheCountButNothingYoung() throws IOException {
+        String three = DEFAULTS + "&minSnapshots=1&maxSnapshots=3";
+        Table table = Kept.fill(lake, PLAIN, 4, 1);
+        assertThat(Kept.run(lake, three)).containsEntry("snapshotsExpired", 0L);
+
+        age(table, Duration.ofMinutes(11));
+        assertThat(Kept.run(lake, three)).containsEntry("snapshotsExpired", 1L);
+
+        Kept.fill(lake, PLAIN, 4, 1);
+        assertThat(Kept.run(lake, three)).containsEntry("snapshotsExpired", 3L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {EXPIRE, Kept.TABLE + "operation=removeOrphans"})
+    void refusesATableWhoseFilesMayBeShared(String uri) {
+        Table table = Kept.fill(lake, PLAIN + "&tableProperty.gc.enabled=false", 2, 1);
+
+        assertThat(lake.refuse(uri, null, ErrorCode.INVALID_OPTION)).contains("gc.enabled");
+
+        assertThat(Kept.snapshots(table)).hasSize(2);
+    }
+}
