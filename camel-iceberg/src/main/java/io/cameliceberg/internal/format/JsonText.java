@@ -47,7 +47,7 @@ public final class JsonText {
     public static byte[] ofValue(Object value) {
         Tokens tokens = new Tokens();
         new ValueTokenizer(tokens, ReadLimits.HIGHEST)
-                .value(value instanceof PartialRow partial ? partial.cells() : value, 0);
+                .value(value instanceof MalformedCsvRow partial ? partial.cells() : value, 0);
         return of(tokens, Tokens.ROOT);
     }
 

@@ -7,12 +7,12 @@ public record ReadLimits(int maxRowBytes, int maxDepth) {
     /** A token's length has 28 bits, and the code that walks a row recurses. */
     public static final ReadLimits HIGHEST = new ReadLimits(256 << 20, 1000);
 
-    RowFault tooLarge() {
+    public RowFault tooLarge() {
         return new RowFault(
                 ErrorCode.LIMIT_EXCEEDED, "it is larger than " + maxRowBytes + " bytes. Raise maxRowBytes.");
     }
 
-    RowFault tooDeep() {
+    public RowFault tooDeep() {
         return new RowFault(
                 ErrorCode.LIMIT_EXCEEDED, "it is nested more than " + maxDepth + " levels deep. Raise maxDepth.");
     }

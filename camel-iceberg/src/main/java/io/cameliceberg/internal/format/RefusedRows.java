@@ -26,7 +26,7 @@ public final class RefusedRows implements Closeable {
     }
 
     /** Moves the window past the row that it starts with, and returns that row as bytes or a {@link SpooledRow}. */
-    Object cut(ByteWindow window, RowEnd end) throws IOException {
+    Object cut(ByteWindow window, BadRowEnd end) throws IOException {
         ByteArrayOutputStream head = new ByteArrayOutputStream();
         if (copy(window, end, head, LARGEST_IN_MEMORY)) {
             return head.toByteArray();
@@ -59,7 +59,7 @@ public final class RefusedRows implements Closeable {
     }
 
     /** Moves the window past the row that it starts with. */
-    static void skip(ByteWindow window, RowEnd end) throws IOException {
+    static void skip(ByteWindow window, BadRowEnd end) throws IOException {
         copy(window, end, OutputStream.nullOutputStream(), Long.MAX_VALUE);
     }
 
@@ -73,7 +73,7 @@ public final class RefusedRows implements Closeable {
         return new ByteWindow(stream, limits.maxRowBytes());
     }
 
-    private static boolean copy(ByteWindow window, RowEnd end, OutputStream out, long most) throws IOException {
+    private static boolean copy(ByteWindow window, BadRowEnd end, OutputStream out, long most) throws IOException {
         for (long copied = 0; window.has(1); ) {
             if (copied >= most) {
                 return false;

@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.format;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.objects.AvroValue;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;

@@ -106,7 +106,7 @@ public final class SourceTable {
     private boolean isWholeIn(Row row) {
         return row.original() instanceof Map<?, ?> map
                 ? columns.equals(narrow(columns, map))
-                : JsonSpelling.hasFields(columns, row.tokens(), Tokens.ROOT);
+                : ExportedJson.hasFields(columns, row.tokens(), Tokens.ROOT);
     }
 
     private WriterSchema schemaOf(StructType left) {
@@ -210,8 +210,8 @@ public final class SourceTable {
             case DATE -> value instanceof LocalDate;
             case TIME -> value instanceof LocalTime;
             case TIMESTAMP, TIMESTAMP_NANO ->
-                JsonSpelling.hasZone(type) ? value instanceof OffsetDateTime : value instanceof LocalDateTime;
-            case DECIMAL -> value instanceof BigDecimal number && JsonSpelling.holds((Types.DecimalType) type, number);
+                ExportedJson.hasZone(type) ? value instanceof OffsetDateTime : value instanceof LocalDateTime;
+            case DECIMAL -> value instanceof BigDecimal number && ExportedJson.holds((Types.DecimalType) type, number);
             case FIXED -> value instanceof byte[] bytes && bytes.length == ((Types.FixedType) type).length();
             case BINARY, GEOMETRY, GEOGRAPHY -> value instanceof byte[];
             case VARIANT, UNKNOWN -> true;

@@ -4,7 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /** The UTF-8 that the JDK cannot do: in place, and without putting a question mark for what is not Unicode. */
-final class Utf8 {
+public final class Utf8 {
     static final int MAX_BYTES = 4;
 
     private Utf8() {}
@@ -44,7 +44,7 @@ final class Utf8 {
         return at + trailing + 1;
     }
 
-    static boolean hasReplacementCharacter(String text) {
+    public static boolean hasReplacementCharacter(String text) {
         return text.indexOf('\uFFFD') >= 0;
     }
 

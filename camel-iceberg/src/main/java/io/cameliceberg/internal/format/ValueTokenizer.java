@@ -3,6 +3,9 @@ package io.cameliceberg.internal.format;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.objects.JavaValues;
+import io.cameliceberg.internal.format.objects.JdbcValues;
+import io.cameliceberg.internal.format.objects.TextOrBytes;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -101,7 +104,7 @@ final class ValueTokenizer {
     }
 
     private void object(Map<?, ?> map, int depth) {
-        if (map instanceof PartialRow partial) {
+        if (map instanceof MalformedCsvRow partial) {
             throw partial.fault();
         }
         int object = open(Kind.OBJECT, depth);

@@ -6,7 +6,7 @@ import io.cameliceberg.internal.catalog.Act;
 import io.cameliceberg.internal.commit.ManifestWorkers;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.commit.TableVersion;
-import io.cameliceberg.internal.schema.Draft;
+import io.cameliceberg.internal.schema.SchemaDraft;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Objects;
@@ -71,7 +71,7 @@ record Job(TableHandle table, UpkeepOptions options, long memoryBytes, UUID work
 
     /** Whether the defaults apply. */
     boolean isManaged(TableMetadata metadata) {
-        return Draft.isManaged(metadata) && !table.client().maintainsTables(metadata);
+        return SchemaDraft.isManaged(metadata) && !table.client().maintainsTables(metadata);
     }
 
     static boolean mayDeleteFiles(TableMetadata metadata) {

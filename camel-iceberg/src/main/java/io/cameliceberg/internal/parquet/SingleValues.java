@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.parquet;
 
 import io.cameliceberg.internal.column.Column;
-import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
@@ -22,7 +22,7 @@ public final class SingleValues {
 
     private final Type type;
     private final RowWriter writer;
-    private final BodyRows rows = new BodyRows(ReadLimits.HIGHEST, body -> body, null);
+    private final BodyReader rows = new BodyReader(ReadLimits.HIGHEST, body -> body, null);
 
     public SingleValues(Type.PrimitiveType type, ValueOptions options) {
         ValueOptions strict = new ValueOptions(

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.read;
 
 import io.cameliceberg.internal.format.SourceTable;
-import io.cameliceberg.internal.format.StoredVariant;
+import io.cameliceberg.internal.format.objects.StoredVariant;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -7,7 +7,7 @@ import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.schema.Names;
-import io.cameliceberg.internal.schema.SchemaNeeds;
+import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
@@ -21,9 +21,9 @@ public final class RowWriter {
     private static final int HIGHEST_LEVEL = 255;
 
     private final RowBlock block;
-    private final RowState state;
-    private final Slot root;
-    private @Nullable RescueSlot rescue;
+    private final RowContext state;
+    private final FieldWriter root;
+    private @Nullable RescueWriter rescue;
     private int nextLeaf;
 
     /** For values that are not bound for a user's table. */
@@ -34,7 +34,7 @@ public final class RowWriter {
     /** @throws RowFault if the schema is nested too deeply to write */
     public RowWriter(Schema schema, ValueOptions options, TextRules textRules) {
         this.block = RowBlock.of(schema);
-        this.state = new RowState(schema.asStruct(), options, textRules);
+        this.state = new RowContext(schema.asStruct(), options, textRules);
         this.root = compile(Types.NestedField.required(0, "row", schema.asStruct()), 0, 0, false, List.of());
     }
 
@@ -53,7 +53,7 @@ public final class RowWriter {
      * @return null if the row was added, else the change of schema that it needs first
      * @throws RowFault if no change of schema would do
      */
-    public @Nullable SchemaNeeds write(Tokens row, boolean mayAddFields) {
+    public @Nullable RequiredChange write(Tokens row, boolean mayAddFields) {
         state.startRow(mayAddFields);
         try {
             root.write(row, Tokens.ROOT, 0);
@@ -65,7 +65,7 @@ public final class RowWriter {
             block.rollBack();
             throw fault;
         }
-        SchemaNeeds needs = state.needs(rescue != null);
+        RequiredChange needs = state.needs(rescue != null);
         if (needs == null) {
             block.endRow();
         } else {
@@ -74,7 +74,8 @@ public final class RowWriter {
         return needs;
     }
 
-    private Slot compile(Types.NestedField field, int parentLevel, int repetition, boolean inKey, List<String> path) {
+    private FieldWriter compile(
+            Types.NestedField field, int parentLevel, int repetition, boolean inKey, List<String> path) {
         int definition = parentLevel + (field.isOptional() ? 1 : 0);
         if (definition >= HIGHEST_LEVEL) {
             throw new RowFault(ErrorCode.LIMIT_EXCEEDED, "its columns are nested more deeply than can be written.");
@@ -84,7 +85,7 @@ public final class RowWriter {
         List<Types.NestedField> inner =
                 type.isNestedType() ? type.asNestedType().fields() : List.of();
         int repeats = type.isListType() || type.isMapType() ? 1 : 0;
-        Slot[] children = new Slot[inner.size()];
+        FieldWriter[] children = new FieldWriter[inner.size()];
         for (int i = 0; i < children.length; i++) {
             boolean key = inKey || (type.isMapType() && i == 0);
             List<String> innerPath =
@@ -96,7 +97,7 @@ public final class RowWriter {
         for (int i = 0; i < leaves.length; i++) {
             leaves[i] = block.column(firstLeaf + i);
         }
-        Slot.Site site = new Slot.Site(field, path, definition, repetition, inKey, leaves, state);
+        FieldWriter.Site site = new FieldWriter.Site(field, path, definition, repetition, inKey, leaves, state);
         if (path.size() == 1
                 && state.options.rescues()
                 && Names.fold(field.name()).equals(Names.RESCUED)) {
@@ -105,34 +106,34 @@ public final class RowWriter {
         return slot(site, children);
     }
 
-    private Slot rescueSlot(Slot.Site site) {
+    private FieldWriter rescueSlot(FieldWriter.Site site) {
         if (site.field().type().typeId() != Type.TypeID.STRING) {
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,
                     "Cannot rescue values (unknownFields, onTypeMismatch): the column _rescued is not a string.");
         }
-        rescue = new RescueSlot(site);
+        rescue = new RescueWriter(site);
         return rescue;
     }
 
-    private static Slot slot(Slot.Site site, Slot[] children) {
+    private static FieldWriter slot(FieldWriter.Site site, FieldWriter[] children) {
         return switch (site.field().type().typeId()) {
-            case STRUCT -> new StructSlot(site, children);
-            case LIST -> new ListSlot(site, children[0]);
-            case MAP -> new MapSlot(site, children[0], children[1]);
-            case BOOLEAN -> new BooleanSlot(site);
-            case INTEGER, LONG -> new IntegerSlot(site);
-            case FLOAT, DOUBLE -> new FloatingSlot(site);
-            case DECIMAL -> new DecimalSlot(site);
-            case DATE -> new DateSlot(site);
-            case TIME -> new TimeSlot(site);
-            case TIMESTAMP, TIMESTAMP_NANO -> new TimestampSlot(site);
-            case STRING -> new StringSlot(site);
-            case UUID -> new UuidSlot(site);
-            case BINARY, FIXED, GEOMETRY, GEOGRAPHY -> new BinarySlot(site);
-            case VARIANT -> new VariantSlot(site);
+            case STRUCT -> new StructWriter(site, children);
+            case LIST -> new ListWriter(site, children[0]);
+            case MAP -> new MapWriter(site, children[0], children[1]);
+            case BOOLEAN -> new BooleanWriter(site);
+            case INTEGER, LONG -> new IntegerWriter(site);
+            case FLOAT, DOUBLE -> new FloatingWriter(site);
+            case DECIMAL -> new DecimalWriter(site);
+            case DATE -> new DateWriter(site);
+            case TIME -> new TimeWriter(site);
+            case TIMESTAMP, TIMESTAMP_NANO -> new TimestampWriter(site);
+            case STRING -> new StringWriter(site);
+            case UUID -> new UuidWriter(site);
+            case BINARY, FIXED, GEOMETRY, GEOGRAPHY -> new BinaryWriter(site);
+            case VARIANT -> new VariantWriter(site);
             case UNKNOWN ->
-                new Slot(site) {
+                new FieldWriter(site) {
                     @Override
                     boolean write(Tokens row, int value, int repetition) {
                         return false;

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.row;
 
 import io.cameliceberg.internal.format.Digits;
 
-/** Reads the numbers that most data has with no loop. They come out as from {@link Numeral}, which reads all others. */
+/** Reads the numbers that most data has with no loop. They come out as from {@link NumberParser}, which reads all others. */
 final class ShortNumbers {
     static final long NO_INTEGER = Long.MIN_VALUE;
 
@@ -21,7 +21,7 @@ final class ShortNumbers {
         long word = Digits.wordAt(text, from + sign);
         long magnitude = digits <= Long.BYTES
                 ? Digits.value(word, digits)
-                : Digits.value(word, digits - Long.BYTES) * Numeral.powerOfTen(Long.BYTES)
+                : Digits.value(word, digits - Long.BYTES) * NumberParser.powerOfTen(Long.BYTES)
                         + Digits.value(Digits.wordAt(text, from + length - Long.BYTES), Long.BYTES);
         return sign == 0 ? magnitude : -magnitude;
     }
@@ -40,8 +40,8 @@ final class ShortNumbers {
         if (text[point] != '.' || whole == 0 || places < 1 || places > Digits.count(after)) {
             return Double.NaN;
         }
-        long power = Numeral.powerOfTen(places);
+        long power = NumberParser.powerOfTen(places);
         double magnitude = (Digits.value(before, whole) * power + Digits.value(after, places)) / (double) power;
-        return whole + places > Numeral.EXACT_DIGITS ? Double.NaN : sign == 0 ? magnitude : -magnitude;
+        return whole + places > NumberParser.EXACT_DIGITS ? Double.NaN : sign == 0 ? magnitude : -magnitude;
     }
 }

@@ -99,9 +99,9 @@ public final class ColumnOrigins {
                     read.asNestedType().fields().get(i).type(),
                     written.asNestedType().fields().get(i).type(),
                     path + field.name() + ".");
-            fields.set(i, Structs.withType(field, inner));
+            fields.set(i, NestedTypes.withType(field, inner));
         }
-        return Structs.withFields(type, fields);
+        return NestedTypes.withFields(type, fields);
     }
 
     private StructType struct(StructType struct, StructType read, StructType written, String path) {
@@ -119,7 +119,7 @@ public final class ColumnOrigins {
             } else {
                 Type inner =
                         follow(column.type(), field.type(), written.fieldType(field.name()), path + field.name() + ".");
-                followed.put(column.fieldId(), Structs.withType(column, inner));
+                followed.put(column.fieldId(), NestedTypes.withType(column, inner));
             }
         }
         return replacing(renamed, followed);

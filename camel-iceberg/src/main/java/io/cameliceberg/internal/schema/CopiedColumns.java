@@ -94,7 +94,7 @@ public final class CopiedColumns {
         other.asNestedType().fields().stream()
                 .filter(field -> named(one, field.name()) == null)
                 .forEach(field -> fields.add(field.asOptional()));
-        return Structs.withFields(one, fields);
+        return NestedTypes.withFields(one, fields);
     }
 
     private static @Nullable NestedField named(Type nested, String name) {
@@ -137,12 +137,12 @@ public final class CopiedColumns {
             if (original == null) {
                 fields.add(field);
             } else {
-                NestedField inner = Structs.withType(
+                NestedField inner = NestedTypes.withType(
                         field, require(field.type(), original.type(), chosen == null ? null : chosen.type()));
                 fields.add(chosen == null && original.isRequired() ? inner.asRequired() : inner);
             }
         }
-        return Structs.withFields(type, fields);
+        return NestedTypes.withFields(type, fields);
     }
 
     /**
@@ -181,12 +181,12 @@ public final class CopiedColumns {
                     keys, TypeUtil.indexById(Types.StructType.of(field)).keySet());
             NestedField inner = original == null
                     ? field
-                    : Structs.withType(
+                    : NestedTypes.withType(
                             field, relax(field.type(), original.type(), chosen == null ? null : chosen.type(), keys));
             boolean stays = holdsKey || chosen != null || (original != null && original.isRequired());
             fields.add(stays ? inner : inner.asOptional());
         }
-        return Structs.withFields(type, fields);
+        return NestedTypes.withFields(type, fields);
     }
 
     /** The field of this name, or else of this name in another letter case. */

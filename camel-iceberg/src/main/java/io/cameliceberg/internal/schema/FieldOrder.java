@@ -68,6 +68,6 @@ final class FieldOrder {
     List<Types.NestedField> apply(Types.StructType columns) {
         Comparator<Types.NestedField> order = Comparator.comparingInt(
                 field -> field.fieldId() <= lastOldId ? -1 : places.getOrDefault(field.fieldId(), Integer.MAX_VALUE));
-        return Structs.sort(columns, order);
+        return NestedTypes.sort(columns, order);
     }
 }

@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives a draft the columns that a producer's schema describes, whether or not a row has values for them. */
 public final class WriterColumns {
-    private final Draft draft;
+    private final SchemaDraft draft;
     private final InferenceOptions options;
     private final FieldIndex index = new FieldIndex();
     private final Set<List<String>> timeSources = new HashSet<>();
     private final List<String> path = new ArrayList<>();
     private int lastId;
 
-    private WriterColumns(Draft draft, InferenceOptions options) {
+    private WriterColumns(SchemaDraft draft, InferenceOptions options) {
         this.draft = draft;
         this.options = options;
         this.lastId = draft.lastId;
@@ -32,7 +32,7 @@ public final class WriterColumns {
     }
 
     /** Returns the same draft if it lacks nothing. */
-    public static Draft extend(Draft draft, WriterSchema writer, InferenceOptions options) {
+    public static SchemaDraft extend(SchemaDraft draft, WriterSchema writer, InferenceOptions options) {
         WriterColumns walk = new WriterColumns(draft, options);
         Types.StructType before = draft.schema().asStruct();
         Types.StructType after = walk.struct(before, writer.columns(), options.declared());
@@ -49,7 +49,7 @@ public final class WriterColumns {
             path.add(Names.fold(name));
             if (field != null) {
                 Type type = merge(field.type(), source.type(), chosen == null ? null : chosen.type());
-                changed.put(field.fieldId(), type.equals(field.type()) ? field : Structs.withType(field, type));
+                changed.put(field.fieldId(), type.equals(field.type()) ? field : NestedTypes.withType(field, type));
             } else if (mayAdd(name)) {
                 added.computeIfAbsent(Names.fold(name), folded -> newField(source, chosen));
             }
@@ -118,8 +118,8 @@ public final class WriterColumns {
                 declared != null && declared.typeId() == type.typeId()
                         ? declared.asNestedType().fields().get(last).type()
                         : null);
-        fields.set(last, Structs.withType(fields.get(last), inner));
-        return Structs.withFields(type, fields);
+        fields.set(last, NestedTypes.withType(fields.get(last), inner));
+        return NestedTypes.withFields(type, fields);
     }
 
     private static boolean isWider(Type written, Type type) {

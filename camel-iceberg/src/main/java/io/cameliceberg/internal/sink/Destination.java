@@ -3,11 +3,11 @@ package io.cameliceberg.internal.sink;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
-import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.PayloadFormat;
 import io.cameliceberg.internal.format.RefusedRows;
 import io.cameliceberg.internal.format.Row;
-import io.cameliceberg.internal.format.cdc.Envelopes;
+import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
 import io.cameliceberg.internal.format.registry.SchemaId;
 import io.cameliceberg.internal.format.registry.SchemaRegistry;
 import io.cameliceberg.internal.operation.upsert.ChangeReader;
@@ -35,7 +35,7 @@ public final class Destination {
     private final NullValues nullValues;
     private final @Nullable SchemaRegistry registry;
     private final @Nullable TableIdentifier fixedTable;
-    private final Envelopes envelopes;
+    private final DebeziumEnvelopes envelopes;
     private volatile boolean hasTransactions;
     /** For each table that counts, {@link #KEPT} or the number of exchanges that may be about to create it. */
     private final Map<TableIdentifier, Integer> tables = new HashMap<>();
@@ -43,7 +43,7 @@ public final class Destination {
     public Destination(Sink sink, WriteSettings settings) {
         this.sink = sink;
         this.settings = settings;
-        this.envelopes = new Envelopes(settings.limits());
+        this.envelopes = new DebeziumEnvelopes(settings.limits());
         this.nullValues = new NullValues(settings.values());
         this.registry = settings.registry() == null
                 ? null
@@ -70,7 +70,7 @@ public final class Destination {
         try (RefusedRows refused = request.letters() == null
                         ? null
                         : new RefusedRows(settings.files().spillDirectory());
-                BodyRows body = new BodyRows(settings.limits(), request.adapter(), refused, formats)) {
+                BodyReader body = new BodyReader(settings.limits(), request.adapter(), refused, formats)) {
             sink.checkRunning(settings.names().toString());
             // A log pauses instead, so that its consumer stays in its group.
             if (!request.usesReserve() && !request.delivery().style().hasRecords()) {
@@ -99,7 +99,8 @@ public final class Destination {
                     sink.report(Failures.ofReading(failure, settings.names().toString()));
             Input input = reading.get();
             Message message = input == null ? null : input.lastMessage();
-            if (message != null && (failure instanceof IOException || failure instanceof BodyRows.IterationException)) {
+            if (message != null
+                    && (failure instanceof IOException || failure instanceof BodyReader.IterationException)) {
                 coded = message.withFileName(coded);
             }
             if (coded.code() == ErrorCode.INTERNAL_ERROR) {
@@ -114,7 +115,7 @@ public final class Destination {
     public Size measure(@Nullable Object body) {
         long rows = 0;
         long bytes = 0;
-        try (BodyRows reader = new BodyRows(settings.limits(), any -> any, null, null)) {
+        try (BodyReader reader = new BodyReader(settings.limits(), any -> any, null, null)) {
             reader.open(body);
             for (Row row = reader.next(); row != null; row = reader.next()) {
                 rows++;

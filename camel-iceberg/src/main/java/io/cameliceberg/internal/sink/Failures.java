@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JacksonException;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.InternalErrors;
-import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.BodyReader;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.sql.SQLException;
@@ -40,11 +40,11 @@ public final class Failures {
             return coded;
         }
         Throwable cause =
-                failure instanceof BodyRows.IterationException ? Objects.requireNonNull(failure.getCause()) : failure;
+                failure instanceof BodyReader.IterationException ? Objects.requireNonNull(failure.getCause()) : failure;
         boolean content = InternalErrors.causes(cause).anyMatch(Failures::isAboutContent);
         boolean io = InternalErrors.causes(cause)
                 .anyMatch(each -> each instanceof IOException || each instanceof SQLException);
-        if (InternalErrors.isInternal(cause) || !(content || io || failure instanceof BodyRows.IterationException)) {
+        if (InternalErrors.isInternal(cause) || !(content || io || failure instanceof BodyReader.IterationException)) {
             return InternalErrors.of("write to " + table, cause);
         }
         return new IcebergException(

@@ -4,16 +4,16 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.format.FromTable;
-import io.cameliceberg.internal.format.Omitted;
-import io.cameliceberg.internal.format.RowChange;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.offsets.Range;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.overwrite.OverwriteRules;
 import io.cameliceberg.internal.parquet.MemoryShare;
-import io.cameliceberg.internal.row.FirstRows;
+import io.cameliceberg.internal.row.SchemaProposer;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -166,7 +166,7 @@ final class Ingest implements AutoCloseable {
             if (row.change.action() == RowChange.Action.TRUNCATE) {
                 checkHasOrder(row.message.record());
             }
-            Omitted omitted = row.change.omitted();
+            UnloggedFields omitted = row.change.omitted();
             row.partial = omitted == null ? null : partialRows().admit(row, omitted, target);
             if (target.write(row)) {
                 return;
@@ -212,7 +212,7 @@ final class Ingest implements AutoCloseable {
         List<InputRow> deciding = target.deciding(rows);
         InputRow first = deciding.isEmpty() ? rows.get(0) : deciding.get(0);
         try {
-            FirstRows.Proposal proposal = propose(target, deciding, first.message, firstRows);
+            SchemaProposer.Proposal proposal = propose(target, deciding, first.message, firstRows);
             // Deletes have no say, but may still need the column that marks them.
             boolean needsNothing = proposal.rejected().size() == deciding.size()
                     && (target.view.shape() == null || rows.stream().noneMatch(Ingest::isDelete));
@@ -249,9 +249,9 @@ final class Ingest implements AutoCloseable {
         return row.change.action() == RowChange.Action.DELETE && row.row.fault() == null;
     }
 
-    private FirstRows.Proposal propose(
+    private SchemaProposer.Proposal propose(
             Target target, List<InputRow> rows, Message first, Collection<InputRow> firstRows) {
-        FirstRows.Proposal proposal =
+        SchemaProposer.Proposal proposal =
                 target.view.propose(rows.stream().map(row -> row.row).toList(), first, letters != null);
         // An exchange that is bound to fail changes no table, so that the user can still choose the types.
         for (InputRow row : letters == null ? firstRows : List.<InputRow>of()) {
@@ -263,7 +263,7 @@ final class Ingest implements AutoCloseable {
         return proposal;
     }
 
-    private boolean commit(Target target, FirstRows.Proposal proposal, InputRow first) {
+    private boolean commit(Target target, SchemaProposer.Proposal proposal, InputRow first) {
         try {
             targets.checkExists(target);
             boolean mayWait = purpose == WriteRequest.Purpose.WRITE_UNLESS_CHANGING && rejected == 0;

@@ -1,14 +1,14 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.Row;
-import io.cameliceberg.internal.format.RowChange;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.upsert.ChangeReader;
-import io.cameliceberg.internal.row.FirstRows;
 import io.cameliceberg.internal.row.NullValues;
+import io.cameliceberg.internal.row.SchemaProposer;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** The rows of an exchange's messages in order, each with its table. It can read ahead, for inference. */
 final class Input {
     private final Iterator<Message> messages;
-    private final BodyRows body;
+    private final BodyReader body;
     private final NullValues nullValues;
     private final TableRouter router;
     private final @Nullable ChangeReader changes;
@@ -35,7 +35,7 @@ final class Input {
     /** @param changes null unless the rows have keys */
     Input(
             Iterator<Message> messages,
-            BodyRows body,
+            BodyReader body,
             NullValues nullValues,
             TableRouter router,
             @Nullable ChangeReader changes) {
@@ -78,7 +78,7 @@ final class Input {
 
     /** Whether the first rows are all the rows that are left, and are fewer than they may be. */
     boolean hasFewFirstRows() {
-        return !FirstRows.areEnough(ahead.size(), aheadSize);
+        return !SchemaProposer.areEnough(ahead.size(), aheadSize);
     }
 
     long heapBytes() {

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.internal.format.Row;
-import io.cameliceberg.internal.format.RowChange;
+import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.operation.upsert.PartialRow;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;

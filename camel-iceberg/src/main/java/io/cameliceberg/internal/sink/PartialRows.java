@@ -2,8 +2,8 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.format.Omitted;
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.upsert.PartialRow;
 import io.cameliceberg.internal.row.ValueOptions;
@@ -51,7 +51,7 @@ final class PartialRows {
      * @throws RowFault if the table has no column that could hold a value which the row lacks
      */
     @Nullable
-    PartialRow admit(InputRow row, Omitted omitted, Target target) {
+    PartialRow admit(InputRow row, UnloggedFields omitted, Target target) {
         boolean ignoresUnknown = settings.values().unknownFields() == ValueOptions.Unknown.IGNORE
                 && !settings.tables().evolves();
         for (String field : omitted.lacking()) {
@@ -72,7 +72,7 @@ final class PartialRows {
             return null;
         }
         return new PartialRow(
-                new Omitted(omitted.unchanged(), omitted.lacking(), doubtful, true, null),
+                new UnloggedFields(omitted.unchanged(), omitted.lacking(), doubtful, true, null),
                 target.lane().name,
                 row.number,
                 new Sender(this, letters == null ? null : row.message.details().origin()),

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.internal.row.RowWriter;
-import io.cameliceberg.internal.schema.SchemaNeeds;
+import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 interface PendingRows {
     /** As {@link RowWriter#write}. */
     @Nullable
-    SchemaNeeds add(InputRow row, Shape shape, boolean mayAddFields);
+    RequiredChange add(InputRow row, Shape shape, boolean mayAddFields);
 
     /** Ends the current piece and gives its writer back. */
     void setAside();

@@ -7,7 +7,7 @@ import io.cameliceberg.internal.operation.upsert.KeyedSchemas;
 import io.cameliceberg.internal.operation.upsert.Keying;
 import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
-import io.cameliceberg.internal.schema.Draft;
+import io.cameliceberg.internal.schema.SchemaDraft;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +45,7 @@ final class Shape {
         this.schema = version.metadata().schema();
         this.layout = FileLayout.of(table, version.metadata(), version.io(), version.locations(), options);
         this.spec = version.metadata().spec();
-        this.managed = Draft.isManaged(version.metadata());
+        this.managed = SchemaDraft.isManaged(version.metadata());
         this.identifierPaths = KeyedSchemas.identifierPaths(schema);
         this.lastFitted = version.metadata();
     }
@@ -77,7 +77,7 @@ final class Shape {
 
     @SuppressWarnings("ReferenceEquality")
     boolean fits(TableMetadata metadata) {
-        if (metadata != lastFitted && (!layout.fits(metadata) || managed != Draft.isManaged(metadata))) {
+        if (metadata != lastFitted && (!layout.fits(metadata) || managed != SchemaDraft.isManaged(metadata))) {
             return false;
         }
         lastFitted = metadata;

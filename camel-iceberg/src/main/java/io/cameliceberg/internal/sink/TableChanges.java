@@ -1,13 +1,13 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.format.RowChange;
+import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.operation.upsert.ChangeSpill;
 import io.cameliceberg.internal.operation.upsert.ChangeWriter;
 import io.cameliceberg.internal.operation.upsert.Changes;
 import io.cameliceberg.internal.operation.upsert.Keying;
 import io.cameliceberg.internal.row.RowWriter;
 import io.cameliceberg.internal.row.ValueOptions;
-import io.cameliceberg.internal.schema.SchemaNeeds;
+import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The changes by key that one exchange has for one table so far: in memory while there is room, else in a file. */
 final class TableChanges implements PendingRows {
-    private static final SchemaNeeds A_COLUMN = new SchemaNeeds(Map.of(), false);
+    private static final RequiredChange A_COLUMN = new RequiredChange(Map.of(), false);
 
     /** The piece that changes are being added to. */
     private record Current(
@@ -40,7 +40,7 @@ final class TableChanges implements PendingRows {
     }
 
     @Override
-    public @Nullable SchemaNeeds add(InputRow input, Shape shape, boolean mayAddFields) {
+    public @Nullable RequiredChange add(InputRow input, Shape shape, boolean mayAddFields) {
         RowChange.Action action = input.change.action();
         Keying keying = keys.bind(shape, input);
         if (action == RowChange.Action.DELETE && keys.rules.softDelete() != null && !keying.hasFlag()) {
@@ -58,7 +58,7 @@ final class TableChanges implements PendingRows {
         } else if (action == RowChange.Action.TRUNCATE || weight >= sink.budget.blockBytes()) {
             finish();
         }
-        SchemaNeeds needs = piece.writer().write(input.row.tokens(), input.change, input.partial, mayAddFields);
+        RequiredChange needs = piece.writer().write(input.row.tokens(), input.change, input.partial, mayAddFields);
         if (needs == null) {
             rows++;
             weight += input.row.size() + piece.rows().block().columnCount();

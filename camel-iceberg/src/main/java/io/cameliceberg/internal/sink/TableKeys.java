@@ -2,8 +2,8 @@ package io.cameliceberg.internal.sink;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.format.RowChange;
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.operation.upsert.ChangeRules;
 import io.cameliceberg.internal.operation.upsert.KeyFields;
 import io.cameliceberg.internal.operation.upsert.KeyedSchemas;

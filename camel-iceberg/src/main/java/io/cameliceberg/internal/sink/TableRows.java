@@ -4,7 +4,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.row.RowWriter;
-import io.cameliceberg.internal.schema.SchemaNeeds;
+import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -52,7 +52,7 @@ final class TableRows implements PendingRows {
     }
 
     @Override
-    public @Nullable SchemaNeeds add(InputRow input, Shape shape, boolean mayAddFields) {
+    public @Nullable RequiredChange add(InputRow input, Shape shape, boolean mayAddFields) {
         Row row = input.row;
         String key = input.message.idempotencyKey();
         Current piece = current;
@@ -61,7 +61,7 @@ final class TableRows implements PendingRows {
             piece = new Current(shape, key, sink.writers.take(shape, destination));
             current = piece;
         }
-        SchemaNeeds needs = piece.writer.write(row.tokens(), mayAddFields);
+        RequiredChange needs = piece.writer.write(row.tokens(), mayAddFields);
         if (needs == null) {
             if (overwriting != null) {
                 overwriting.checkLastRow(shape, piece.writer.block());

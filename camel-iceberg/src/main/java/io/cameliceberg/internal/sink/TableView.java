@@ -15,13 +15,13 @@ import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.operation.overwrite.KeptLayout;
 import io.cameliceberg.internal.operation.overwrite.Replacement;
-import io.cameliceberg.internal.row.FirstRows;
+import io.cameliceberg.internal.row.SchemaProposer;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.ColumnOrigins;
 import io.cameliceberg.internal.schema.CopiedColumns;
 import io.cameliceberg.internal.schema.DeclaredColumns;
-import io.cameliceberg.internal.schema.Draft;
 import io.cameliceberg.internal.schema.InferenceOptions;
+import io.cameliceberg.internal.schema.SchemaDraft;
 import io.cameliceberg.internal.schema.WriterColumns;
 import io.cameliceberg.internal.syntax.Partitioning;
 import java.util.ArrayList;
@@ -102,7 +102,8 @@ final class TableView {
     Schema schemaWithoutRows() {
         TableSettings tables = settings.tables();
         if (!tables.declared().fields().isEmpty()) {
-            return Draft.ofNewTable(tables.declared(), tables.maxColumns()).schema();
+            return SchemaDraft.ofNewTable(tables.declared(), tables.maxColumns())
+                    .schema();
         }
         return deadline.call(() -> Optional.ofNullable(lane.table.refresh()), elsewhere)
                 .map(old -> old.metadata().schema())
@@ -181,24 +182,24 @@ final class TableView {
     }
 
     /** The schema that these rows need the table to have. */
-    FirstRows.Proposal propose(List<Row> rows, Message first, boolean hasDeadLetters) {
+    SchemaProposer.Proposal propose(List<Row> rows, Message first, boolean hasDeadLetters) {
         TableSettings tables = settings.tables();
         List<List<String>> timeSources = new ArrayList<>();
         CopiedColumns copied = CopiedColumns.unify(rows);
         source = copied == null ? null : copied.source();
-        Draft start;
+        SchemaDraft start;
         if (version == null) {
             timeSources.addAll(first.details().partitioning().timeSources());
             timeSources.addAll(tables.sorting().timeSources());
-            start = Draft.ofNewTable(tables.declared(), tables.maxColumns());
+            start = SchemaDraft.ofNewTable(tables.declared(), tables.maxColumns());
             start.checkDeclaredColumns();
         } else {
             WriterSchema followed = copied != null && tables.evolves() ? copied.schema() : null;
-            start = Draft.of(
+            start = SchemaDraft.of(
                     CopiedColumns.relaxed(version.metadata(), followed, tables.declared()), tables.maxColumns());
         }
 
-        FirstRows.Proposal proposal = FirstRows.propose(
+        SchemaProposer.Proposal proposal = SchemaProposer.propose(
                 start,
                 rows,
                 !tables.strict() && (version == null || tables.evolves()),
@@ -206,7 +207,7 @@ final class TableView {
                 inference(timeSources, hasDeadLetters));
         return copied == null || version != null
                 ? proposal
-                : new FirstRows.Proposal(
+                : new SchemaProposer.Proposal(
                         copied.withRequired(proposal.schema(), tables.declared()), proposal.rejected());
     }
 
@@ -276,7 +277,7 @@ final class TableView {
         List<List<String>> timeSources =
                 new ArrayList<>(first.details().partitioning().timeSources());
         timeSources.addAll(tables.sorting().timeSources());
-        Draft start = Draft.ofNewTable(tables.declared(), tables.maxColumns());
+        SchemaDraft start = SchemaDraft.ofNewTable(tables.declared(), tables.maxColumns());
         start.checkDeclaredColumns();
         Schema schema = tables.strict()
                 ? start.schema()
@@ -298,7 +299,7 @@ final class TableView {
         if (writer == null || version == null || shape == null || shape.covered.contains(writer)) {
             return false;
         }
-        Draft draft = Draft.of(version.metadata(), settings.tables().maxColumns());
+        SchemaDraft draft = SchemaDraft.of(version.metadata(), settings.tables().maxColumns());
         if (!WriterColumns.extend(draft, writer, inference(List.of(), false)).equals(draft)
                 || differsFrom(CopiedColumns.relaxed(
                                 version.metadata(), writer, settings.tables().declared())

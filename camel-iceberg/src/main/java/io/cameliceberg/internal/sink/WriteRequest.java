@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.sink;
 
-import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.BodyReader;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record WriteRequest(
         Iterator<Message> messages,
-        BodyRows.Adapter adapter,
+        BodyReader.Adapter adapter,
         @Nullable DeadLetters letters,
         Outcomes outcomes,
         Deadline deadline,

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.internal.column.NumberColumn;
-import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.schema.DeclaredColumns;
-import io.cameliceberg.internal.schema.Draft;
 import io.cameliceberg.internal.schema.InferenceOptions;
+import io.cameliceberg.internal.schema.SchemaDraft;
 import io.cameliceberg.internal.syntax.ColumnDeclaration;
 import io.cameliceberg.testing.Damage;
 import java.io.IOException;
@@ -91,7 +91,7 @@ class DamagedValuesTest {
     }
 
     private static Row row(Object body) throws IOException {
-        BodyRows rows = new BodyRows(ReadLimits.HIGHEST, any -> any, null);
+        BodyReader rows = new BodyReader(ReadLimits.HIGHEST, any -> any, null);
         rows.open(body);
         return rows.next();
     }
@@ -261,8 +261,8 @@ class DamagedValuesTest {
             InferenceOptions inference = new InferenceOptions(
                     declared, false, round % 5 == 0, List.of(List.of("t")), false, round % 4 < 2, options.rescues());
 
-            FirstRows.Proposal proposal =
-                    FirstRows.propose(Draft.ofNewTable(declared, 12), rows, true, options, inference);
+            SchemaProposer.Proposal proposal =
+                    SchemaProposer.propose(SchemaDraft.ofNewTable(declared, 12), rows, true, options, inference);
 
             RowWriter writer = new RowWriter(proposal.schema(), options);
             rows.removeAll(proposal.rejected().keySet());

@@ -5,7 +5,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.NewerCamel;
 import io.cameliceberg.internal.camel.options.ReplacedText;
-import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.BodyReader;
 import java.io.File;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -31,7 +31,7 @@ import org.apache.commons.io.input.ReaderInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Unwraps the bodies that are Camel's own, and refuses one that can be read only once and has been. */
-final class CamelBodies implements BodyRows.Adapter {
+final class CamelBodies implements BodyReader.Adapter {
     /** What is left of such a body would pass for the whole of it. Shared, since any endpoint may have read it. */
     private static final Set<Object> READ = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 

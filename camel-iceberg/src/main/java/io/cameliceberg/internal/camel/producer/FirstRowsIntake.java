@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.row.FirstRows;
+import io.cameliceberg.internal.row.SchemaProposer;
 import io.cameliceberg.internal.sink.BatchLimits;
 import io.cameliceberg.internal.sink.Delivery;
 import io.cameliceberg.internal.sink.Failures;
@@ -95,7 +95,7 @@ final class FirstRowsIntake implements Intake {
         Size batch = own.plus(batchSoFar);
         if (handover.delivery().endsBatch()
                 || limits.areReachedBy(batch.rows(), batch.bytes())
-                || FirstRows.areEnough(Math.max(own.rows(), exchanges.entries.size()), own.bytes())) {
+                || SchemaProposer.areEnough(Math.max(own.rows(), exchanges.entries.size()), own.bytes())) {
             writeKept(false);
         }
         return result;

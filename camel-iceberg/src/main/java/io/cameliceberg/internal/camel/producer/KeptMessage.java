@@ -2,7 +2,7 @@ package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.format.PlainCopy;
+import io.cameliceberg.internal.format.objects.BodyCopier;
 import java.io.IOException;
 import java.util.List;
 import org.apache.camel.Exchange;
@@ -34,7 +34,7 @@ public record KeptMessage(Exchange exchange, long bytes) {
             kept.getMessage().setBody(group);
             return new KeptMessage(kept, bytes);
         }
-        PlainCopy copy = new PlainCopy(new CamelBodies(message), LARGEST_BODY);
+        BodyCopier copy = new BodyCopier(new CamelBodies(message), LARGEST_BODY);
         try {
             kept.getMessage().setBody(copy.ofBody(message.getMessage().getBody()));
         } catch (IOException failure) {

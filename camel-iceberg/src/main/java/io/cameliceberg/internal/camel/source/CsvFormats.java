@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.camel.source;
 
-import io.cameliceberg.internal.format.PartialRow;
+import io.cameliceberg.internal.format.MalformedCsvRow;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Camel's CSV format silently drops a cell that has no heading, or whose heading comes twice. This gives each format that
- * makes maps, and has no converter of the user's, one that marks such a row as a {@link PartialRow}, and likewise
+ * makes maps, and has no converter of the user's, one that marks such a row as a {@link MalformedCsvRow}, and likewise
  * a row that was read with the wrong delimiter. The maps hold what they would have held, so routes that write no table
  * see no change.
  */
@@ -55,7 +55,7 @@ public final class CsvFormats extends LifecycleStrategySupport {
                     if (other != delimiter
                             && heading.indexOf(other) >= 0
                             && cells.stream().anyMatch(cell -> cell != null && cell.indexOf(other) >= 0)) {
-                        return PartialRow.unsplit(row, cells.toList(), heading, other);
+                        return MalformedCsvRow.unsplit(row, cells.toList(), heading, other);
                     }
                 }
             }
@@ -69,7 +69,7 @@ public final class CsvFormats extends LifecycleStrategySupport {
                 // A separator at the end of each line gives empty cells with no heading.
                 boolean isEmpty = cells.get(i) == null || cells.get(i).isBlank();
                 if (heading.isBlank() ? !isEmpty && !cells.get(i).equals(row.get(heading)) : !seen.add(heading)) {
-                    return PartialRow.withLostCell(row, cells.toList(), i);
+                    return MalformedCsvRow.withLostCell(row, cells.toList(), i);
                 }
             }
             return row;

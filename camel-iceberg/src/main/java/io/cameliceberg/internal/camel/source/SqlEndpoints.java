@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.camel.source;
 
-import io.cameliceberg.internal.format.JdbcColumns;
+import io.cameliceberg.internal.format.objects.JdbcColumns;
 import java.beans.PropertyDescriptor;
 import java.sql.ResultSet;
 import java.sql.SQLException;

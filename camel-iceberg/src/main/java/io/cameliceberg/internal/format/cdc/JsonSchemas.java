@@ -9,14 +9,14 @@ import java.util.Map;
 
 /** Reads the schema that Kafka Connect's JSON converter puts beside each payload. */
 final class JsonSchemas {
-    private static final Word TYPE = new Word("type");
-    private static final Word NAME = new Word("name");
-    private static final Word PARAMETERS = new Word("parameters");
-    private static final Word FIELDS = new Word("fields");
-    private static final Word FIELD = new Word("field");
-    private static final Word ITEMS = new Word("items");
-    private static final Word KEYS = new Word("keys");
-    private static final Word VALUES = new Word("values");
+    private static final TokenText TYPE = new TokenText("type");
+    private static final TokenText NAME = new TokenText("name");
+    private static final TokenText PARAMETERS = new TokenText("parameters");
+    private static final TokenText FIELDS = new TokenText("fields");
+    private static final TokenText FIELD = new TokenText("field");
+    private static final TokenText ITEMS = new TokenText("items");
+    private static final TokenText KEYS = new TokenText("keys");
+    private static final TokenText VALUES = new TokenText("values");
 
     private JsonSchemas() {}
 
@@ -41,7 +41,7 @@ final class JsonSchemas {
     private static SourceType type(Tokens tokens, int schema) {
         int parameters = PARAMETERS.in(tokens, schema);
         SourceType logical =
-                LogicalTypes.named(NAME.textIn(tokens, schema), name -> new Word(name).textIn(tokens, parameters));
+                LogicalTypes.named(NAME.textIn(tokens, schema), name -> new TokenText(name).textIn(tokens, parameters));
         if (logical != null) {
             return logical;
         }
@@ -58,7 +58,7 @@ final class JsonSchemas {
     private static Map<String, SourceType> fields(Tokens tokens, int struct) {
         Map<String, SourceType> fields = new LinkedHashMap<>();
         int list = FIELDS.in(tokens, struct);
-        if (list != Word.ABSENT && tokens.kind(list) == Kind.ARRAY) {
+        if (list != TokenText.ABSENT && tokens.kind(list) == Kind.ARRAY) {
             for (int field = list + 1; field < tokens.next(list); field = tokens.next(field)) {
                 fields.put(FIELD.textIn(tokens, field), type(tokens, field));
             }

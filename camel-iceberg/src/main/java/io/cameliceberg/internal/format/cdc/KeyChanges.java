@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
  * the source's log. Thread-safe, but it keeps only the last delete.
  */
 final class KeyChanges {
-    private static final Word SOURCE = new Word("source");
-    private static final Word LSN = new Word("lsn");
-    private static final Word TABLE = new Word("table");
+    private static final TokenText SOURCE = new TokenText("source");
+    private static final TokenText LSN = new TokenText("lsn");
+    private static final TokenText TABLE = new TokenText("table");
 
     private record Delete(String place, Tokens row) {}
 

@@ -19,29 +19,29 @@ final class LogicalTypes {
     static @Nullable SourceType named(@Nullable String name, Function<String, @Nullable String> parameters) {
         return switch (name == null ? "" : name) {
             case TIME + "Date", TIME + "IsoDate", CONNECT + "Date" ->
-                new Encoded(Types.DateType.get(), Encoding.DATE, 0);
-            case TIME + "Time", TIME + "IsoTime", CONNECT + "Time" -> time(Encoding.MILLI_TIME);
-            case TIME + "MicroTime" -> time(Encoding.MICRO_TIME);
-            case TIME + "NanoTime" -> time(Encoding.NANO_TIME);
+                new Encoded(Types.DateType.get(), LogicalEncoding.DATE, 0);
+            case TIME + "Time", TIME + "IsoTime", CONNECT + "Time" -> time(LogicalEncoding.MILLI_TIME);
+            case TIME + "MicroTime" -> time(LogicalEncoding.MICRO_TIME);
+            case TIME + "NanoTime" -> time(LogicalEncoding.NANO_TIME);
             case TIME + "Timestamp", TIME + "IsoTimestamp", CONNECT + "Timestamp" ->
-                timestamp(Encoding.MILLI_TIMESTAMP);
-            case TIME + "MicroTimestamp" -> timestamp(Encoding.MICRO_TIMESTAMP);
-            case TIME + "NanoTimestamp" -> timestamp(Encoding.NANO_TIMESTAMP);
+                timestamp(LogicalEncoding.MILLI_TIMESTAMP);
+            case TIME + "MicroTimestamp" -> timestamp(LogicalEncoding.MICRO_TIMESTAMP);
+            case TIME + "NanoTimestamp" -> timestamp(LogicalEncoding.NANO_TIMESTAMP);
             case TIME + "ZonedTimestamp" -> new Plain(Types.TimestampType.withZone());
             case DATA + "Enum" -> new SourceType.Narrow(Types.StringType.get());
             case DATA + "Uuid" -> new Plain(Types.UUIDType.get());
-            case DATA + "VariableScaleDecimal" -> new Encoded(ColumnTypes.OPEN, Encoding.DECIMAL, 0);
+            case DATA + "VariableScaleDecimal" -> new Encoded(ColumnTypes.OPEN, LogicalEncoding.DECIMAL, 0);
             case CONNECT + "Decimal" ->
                 decimal(parameters.apply("connect.decimal.precision"), parameters.apply("scale"));
             default -> null;
         };
     }
 
-    private static SourceType time(Encoding encoding) {
+    private static SourceType time(LogicalEncoding encoding) {
         return new Encoded(Types.TimeType.get(), encoding, 0);
     }
 
-    private static SourceType timestamp(Encoding encoding) {
+    private static SourceType timestamp(LogicalEncoding encoding) {
         return new Encoded(Types.TimestampType.withoutZone(), encoding, 0);
     }
 
@@ -52,7 +52,7 @@ final class LogicalTypes {
         }
         int places = Integer.parseInt(scale);
         int digits = precision != null && isNumber(precision) ? Integer.parseInt(precision) : 0;
-        return new Encoded(ColumnTypes.decimal(digits, places), Encoding.DECIMAL, places);
+        return new Encoded(ColumnTypes.decimal(digits, places), LogicalEncoding.DECIMAL, places);
     }
 
     private static boolean isNumber(String text) {

@@ -15,13 +15,13 @@ final class Placeholders {
     private static final String TEXT = "__debezium_unavailable_value";
     private static final byte[] BYTES = TEXT.getBytes(StandardCharsets.UTF_8);
 
-    private static final Word PLAIN = new Word(TEXT);
-    private static final Word BASE64 = new Word(Base64.getEncoder().encodeToString(BYTES));
-    private static final Word HSTORE_AS_JSON = new Word("{\"" + TEXT + "\":\"" + TEXT + "\"}");
-    private static final Word IN_UUID_ARRAY =
-            new Word(UUID.nameUUIDFromBytes(BYTES).toString());
-    private static final List<Word> IN_NUMBER_ARRAY =
-            TEXT.chars().mapToObj(code -> new Word(Integer.toString(code))).toList();
+    private static final TokenText PLAIN = new TokenText(TEXT);
+    private static final TokenText BASE64 = new TokenText(Base64.getEncoder().encodeToString(BYTES));
+    private static final TokenText HSTORE_AS_JSON = new TokenText("{\"" + TEXT + "\":\"" + TEXT + "\"}");
+    private static final TokenText IN_UUID_ARRAY =
+            new TokenText(UUID.nameUUIDFromBytes(BYTES).toString());
+    private static final List<TokenText> IN_NUMBER_ARRAY =
+            TEXT.chars().mapToObj(code -> new TokenText(Integer.toString(code))).toList();
 
     /** The elements of the arrays that can hold it. */
     private static final Set<TypeID> IN_ARRAYS =

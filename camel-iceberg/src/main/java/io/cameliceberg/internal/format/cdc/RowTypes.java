@@ -2,8 +2,8 @@ package io.cameliceberg.internal.format.cdc;
 
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Row;
-import io.cameliceberg.internal.format.Structs;
 import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.format.objects.ConnectStructs;
 import io.cameliceberg.internal.format.registry.AvroColumns;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -28,11 +28,11 @@ final class RowTypes {
     /** Comparing with it is much cheaper than hashing a schema. */
     private volatile @Nullable Known last;
 
-    /** @param schemaPart its token, or {@link Word#ABSENT} */
+    /** @param schemaPart its token, or {@link TokenText#ABSENT} */
     RowType of(Row row, int schemaPart) {
         WriterSchema registered = row.writerSchema();
         Object original = row.original();
-        if (schemaPart != Word.ABSENT && row.tokens().kind(schemaPart) == Kind.OBJECT) {
+        if (schemaPart != TokenText.ABSENT && row.tokens().kind(schemaPart) == Kind.OBJECT) {
             return find(
                     JsonSchemas.identity(row.tokens(), schemaPart), () -> JsonSchemas.ofRows(row.tokens(), schemaPart));
         } else if (registered != null) {
@@ -47,10 +47,10 @@ final class RowTypes {
 
     private static @Nullable Object connectSchema(Object event) {
         if (event instanceof Map<?, ?> parts) {
-            Object row = Structs.isStruct(parts.get("after")) ? parts.get("after") : parts.get("before");
-            return row != null && Structs.isStruct(row) ? ConnectSchemas.of(row, false) : null;
+            Object row = ConnectStructs.isStruct(parts.get("after")) ? parts.get("after") : parts.get("before");
+            return row != null && ConnectStructs.isStruct(row) ? ConnectSchemas.of(row, false) : null;
         }
-        return Structs.isStruct(event) ? ConnectSchemas.of(event, true) : null;
+        return ConnectStructs.isStruct(event) ? ConnectSchemas.of(event, true) : null;
     }
 
     private RowType find(Object schema, Supplier<SourceType> read) {

@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.format.cdc;
 
-import io.cameliceberg.internal.format.Structs;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.format.objects.ConnectStructs;
 import io.cameliceberg.internal.format.registry.AvroColumns;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericContainer;
@@ -24,7 +24,7 @@ public final class SourceSchemas {
         } else if (origin instanceof GenericContainer avro) {
             return avro.getSchema();
         }
-        return origin != null && Structs.isStruct(origin) ? ConnectSchemas.of(origin, false) : null;
+        return origin != null && ConnectStructs.isStruct(origin) ? ConnectSchemas.of(origin, false) : null;
     }
 
     /** @param schema from {@link #of} */

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.format.cdc;
 
 import io.cameliceberg.internal.format.Kind;
-import io.cameliceberg.internal.format.Rewrite;
+import io.cameliceberg.internal.format.TokenBuilder;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.registry.ColumnTypes;
 import java.util.LinkedHashMap;
@@ -17,7 +17,7 @@ sealed interface SourceType {
     Type column();
 
     /** Adds the value with its logical types decoded. */
-    void read(Tokens from, int value, Rewrite out);
+    void read(Tokens from, int value, TokenBuilder out);
 
     static SourceType list(SourceType element) {
         return new Elements(ColumnTypes.list(element.column()), element);
@@ -36,28 +36,28 @@ sealed interface SourceType {
         return new Fields(
                 ColumnTypes.struct(columns),
                 fields,
-                fields.keySet().stream().map(Word::new).toList(),
+                fields.keySet().stream().map(TokenText::new).toList(),
                 List.copyOf(fields.values()));
     }
 
     /** A smallint or an enum, which shares its column with a type that has a placeholder. */
     record Narrow(Type column) implements SourceType {
         @Override
-        public void read(Tokens from, int value, Rewrite out) {
+        public void read(Tokens from, int value, TokenBuilder out) {
             out.copy(from, value);
         }
     }
 
     record Plain(Type column) implements SourceType {
         @Override
-        public void read(Tokens from, int value, Rewrite out) {
+        public void read(Tokens from, int value, TokenBuilder out) {
             out.copy(from, value);
         }
     }
 
-    record Encoded(Type column, Encoding encoding, int scale) implements SourceType {
+    record Encoded(Type column, LogicalEncoding encoding, int scale) implements SourceType {
         @Override
-        public void read(Tokens from, int value, Rewrite out) {
+        public void read(Tokens from, int value, TokenBuilder out) {
             encoding.decode(from, value, scale, out);
         }
     }
@@ -65,7 +65,7 @@ sealed interface SourceType {
     /** A list, or a map by text. */
     record Elements(Type column, SourceType element) implements SourceType {
         @Override
-        public void read(Tokens from, int value, Rewrite out) {
+        public void read(Tokens from, int value, TokenBuilder out) {
             Kind kind = from.kind(value);
             if (!kind.isContainer() || element instanceof Plain) {
                 out.copy(from, value);
@@ -83,10 +83,10 @@ sealed interface SourceType {
     }
 
     /** Values mostly come in the schema's order, which spares the look-up by name. */
-    record Fields(Type column, Map<String, SourceType> byName, List<Word> names, List<SourceType> types)
+    record Fields(Type column, Map<String, SourceType> byName, List<TokenText> names, List<SourceType> types)
             implements SourceType {
         @Override
-        public void read(Tokens from, int value, Rewrite out) {
+        public void read(Tokens from, int value, TokenBuilder out) {
             if (from.kind(value) != Kind.OBJECT) {
                 out.copy(from, value);
                 return;

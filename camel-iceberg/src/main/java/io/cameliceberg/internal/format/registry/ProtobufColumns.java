@@ -26,7 +26,7 @@ final class ProtobufColumns {
     private ProtobufColumns() {}
 
     static WriterSchema of(Descriptor message) {
-        boolean plain = ProtobufMeaning.of(message) == ProtobufMeaning.FIELDS;
+        boolean plain = WellKnownType.of(message) == WellKnownType.FIELDS;
         return ColumnTypes.ofRow(plain ? new ProtobufColumns().struct(message) : ColumnTypes.OPEN);
     }
 
@@ -62,7 +62,7 @@ final class ProtobufColumns {
 
     private Type message(FieldDescriptor field) {
         Descriptor type = field.getMessageType();
-        return switch (ProtobufMeaning.of(type)) {
+        return switch (WellKnownType.of(type)) {
             case FIELDS -> struct(type);
             case TIMESTAMP -> Types.TimestampType.withZone();
             case DATE -> Types.DateType.get();

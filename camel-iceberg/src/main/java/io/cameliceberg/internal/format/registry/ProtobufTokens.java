@@ -29,7 +29,7 @@ final class ProtobufTokens {
     void message(Message message) throws IOException {
         refuseUnknownFields(message);
         Descriptor type = message.getDescriptorForType();
-        switch (ProtobufMeaning.of(type)) {
+        switch (WellKnownType.of(type)) {
             case FIELDS -> fields(message);
             case TIMESTAMP ->
                 row.add(Instant.ofEpochSecond(

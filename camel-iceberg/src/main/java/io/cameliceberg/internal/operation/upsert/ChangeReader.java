@@ -4,10 +4,10 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Row;
-import io.cameliceberg.internal.format.RowChange;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
-import io.cameliceberg.internal.format.cdc.Envelopes;
+import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
+import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.row.FieldLookup;
 import io.cameliceberg.internal.syntax.ColumnPath;
 import java.util.List;
@@ -21,11 +21,11 @@ public final class ChangeReader {
     private static final String OLD_KEY_HEADER = "__debezium.oldkey";
 
     private final ChangeRules rules;
-    private final Envelopes envelopes;
+    private final DebeziumEnvelopes envelopes;
     private final @Nullable FieldLookup action;
     private final @Nullable FieldLookup flag;
 
-    public ChangeReader(ChangeRules rules, Envelopes envelopes) {
+    public ChangeReader(ChangeRules rules, DebeziumEnvelopes envelopes) {
         this.rules = rules;
         this.envelopes = envelopes;
         this.action = rules.cdcField().isEmpty() ? null : new FieldLookup(rules.cdcField());

@@ -2,14 +2,14 @@ package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.format.Omitted;
-import io.cameliceberg.internal.format.RowChange;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.row.FieldLookup;
 import io.cameliceberg.internal.row.RowWriter;
 import io.cameliceberg.internal.row.ValueOptions;
-import io.cameliceberg.internal.schema.SchemaNeeds;
+import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +44,7 @@ public final class ChangeWriter {
     }
 
     /** As {@link RowWriter#write}. A truncation comes only first, after {@link #take}. */
-    public @Nullable SchemaNeeds write(
+    public @Nullable RequiredChange write(
             Tokens row, RowChange change, @Nullable PartialRow partial, boolean mayAddFields) {
         if (change.action() == RowChange.Action.TRUNCATE) {
             changes.truncateFirst();
@@ -56,7 +56,7 @@ public final class ChangeWriter {
             changes.add(Changes.DELETE, null);
             return null;
         }
-        Omitted omitted = partial == null ? null : change.omitted();
+        UnloggedFields omitted = partial == null ? null : change.omitted();
         if (equality && partial != null && omitted != null) {
             checkNeedsNoStoredRow(omitted.lacking());
             // A change of the key does not show whether the table logs whole rows. Its next update does.
@@ -66,7 +66,7 @@ public final class ChangeWriter {
         if (action != FieldLookup.ABSENT) {
             row.setNull(action);
         }
-        SchemaNeeds needs = rows.write(row, mayAddFields);
+        RequiredChange needs = rows.write(row, mayAddFields);
         if (needs == null) {
             writeKeys(row, change.before(), omitted == null ? null : omitted.oldKey(), equality ? null : partial);
         }

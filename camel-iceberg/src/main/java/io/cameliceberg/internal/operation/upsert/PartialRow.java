@@ -2,8 +2,8 @@ package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.format.Omitted;
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
@@ -39,7 +39,8 @@ public final class PartialRow {
      * @param sender whatever the caller needs to refuse the row
      * @param payload the row as it arrived, of about {@code size} bytes; null if there are no dead letters
      */
-    public PartialRow(Omitted omitted, String table, long number, Object sender, @Nullable Object payload, int size) {
+    public PartialRow(
+            UnloggedFields omitted, String table, long number, Object sender, @Nullable Object payload, int size) {
         this.unchanged = omitted.unchanged();
         this.doubtful = omitted.doubtful();
         this.table = table;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.format.BodyRows;
+import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
@@ -35,7 +35,7 @@ class DamagedPayloadsTest extends RegistryRoute {
             schemas = new SchemaRegistry(
                     RegistryOptions.of(registry.url(), null, null, null, Map.of(), Duration.ZERO), "t");
         }
-        try (BodyRows rows = new BodyRows(
+        try (BodyReader rows = new BodyReader(
                 limits,
                 body -> body,
                 null,

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.camel.source.kafka;
 
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.RouteStops;
-import io.cameliceberg.internal.format.TextOrBytes;
+import io.cameliceberg.internal.format.objects.TextOrBytes;
 import io.cameliceberg.internal.offsets.Feed;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.syntax.ColumnDeclaration;

@@ -1,0 +1,64 @@
+package io.cameliceberg.internal.format;
+
+import io.cameliceberg.error.ErrorCode;
+import java.io.IOException;
+import java.util.Arrays;
+
+/**
+ * Judges a body whose first row is not a JSON object. Either it is JSON with some bad rows, each of which is a dead
+ * letter, or it is something else, such as CSV or gzip, and is refused whole and not line by line.
+ */
+final class BodyDiagnosis {
+    /** If so much of the start has rows, the rest is not looked at. */
+    private static final int HEAD_BYTES = 64 << 10;
+
+    private final ReadLimits limits;
+    private final byte[] head;
+    private final boolean headIsAll;
+    private final FileSignature format;
+
+    /** @param body at its start, where it is left */
+    BodyDiagnosis(ByteWindow body, ReadLimits limits) throws IOException {
+        this.limits = limits;
+        this.headIsAll = !body.has(HEAD_BYTES + 1);
+        this.head =
+                Arrays.copyOfRange(body.bytes, body.position, body.position + Math.min(HEAD_BYTES, body.available()));
+        this.format = FileSignature.of(head);
+    }
+
+    boolean headHasRows() throws IOException {
+        return hasRows(new ByteWindow(head), headIsAll);
+    }
+
+    /** Whether rows that the head lacks may come after it. */
+    boolean needsWholeBody() {
+        return !headIsAll && !format.isCertain();
+    }
+
+    /** Whether to read the body row by row. A body of one bad row counts, since that row's own fault says the most. */
+    boolean hasRows(ByteWindow body, boolean isWhole) throws IOException {
+        if (format.isCertain()) {
+            return false;
+        }
+        Row row = new Row();
+        JsonRowReader rows = JsonRowReader.forCounting(body, row, limits);
+        long all = 0;
+        long objects = 0;
+        while (rows.next()) {
+            all++;
+            objects += JsonRowReader.parses(row) ? 1 : 0;
+        }
+        boolean isOneRow = isWhole && all == 1 && (format == FileSignature.JSON || format == FileSignature.TEXT);
+        return isOneRow || format.holdsRows(objects, rows.otherLines());
+    }
+
+    RowFault faultOfBody(RowFault ofFirstRow) {
+        String first = format == FileSignature.JSON || format == FileSignature.TEXT
+                ? " As for its first row, " + ofFirstRow.getMessage()
+                : "";
+        return new RowFault(
+                ErrorCode.INVALID_ROW,
+                "the body seems to be " + format.description + ", and is refused whole. " + format.cure(head) + "."
+                        + first);
+    }
+}

@@ -1,0 +1,212 @@
+package io.cameliceberg.internal.format;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.cameliceberg.error.ErrorCode;
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.stream.BaseStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the rows of a body, whatever it is. One reader serves the bodies of an exchange in turn. */
+public final class BodyReader implements Closeable {
+    /** Replaces a body, or an element of one, of a type that only the caller knows with one that is known here. */
+    @FunctionalInterface
+    public interface Adapter {
+        @Nullable
+        Object adapt(Object body) throws IOException;
+
+        /** Called for Java text that holds U+FFFD. It throws if that stands for bytes which were lost on the way. */
+        default void checkReplacementCharacter() throws IOException {}
+    }
+
+    /** Wraps what the iterator of a body has thrown, which tells it from a fault of ours. */
+    public static final class IterationException extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        IterationException(RuntimeException cause) {
+            super(cause);
+        }
+    }
+
+    private final ReadLimits limits;
+    private final Adapter adapter;
+    private final @Nullable RefusedRows refused;
+    private final Row row = new Row();
+    private final JsonScanner scanner;
+    private final @Nullable RegistryValueReader framed;
+    private final Deque<CollectionElements> collections = new ArrayDeque<>(2);
+    private @Nullable Object unread;
+    private @Nullable JsonRowReader json;
+    private @Nullable InputStream stream;
+    /** Whether the row holds a framed value that has not been returned. */
+    private boolean decoded;
+
+    /** @param refused where rows that are not JSON or past a limit go; without it, JSON ends at the first of them */
+    public BodyReader(ReadLimits limits, Adapter adapter, @Nullable RefusedRows refused) {
+        this(limits, adapter, refused, null);
+    }
+
+    /** @param formats decodes the bytes that start with a schema id; without it, all bytes are JSON */
+    public BodyReader(
+            ReadLimits limits, Adapter adapter, @Nullable RefusedRows refused, PayloadFormat.@Nullable Lookup formats) {
+        this.framed = formats == null ? null : new RegistryValueReader(formats, row, limits, refused);
+        this.scanner = new JsonScanner(row.tokens(), limits.maxDepth());
+        this.limits = limits;
+        this.adapter = adapter;
+        this.refused = refused;
+    }
+
+    /** Starts on a body, after the last has ended. A stream is closed once it has been read. */
+    public void open(@Nullable Object body) {
+        unread = body;
+    }
+
+    /** The next row, good or bad, which is valid until the next call; null at the end of the body. */
+    public @Nullable Row next() throws IOException {
+        while (true) {
+            if (decoded) {
+                close();
+                return checked();
+            }
+            if (json != null) {
+                if (json.next()) {
+                    return checked();
+                }
+                close();
+            }
+            Object element = unread;
+            unread = null;
+            if (element == null) {
+                CollectionElements collection = collections.peek();
+                if (collection == null) {
+                    return null;
+                }
+                element = collection.next();
+                if (element == null) {
+                    collections.pop();
+                    continue;
+                }
+            }
+            Object known = adapter.adapt(element);
+            if (known != null && !openJson(known)) {
+                Iterator<?> elements = collections.size() < limits.maxDepth() ? elementsOf(known) : null;
+                if (elements == null) {
+                    return tokenize(known);
+                } else if (!openCollection(elements)) {
+                    return checked();
+                }
+            }
+        }
+    }
+
+    private boolean openJson(Object body) throws IOException {
+        ByteWindow window;
+        if (body instanceof byte[] bytes) {
+            window = new ByteWindow(bytes);
+        } else if (body instanceof CharSequence) {
+            String text = body.toString();
+            if (Utf8.hasReplacementCharacter(text)) {
+                adapter.checkReplacementCharacter();
+            }
+            window = new ByteWindow(Utf8.encode(text));
+        } else if (body instanceof ByteBuffer buffer) {
+            byte[] bytes = new byte[buffer.remaining()];
+            buffer.get(buffer.position(), bytes);
+            window = new ByteWindow(bytes);
+        } else if (body instanceof File file) {
+            return openJson(file.toPath());
+        } else if (body instanceof Path file) {
+            return openJson(Files.newInputStream(file));
+        } else if (body instanceof InputStream in) {
+            stream = in;
+            window = new ByteWindow(in, limits.maxRowBytes());
+        } else {
+            return false;
+        }
+        boolean text = body instanceof CharSequence;
+        decoded = framed != null && !text && framed.read(window);
+        json = decoded ? null : new JsonRowReader(window, text, row, scanner, limits, refused);
+        return true;
+    }
+
+    /** Returns false if its elements are refused together, as the present row. */
+    private boolean openCollection(Iterator<?> elements) throws IOException {
+        CollectionElements collection = new CollectionElements(elements, limits, framed == null);
+        collections.push(collection);
+        RowFault fault = collection.fault();
+        if (fault != null) {
+            row.setOriginal(
+                    refused == null ? new byte[0] : refused.keep(out -> collection.writeRefused(out, adapter)), false);
+            row.reject(fault);
+        }
+        return fault == null;
+    }
+
+    /** The elements of a body that is a collection of bodies; null for any other. */
+    public static @Nullable Iterator<?> elementsOf(Object body) {
+        if (body instanceof Map || body instanceof Path) {
+            return null;
+        } else if (body instanceof JsonNode node) {
+            return node.isArray() ? node.iterator() : null;
+        } else if (body instanceof Iterator<?> iterator) {
+            return iterator;
+        } else if (body instanceof Iterable<?> iterable) {
+            return iterable.iterator();
+        } else if (body instanceof BaseStream<?, ?> elements) {
+            return elements.iterator();
+        }
+        return body instanceof Object[] array ? Arrays.asList(array).iterator() : null;
+    }
+
+    private Row tokenize(Object value) throws IOException {
+        row.setOriginal(value, false);
+        try {
+            ValueTokenizer tokenizer = new ValueTokenizer(row.tokens(), limits);
+            tokenizer.value(value, 0);
+            if (tokenizer.sawReplacementCharacter()) {
+                adapter.checkReplacementCharacter();
+            }
+        } catch (RowFault fault) {
+            row.tokens().clear();
+            row.reject(fault);
+        }
+        return checked();
+    }
+
+    private Row checked() {
+        row.isNull = row.fault() == null && row.tokens().kind(Tokens.ROOT) == Kind.NULL;
+        if (row.fault() == null && row.tokens().kind(Tokens.ROOT) != Kind.OBJECT) {
+            row.reject(notAnObject(row));
+        }
+        return row;
+    }
+
+    static RowFault notAnObject(Row row) {
+        return notAnObject(Excerpts.of(row.tokens(), Tokens.ROOT));
+    }
+
+    static RowFault notAnObject(String value) {
+        return new RowFault(ErrorCode.INVALID_ROW, "a row must be an object, but this is " + value + ".");
+    }
+
+    @Override
+    public void close() throws IOException {
+        json = null;
+        decoded = false;
+        InputStream open = stream;
+        stream = null;
+        if (open != null) {
+            open.close();
+        }
+    }
+}

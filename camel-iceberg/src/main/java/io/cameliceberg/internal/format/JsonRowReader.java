@@ -1,0 +1,243 @@
+package io.cameliceberg.internal.format;
+
+import io.cameliceberg.error.ErrorCode;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Splits JSON into rows: the elements of an array that starts the body, and objects one after another. */
+final class JsonRowReader {
+    private static final int EXCERPT_BYTES = 20;
+
+    private enum Place {
+        START,
+        BETWEEN_OBJECTS,
+        ARRAY_START,
+        AFTER_ELEMENT,
+        END
+    }
+
+    private ByteWindow window;
+    private final boolean fromText;
+    private final Row row;
+    private final JsonScanner scanner;
+    private final ReadLimits limits;
+    private final @Nullable RefusedRows refused;
+    private Place place = Place.START;
+    private boolean atFirstRow = true;
+    /** Whether it passes over refused rows, and keeps none of them. */
+    private boolean onlyCounts;
+
+    private long otherLines;
+
+    /** With nowhere to put refused rows, reading ends at the first, which is not read to its end. */
+    JsonRowReader(
+            ByteWindow window,
+            boolean fromText,
+            Row row,
+            JsonScanner scanner,
+            ReadLimits limits,
+            @Nullable RefusedRows refused) {
+        this.window = window;
+        this.fromText = fromText;
+        this.row = row;
+        this.scanner = scanner;
+        this.limits = limits;
+        this.refused = refused;
+    }
+
+    /** For a {@link BodyDiagnosis}. */
+    static JsonRowReader forCounting(ByteWindow window, Row row, ReadLimits limits) {
+        JsonRowReader rows =
+                new JsonRowReader(window, false, row, new JsonScanner(row.tokens(), limits.maxDepth()), limits, null);
+        rows.atFirstRow = false;
+        rows.onlyCounts = true;
+        return rows;
+    }
+
+    /** Whether a row shows that its body is JSON rows. So do one past a limit, and null, which may be a tombstone. */
+    static boolean parses(Row row) {
+        RowFault fault = row.fault();
+        if (fault != null) {
+            return fault.code() == ErrorCode.LIMIT_EXCEEDED;
+        }
+        Kind kind = row.tokens().kind(Tokens.ROOT);
+        return kind == Kind.OBJECT || kind == Kind.NULL;
+    }
+
+    /** The lines so far that neither parse nor start with a brace. Only while counting. */
+    long otherLines() {
+        return otherLines;
+    }
+
+    /** Reads the next row, good or bad, into the one given to the constructor; false at the end. */
+    boolean next() throws IOException {
+        boolean found = nextRow();
+        if (atFirstRow) {
+            atFirstRow = false;
+            if (found && !parses(row) && window.canRewind()) {
+                startAgainOrRefuseBody();
+            }
+        }
+        return found;
+    }
+
+    /** After a bad first row, makes the whole body one bad row unless it has good ones. */
+    private void startAgainOrRefuseBody() throws IOException {
+        RowFault first = Objects.requireNonNullElseGet(row.fault(), () -> BodyReader.notAnObject(row));
+        window.rewind();
+        BodyDiagnosis survey = new BodyDiagnosis(window, limits);
+        boolean hasRows = survey.headHasRows();
+        Object whole =
+                hasRows || refused == null ? new byte[0] : refused.cut(window, new BadRowEnd(BadRowEnd.Rule.BODY));
+        if (!hasRows && refused != null && survey.needsWholeBody()) {
+            hasRows = survey.hasRows(refused.reopen(whole, limits), true);
+            window = refused.reopen(whole, limits);
+        }
+        if (hasRows) {
+            place = Place.START;
+            nextRow();
+        } else {
+            place = Place.END;
+            row.setOriginal(whole, fromText);
+            row.reject(survey.faultOfBody(first));
+        }
+    }
+
+    private boolean nextRow() throws IOException {
+        if (place == Place.END) {
+            return false;
+        }
+        boolean inArray = place == Place.ARRAY_START || place == Place.AFTER_ELEMENT;
+        if (!skipSpace(!inArray)) {
+            if (inArray) {
+                refuse(notJson("the body ends before its array is closed"), BadRowEnd.Rule.BODY);
+            }
+            return inArray;
+        }
+        byte first = window.bytes[window.position];
+        if ((place == Place.START && first == '[') || (inArray && first == ']')) {
+            window.position++;
+            place = inArray ? Place.BETWEEN_OBJECTS : Place.ARRAY_START;
+            return nextRow();
+        }
+        if (place == Place.AFTER_ELEMENT && first != ',') {
+            refuse(notJson("expected , or ] before it"), BadRowEnd.Rule.ELEMENT);
+        } else {
+            window.position += place == Place.AFTER_ELEMENT ? 1 : 0;
+            place = inArray ? Place.AFTER_ELEMENT : Place.BETWEEN_OBJECTS;
+            skipSpace(false);
+            read(inArray);
+        }
+        return true;
+    }
+
+    /** Passes over white space and, between objects, the byte order marks of files put end to end. */
+    private boolean skipSpace(boolean andMarks) throws IOException {
+        while (window.has(1)) {
+            window.position = JsonScanner.skipSpace(window.bytes, window.position, window.limit);
+            if (window.available() > 0) {
+                if (!andMarks || window.bytes[window.position] != (byte) 0xEF || !startsWith(0xEF, 0xBB, 0xBF)) {
+                    return true;
+                }
+                window.position += 3;
+            }
+        }
+        return false;
+    }
+
+    /** Whether the row is a brace alone on its line, with an indented line after it. Its inner lines are not rows. */
+    private boolean isIndentedBlock() throws IOException {
+        return startsWith('{', '\n', ' ')
+                || startsWith('{', '\n', '\t')
+                || startsWith('{', '\r', '\n', ' ')
+                || startsWith('{', '\r', '\n', '\t');
+    }
+
+    private boolean startsWith(int... prefix) throws IOException {
+        boolean matches = window.has(prefix.length);
+        for (int i = 0; matches && i < prefix.length; i++) {
+            matches = window.bytes[window.position + i] == (byte) prefix[i];
+        }
+        return matches;
+    }
+
+    private void read(boolean inArray) throws IOException {
+        int end;
+        int after;
+        boolean atLimit;
+        do {
+            atLimit = window.available() > limits.maxRowBytes();
+            end = scanner.scan(
+                    window.bytes, window.position, atLimit ? window.position + limits.maxRowBytes() : window.limit);
+            after = end < 0 || inArray ? end : skipBlanks(end);
+        } while ((end == JsonScanner.INCOMPLETE ? !atLimit : !inArray && after == window.limit) && window.fill());
+
+        BadRowEnd.Rule malformed = inArray ? BadRowEnd.Rule.ELEMENT : BadRowEnd.Rule.LINE;
+        BadRowEnd.Rule pastLimit = inArray ? BadRowEnd.Rule.ELEMENT : BadRowEnd.Rule.BRACKETS;
+        if (end == JsonScanner.TOO_DEEP) {
+            refuse(limits.tooDeep(), pastLimit);
+        } else if (end == JsonScanner.INCOMPLETE && atLimit) {
+            refuse(limits.tooLarge(), pastLimit);
+        } else if (end == JsonScanner.INCOMPLETE) {
+            refuse(unfinished(inArray), inArray ? BadRowEnd.Rule.BODY : malformed);
+        } else if (end == JsonScanner.MALFORMED) {
+            refuse(notJson(scanner.problem() + position(scanner.problemAt())), malformed);
+        } else if (!inArray && after < window.limit && !mayFollowObject(window.bytes[after])) {
+            refuse(notJson("expected the end of the line" + position(after)), malformed);
+        } else {
+            row.setJson(window.position, end, fromText);
+            window.position = end;
+        }
+    }
+
+    /** The scanner cannot tell a number that ends the body from one that was cut short. */
+    private RowFault unfinished(boolean inArray) {
+        int first = window.available() == 0 ? -1 : window.bytes[window.position];
+        if (!inArray && (first == '-' || (first >= '0' && first <= '9'))) {
+            return BodyReader.notAnObject(
+                    Excerpts.of(new String(window.bytes, window.position, window.available(), StandardCharsets.UTF_8)));
+        }
+        return notJson("the body ends before its " + (first == '{' ? "object" : "value") + " does");
+    }
+
+    private int skipBlanks(int from) {
+        int at = from;
+        while (at < window.limit && (window.bytes[at] == ' ' || window.bytes[at] == '\t')) {
+            at++;
+        }
+        return at;
+    }
+
+    /** Anything else shows that the closing brace was not the row's own, as in {@code {"a":1},"b":2}}. */
+    private static boolean mayFollowObject(byte next) {
+        return next == '\n' || next == '\r' || next == '{' || next == (byte) 0xEF;
+    }
+
+    private String position(int at) {
+        int from = Math.max(window.position, at - EXCERPT_BYTES);
+        int to = Math.min(window.limit, at + EXCERPT_BYTES);
+        String near = new String(window.bytes, from, to - from, StandardCharsets.UTF_8);
+        return " at byte " + (at - window.position + 1) + " of the row, near " + Excerpts.of(near.strip());
+    }
+
+    private static RowFault notJson(String reason) {
+        return new RowFault(ErrorCode.INVALID_ROW, "it is not JSON: " + reason + ".");
+    }
+
+    private void refuse(RowFault fault, BadRowEnd.Rule rule) throws IOException {
+        BadRowEnd end = new BadRowEnd(rule == BadRowEnd.Rule.LINE && isIndentedBlock() ? BadRowEnd.Rule.BLOCK : rule);
+        // The whole body is judged first, and this row is then read again.
+        boolean keeps = refused != null && !(atFirstRow && fault.code() == ErrorCode.INVALID_ROW && window.canRewind());
+        if (onlyCounts) {
+            otherLines += rule == BadRowEnd.Rule.LINE && window.bytes[window.position] != '{' ? 1 : 0;
+            RefusedRows.skip(window, end);
+        }
+        row.setOriginal(keeps && refused != null ? refused.cut(window, end) : new byte[0], fromText);
+        row.reject(fault);
+        if (!(keeps || onlyCounts) || end.tookWholeBody() || !window.has(1)) {
+            place = Place.END;
+        }
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.format.objects;
+
+import org.jspecify.annotations.NullMarked;

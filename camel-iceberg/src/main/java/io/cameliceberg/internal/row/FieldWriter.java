@@ -1,0 +1,214 @@
+package io.cameliceberg.internal.row;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.column.Column;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.JsonText;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
+import java.util.List;
+import java.util.Set;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/** The place of one field in a compiled schema: it takes the field's value into the columns at or under it. */
+abstract class FieldWriter {
+    private static final Set<Type.TypeID> NUMBERS =
+            Set.of(Type.TypeID.INTEGER, Type.TypeID.LONG, Type.TypeID.DECIMAL, Type.TypeID.FLOAT, Type.TypeID.DOUBLE);
+
+    /**
+     * Where a slot stands.
+     *
+     * @param path the names from the row down to the field, with Iceberg's for the parts of lists and maps
+     * @param definition the definition level that says "not null"
+     * @param repetition the lists and maps around it
+     * @param inKey whether it is, or is part of, a map's key, which Iceberg never evolves
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Site(
+            Types.NestedField field,
+            List<String> path,
+            int definition,
+            int repetition,
+            boolean inKey,
+            Column[] leaves,
+            RowContext state) {}
+
+    final Types.NestedField field;
+    final RowContext state;
+    private final Column[] leaves;
+    private final int definition;
+    private final boolean inKey;
+    private final List<String> path;
+    private TextRules.@Nullable OfColumn textRules;
+
+    FieldWriter(Site site) {
+        this.field = site.field();
+        this.state = site.state();
+        this.leaves = site.leaves();
+        this.definition = site.definition();
+        this.inKey = site.inKey();
+        this.path = site.path();
+    }
+
+    /** Writes a value if this type takes it, and nothing otherwise. No type takes a null. */
+    abstract boolean write(Tokens row, int value, int repetition);
+
+    /** Writes the field's write default, which is in Iceberg's internal form. */
+    void writeDefault(Object value, int repetition) {
+        throw new RowFault(
+                ErrorCode.MISSING_VALUE, field.name(), field.name() + " has no value, and its default cannot be used.");
+    }
+
+    /** A wider type that would take a value which {@link #write} did not. */
+    Type.@Nullable PrimitiveType widened(Tokens row, int value) {
+        return null;
+    }
+
+    /** The options that would make this type take a value, as the end of a sentence that starts with "Set". */
+    String remedy(Tokens row, int value) {
+        return "";
+    }
+
+    final TextRules.OfColumn textRules() {
+        if (textRules == null) {
+            textRules = state.textRules.new OfColumn(path);
+        }
+        return textRules;
+    }
+
+    /**
+     * Whether the value, which {@link RowContext#numeral} has just read, is text that a number would not keep: a code
+     * such as {@code "007"} or {@code "+49"}. An exponent is a usual way to write a fraction, but not a whole number.
+     */
+    final boolean isCode(Tokens row, int value) {
+        if (row.kind(value) != Kind.TEXT) {
+            return false;
+        }
+        NumberParser numeral = state.numeral;
+        boolean losesSpelling = this instanceof IntegerWriter
+                ? numeral.hasPrefix() || numeral.hasExponent()
+                : numeral.hasPrefix() && numeral.hasIntegerForm();
+        return losesSpelling && textRules().keepsSpelling(row);
+    }
+
+    /** The remedy of a column of numbers. */
+    final String numberRemedy(Tokens row, int value) {
+        boolean digits = row.kind(value) == Kind.TEXT
+                && row.length(value) < 100
+                && row.text(value).matches("[+-]?(?=.*[,'\\h]|.*\\..*\\.)\\d[\\d.,'\\h]*\\d");
+        return digits ? "decimalSeparator and groupingSeparator" : "";
+    }
+
+    final boolean mayWiden() {
+        return state.options.widens() && !inKey;
+    }
+
+    final void accept(Tokens row, int value, int repetition) {
+        if (!write(row, value, repetition)) {
+            notWritten(row, value, repetition);
+        }
+    }
+
+    private void notWritten(Tokens row, int value, int repetition) {
+        Tokens document = row.kind(value) == Kind.JSON ? JsonText.parseDocument(row, value) : null;
+        boolean isNull = (document == null ? row.kind(value) : document.kind(Tokens.ROOT)) == Kind.NULL;
+        if (document != null && !isNull && writesDocument(row, value, document, repetition)) {
+            return;
+        }
+        if (isNull || row.isEmptyText(value)) {
+            if (field.isRequired()) {
+                throw missing(FieldPaths.of(row, value), "is " + Excerpts.of(row, value));
+            }
+        } else {
+            Type.PrimitiveType wider = inKey ? null : widened(row, value);
+            if (wider != null && mayWiden()) {
+                state.widen(field.fieldId(), wider);
+            } else if (state.options.rescuesMismatches() && field.isOptional()) {
+                state.rescue(value);
+            } else {
+                throw mismatch(row, value, wider != null);
+            }
+        }
+        writeLevel(repetition, definition - 1);
+    }
+
+    /** A struct, list or map may be half written when a part turns out not to fit, so that fails the whole row. */
+    private boolean writesDocument(Tokens row, int value, Tokens document, int repetition) {
+        if (state.writesWhole(this, document, repetition)) {
+            return true;
+        } else if (!field.type().isNestedType() || !document.kind(Tokens.ROOT).isContainer()) {
+            return false;
+        }
+        String place = FieldPaths.of(row, value);
+        throw new RowFault(
+                ErrorCode.TYPE_MISMATCH,
+                place,
+                place + " holds the JSON " + Excerpts.of(row, value) + ", not all of which fits its column. Add the"
+                        + " missing fields to the table. For a new table, set " + declaration("string") + ".");
+    }
+
+    /** The object around this field does not name it. */
+    void absent(Tokens row, int object, int repetition) {
+        Object writeDefault = field.writeDefault();
+        if (writeDefault != null) {
+            writeDefault(writeDefault, repetition);
+        } else if (field.isOptional()) {
+            writeLevel(repetition, definition - 1);
+        } else {
+            throw missing((object == Tokens.ROOT ? "" : FieldPaths.of(row, object) + ".") + field.name(), "is missing");
+        }
+    }
+
+    /** Its one column, if {@link #absent} does no more than add a null to that. */
+    final @Nullable Column nullableColumn() {
+        boolean plain = this instanceof NumberColumnWriter || this instanceof BytesColumnWriter;
+        return plain && field.isOptional() && field.writeDefault() == null ? leaves[0] : null;
+    }
+
+    final void writeEmpty(int repetition) {
+        writeLevel(repetition, definition);
+    }
+
+    private void writeLevel(int repetition, int level) {
+        for (Column leaf : leaves) {
+            leaf.addNull(repetition, level);
+        }
+    }
+
+    private static RowFault missing(String path, String how) {
+        return new RowFault(ErrorCode.MISSING_VALUE, path, path + " is required, but its value " + how + ".");
+    }
+
+    final RowFault mismatch(Tokens row, int value, boolean couldWiden) {
+        String path = FieldPaths.of(row, value);
+        String remedy = couldWiden ? "schemaEvolution=true" : remedy(row, value);
+        if (field.isOptional()) {
+            remedy += (remedy.isEmpty() ? "" : ", or ") + "onTypeMismatch=rescue";
+        }
+        Type type = field.type();
+        boolean fraction = type.typeId() == Type.TypeID.LONG && row.kind(value) == Kind.FRACTION;
+        String typeName =
+                type.isListType() ? "list" : type.isMapType() ? "map" : type.isStructType() ? "struct" : "" + type;
+        String cure;
+        if (NUMBERS.contains(type.typeId()) && state.numeral.read(row, value) && isCode(row, value)) {
+            cure = "A number would lose its leading zeros, plus sign or exponent. To keep them, create the table with "
+                    + declaration("string") + ". If they may go, set " + declaration(typeName) + ".";
+        } else {
+            cure = (remedy.isEmpty() ? "" : "Set " + remedy + ". ") + "For a new table, set "
+                    + declaration(ColumnExample.typeFor(type, row, value))
+                    + (fraction ? ", or numbers=double." : ".");
+        }
+        return new RowFault(
+                ErrorCode.TYPE_MISMATCH,
+                path,
+                path + " is " + typeName + ", but the value is " + Excerpts.of(row, value) + ". " + cure);
+    }
+
+    private String declaration(String type) {
+        return ColumnExample.of(state.rowType, path, type);
+    }
+}

@@ -1,0 +1,114 @@
+package io.cameliceberg.internal.row;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.schema.RequiredChange;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
+
+/** What the slots of one writer share: the options, the parsers, and what the present row has no column for. */
+final class RowContext {
+    private static final int NONE = -1;
+
+    final Type rowType;
+    final ValueOptions options;
+    final TextRules textRules;
+    final NumberParser numeral;
+    final TemporalParser moment;
+
+    private final Map<Integer, Type.PrimitiveType> widenings = new HashMap<>();
+    private int[] rescued = new int[4];
+    private int rescuedCount;
+    private boolean addsFields;
+    private boolean hasNewFields;
+    private int firstUnknown;
+    private int unknownCount;
+
+    RowContext(Type rowType, ValueOptions options, TextRules textRules) {
+        this.rowType = rowType;
+        this.textRules = textRules;
+        this.options = options;
+        this.numeral = new NumberParser(options.numbers());
+        this.moment = new TemporalParser(options.times());
+    }
+
+    void startRow(boolean mayAddFields) {
+        addsFields = mayAddFields;
+        hasNewFields = false;
+        firstUnknown = NONE;
+        rescuedCount = 0;
+        unknownCount = 0;
+        if (!widenings.isEmpty()) {
+            widenings.clear();
+        }
+    }
+
+    void widen(int fieldId, Type.PrimitiveType type) {
+        widenings.put(fieldId, type);
+    }
+
+    void rescue(int value) {
+        if (rescuedCount == rescued.length) {
+            rescued = Arrays.copyOf(rescued, rescuedCount * 2);
+        }
+        rescued[rescuedCount++] = value;
+    }
+
+    boolean hasRescued() {
+        return rescuedCount > 0;
+    }
+
+    /** In the order of the row. */
+    int[] rescued() {
+        return Arrays.stream(rescued, 0, rescuedCount).sorted().toArray();
+    }
+
+    /** The field that this name introduces has no column. */
+    void unknown(Tokens row, int name) {
+        int value = name + 1;
+        // A separator at the end of each line of a CSV file gives a field with no name and no text.
+        if (row.isVoid(value) || (row.length(name) == 0 && row.isEmptyText(value))) {
+            return;
+        }
+        unknownCount++;
+        if (addsFields) {
+            hasNewFields = true;
+        } else if (options.unknownFields() == ValueOptions.Unknown.RESCUE) {
+            rescue(value);
+        } else if (options.unknownFields() == ValueOptions.Unknown.REJECT && firstUnknown == NONE) {
+            firstUnknown = name;
+        }
+    }
+
+    /** Writes a value that is not among the row's own tokens, so that no part of it can be rescued or left out. */
+    boolean writesWhole(FieldWriter slot, Tokens value, int repetition) {
+        int leftOutBefore = rescuedCount + unknownCount;
+        return slot.write(value, Tokens.ROOT, repetition) && rescuedCount + unknownCount == leftOutBefore;
+    }
+
+    /** Called at the row's end, so that a bad value is reported before an unknown field wherever it stands. */
+    void refuseUnknownField(Tokens row) {
+        if (firstUnknown == NONE) {
+            return;
+        }
+        String path = FieldPaths.of(row, firstUnknown);
+        String subject = row.length(firstUnknown) == 0 ? "a field with an empty name" : path;
+        String remedy = options.widens() || row.length(firstUnknown) == 0
+                ? " and cannot get one of that name. Set unknownFields=ignore or rescue."
+                : ". Set schemaEvolution=true, or unknownFields=ignore or rescue.";
+        throw new RowFault(ErrorCode.UNKNOWN_FIELD, path, subject + " has no column" + remedy);
+    }
+
+    @Nullable
+    RequiredChange needs(boolean hasRescueColumn) {
+        boolean rescueColumn = hasRescued() && !hasRescueColumn;
+        return hasNewFields || rescueColumn || !widenings.isEmpty()
+                ? new RequiredChange(Map.copyOf(widenings), rescueColumn)
+                : null;
+    }
+}

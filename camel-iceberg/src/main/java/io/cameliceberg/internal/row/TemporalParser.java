@@ -1,0 +1,192 @@
+package io.cameliceberg.internal.row;
+
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.Month;
+import java.time.Year;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoField;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalQueries;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The date, time or timestamp that was last read, as it was written: by the user's patterns, else by ISO 8601. */
+final class TemporalParser {
+    static final int SECONDS_PER_DAY = 86_400;
+
+    private static final int DATE_LENGTH = 10;
+    private static final int LARGEST_OFFSET = 18 * 3600;
+    /** Far longer than any date. Parsing by a pattern makes a string, and a failure copies it. */
+    private static final int LONGEST_PATTERNED = 200;
+
+    private final TimeFormats formats;
+    /** The last ISO date, as yyyyMMdd: rows mostly repeat it. */
+    private int lastDate = -1;
+
+    private long lastEpochDay;
+
+    long epochDay;
+    int secondOfDay;
+    int nano;
+    int offsetSeconds;
+
+    TemporalParser(TimeFormats formats) {
+        this.formats = formats;
+    }
+
+    long localSeconds() {
+        return epochDay * SECONDS_PER_DAY + secondOfDay;
+    }
+
+    /** Reads a value and returns which it is of {@code DATE}, {@code TIMESTAMP} and {@code TIMESTAMPTZ}, if any. */
+    @Nullable
+    Kind read(Tokens row, int token) {
+        Kind kind = row.kind(token);
+        if (kind == Kind.TEXT && (formats.date() != null || formats.timestamp() != null)) {
+            Kind read = readPattern(formats.timestamp(), row, token);
+            read = read == null ? readPattern(formats.date(), row, token) : read;
+            if (read != null) {
+                return read;
+            }
+        }
+        boolean temporal = kind == Kind.TEXT || kind == Kind.TIMESTAMPTZ || kind == Kind.TIMESTAMP || kind == Kind.DATE;
+        return temporal ? readIso(row.bytes(token), row.start(token), row.start(token) + row.length(token)) : null;
+    }
+
+    boolean readTimeOfDay(Tokens row, int token) {
+        int end = row.start(token) + row.length(token);
+        return (row.kind(token) == Kind.TEXT || row.kind(token) == Kind.TIME)
+                && readTime(row.bytes(token), row.start(token), end) == end;
+    }
+
+    /** Sets the offset that the zone has at this local time; false if the zone skips or repeats that time. */
+    boolean placeIn(ZoneId zone) {
+        List<ZoneOffset> offsets =
+                zone.getRules().getValidOffsets(LocalDateTime.ofEpochSecond(localSeconds(), 0, ZoneOffset.UTC));
+        offsetSeconds = offsets.isEmpty() ? 0 : offsets.get(0).getTotalSeconds();
+        return offsets.size() == 1;
+    }
+
+    private @Nullable Kind readPattern(@Nullable DateTimeFormatter pattern, Tokens row, int token) {
+        if (pattern == null || row.length(token) > LONGEST_PATTERNED) {
+            return null;
+        }
+        TemporalAccessor parsed;
+        try {
+            parsed = pattern.parse(row.text(token));
+            epochDay = LocalDate.from(parsed).toEpochDay();
+        } catch (DateTimeException notThisPattern) {
+            return null;
+        }
+        LocalTime time = parsed.query(TemporalQueries.localTime());
+        secondOfDay = time == null ? 0 : time.toSecondOfDay();
+        nano = time == null ? 0 : time.get(ChronoField.NANO_OF_SECOND);
+        ZoneOffset offset = parsed.query(TemporalQueries.offset());
+        ZoneId zone = offset != null ? offset : parsed.query(TemporalQueries.zone());
+        if (time == null || zone == null) {
+            return time == null ? Kind.DATE : Kind.TIMESTAMP;
+        }
+        return placeIn(zone) ? Kind.TIMESTAMPTZ : null;
+    }
+
+    private @Nullable Kind readIso(byte[] text, int from, int end) {
+        if (end - from < DATE_LENGTH || !readDate(text, from)) {
+            return null;
+        }
+        int at = from + DATE_LENGTH;
+        if (at == end) {
+            secondOfDay = 0;
+            nano = 0;
+            return Kind.DATE;
+        }
+        if (((text[at] | 0x20) != 't' && text[at] != ' ') || (at = readTime(text, at + 1, end)) < 0) {
+            return null;
+        }
+        if (at == end) {
+            return Kind.TIMESTAMP;
+        }
+        return readOffset(text, at, end) ? Kind.TIMESTAMPTZ : null;
+    }
+
+    private boolean readDate(byte[] text, int at) {
+        int century = twoDigits(text, at);
+        int yearOfCentury = twoDigits(text, at + 2);
+        int month = twoDigits(text, at + 5);
+        int day = twoDigits(text, at + 8);
+        if ((century | yearOfCentury | month | day) < 0 || text[at + 4] != '-' || text[at + 7] != '-') {
+            return false;
+        }
+        int year = century * 100 + yearOfCentury;
+        int date = (year * 100 + month) * 100 + day;
+        if (date != lastDate) {
+            if (month < 1 || month > 12 || day < 1 || day > Month.of(month).length(Year.isLeap(year))) {
+                return false;
+            }
+            lastDate = date;
+            lastEpochDay = LocalDate.of(year, month, day).toEpochDay();
+        }
+        epochDay = lastEpochDay;
+        return true;
+    }
+
+    /** Reads {@code HH:mm[:ss[.fraction]]} and returns the position after it, or -1. */
+    private int readTime(byte[] text, int from, int end) {
+        if (end - from < 5 || text[from + 2] != ':') {
+            return -1;
+        }
+        int hour = twoDigits(text, from);
+        int minute = twoDigits(text, from + 3);
+        int second = 0;
+        int at = from + 5;
+        nano = 0;
+        if (end - at >= 3 && text[at] == ':') {
+            second = twoDigits(text, at + 1);
+            at += 3;
+            if (at < end && (text[at] == '.' || text[at] == ',')) {
+                at = readFraction(text, at + 1, end);
+            }
+        }
+        secondOfDay = hour * 3600 + minute * 60 + second;
+        return (hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 59 ? -1 : at;
+    }
+
+    private int readFraction(byte[] text, int from, int end) {
+        int at = from;
+        for (int weight = 100_000_000; at < end && text[at] >= '0' && text[at] <= '9'; at++, weight /= 10) {
+            nano += (text[at] - '0') * weight;
+        }
+        return at == from ? -1 : at;
+    }
+
+    /** Reads {@code Z}, {@code +02}, {@code +0200} or {@code +02:00}; and seconds, which old zones have. */
+    private boolean readOffset(byte[] text, int sign, int end) {
+        offsetSeconds = 0;
+        if (text[sign] != '+' && text[sign] != '-') {
+            return (text[sign] | 0x20) == 'z' && sign + 1 == end;
+        }
+        int at = sign + 1;
+        for (int weight = 3600; weight > 0 && (at < end || weight == 3600); weight /= 60, at += 2) {
+            at += weight < 3600 && text[at] == ':' ? 1 : 0;
+            int part = end - at < 2 ? -1 : twoDigits(text, at);
+            if (part < 0 || part > 59) {
+                return false;
+            }
+            offsetSeconds += (text[sign] == '-' ? -part : part) * weight;
+        }
+        return at == end && Math.abs(offsetSeconds) <= LARGEST_OFFSET;
+    }
+
+    /** Negative unless both are digits. */
+    private static int twoDigits(byte[] text, int at) {
+        int tens = text[at] - '0';
+        int units = text[at + 1] - '0';
+        return (tens | units | (9 - tens) | (9 - units)) < 0 ? -1 : tens * 10 + units;
+    }
+}

@@ -1,0 +1,72 @@
+package io.cameliceberg.internal.schema;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/** Rebuilds Iceberg's immutable nested types. */
+final class NestedTypes {
+    private NestedTypes() {}
+
+    static int leaves(Type type) {
+        return type.isNestedType()
+                ? type.asNestedType().fields().stream()
+                        .mapToInt(field -> leaves(field.type()))
+                        .sum()
+                : 1;
+    }
+
+    static List<Types.NestedField> retype(Types.StructType struct, Map<Integer, ? extends Type> types) {
+        return rebuild(
+                        struct,
+                        fields -> fields.stream()
+                                .map(field -> types.containsKey(field.fieldId())
+                                        ? withType(field, types.get(field.fieldId()))
+                                        : field)
+                                .toList(),
+                        false)
+                .asStructType()
+                .fields();
+    }
+
+    static List<Types.NestedField> sort(Types.StructType struct, Comparator<Types.NestedField> order) {
+        return rebuild(struct, fields -> fields.stream().sorted(order).toList(), true)
+                .asStructType()
+                .fields();
+    }
+
+    /** Applies a change to the fields of each struct and, unless told not to, of each list and map. */
+    private static Type rebuild(Type type, UnaryOperator<List<Types.NestedField>> change, boolean structsOnly) {
+        if (!type.isNestedType()) {
+            return type;
+        }
+        List<Types.NestedField> fields = type.asNestedType().fields().stream()
+                .map(field -> withType(field, rebuild(field.type(), change, structsOnly)))
+                .toList();
+        return withFields(type, structsOnly && !type.isStructType() ? fields : change.apply(fields));
+    }
+
+    static Types.NestedField withType(Types.NestedField field, Type type) {
+        return Types.NestedField.from(field).ofType(type).build();
+    }
+
+    /** A struct, list or map like the one given, with other fields. */
+    static Type withFields(Type nested, List<Types.NestedField> fields) {
+        if (nested.isStructType()) {
+            return Types.StructType.of(fields);
+        }
+        Types.NestedField first = fields.get(0);
+        Types.NestedField last = fields.get(fields.size() - 1);
+        if (nested.isListType()) {
+            return last.isOptional()
+                    ? Types.ListType.ofOptional(last.fieldId(), last.type())
+                    : Types.ListType.ofRequired(last.fieldId(), last.type());
+        }
+        return last.isOptional()
+                ? Types.MapType.ofOptional(first.fieldId(), last.fieldId(), first.type(), last.type())
+                : Types.MapType.ofRequired(first.fieldId(), last.fieldId(), first.type(), last.type());
+    }
+}

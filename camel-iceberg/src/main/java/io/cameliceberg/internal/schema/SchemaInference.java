@@ -1,0 +1,222 @@
+package io.cameliceberg.internal.schema;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.schema.SchemaDraft.Openness;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each field of a row a column. Whether the values then fit is for the row's writer to say. */
+public final class SchemaInference {
+    /** Tells which of {@code DATE}, {@code TIMESTAMP} and {@code TIMESTAMPTZ} a value spells, if any. */
+    @FunctionalInterface
+    public interface Times {
+        @Nullable
+        Kind kindOf(Tokens row, int value);
+    }
+
+    private final InferenceOptions options;
+    private final Times times;
+    private final Set<List<String>> timeSources;
+    private final FieldIndex index = new FieldIndex();
+
+    public SchemaInference(InferenceOptions options, Times times) {
+        this.options = options;
+        this.times = times;
+        this.timeSources = options.timeSources().stream()
+                .map(path -> path.stream().map(Names::fold).toList())
+                .collect(Collectors.toSet());
+    }
+
+    /** Returns the same draft if the row shows nothing new. */
+    public SchemaDraft extend(SchemaDraft draft, Tokens row) {
+        Walk walk = new Walk(draft, row);
+        Types.StructType columns = walk.struct(draft.schema().asStruct(), options.declared(), Tokens.ROOT);
+        if (walk.changes == 0) {
+            return draft;
+        }
+        Map<Integer, Openness> open = new HashMap<>(draft.open);
+        open.putAll(walk.open);
+        open.keySet().removeAll(walk.settled);
+        return draft.with(columns, walk.lastId, open);
+    }
+
+    /** One row's visit. Each method returns the type or field that it was given unless {@link #changes} has grown. */
+    private final class Walk {
+        private final SchemaDraft draft;
+        private final Tokens row;
+        private final Map<Integer, Openness> open = new HashMap<>();
+        private final Set<Integer> settled = new HashSet<>();
+        private final List<String> path = new ArrayList<>();
+        private int lastId;
+        private int changes;
+        private int newLeaves;
+
+        Walk(SchemaDraft draft, Tokens row) {
+            this.draft = draft;
+            this.row = row;
+            this.lastId = draft.lastId;
+        }
+
+        Types.StructType struct(Types.StructType struct, @Nullable Type declared, int object) {
+            Map<Integer, Types.NestedField> changed = new HashMap<>();
+            Map<String, Types.NestedField> added = new LinkedHashMap<>();
+            for (int token = object + 1; token < row.next(object); token = row.next(token + 1)) {
+                String name = row.name(token);
+                if (row.isVoid(token + 1) || name.isEmpty()) {
+                    continue;
+                }
+                Types.NestedField field = index.find(struct, name);
+                Types.NestedField hint = declared instanceof Types.StructType hints ? index.find(hints, name) : null;
+                path.add(name);
+                if (field != null) {
+                    int before = changes;
+                    Types.NestedField merged = merge(field, hint == null ? null : hint.type(), token + 1);
+                    if (changes > before) {
+                        changed.put(field.fieldId(), merged);
+                    }
+                } else if (object != Tokens.ROOT || !draft.base.reserved().contains(name)) {
+                    int value = token + 1;
+                    added.computeIfAbsent(Names.fold(name), folded -> newField(name, hint, value));
+                }
+                path.remove(path.size() - 1);
+            }
+            added.values().removeIf(field -> NestedTypes.leaves(field.type()) == 0);
+            if (changed.isEmpty() && added.isEmpty()) {
+                return struct;
+            }
+            changes++;
+            List<Types.NestedField> fields = new ArrayList<>();
+            struct.fields().forEach(field -> fields.add(changed.getOrDefault(field.fieldId(), field)));
+            fields.addAll(added.values());
+            return Types.StructType.of(fields);
+        }
+
+        private Types.NestedField newField(String name, Types.@Nullable NestedField hint, int value) {
+            int id = ++lastId;
+            if (hint != null) {
+                Type type = TypeUtil.assignFreshIds(hint.type(), () -> ++lastId);
+                return merge(Types.NestedField.optional(id, hint.name(), type), type, value);
+            }
+            boolean ours =
+                    options.rescues() && path.size() == 1 && Names.fold(name).equals(Names.RESCUED);
+            return merge(
+                    Types.NestedField.optional(id, name, ours ? Types.StringType.get() : firstType(id, value)),
+                    null,
+                    value);
+        }
+
+        /** The type that a value starts a column with, before its fields and later elements are merged in. */
+        private Type firstType(int id, int value) {
+            if (row.kind(value) == Kind.OBJECT) {
+                return Types.StructType.of();
+            }
+            if (row.kind(value) == Kind.ARRAY) {
+                int first = value + 1;
+                while (row.isVoid(first)) {
+                    first = row.next(first);
+                }
+                int elementId = ++lastId;
+                return Types.ListType.ofOptional(elementId, firstType(elementId, first));
+            }
+            if (++newLeaves > draft.base.maxColumns()) {
+                throw draft.tooManyColumns();
+            }
+            if (row.isEmptyText(value)) {
+                open.put(id, Openness.BLANK);
+            } else if (row.kind(value).isNumber()) {
+                open.put(id, Openness.NUMBER);
+            }
+            return scalarType(value);
+        }
+
+        private Types.NestedField merge(Types.NestedField field, @Nullable Type declared, int value) {
+            int before = changes;
+            Type type = field.type();
+            Kind kind = row.kind(value);
+            if (type.isStructType() && kind == Kind.OBJECT) {
+                type = struct(type.asStructType(), declared, value);
+            } else if ((type.isListType() && kind == Kind.ARRAY) || (type.isMapType() && kind == Kind.OBJECT)) {
+                type = entries(type, declared, value);
+            } else if (kind != Kind.NULL && !row.isEmptyText(value)) {
+                type = scalar(field, value);
+            }
+            return changes == before ? field : NestedTypes.withType(field, type);
+        }
+
+        /** Merges the elements of a list, or the values of a map. */
+        private Type entries(Type type, @Nullable Type declared, int container) {
+            int before = changes;
+            int keys = type.isMapType() ? 1 : 0;
+            List<Types.NestedField> fields = new ArrayList<>(type.asNestedType().fields());
+            Type hint = declared != null && declared.typeId() == type.typeId()
+                    ? declared.asNestedType().fields().get(keys).type()
+                    : null;
+            for (int entry = container + 1; entry < row.next(container); entry = row.next(entry + keys)) {
+                fields.set(keys, merge(fields.get(keys), hint, entry + keys));
+            }
+            return changes == before ? type : NestedTypes.withFields(type, fields);
+        }
+
+        private Type scalar(Types.NestedField field, int value) {
+            int id = field.fieldId();
+            Openness openness = settled.contains(id) ? null : open.getOrDefault(id, draft.open.get(id));
+            Type type = field.type();
+            if (openness == Openness.BLANK) {
+                settled.add(id);
+                changes++;
+                boolean mayBeTime = row.kind(value) == Kind.TEXT || isTimeSource();
+                return mayBeTime ? scalarType(value) : type;
+            }
+            if (openness == Openness.NUMBER && row.kind(value).isNumber()) {
+                type = ScalarTypes.join(type, scalarType(value));
+                changes += type.equals(field.type()) ? 0 : 1;
+            }
+            return type;
+        }
+
+        private Type scalarType(int value) {
+            Kind kind = row.kind(value);
+            boolean timeSource = isTimeSource();
+            Kind time = timeSource || options.infersTimestamps() ? times.kindOf(row, value) : null;
+            if (time == null && timeSource && !row.isEmptyText(value)) {
+                if (options.hasEpochUnit()) {
+                    time = Kind.TIMESTAMPTZ;
+                } else if (options.rejectsOtherTimes()) {
+                    throw notATime(value);
+                }
+            }
+            return ScalarTypes.of(time == null ? kind : time, row, value, options.numbersAsDoubles());
+        }
+
+        private boolean isTimeSource() {
+            return !timeSources.isEmpty()
+                    && timeSources.contains(path.stream().map(Names::fold).toList());
+        }
+
+        private RowFault notATime(int value) {
+            String field = FieldPaths.of(row, value);
+            return new RowFault(
+                    ErrorCode.TYPE_MISMATCH,
+                    field,
+                    field + " is under a time transform, but the value is " + Excerpts.of(row, value)
+                            + (row.kind(value).isNumber()
+                                    ? ". Set epochUnit."
+                                    : ". Set dateFormat or timestampFormat."));
+        }
+    }
+}
