@@ -1,7 +1,7 @@
 package io.cameliceberg;
 
+import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.LoneCatalog;
-import io.cameliceberg.internal.camel.Monitoring;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.options.SensitiveNames;
 import io.cameliceberg.internal.camel.options.UriOptions;
@@ -10,7 +10,7 @@ import io.cameliceberg.internal.camel.source.CsvFormats;
 import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.SqlEndpoints;
 import io.cameliceberg.internal.camel.source.file.MarkRemover;
-import io.cameliceberg.internal.sink.Sink;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -57,8 +57,8 @@ public class IcebergComponent extends DefaultComponent {
     public final Set<Intake> intakes = ConcurrentHashMap.newKeySet();
 
     private final RouteHooks hooks = new RouteHooks(this);
-    private final Monitoring monitoring = new Monitoring(this);
-    private volatile @Nullable Sink sink;
+    private final CamelRuntime monitoring = new CamelRuntime(this);
+    private volatile @Nullable ComponentRuntime sink;
     public final MarkRemover markRemover = new MarkRemover(() -> sink);
 
     public IcebergComponent() {}
@@ -106,7 +106,7 @@ public class IcebergComponent extends DefaultComponent {
 
     /** Closes the batches of a route that is stopping, waits so long for them, and returns how many are left. */
     public int drain(String routeId, Duration patience) {
-        Sink running = sink;
+        ComponentRuntime running = sink;
         if (running == null) {
             return 0;
         }
@@ -127,7 +127,7 @@ public class IcebergComponent extends DefaultComponent {
     protected void doStop() throws Exception {
         intakes.forEach(Intake::flush);
         markRemover.removeNow();
-        Sink running;
+        ComponentRuntime running;
         synchronized (this) {
             running = sink;
             sink = null;
@@ -139,7 +139,7 @@ public class IcebergComponent extends DefaultComponent {
         super.doStop();
     }
 
-    public synchronized Sink sink() {
+    public synchronized ComponentRuntime sink() {
         if (sink == null) {
             sink = monitoring.start(bufferBytes());
         }
@@ -172,7 +172,7 @@ public class IcebergComponent extends DefaultComponent {
     @ManagedOperation(description = "Commits every open batch now, and returns how many are left after 30 seconds")
     public int flush() throws InterruptedException {
         intakes.forEach(Intake::flush);
-        Sink running = sink;
+        ComponentRuntime running = sink;
         return running == null ? 0 : running.flushAll(FLUSH_PATIENCE);
     }
 
@@ -208,19 +208,19 @@ public class IcebergComponent extends DefaultComponent {
 
     @ManagedAttribute(description = "Heap taken by rows on their way")
     public long getBufferedBytes() {
-        Sink running = sink;
+        ComponentRuntime running = sink;
         return running == null ? 0 : running.bufferedBytes();
     }
 
     @ManagedAttribute(description = "How long the oldest row has waited for its commit")
     public long getOldestUncommittedMillis() {
-        Sink running = sink;
+        ComponentRuntime running = sink;
         return running == null ? 0 : running.oldestUncommitted(table -> true).toMillis();
     }
 
     @ManagedAttribute(description = "Whether the readiness check is up")
     public boolean isReady() {
-        Sink running = sink;
+        ComponentRuntime running = sink;
         return running == null
                 || (running.outages() + running.stuckPartitions() == 0
                         && running.readiness().recentError() == null);

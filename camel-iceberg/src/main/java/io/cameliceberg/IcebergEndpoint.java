@@ -12,7 +12,7 @@ import io.cameliceberg.internal.camel.producer.ReadProducer;
 import io.cameliceberg.internal.camel.producer.UpkeepProducer;
 import io.cameliceberg.internal.camel.source.table.IcebergConsumer;
 import io.cameliceberg.internal.camel.source.table.MemoryPositions;
-import io.cameliceberg.internal.sink.WriteSettings;
+import io.cameliceberg.internal.ingest.WriteSettings;
 import java.util.Map;
 import java.util.Set;
 import org.apache.camel.AsyncEndpoint;

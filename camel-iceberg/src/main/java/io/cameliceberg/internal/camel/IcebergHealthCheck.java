@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.camel;
 
-import io.cameliceberg.internal.sink.Readiness;
+import io.cameliceberg.internal.runtime.Readiness;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.camel.health.HealthCheck;

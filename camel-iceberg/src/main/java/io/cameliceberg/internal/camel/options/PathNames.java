@@ -9,7 +9,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.producer.MessageExpressions;
 import io.cameliceberg.internal.catalog.TableNames;
 import io.cameliceberg.internal.format.RowFault;
-import io.cameliceberg.internal.sink.TablePattern;
+import io.cameliceberg.internal.ingest.TablePattern;
 import java.util.List;
 import org.apache.camel.Exchange;
 import org.apache.iceberg.catalog.TableIdentifier;

@@ -4,6 +4,7 @@ import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.CatalogSettings;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.PathNames;
@@ -11,8 +12,7 @@ import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogEntries;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
-import io.cameliceberg.internal.sink.Loan;
-import io.cameliceberg.internal.sink.Sink;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.util.Objects;
 import org.apache.camel.Exchange;
 import org.apache.iceberg.catalog.Namespace;
@@ -53,7 +53,7 @@ public final class AdminProducer extends BlockingProducer {
     }
 
     @Override
-    void run(Exchange exchange, Sink sink) {
+    void run(Exchange exchange, ComponentRuntime sink) {
         TableIdentifier id = names == null ? null : names.of(exchange);
         Namespace namespace = id == null ? Namespace.empty() : id.namespace();
         try (Loan<CatalogClient> client = sink.borrow(catalog)) {
@@ -76,7 +76,7 @@ public final class AdminProducer extends BlockingProducer {
     }
 
     /** Else the component's next write would make its files for the table that is gone, and fail. */
-    private void forget(Sink sink, TableIdentifier id) {
+    private void forget(ComponentRuntime sink, TableIdentifier id) {
         try (Loan<TableHandle> table = sink.borrow(catalog, id)) {
             if (table.get().current() != null) {
                 table.get().refresh();

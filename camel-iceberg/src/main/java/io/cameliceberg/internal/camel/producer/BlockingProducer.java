@@ -3,7 +3,7 @@ package io.cameliceberg.internal.camel.producer;
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.event.InternalErrors;
-import io.cameliceberg.internal.sink.Sink;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.util.Objects;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** A producer that does its work on the calling thread. */
 abstract class BlockingProducer extends DefaultAsyncProducer {
     private final IcebergComponent component;
-    private volatile @Nullable Sink sink;
+    private volatile @Nullable ComponentRuntime sink;
 
     BlockingProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint);
@@ -21,7 +21,7 @@ abstract class BlockingProducer extends DefaultAsyncProducer {
     }
 
     /** @param sink lends the catalog clients */
-    abstract void run(Exchange exchange, Sink sink);
+    abstract void run(Exchange exchange, ComponentRuntime sink);
 
     @Override
     protected void doStart() throws Exception {
@@ -31,7 +31,7 @@ abstract class BlockingProducer extends DefaultAsyncProducer {
 
     @Override
     public boolean process(Exchange exchange, AsyncCallback callback) {
-        Sink started = Objects.requireNonNull(sink, "The producer has not been started");
+        ComponentRuntime started = Objects.requireNonNull(sink, "The producer has not been started");
         try {
             run(exchange, started);
         } catch (RuntimeException | Error failure) {

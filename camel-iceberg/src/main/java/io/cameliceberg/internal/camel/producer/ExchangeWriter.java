@@ -1,16 +1,16 @@
 package io.cameliceberg.internal.camel.producer;
 
+import io.cameliceberg.internal.batch.Size;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
+import io.cameliceberg.internal.ingest.DeadLetterTable;
+import io.cameliceberg.internal.ingest.DeadLetters;
+import io.cameliceberg.internal.ingest.Destination;
+import io.cameliceberg.internal.ingest.Message;
+import io.cameliceberg.internal.ingest.WriteRequest;
+import io.cameliceberg.internal.ingest.WriteResult;
 import io.cameliceberg.internal.offsets.LazyMessages;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import io.cameliceberg.internal.sink.DeadLetterTable;
-import io.cameliceberg.internal.sink.DeadLetters;
-import io.cameliceberg.internal.sink.Destination;
-import io.cameliceberg.internal.sink.Message;
-import io.cameliceberg.internal.sink.Size;
-import io.cameliceberg.internal.sink.WriteRequest;
-import io.cameliceberg.internal.sink.WriteResult;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

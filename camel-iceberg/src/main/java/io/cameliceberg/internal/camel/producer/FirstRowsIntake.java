@@ -1,15 +1,15 @@
 package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.batch.Size;
+import io.cameliceberg.internal.event.Failures;
+import io.cameliceberg.internal.ingest.Delivery;
+import io.cameliceberg.internal.ingest.NeedsFirstRows;
+import io.cameliceberg.internal.ingest.WriteRequest.Purpose;
+import io.cameliceberg.internal.ingest.WriteResult;
 import io.cameliceberg.internal.row.SchemaProposer;
-import io.cameliceberg.internal.sink.BatchLimits;
-import io.cameliceberg.internal.sink.Delivery;
-import io.cameliceberg.internal.sink.Failures;
-import io.cameliceberg.internal.sink.NeedsFirstRows;
-import io.cameliceberg.internal.sink.Sink;
-import io.cameliceberg.internal.sink.Size;
-import io.cameliceberg.internal.sink.WriteRequest.Purpose;
-import io.cameliceberg.internal.sink.WriteResult;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -24,7 +24,7 @@ final class FirstRowsIntake implements Intake {
     private static final Duration PATIENCE = Duration.ofSeconds(1);
 
     private final Object endpoint;
-    private final Sink sink;
+    private final ComponentRuntime sink;
     private final ExchangeWriter writer;
     private volatile @Nullable KeptExchanges kept;
     /** The thread that is writing the kept exchanges. */
@@ -32,7 +32,7 @@ final class FirstRowsIntake implements Intake {
 
     private Size batchSoFar = new Size(0, 0);
 
-    FirstRowsIntake(Object endpoint, Sink sink, ExchangeWriter writer) {
+    FirstRowsIntake(Object endpoint, ComponentRuntime sink, ExchangeWriter writer) {
         this.endpoint = endpoint;
         this.sink = sink;
         this.writer = writer;

@@ -1,9 +1,9 @@
 package io.cameliceberg.internal.camel.producer;
 
+import io.cameliceberg.internal.event.Deadline;
+import io.cameliceberg.internal.ingest.Delivery;
+import io.cameliceberg.internal.ingest.Outcomes;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import io.cameliceberg.internal.sink.Deadline;
-import io.cameliceberg.internal.sink.Delivery;
-import io.cameliceberg.internal.sink.Outcomes;
 import java.util.List;
 import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;

@@ -5,26 +5,26 @@ import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.OperationOptions;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.options.SettingsReader;
 import io.cameliceberg.internal.camel.source.file.FileParts;
 import io.cameliceberg.internal.camel.source.file.TakenFile;
 import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.event.Deadline;
+import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
+import io.cameliceberg.internal.ingest.DeadLetterTable;
+import io.cameliceberg.internal.ingest.Delivery;
+import io.cameliceberg.internal.ingest.Destination;
+import io.cameliceberg.internal.ingest.Outcomes;
+import io.cameliceberg.internal.ingest.TablePattern;
+import io.cameliceberg.internal.ingest.WriteResult;
+import io.cameliceberg.internal.ingest.WriteSettings;
 import io.cameliceberg.internal.offsets.Feed;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import io.cameliceberg.internal.sink.DeadLetterTable;
-import io.cameliceberg.internal.sink.Deadline;
-import io.cameliceberg.internal.sink.Delivery;
-import io.cameliceberg.internal.sink.Destination;
-import io.cameliceberg.internal.sink.Failures;
-import io.cameliceberg.internal.sink.Loan;
-import io.cameliceberg.internal.sink.Outcomes;
-import io.cameliceberg.internal.sink.Sink;
-import io.cameliceberg.internal.sink.TablePattern;
-import io.cameliceberg.internal.sink.WriteResult;
-import io.cameliceberg.internal.sink.WriteSettings;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -46,7 +46,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
     private volatile @Nullable Running running;
 
     private record Running(
-            Sink sink, Intake intake, @Nullable DeadLetterEndpoint letters, Loan<CatalogClient> catalog) {}
+            ComponentRuntime sink, Intake intake, @Nullable DeadLetterEndpoint letters, Loan<CatalogClient> catalog) {}
 
     public IcebergProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint);
@@ -65,7 +65,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
     @Override
     protected void doStart() throws Exception {
         super.doStart();
-        Sink sink = component.sink();
+        ComponentRuntime sink = component.sink();
         String letterUri = OptionValues.orNull(endpoint.getConfiguration().getDeadLetterUri());
         ExchangeWriter writer = new ExchangeWriter(
                 new Destination(sink, settings),

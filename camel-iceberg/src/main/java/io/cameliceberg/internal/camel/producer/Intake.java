@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.camel.producer;
 
+import io.cameliceberg.internal.ingest.Delivery;
+import io.cameliceberg.internal.ingest.WriteResult;
 import io.cameliceberg.internal.offsets.Holder;
-import io.cameliceberg.internal.sink.Delivery;
-import io.cameliceberg.internal.sink.WriteResult;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 

@@ -2,13 +2,13 @@ package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.sink.Deadline;
-import io.cameliceberg.internal.sink.Delivery;
-import io.cameliceberg.internal.sink.Failures;
-import io.cameliceberg.internal.sink.Outcomes;
-import io.cameliceberg.internal.sink.Sink;
-import io.cameliceberg.internal.sink.Size;
-import io.cameliceberg.internal.sink.WriteResult;
+import io.cameliceberg.internal.batch.Size;
+import io.cameliceberg.internal.event.Deadline;
+import io.cameliceberg.internal.event.Failures;
+import io.cameliceberg.internal.ingest.Delivery;
+import io.cameliceberg.internal.ingest.Outcomes;
+import io.cameliceberg.internal.ingest.WriteResult;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,12 +30,12 @@ final class KeptExchanges {
 
     final List<Entry> entries = new ArrayList<>();
 
-    private final Sink sink;
+    private final ComponentRuntime sink;
     private final ExchangeWriter writer;
     private Size size = new Size(0, 0);
     private @Nullable Future<?> alarm;
 
-    KeptExchanges(Sink sink, ExchangeWriter writer) {
+    KeptExchanges(ComponentRuntime sink, ExchangeWriter writer) {
         this.sink = sink;
         this.writer = writer;
     }

@@ -2,14 +2,14 @@ package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.batch.Size;
 import io.cameliceberg.internal.camel.source.file.FileParts;
 import io.cameliceberg.internal.event.InternalErrors;
-import io.cameliceberg.internal.sink.BatchLimits;
-import io.cameliceberg.internal.sink.Delivery;
-import io.cameliceberg.internal.sink.Sink;
-import io.cameliceberg.internal.sink.Size;
-import io.cameliceberg.internal.sink.WriteRequest.Purpose;
-import io.cameliceberg.internal.sink.WriteResult;
+import io.cameliceberg.internal.ingest.Delivery;
+import io.cameliceberg.internal.ingest.WriteRequest.Purpose;
+import io.cameliceberg.internal.ingest.WriteResult;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,13 +29,13 @@ final class ProcessorIntake implements Intake {
     /** What the messages of a batch have in common: the values that name their table, and their kind of source. */
     private record Key(List<@Nullable String> table, Delivery.Style style) {}
 
-    private final Sink sink;
+    private final ComponentRuntime sink;
     private final ExchangeWriter writer;
     private final Processor processor;
     private final Map<Key, KeptExchanges> open = new LinkedHashMap<>();
     private long heapBytes;
 
-    ProcessorIntake(Sink sink, ExchangeWriter writer, Processor processor) {
+    ProcessorIntake(ComponentRuntime sink, ExchangeWriter writer, Processor processor) {
         this.sink = sink;
         this.writer = writer;
         this.processor = processor;

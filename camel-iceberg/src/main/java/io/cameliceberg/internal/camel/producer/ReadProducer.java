@@ -3,6 +3,7 @@ package io.cameliceberg.internal.camel.producer;
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.ReadSettings;
 import io.cameliceberg.internal.camel.source.table.TableSource;
@@ -15,8 +16,7 @@ import io.cameliceberg.internal.read.RowStream;
 import io.cameliceberg.internal.read.Rows;
 import io.cameliceberg.internal.read.TableState;
 import io.cameliceberg.internal.read.TimeTravel;
-import io.cameliceberg.internal.sink.Loan;
-import io.cameliceberg.internal.sink.Sink;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.lang.ref.Cleaner;
 import java.util.List;
 import java.util.function.Function;
@@ -45,7 +45,7 @@ public final class ReadProducer extends BlockingProducer {
     }
 
     @Override
-    void run(Exchange exchange, Sink sink) {
+    void run(Exchange exchange, ComponentRuntime sink) {
         TimeTravel travel = timeTravel.apply(exchange);
         Loan<CatalogClient> client = sink.borrow(source.catalog);
         Rows rows = null;

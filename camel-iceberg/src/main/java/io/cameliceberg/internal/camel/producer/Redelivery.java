@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.camel.producer;
 
-import io.cameliceberg.internal.sink.Outcomes;
+import io.cameliceberg.internal.ingest.Outcomes;
 import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
 

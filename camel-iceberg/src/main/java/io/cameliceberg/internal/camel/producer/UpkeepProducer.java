@@ -4,6 +4,7 @@ import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.CatalogSettings;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.PathNames;
@@ -13,8 +14,7 @@ import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.maintenance.Upkeep;
 import io.cameliceberg.internal.maintenance.UpkeepOptions;
-import io.cameliceberg.internal.sink.Loan;
-import io.cameliceberg.internal.sink.Sink;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -48,7 +48,7 @@ public final class UpkeepProducer extends BlockingProducer {
     }
 
     @Override
-    void run(Exchange exchange, Sink sink) {
+    void run(Exchange exchange, ComponentRuntime sink) {
         TableIdentifier id = names.of(exchange);
         Map<String, Object> reply = new LinkedHashMap<>();
         Long snapshotId = null;

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.camel.source;
 
-import io.cameliceberg.internal.sink.Acknowledgement;
+import io.cameliceberg.internal.batch.Acknowledgement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

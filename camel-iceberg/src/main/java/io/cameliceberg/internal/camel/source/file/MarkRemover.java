@@ -2,7 +2,7 @@ package io.cameliceberg.internal.camel.source.file;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.FileMarks;
-import io.cameliceberg.internal.sink.Sink;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -18,17 +18,17 @@ public final class MarkRemover {
     private static final Logger LOG = LoggerFactory.getLogger(MarkRemover.class);
     private static final Duration PAUSE = Duration.ofMillis(250);
 
-    private final Supplier<@Nullable Sink> runningSink;
+    private final Supplier<@Nullable ComponentRuntime> runningSink;
     private final Map<FileMarks, Future<?>> alarms = new HashMap<>();
     private final Object removing = new Object();
 
-    public MarkRemover(Supplier<@Nullable Sink> runningSink) {
+    public MarkRemover(Supplier<@Nullable ComponentRuntime> runningSink) {
         this.runningSink = runningSink;
     }
 
     /** Waits for a pause, so that a steady flow of files costs no commit beside those of their rows. */
     synchronized void removeSoon(List<FileMarks> tables) {
-        Sink sink = runningSink.get();
+        ComponentRuntime sink = runningSink.get();
         if (sink == null) {
             return;
         }

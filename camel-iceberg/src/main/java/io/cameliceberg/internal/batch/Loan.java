@@ -1,0 +1,26 @@
+package io.cameliceberg.internal.batch;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Something of the component's, whose catalog client stays open until the loan is closed. */
+public final class Loan<T> implements AutoCloseable {
+    private final T lent;
+    private final Runnable giveBack;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    public Loan(T lent, Runnable giveBack) {
+        this.lent = lent;
+        this.giveBack = giveBack;
+    }
+
+    public T get() {
+        return lent;
+    }
+
+    @Override
+    public void close() {
+        if (!closed.getAndSet(true)) {
+            giveBack.run();
+        }
+    }
+}

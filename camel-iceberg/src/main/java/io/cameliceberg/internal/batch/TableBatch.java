@@ -1,0 +1,131 @@
+package io.cameliceberg.internal.batch;
+
+import io.cameliceberg.internal.commit.Append;
+import io.cameliceberg.internal.commit.Edit;
+import io.cameliceberg.internal.commit.IdempotencyKey;
+import io.cameliceberg.internal.commit.MarkUpdate;
+import io.cameliceberg.internal.offsets.BatchSources;
+import io.cameliceberg.internal.offsets.TablePositions;
+import io.cameliceberg.internal.operation.ChangeGroup;
+import io.cameliceberg.internal.operation.FileGroup;
+import io.cameliceberg.internal.operation.Piece;
+import io.cameliceberg.internal.operation.RowGroup;
+import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.parquet.WriteOptions;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** What a batch holds for one table. It has several only with {@code atomicTables}. */
+final class TableBatch {
+    /** One {@link Append}, and the groups whose rows it stands for. */
+    record Entry(Batch batch, TableBatch table, Append append, List<RowGroup> groups) {}
+
+    /**
+     * What groups have in common that are one append. Those with the same key are if they are of one exchange; of two,
+     * the later is a duplicate.
+     */
+    private record Unit(
+            String tableUuid,
+            @Nullable WriteHandle exchange,
+            @Nullable String key) {}
+
+    final TableWriter lane;
+    final WriteOptions files;
+    final @Nullable Edit overwrite;
+    final BatchSources sources = new BatchSources();
+    final TablePositions.Moves positions = new TablePositions.Moves();
+
+    private final Batch batch;
+    private final ComponentRuntime sink;
+    private final Map<Shape, RowGroup> shared = new HashMap<>(2);
+    private final Map<Unit, List<RowGroup>> units = new LinkedHashMap<>(2);
+    private final MarkUpdate.Collector marks = new MarkUpdate.Collector();
+    /** Those with rows of source files, whose marks must wait, since a timeout may take the rows back. */
+    private final Set<WriteHandle> waitingFiles = new HashSet<>(0);
+
+    private final List<Entry> written = new ArrayList<>();
+
+    TableBatch(Batch batch, PendingWrite first, ComponentRuntime sink) {
+        this.batch = batch;
+        this.sink = sink;
+        this.lane = first.target().lane();
+        this.files = first.target().files();
+        this.overwrite = first.overwrite();
+    }
+
+    /** Returns how many groups it has begun for the piece. */
+    int add(Piece piece, WriteHandle submission, boolean waits) {
+        // Rows with a key share nothing, since the commit may find that they must be left out. Nor do changes that a
+        // timeout may take back.
+        boolean shares = piece.key() == null
+                && (piece instanceof Piece.Buffered
+                        || (piece instanceof Piece.Changed
+                                && (!waits || batch.terms.timeout().isZero())));
+        RowGroup group = shares ? shared.get(piece.shape()) : null;
+        int begun = group == null ? 1 : 0;
+        if (group == null) {
+            Shape shape = piece.shape();
+            group = piece instanceof Piece.Changed
+                    ? new ChangeGroup(shape, lane.arrivals, sink.budget)
+                    : new FileGroup(shape, sink.budget, sink.workers.files);
+            Unit unit = new Unit(shape.tableUuid(), piece.key() == null ? null : submission, piece.key());
+            units.computeIfAbsent(unit, any -> new ArrayList<>()).add(group);
+            if (shares) {
+                shared.put(shape, group);
+            }
+        }
+        group.add(waits ? submission : null, piece);
+        if (!waits) {
+            marks.add(submission.fileParts, batch.terms.keyWindow());
+        } else if (!submission.fileParts.isEmpty()) {
+            waitingFiles.add(submission);
+        }
+        return begun;
+    }
+
+    int sharedGroups() {
+        return shared.size();
+    }
+
+    Stream<RowGroup> groups() {
+        return units.values().stream().flatMap(List::stream);
+    }
+
+    void finishFiles() {
+        waitingFiles.stream()
+                .filter(submission -> !submission.withdrawn)
+                .forEach(submission -> marks.add(submission.fileParts, batch.terms.keyWindow()));
+        List<MarkUpdate> updates = marks.updates();
+        units.forEach((unit, all) -> {
+            List<RowGroup> groups =
+                    all.stream().filter(group -> !group.isWithdrawn()).toList();
+            List<DataFile> dataFiles = new ArrayList<>();
+            groups.forEach(group -> dataFiles.addAll(group.finish()));
+            List<Schema> schemas = groups.stream()
+                    .map(group -> group.shape.schema())
+                    .distinct()
+                    .toList();
+            if (!groups.isEmpty()) {
+                IdempotencyKey key =
+                        unit.key() == null ? null : new IdempotencyKey(unit.key(), batch.terms.keyWindow());
+                Append append = new Append(
+                        unit.tableUuid(), dataFiles, key, sources.moves(), positions.all(), updates, schemas);
+                written.add(new Entry(batch, this, append, groups));
+            }
+        });
+    }
+
+    List<Entry> entries() {
+        return written;
+    }
+}

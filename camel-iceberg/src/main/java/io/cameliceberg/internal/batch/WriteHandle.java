@@ -1,0 +1,31 @@
+package io.cameliceberg.internal.batch;
+
+import io.cameliceberg.internal.commit.PartRows;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** An exchange that waits for its rows in one table, from when they enter a lane until their outcome is known. */
+public final class WriteHandle {
+    /** Completed on a reply thread, never on a lane's. */
+    public final CompletableFuture<TableResult> outcome = new CompletableFuture<>();
+
+    /** Completes the outcome, once that is known. Does nothing before then, or a second time. */
+    public volatile Runnable reply = () -> {};
+
+    // The lane's lock guards these until the batch is being written.
+    public @Nullable Batch batch;
+
+    public boolean withdrawn;
+
+    /** Whether its batch was failed before the commit. */
+    public boolean dropped;
+
+    /** What its rows add to the marks of their source files. */
+    public List<PartRows> fileParts = List.of();
+
+    TableResult landing = TableResult.DUPLICATE;
+
+    /** Its rows that went to the dead letters during the commit. They are still counted in {@link #landing}. */
+    public int lateLetters;
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.batch;
+
+import org.jspecify.annotations.NullMarked;

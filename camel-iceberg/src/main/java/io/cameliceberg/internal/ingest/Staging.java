@@ -1,0 +1,203 @@
+package io.cameliceberg.internal.ingest;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.PendingWrite;
+import io.cameliceberg.internal.offsets.Claim;
+import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.offsets.Span;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Keeps exactly-once rows out of their batch until an offset can stand for them. An offset says that every row of every
+ * record before it is in the table. So rows wait until their records, and all before them, have left the route: then no
+ * more can come from a splitter or an aggregator, and none of those records can still fail.
+ *
+ * <p>At-least-once rows wait only for their own exchange, so that a record which keeps failing halfway does not add its
+ * first rows again on each try.
+ *
+ * <p>Each consumer has its own limit on the rows that wait, so that one route cannot stop another.
+ */
+public final class Staging {
+    private static final long LEAST_LIMIT = 32 << 20;
+    private static final int PARCEL_BYTES = 1024;
+
+    private final long mostBytes;
+    private final List<PendingWrite> waiting = new ArrayList<>();
+    /** A parcel with records of several consumers counts for each. */
+    private final Map<Feed, Long> bytes = new HashMap<>();
+
+    private volatile boolean empty = true;
+
+    public Staging(long bufferBytes) {
+        this.mostBytes = Math.max(LEAST_LIMIT, bufferBytes / 2);
+    }
+
+    /**
+     * Takes the parcels of one exchange. Their records are still held, so they are looked at when those are released.
+     *
+     * @return false if they need not or cannot wait here
+     */
+    boolean offer(List<PendingWrite> parcels) {
+        Delivery.Style style = parcels.get(0).delivery().style();
+        if (!style.hasRecords() || style.waits()) {
+            return false;
+        }
+        synchronized (this) {
+            Set<Feed> feeds = new HashSet<>(2);
+            for (PendingWrite parcel : parcels) {
+                add(parcel);
+                parcel.spans().forEach(span -> feeds.add(span.claim().lease().feed()));
+            }
+            for (Feed feed : feeds) {
+                long held = bytes.getOrDefault(feed, 0L);
+                if (!style.exactlyOnce() && held > mostBytes / 2) {
+                    submitAtLeastOnce(feed);
+                } else if (held > mostBytes) {
+                    stopIfSeveralWait(feed, parcels.get(0).lane().name);
+                }
+            }
+        }
+        return true;
+    }
+
+    private void add(PendingWrite parcel) {
+        if (!waiting.isEmpty()) {
+            parcel.target().rows.setAside();
+        }
+        waiting.add(parcel);
+        empty = false;
+        count(parcel);
+    }
+
+    private void count(PendingWrite parcel) {
+        long size = PARCEL_BYTES + parcel.target().rows.heapBytes();
+        List<Feed> counted = new ArrayList<>(1);
+        for (Span span : parcel.spans()) {
+            Feed feed = span.claim().lease().feed();
+            if (!counted.contains(feed)) {
+                counted.add(feed);
+                bytes.merge(feed, size, Long::sum);
+            }
+        }
+    }
+
+    private void countAgain() {
+        empty = waiting.isEmpty();
+        bytes.clear();
+        waiting.forEach(this::count);
+    }
+
+    private static boolean isOf(Feed feed, PendingWrite parcel) {
+        return parcel.spans().stream()
+                .anyMatch(span -> span.claim().lease().feed().equals(feed));
+    }
+
+    /** They may go early. All go, in the order of their arrival, so that no change overtakes an older one of its key. */
+    private void submitAtLeastOnce(Feed feed) {
+        waiting.removeIf(this::dropIfGivenUp);
+        Predicate<PendingWrite> goes = parcel -> !parcel.delivery().style().exactlyOnce() && isOf(feed, parcel);
+        List<PendingWrite> early = waiting.stream().filter(goes).toList();
+        waiting.removeIf(goes);
+        PendingWrite.submit(early);
+        countAgain();
+    }
+
+    private void stopIfSeveralWait(Feed feed, String table) {
+        List<PendingWrite> own =
+                waiting.stream().filter(parcel -> isOf(feed, parcel)).toList();
+        if (own.size() > 1) {
+            feed.stop(
+                    new IcebergException(
+                            ErrorCode.INVALID_OPTION,
+                            "Cannot write to " + table + " exactly once: more than " + mostBytes
+                                    + " bytes of rows wait for earlier records of their partitions. An aggregator whose key"
+                                    + " splits a partition does that: use a constant key, or the endpoint's batching. So does a"
+                                    + " splitter that makes very many pieces of one record: leave it out, or raise maxBufferBytes."));
+            own.forEach(Staging::giveUp);
+            bytes.remove(feed);
+        }
+    }
+
+    /** Submits the parcels that need wait no longer, and drops those whose records will be read again. */
+    public void review() {
+        if (empty) {
+            return;
+        }
+        synchronized (this) {
+            // A record that fails is given up before it leaves the route, so these are read in the other order.
+            Map<Lease, Long> blockedFrom = new HashMap<>(4);
+            for (PendingWrite parcel : waiting) {
+                parcel.spans()
+                        .forEach(
+                                span -> blockedFrom.computeIfAbsent(span.claim().lease(), Lease::firstInRoute));
+            }
+            boolean dropped = true;
+            while (dropped) {
+                dropped = waiting.removeIf(this::dropIfGivenUp);
+            }
+            PendingWrite.submit(takeReady(blockedFrom));
+            countAgain();
+        }
+    }
+
+    private boolean dropIfGivenUp(PendingWrite parcel) {
+        for (Span span : parcel.spans()) {
+            if (span.claim().lease().hasGivenUp(span.claim().after() - 1)) {
+                giveUp(parcel);
+                parcel.spans().forEach(each -> each.claim().release());
+                parcel.target().close(false);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static void giveUp(PendingWrite parcel) {
+        for (Span span : parcel.spans()) {
+            Claim claim = span.claim();
+            claim.lease().fail(claim.first(), new Lease.Failure(claim.first(), null));
+        }
+    }
+
+    /** A parcel that waits keeps back every other that reaches its first record, and so on. */
+    private List<PendingWrite> takeReady(Map<Lease, Long> blockedFrom) {
+        List<PendingWrite> ready = new ArrayList<>(waiting);
+        waiting.clear();
+        for (boolean changed = true; changed; ) {
+            changed = false;
+            for (int i = ready.size() - 1; i >= 0; i--) {
+                if (isBlocked(ready.get(i), blockedFrom)) {
+                    PendingWrite blocked = ready.remove(i);
+                    blocked.spans()
+                            .forEach(span -> blockedFrom.merge(
+                                    span.claim().lease(), span.claim().first(), Math::min));
+                    waiting.add(0, blocked);
+                    changed = true;
+                }
+            }
+        }
+        return ready;
+    }
+
+    private static boolean isBlocked(PendingWrite parcel, Map<Lease, Long> blockedFrom) {
+        // Changes by key wait for earlier records in any case, since the last to arrive wins.
+        if (!parcel.delivery().style().exactlyOnce() && !parcel.terms().effect().isKeyed()) {
+            return parcel.delivery().records().stream().anyMatch(SourceRecord::isInRoute);
+        }
+        for (Span span : parcel.spans()) {
+            if (span.claim().after() > blockedFrom.getOrDefault(span.claim().lease(), 0L)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,339 @@
+package io.cameliceberg.internal.ingest;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.Batch;
+import io.cameliceberg.internal.batch.PendingWrite;
+import io.cameliceberg.internal.batch.TableResult;
+import io.cameliceberg.internal.batch.TableWriter;
+import io.cameliceberg.internal.batch.TableWriters;
+import io.cameliceberg.internal.batch.WriteHandle;
+import io.cameliceberg.internal.commit.Edit;
+import io.cameliceberg.internal.event.Deadline;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.offsets.Cursor;
+import io.cameliceberg.internal.offsets.DataLoss;
+import io.cameliceberg.internal.offsets.FileProgress;
+import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.Range;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.offsets.Span;
+import io.cameliceberg.internal.offsets.TablePositions;
+import io.cameliceberg.internal.operation.Effect;
+import io.cameliceberg.internal.operation.Overwriting;
+import io.cameliceberg.internal.operation.PendingRows;
+import io.cameliceberg.internal.operation.Piece;
+import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableChanges;
+import io.cameliceberg.internal.operation.TableKeys;
+import io.cameliceberg.internal.operation.TableRows;
+import io.cameliceberg.internal.operation.WriteMode;
+import io.cameliceberg.internal.operation.overwrite.Replacement;
+import io.cameliceberg.internal.parquet.WriteOptions;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** One table of one exchange: its lane, the exchange's view of it, and the rows for it. */
+public final class Target {
+    final TableIdentifier id;
+    final TableView view;
+    public final PendingRows rows;
+    public final TablePositions positions;
+    final FileProgress sourceFiles;
+
+    private final ComponentRuntime sink;
+    private final WriteSettings settings;
+    private final Delivery delivery;
+    private final TableWriters.LaneUse loan;
+
+    /** Where its batches wait: the table's own lane, or one for all the tables of an atomic endpoint. */
+    private final TableWriters.LaneUse queue;
+
+    private final @Nullable TableKeys keys;
+    private final @Nullable Overwriting overwriting;
+    private @Nullable String lastKey;
+    private boolean lastKeyLanded;
+    private boolean skippedDuplicates;
+    private @Nullable Message lastSkipped;
+    private int skipped;
+    private long inputBytes;
+    private @Nullable Cursor lastCursor;
+    private @Nullable Lease lastLease;
+
+    Target(ComponentRuntime sink, Destination destination, TableIdentifier id, Delivery delivery, Deadline deadline) {
+        this.delivery = delivery;
+        this.id = id;
+        this.sink = sink;
+        this.settings = destination.settings();
+        this.loan = sink.lanes.borrow(settings.catalog(), id);
+        WriteMode mode = settings.mode();
+        this.queue = mode.atomic() && settings.names().isRouted()
+                ? sink.lanes.borrow(
+                        settings.catalog(), TableIdentifier.of(settings.names().toString()))
+                : loan;
+        this.overwriting = mode.overwrite() == null ? null : new Overwriting(loan.lane, mode.overwrite(), settings);
+        Replacement replacement = overwriting == null ? null : overwriting.replacement;
+        this.view = new TableView(
+                loan.lane,
+                replacement == null ? loan.lane.table : replacement,
+                settings,
+                deadline,
+                sink.workers.replies);
+        this.positions = new TablePositions(id, settings, delivery, view);
+        this.sourceFiles = new FileProgress(loan.lane, settings, this::refreshTable);
+        this.keys = mode.changes() == null
+                ? null
+                : new TableKeys(loan.lane.name, destination, mode.changes(), view, deadline);
+        this.rows = keys == null
+                ? new TableRows(sink, destination, deadline, overwriting)
+                : new TableChanges(sink, destination, keys);
+    }
+
+    /** The view of a table that is being replaced shows only its replacement. */
+    private void refreshTable() {
+        if (overwriting != null && overwriting.replacement != null) {
+            loan.lane.table.refresh();
+        } else {
+            view.refresh();
+        }
+    }
+
+    public TableWriter lane() {
+        return loan.lane;
+    }
+
+    public TableWriter queue() {
+        return queue.lane;
+    }
+
+    /** Whether the table is known to have the message's rows, by its stored offsets or its idempotency key. */
+    boolean has(Message message) {
+        SourceRecord record = message.record();
+        if (record != null && positions.areStored()) {
+            return positions.has(record) || isDuplicate(message.idempotencyKey());
+        }
+        return (delivery.style().exactlyOnce() && record != null)
+                ? cursor(record.lease()).has(record.offset())
+                : isDuplicate(message.idempotencyKey());
+    }
+
+    /** As {@link #has}, and counts the message if so. */
+    boolean skips(Message message) {
+        if (overwriting != null) {
+            overwriting.admit(message);
+        }
+        if (!has(message)) {
+            return false;
+        }
+        countSkipped(message);
+        return true;
+    }
+
+    /** As {@link #skips(Message)}, and also if the row is among those that its source file has landed before. */
+    boolean skips(InputRow row) {
+        if (!sourceFiles.hasLanded(row)) {
+            return skips(row.message);
+        }
+        skippedDuplicates = true;
+        countSkipped(row.message);
+        return true;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void countSkipped(Message message) {
+        skipped += message == lastSkipped ? 0 : 1;
+        lastSkipped = message;
+    }
+
+    private Cursor cursor(Lease lease) {
+        if (lastCursor == null || !lease.equals(lastLease)) {
+            lastCursor = Cursor.of(lease, loan.lane, settings, delivery.style(), view::storedOffset);
+            lastLease = lease;
+        }
+        return lastCursor;
+    }
+
+    /** The commit looks for the key again, so this only saves work and dead letters. */
+    private boolean isDuplicate(@Nullable String key) {
+        if (key != null && !key.equals(lastKey)) {
+            lastKey = key;
+            lastKeyLanded = view.hasLanded(key);
+            if (lastKeyLanded) {
+                // Another engine may have undone that commit since the table was cached.
+                view.refresh();
+                lastKeyLanded = view.hasLanded(key);
+            }
+            skippedDuplicates |= lastKeyLanded;
+        }
+        return key != null && lastKeyLanded;
+    }
+
+    /**
+     * Writes a row, unless the table must be created or changed for it first.
+     *
+     * @throws RowFault if the table, as the catalog shows it now, does not take the row
+     */
+    boolean write(InputRow input) {
+        while (true) {
+            if (input.change.action() == RowChange.Action.UPSERT) {
+                view.matchSource(input.row.writerSchema());
+            }
+            Shape shape = view.shape();
+            if (shape == null) {
+                // With no table there is nothing to delete, unless the first rows create it.
+                return input.settled && input.change.action() != RowChange.Action.UPSERT;
+            }
+            boolean mayAddFields = settings.tables().evolves() && !input.settled;
+            // Another writer may have made the very change that this row needs.
+            try {
+                boolean puts = input.change.action() == RowChange.Action.UPSERT;
+                boolean behind = mayAddFields && puts && view.lacksColumnsOf(input.row.writerSchema());
+                if (!behind && rows.add(input, shape, mayAddFields) == null) {
+                    inputBytes += input.row.size();
+                    sourceFiles.written(input);
+                    return true;
+                }
+                if (!view.refresh()) {
+                    return false;
+                }
+            } catch (RowFault fault) {
+                if (!view.refresh()) {
+                    throw fault;
+                }
+            }
+        }
+    }
+
+    /** Those of the first rows that have a say in the schema. It may reject some of the others. */
+    List<InputRow> deciding(List<InputRow> firstRows) {
+        return keys == null ? firstRows : keys.deciding(firstRows);
+    }
+
+    /** The schema to commit for what the first rows need. */
+    Schema complete(Schema proposed, Message first) {
+        if (overwriting != null && view.shape() == null) {
+            overwriting.checkNewTable(proposed, first.details().partitioning());
+        }
+        return keys == null ? proposed : keys.complete(proposed, first);
+    }
+
+    /** Creates the table, if it is missing, for a read that found no rows. */
+    void createEmpty(SourceTable source, Message message) {
+        if (view.shape() == null) {
+            view.matchSource(source.schema());
+            Schema schema = view.proposeWithoutRows(source, message);
+            if (schema != null && view.shape() == null) {
+                view.commit(complete(schema, message), message);
+            }
+        }
+    }
+
+    /** Lets an overwrite remove rows although it adds none. */
+    void overwriteWithNothing(Message message) {
+        if (skips(message) || overwriting == null || !(rows instanceof TableRows none)) {
+            return;
+        }
+        Schema schema = view.shape() == null ? view.schemaWithoutRows() : null;
+        if (schema != null) {
+            overwriting.checkNewTable(schema, message.details().partitioning());
+            view.commit(schema, message);
+        }
+        Shape shape = view.shape();
+        if (shape != null) {
+            overwriting.checkTable(shape.schema(), shape.spec);
+            none.addNoRows(shape, message.idempotencyKey());
+        }
+    }
+
+    /** Ends the reading. This can fail, so it is done for every table before any is submitted. */
+    void finish(List<Range> ranges) {
+        sourceFiles.checkUnchanged();
+        rows.finish();
+        List<Piece> pieces = rows.pieces();
+        for (Piece piece : pieces) {
+            if (!Objects.equals(piece.shape().tableUuid(), pieces.get(0).shape().tableUuid())) {
+                throw new IcebergException(
+                        ErrorCode.COMMIT_CONFLICT,
+                        "Cannot write to " + id + ": it was dropped and created again while the body was read.");
+            }
+        }
+        if (positions.areStored() && !pieces.isEmpty()) {
+            positions.finish();
+        } else if (delivery.style().exactlyOnce() && !pieces.isEmpty()) {
+            String tableUuid = pieces.get(0).shape().tableUuid();
+            ranges.forEach(range -> cursor(range.lease()).setTableUuid(tableUuid));
+        } else if (!delivery.style().exactlyOnce()) {
+            ranges.forEach(range -> DataLoss.checkGapOnce(
+                    range.lease(), loan.lane.name, settings.mode().offsets()));
+        }
+    }
+
+    /** Returns the rows for their lane, whose taker closes this. If there are none, it is closed now. */
+    @Nullable
+    PendingWrite pack(List<Range> ranges, Outcomes outcomes) {
+        if (skipped > 0) {
+            sink.listener.replaysSkipped(loan.lane.name, skipped);
+        }
+        List<Piece> pieces = rows.pieces();
+        WriteHandle submission = new WriteHandle();
+        submission.fileParts = sourceFiles.written();
+        if (pieces.isEmpty()) {
+            if (skippedDuplicates) {
+                submission.outcome.complete(TableResult.DUPLICATE);
+                outcomes.add(loan.lane.name, queue.lane, submission);
+            }
+            close(false);
+            return null;
+        }
+        if (!delivery.style().waits()) {
+            long count = 0;
+            for (Piece piece : pieces) {
+                count += piece.rows();
+            }
+            submission.outcome.complete(new TableResult(null, count, false));
+        }
+        outcomes.add(loan.lane.name, queue.lane, submission);
+        Batch.Terms terms = new Batch.Terms(
+                queue.equals(loan) ? pieces.get(0).shape().tableUuid() : null,
+                settings.commit(),
+                settings.maxInFlight(),
+                settings.timeout(),
+                settings.idempotencyWindow(),
+                settings.upkeep(),
+                delivery.style(),
+                Effect.of(settings.mode(), outcomes));
+        Edit edit = overwriting == null ? null : overwriting.edit(sink.budget.shareOfCommit());
+        return new PendingWrite(this, terms, submission, delivery, spans(ranges), inputBytes, edit);
+    }
+
+    public WriteOptions files() {
+        return settings.files();
+    }
+
+    private List<Span> spans(List<Range> ranges) {
+        List<Span> spans = new ArrayList<>(ranges.size());
+        for (Range range : ranges) {
+            Cursor cursor = delivery.style().exactlyOnce() && !positions.areStored() ? cursor(range.lease()) : null;
+            if (cursor == null || range.after() > cursor.skipsBefore()) {
+                spans.add(new Span(range.lease().claim(range.first(), range.after()), cursor));
+            }
+        }
+        return spans;
+    }
+
+    /** @param submitted whether a lane owns the files now */
+    public void close(boolean submitted) {
+        rows.close(submitted);
+        sink.lanes.giveBack(loan);
+        if (!queue.equals(loan)) {
+            sink.lanes.giveBack(queue);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package io.cameliceberg.internal.ingest;
+
+import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.commit.CommitOptions;
+import io.cameliceberg.internal.format.ReadLimits;
+import io.cameliceberg.internal.format.registry.RegistryOptions;
+import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.operation.WriteMode;
+import io.cameliceberg.internal.parquet.WriteOptions;
+import io.cameliceberg.internal.row.ValueOptions;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An endpoint's options, parsed and checked.
+ *
+ * @param timeout zero for none
+ */
+public record WriteSettings(
+        CatalogOptions catalog,
+        TablePattern names,
+        int maxTables,
+        TableSettings tables,
+        ValueOptions values,
+        ReadLimits limits,
+        @Nullable RegistryOptions registry,
+        WriteOptions files,
+        CommitOptions commit,
+        int maxInFlight,
+        Duration timeout,
+        Duration idempotencyWindow,
+        UpkeepOptions upkeep,
+        WriteMode mode) {}

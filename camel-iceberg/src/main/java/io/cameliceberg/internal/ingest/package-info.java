@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.ingest;
+
+import org.jspecify.annotations.NullMarked;

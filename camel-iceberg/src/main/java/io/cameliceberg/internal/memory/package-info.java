@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.memory;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.operation;
+
+import org.jspecify.annotations.NullMarked;

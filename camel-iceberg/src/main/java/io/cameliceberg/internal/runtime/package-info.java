@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.runtime;
+
+import org.jspecify.annotations.NullMarked;
