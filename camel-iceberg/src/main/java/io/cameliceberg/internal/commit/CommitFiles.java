@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.TableVersion;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;

@@ -4,18 +4,19 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.table.Backoff;
 import java.util.List;
 import java.util.Objects;
 
 /** The rounds of one commit, to one table or to several in one request, from its first attempt to its outcome. */
 final class CommitRun {
-    private final List<AppendCommit> tables;
+    private final List<SnapshotCommit> tables;
     private final CommitOptions options;
     private final boolean fencesAll;
     private final TableListener listener;
 
     /** @param fencesAll whether an append that is fenced takes along all others that have offsets */
-    CommitRun(List<AppendCommit> tables, CommitOptions options, boolean fencesAll, TableListener listener) {
+    CommitRun(List<SnapshotCommit> tables, CommitOptions options, boolean fencesAll, TableListener listener) {
         this.listener = listener;
         this.tables = tables;
         this.options = options;
@@ -32,7 +33,7 @@ final class CommitRun {
                 if (round > options.retries() || !isWorthRetrying(failure, round)) {
                     return lookOnceMore(failure);
                 }
-                for (AppendCommit table : undecided()) {
+                for (SnapshotCommit table : undecided()) {
                     table.willRetry(round, failure);
                 }
                 if (!Backoff.pause(round)) {
@@ -50,19 +51,19 @@ final class CommitRun {
     private void attempt(int round) {
         undecided().forEach(table -> table.load(round));
         leaveOutInvalid();
-        undecided().forEach(AppendCommit::prepare);
-        List<AppendCommit> sending = undecided();
+        undecided().forEach(SnapshotCommit::prepare);
+        List<SnapshotCommit> sending = undecided();
         if (sending.size() == 1) {
             sending.get(0).send();
         } else if (!sending.isEmpty()) {
-            AppendCommit.sendTogether(sending);
+            SnapshotCommit.sendTogether(sending);
         }
     }
 
     private void leaveOutInvalid() {
-        undecided().forEach(AppendCommit::leaveOutInvalid);
-        if (fencesAll && undecided().stream().anyMatch(AppendCommit::hasFenced)) {
-            undecided().forEach(AppendCommit::fenceAll);
+        undecided().forEach(SnapshotCommit::leaveOutInvalid);
+        if (fencesAll && undecided().stream().anyMatch(SnapshotCommit::hasFenced)) {
+            undecided().forEach(SnapshotCommit::fenceAll);
         }
     }
 
@@ -74,11 +75,11 @@ final class CommitRun {
 
     /** Looks even after a prompt refusal: a server can make the HTTP client resend at once, with a Retry-After date. */
     private List<AppendResult> lookOnceMore(IcebergException failure) {
-        if (!isHopeless() && tables.stream().anyMatch(AppendCommit::hasSent)) {
+        if (!isHopeless() && tables.stream().anyMatch(SnapshotCommit::hasSent)) {
             try {
-                undecided().forEach(AppendCommit::loadLast);
+                undecided().forEach(SnapshotCommit::loadLast);
                 leaveOutInvalid();
-                undecided().forEach(AppendCommit::settleIfEmpty);
+                undecided().forEach(SnapshotCommit::settleIfEmpty);
             } catch (RuntimeException | Error thrown) {
                 IcebergException last = coded(thrown);
                 throw giveUp(isHopeless() ? last : failure);
@@ -99,8 +100,8 @@ final class CommitRun {
             }
         }
         List<String> landed = tables.stream()
-                .filter(AppendCommit::hasLanded)
-                .map(AppendCommit::name)
+                .filter(SnapshotCommit::hasLanded)
+                .map(SnapshotCommit::name)
                 .toList();
         return landed.isEmpty()
                 ? last
@@ -112,10 +113,10 @@ final class CommitRun {
     }
 
     private boolean isHopeless() {
-        return tables.stream().anyMatch(AppendCommit::isHopeless);
+        return tables.stream().anyMatch(SnapshotCommit::isHopeless);
     }
 
-    private List<AppendCommit> undecided() {
+    private List<SnapshotCommit> undecided() {
         return tables.stream().filter(table -> table.result() == null).toList();
     }
 

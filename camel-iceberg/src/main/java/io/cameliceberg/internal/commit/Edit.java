@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
 import java.util.Set;
 import org.apache.iceberg.DataFile;

@@ -27,7 +27,13 @@ import org.jspecify.annotations.Nullable;
  * @param folder the {@link SourceFolder#instance}
  */
 record FileMark(
-        Landed landed, long takeId, FileVersion version, BitSet parts, List<End> ends, String folder, String name) {
+        CommitStamp landed,
+        long takeId,
+        FileVersion version,
+        BitSet parts,
+        List<End> ends,
+        String folder,
+        String name) {
     /** The last part of the file when it had that size. If the file has grown since, the part may have more rows. */
     record End(int part, long rows, long size) {
         @Override
@@ -42,7 +48,7 @@ record FileMark(
     }
 
     /** @param earlier null if the table has nothing of this file */
-    static FileMark of(@Nullable FileMark earlier, MarkUpdate update, Landed landed) {
+    static FileMark of(@Nullable FileMark earlier, MarkUpdate update, CommitStamp landed) {
         SourceFile file = update.place.file();
         BitSet parts = (BitSet) update.parts.clone();
         List<End> ends = new ArrayList<>();
@@ -89,7 +95,7 @@ record FileMark(
 
     /** Null if we did not write the text, which then is no proof that any rows landed. */
     static @Nullable FileMark parse(@Nullable String text) {
-        Landed landed = text == null ? null : Landed.parse(text);
+        CommitStamp landed = text == null ? null : CommitStamp.parse(text);
         if (text == null || landed == null) {
             return null;
         }

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -41,7 +42,7 @@ public final class FileMarks {
     }
 
     static String property(String branch, SourceFile file, String series) {
-        return Landed.property(PREFIX, branch, file.folder().id() + "\n" + file.name() + "\n" + series);
+        return CommitStamp.property(PREFIX, branch, file.folder().id() + "\n" + file.name() + "\n" + series);
     }
 
     /**
@@ -158,7 +159,7 @@ public final class FileMarks {
     /** Adds the updates to a change that has just moved the branch, and takes away the marks that count no more. */
     static TableMetadata store(
             TableMetadata base, TableMetadata change, String branch, List<MarkUpdate> updates, long now) {
-        Set<String> removed = Landed.obsolete(base, PREFIX, branch, now);
+        Set<String> removed = CommitStamp.obsolete(base, PREFIX, branch, now);
         if (!updates.isEmpty()) {
             removed.addAll(updates.get(0).place.table().retiredIn(base));
         }
@@ -172,7 +173,7 @@ public final class FileMarks {
                         (property, ofThisCommit) -> FileMark.of(
                                 ofThisCommit == null ? place.table().markOf(place, base) : ofThisCommit,
                                 update,
-                                Landed.in(change, branch, update.window, now)));
+                                CommitStamp.in(change, branch, update.window, now)));
             }
         }
         Map<String, String> added = new HashMap<>();

@@ -10,7 +10,7 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Landed keys, stored as table properties: {@code camel-iceberg.idempotency.v2.<branch>.<hash>} holds a {@link Landed},
+ * Landed keys, stored as table properties: {@code camel-iceberg.idempotency.v2.<branch>.<hash>} holds a {@link CommitStamp},
  * and for some keys a hash of their message. Tables outlive releases, so a change of format needs a new version.
  *
  * <p>A {@code v1} property holds only its expiry. It counts until then, since no rollback can be told from it.
@@ -46,13 +46,13 @@ final class IdempotencyKeys {
     /** Null if the key has not landed, and empty if it was stored with no hash of its message. */
     private static @Nullable String landedContent(TableMetadata table, String branch, String value, long now) {
         String key = IdempotencyKey.keyOf(value);
-        String stored = table.properties().get(Landed.property(PREFIX, branch, key));
-        Landed landed = stored == null ? null : Landed.parse(stored);
+        String stored = table.properties().get(CommitStamp.property(PREFIX, branch, key));
+        CommitStamp landed = stored == null ? null : CommitStamp.parse(stored);
         if (stored != null && landed != null && landed.holds(table, branch, now)) {
             String[] fields = stored.split(",", 4);
             return fields.length == 4 ? fields[3] : "";
         }
-        String expiry = table.properties().get(Landed.property(V1_PREFIX, branch, key));
+        String expiry = table.properties().get(CommitStamp.property(V1_PREFIX, branch, key));
         return expiry == null || hasExpired(expiry, now) ? null : "";
     }
 
@@ -63,14 +63,15 @@ final class IdempotencyKeys {
         for (IdempotencyKey key : keys) {
             String content = IdempotencyKey.contentOf(key.value());
             added.put(
-                    Landed.property(PREFIX, branch, IdempotencyKey.keyOf(key.value())),
-                    Landed.in(change, branch, key.window(), now).text() + (content.isEmpty() ? "" : "," + content));
+                    CommitStamp.property(PREFIX, branch, IdempotencyKey.keyOf(key.value())),
+                    CommitStamp.in(change, branch, key.window(), now).text()
+                            + (content.isEmpty() ? "" : "," + content));
         }
-        Set<String> removed = Landed.obsolete(base, PREFIX, branch, now);
+        Set<String> removed = CommitStamp.obsolete(base, PREFIX, branch, now);
         base.properties().forEach((name, expiry) -> {
             if (name.startsWith(V1_PREFIX)
                     && hasExpired(expiry, now)
-                    && Landed.mayRemove(base, V1_PREFIX, branch, name)) {
+                    && CommitStamp.mayRemove(base, V1_PREFIX, branch, name)) {
                 removed.add(name);
             }
         });

@@ -3,6 +3,10 @@ package io.cameliceberg.internal.commit;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.Act;
+import io.cameliceberg.internal.table.Backoff;
+import io.cameliceberg.internal.table.LoadedTable;
+import io.cameliceberg.internal.table.TableClient;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.function.Function;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -16,11 +20,11 @@ final class MetadataCommit {
     /** A lost race is short, since no manifest is written, so waiting longer would not help. */
     private static final int LONGEST_PAUSE_AFTER_CONFLICT = 2;
 
-    private final TableAccess access;
-    private final RightOfWay rightOfWay;
+    private final TableClient access;
+    private final MaintenanceGate rightOfWay;
     private final Function<TableVersion, TableMetadata> change;
 
-    MetadataCommit(TableAccess access, RightOfWay rightOfWay, Function<TableVersion, TableMetadata> change) {
+    MetadataCommit(TableClient access, MaintenanceGate rightOfWay, Function<TableVersion, TableMetadata> change) {
         this.access = access;
         this.rightOfWay = rightOfWay;
         this.change = change;
@@ -42,7 +46,7 @@ final class MetadataCommit {
     }
 
     private TableVersion attempt() {
-        OpenTable base = existing(new Turn(access).await(existing(access.borrowFresh())));
+        LoadedTable base = existing(new CommitTurn(access).await(existing(access.borrowFresh())));
         try {
             TableMetadata changed = change.apply(base.version());
             if (changed.changes().isEmpty()) {
@@ -59,7 +63,7 @@ final class MetadataCommit {
         }
     }
 
-    private OpenTable existing(@Nullable OpenTable table) {
+    private LoadedTable existing(@Nullable LoadedTable table) {
         if (table == null) {
             throw new IcebergException(ErrorCode.NO_SUCH_TABLE, Act.COMMIT.cannot(access.id()) + "the table is gone.");
         }

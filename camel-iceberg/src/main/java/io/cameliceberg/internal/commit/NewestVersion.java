@@ -1,27 +1,27 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.Comparator;
 import java.util.Objects;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** The newest version of a table that any thread has seen. Answers can arrive in another order than they were given. */
-final class NewestVersion {
+public final class NewestVersion {
     private volatile @Nullable TableVersion version;
     private long offers;
 
-    @Nullable
-    TableVersion get() {
+    public @Nullable TableVersion get() {
         return version;
     }
 
     /** Take this before asking the catalog, and pass it to {@link #offer} with the answer. */
-    synchronized long mark() {
+    public synchronized long mark() {
         return offers;
     }
 
     /** Keeps the answer, null for no table, unless it is older than what is known. */
-    synchronized void offer(@Nullable TableVersion answer, long mark) {
+    public synchronized void offer(@Nullable TableVersion answer, long mark) {
         TableVersion known = version;
         boolean askedAfterAllAnswers = mark == offers;
         if (askedAfterAllAnswers

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.LoadedTable;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -20,7 +21,7 @@ final class StagingOperations implements TableOperations {
     private final Queue<String> files = new ConcurrentLinkedQueue<>();
     private volatile TableMetadata current;
 
-    StagingOperations(OpenTable base, long snapshotId) {
+    StagingOperations(LoadedTable base, long snapshotId) {
         this.real = base.operations();
         this.current = base.metadata();
         this.snapshotId = snapshotId;

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.table.Ancestry;
 import java.math.BigInteger;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -100,7 +101,7 @@ public final class StoredOffsets {
     }
 
     /** Any text as one of the parts of a property's name, which dots separate. */
-    static String namePart(String text) {
+    public static String namePart(String text) {
         return URLEncoder.encode(text, StandardCharsets.UTF_8).replace(".", "%2E");
     }
 }

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.table.Ancestry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -4,6 +4,13 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.SharedCall;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.table.LoadedTable;
+import io.cameliceberg.internal.table.NewTable;
+import io.cameliceberg.internal.table.SchemaChange;
+import io.cameliceberg.internal.table.TableClient;
+import io.cameliceberg.internal.table.TableCreation;
+import io.cameliceberg.internal.table.TableDefinition;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -18,14 +25,14 @@ import org.jspecify.annotations.Nullable;
  * {@link IcebergException}.
  */
 public final class TableHandle implements TableDefinition {
-    private final TableAccess access;
+    private final TableClient access;
     private final TableListener listener;
     private final SharedCall refresh;
-    private final RightOfWay rightOfWay = new RightOfWay();
+    private final MaintenanceGate rightOfWay = new MaintenanceGate();
     private final FileMarks fileMarks = new FileMarks(this);
 
     public TableHandle(CatalogClient client, TableIdentifier id, TableListener listener) {
-        this.access = new TableAccess(client, id);
+        this.access = new TableClient(client, id);
         this.listener = listener;
         this.refresh = new SharedCall(this::reload);
     }
@@ -113,8 +120,8 @@ public final class TableHandle implements TableDefinition {
     }
 
     private static List<AppendResult> run(CommitOptions options, List<TableChange> changes, boolean fencesAll) {
-        List<AppendCommit> tables = changes.stream()
-                .map(change -> new AppendCommit(
+        List<SnapshotCommit> tables = changes.stream()
+                .map(change -> new SnapshotCommit(
                         change.table().access, change.table().listener, options, change.appends(), change.edit()))
                 .toList();
         return new CommitRun(tables, options, fencesAll, changes.get(0).table().listener).run();
@@ -122,7 +129,7 @@ public final class TableHandle implements TableDefinition {
 
     /** As {@link #commit}, for upkeep, whose files hold no new rows. Returns the snapshot, or null if the edit is moot. */
     public @Nullable Long commitUpkeep(CommitOptions options, Append files, Edit edit) {
-        AppendCommit commit = new AppendCommit(access, new TableListener() {}, options, List.of(files), edit);
+        SnapshotCommit commit = new SnapshotCommit(access, new TableListener() {}, options, List.of(files), edit);
         return rightOfWay
                 .keepUp(new CommitRun(List.of(commit), options, false, listener)::run)
                 .get(0)
@@ -152,7 +159,7 @@ public final class TableHandle implements TableDefinition {
     }
 
     private void reload() {
-        OpenTable table = reported(access::borrowFresh);
+        LoadedTable table = reported(access::borrowFresh);
         if (table != null) {
             access.giveBack(table);
         }

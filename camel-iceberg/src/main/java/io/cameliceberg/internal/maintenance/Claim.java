@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.maintenance;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.commit.TableVersion;
+import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.maintenance;
 
-import io.cameliceberg.internal.commit.ExpiredSnapshots;
-import io.cameliceberg.internal.commit.TableVersion;
+import io.cameliceberg.internal.table.ExpiredSnapshots;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.maintenance;
 
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.Edit;
-import io.cameliceberg.internal.commit.TableVersion;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.maintenance;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import io.cameliceberg.internal.commit.TableVersion;
+import io.cameliceberg.internal.table.TableVersion;
 import java.io.CharConversionException;
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.maintenance;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.commit.TableVersion;
+import io.cameliceberg.internal.table.TableVersion;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

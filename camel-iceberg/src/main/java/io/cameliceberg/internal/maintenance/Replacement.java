@@ -2,9 +2,9 @@ package io.cameliceberg.internal.maintenance;
 
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.Edit;
-import io.cameliceberg.internal.commit.TableVersion;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.rewrite.RowMoves;
+import io.cameliceberg.internal.table.TableVersion;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.maintenance;
 
-import io.cameliceberg.internal.commit.ExpiredSnapshots;
+import io.cameliceberg.internal.table.ExpiredSnapshots;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;

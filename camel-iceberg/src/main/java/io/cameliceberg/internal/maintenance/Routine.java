@@ -2,10 +2,10 @@ package io.cameliceberg.internal.maintenance;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.commit.TableVersion;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.UpkeepReport;
+import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;

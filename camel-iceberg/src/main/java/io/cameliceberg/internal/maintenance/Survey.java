@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.maintenance;
 
-import io.cameliceberg.internal.commit.TableVersion;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;

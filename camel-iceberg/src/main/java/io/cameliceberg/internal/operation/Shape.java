@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.operation;
 
-import io.cameliceberg.internal.commit.TableVersion;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.operation.upsert.ChangeRules;
 import io.cameliceberg.internal.operation.upsert.KeyedSchemas;
@@ -8,6 +7,7 @@ import io.cameliceberg.internal.operation.upsert.Keying;
 import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.schema.SchemaDraft;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

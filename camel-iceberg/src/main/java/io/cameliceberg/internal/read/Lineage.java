@@ -2,10 +2,10 @@ package io.cameliceberg.internal.read;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.commit.Ancestry;
-import io.cameliceberg.internal.commit.CompactionLog;
-import io.cameliceberg.internal.commit.ManifestWorkers;
 import io.cameliceberg.internal.read.Position.Rest;
+import io.cameliceberg.internal.table.Ancestry;
+import io.cameliceberg.internal.table.CompactionLog;
+import io.cameliceberg.internal.table.ManifestWorkers;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Comparator;

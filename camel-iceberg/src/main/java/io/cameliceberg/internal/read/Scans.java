@@ -1,9 +1,9 @@
 package io.cameliceberg.internal.read;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.commit.ManifestWorkers;
 import io.cameliceberg.internal.scan.FilePruning;
 import io.cameliceberg.internal.scan.Pruning;
+import io.cameliceberg.internal.table.ManifestWorkers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashSet;

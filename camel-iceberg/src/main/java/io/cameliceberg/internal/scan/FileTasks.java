@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.scan;
 
-import io.cameliceberg.internal.commit.ManifestWorkers;
+import io.cameliceberg.internal.table.ManifestWorkers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;

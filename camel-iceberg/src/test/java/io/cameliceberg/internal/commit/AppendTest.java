@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
 import java.util.List;

@@ -12,6 +12,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.table.NewTable;
+import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -6,6 +6,7 @@ import static io.cameliceberg.internal.commit.Orders.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Fault;
 import java.time.Duration;
 import java.util.List;

@@ -8,6 +8,9 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.catalog.LocalFileIO;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.table.LoadedTable;
+import io.cameliceberg.internal.table.NewTable;
+import io.cameliceberg.internal.table.TableVersion;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -91,7 +94,7 @@ final class Orders {
     }
 
     static TableVersion version(Table table) {
-        return OpenTable.of(((BaseTable) table).operations()).version();
+        return LoadedTable.of(((BaseTable) table).operations()).version();
     }
 
     static DataFile file(TableVersion table, long... ids) {

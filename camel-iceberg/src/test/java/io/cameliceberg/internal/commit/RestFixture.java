@@ -4,6 +4,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.event.Commit;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Path;
 import java.time.Duration;

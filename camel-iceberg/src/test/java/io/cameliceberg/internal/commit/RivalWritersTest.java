@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Files;
 import java.nio.file.Path;

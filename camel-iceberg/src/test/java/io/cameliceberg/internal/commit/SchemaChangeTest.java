@@ -5,6 +5,7 @@ import static io.cameliceberg.internal.commit.Orders.withColumn;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Fault;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;

@@ -8,6 +8,8 @@ import static io.cameliceberg.internal.commit.Orders.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.table.NewTable;
+import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Fault;
 import java.util.List;
 import java.util.Map;

@@ -2,9 +2,9 @@ package io.cameliceberg.internal.maintenance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cameliceberg.internal.commit.TableVersion;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.scan.FileRows;
+import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Tables;
 import java.io.IOException;

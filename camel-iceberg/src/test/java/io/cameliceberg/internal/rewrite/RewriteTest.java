@@ -3,10 +3,10 @@ package io.cameliceberg.internal.rewrite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cameliceberg.internal.commit.TableVersion;
 import io.cameliceberg.internal.parquet.MemoryShare;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.scan.FileRows;
+import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.RandomTable;

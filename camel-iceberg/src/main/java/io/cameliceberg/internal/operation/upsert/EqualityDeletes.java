@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.operation.upsert;
 
-import io.cameliceberg.internal.commit.TableVersion;
 import io.cameliceberg.internal.parquet.FileLayout;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;

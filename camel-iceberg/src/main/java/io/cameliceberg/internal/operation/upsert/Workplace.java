@@ -1,11 +1,11 @@
 package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.commit.TableVersion;
 import io.cameliceberg.internal.parquet.DataFileWriter;
 import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.parquet.MemoryShare;
 import io.cameliceberg.internal.parquet.WriteOptions;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Consumer;

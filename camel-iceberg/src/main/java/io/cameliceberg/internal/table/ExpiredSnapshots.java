@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import java.math.BigInteger;
 import java.time.Duration;
@@ -26,7 +26,7 @@ public final class ExpiredSnapshots {
 
     private final Map<String, String> parents = new LinkedHashMap<>();
 
-    ExpiredSnapshots(TableMetadata table) {
+    public ExpiredSnapshots(TableMetadata table) {
         for (String entry : table.property(PROPERTY, "").split(",", -1)) {
             int colon = entry.indexOf(':');
             if (colon > 0 && entry.matches("-?[0-9a-z]{1,13}:(-?[0-9a-z]{1,13})?")) {
@@ -62,13 +62,12 @@ public final class ExpiredSnapshots {
                 .build();
     }
 
-    boolean contains(long snapshotId) {
+    public boolean contains(long snapshotId) {
         return parents.containsKey(Long.toString(snapshotId, RADIX));
     }
 
     /** Of one that it contains. Each is told once, so that a damaged record cannot lead in a circle. */
-    @Nullable
-    Long takeParentOf(long snapshotId) {
+    public @Nullable Long takeParentOf(long snapshotId) {
         String parent = parents.remove(Long.toString(snapshotId, RADIX));
         return parent == null || parent.isEmpty() ? null : new BigInteger(parent, RADIX).longValue();
     }

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.StructLike;
@@ -10,14 +10,14 @@ import org.apache.iceberg.io.LocationProvider;
  * Iceberg's operations on a table, and the metadata that they hold. They are not thread-safe, and most accept a commit
  * only against that very object, so one thread has them at a time.
  */
-record OpenTable(TableOperations operations, TableVersion version) {
-    static OpenTable of(TableOperations operations) {
+public record LoadedTable(TableOperations operations, TableVersion version) {
+    public static LoadedTable of(TableOperations operations) {
         TableMetadata metadata = operations.current();
         LocationProvider locations = new Pinning(operations.locationProvider(), operations);
-        return new OpenTable(operations, new TableVersion(metadata, operations.io(), locations));
+        return new LoadedTable(operations, new TableVersion(metadata, operations.io(), locations));
     }
 
-    TableMetadata metadata() {
+    public TableMetadata metadata() {
         return version.metadata();
     }
 

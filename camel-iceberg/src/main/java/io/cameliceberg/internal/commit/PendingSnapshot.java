@@ -1,5 +1,9 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.CompactionLog;
+import io.cameliceberg.internal.table.ManifestWorkers;
+import io.cameliceberg.internal.table.SchemaCompatibility;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -17,7 +21,7 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** The appends of one commit, less those that turn out to be duplicates or fenced. */
-final class PendingAppends {
+final class PendingSnapshot {
     private final CommitOptions options;
     private final List<Append> appends;
     private final Edit edit;
@@ -26,7 +30,7 @@ final class PendingAppends {
     private final Set<Integer> fenced = new HashSet<>();
     private boolean isMoot;
 
-    PendingAppends(CommitOptions options, List<Append> appends, Edit edit) {
+    PendingSnapshot(CommitOptions options, List<Append> appends, Edit edit) {
         this.edit = edit;
         this.options = options;
         this.appends = appends;
@@ -59,7 +63,7 @@ final class PendingAppends {
         misfit = valid.stream()
                 .flatMap(append -> append.schemas().stream())
                 .distinct()
-                .map(schema -> SchemaFit.misfit(schema, defined.schema()))
+                .map(schema -> SchemaCompatibility.misfit(schema, defined.schema()))
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
@@ -14,19 +14,19 @@ import org.jspecify.annotations.Nullable;
  * Swaps one schema for another. Sending the swap twice, or late, does no harm: the catalog takes it only while the old
  * schema is current.
  */
-final class SchemaChange {
+public final class SchemaChange {
     private static final int CONFLICT_RETRIES = 10;
     /** An exchange's thread waits here, so an outage is reported soon. */
     private static final int OUTAGE_RETRIES = 2;
 
-    private final TableAccess access;
+    private final TableClient access;
     private final TableListener listener;
     private final TableMetadata base;
     private final Schema schema;
     private final Map<String, String> properties;
 
-    SchemaChange(
-            TableAccess access,
+    public SchemaChange(
+            TableClient access,
             TableListener listener,
             TableMetadata base,
             Schema schema,
@@ -38,7 +38,7 @@ final class SchemaChange {
         this.schema = access.client().wantsLowerCase() ? LowerCaseNames.of(schema, base.schema()) : schema;
     }
 
-    TableVersion run() {
+    public TableVersion run() {
         int outages = 0;
         for (int round = 1; ; round++) {
             try {
@@ -57,7 +57,7 @@ final class SchemaChange {
         }
     }
 
-    private TableVersion attempt(@Nullable OpenTable table) {
+    private TableVersion attempt(@Nullable LoadedTable table) {
         if (table == null) {
             throw new IcebergException(
                     ErrorCode.NO_SUCH_TABLE,

@@ -1,8 +1,9 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.Act;
 import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.commit.NewestVersion;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
@@ -20,58 +21,54 @@ import org.jspecify.annotations.Nullable;
  * Every request for one table goes through here, so that each answer updates its newest version. Operations are lent
  * to one thread at a time; a thread that finds them lent out loads its own rather than wait.
  */
-final class TableAccess {
+public final class TableClient {
     private final CatalogClient client;
     private final TableIdentifier id;
     private final NewestVersion newest = new NewestVersion();
-    private final AtomicReference<@Nullable OpenTable> spare = new AtomicReference<>();
+    private final AtomicReference<@Nullable LoadedTable> spare = new AtomicReference<>();
     private volatile @Nullable FileIO lastIo;
 
-    TableAccess(CatalogClient client, TableIdentifier id) {
+    public TableClient(CatalogClient client, TableIdentifier id) {
         this.client = client;
         this.id = id;
     }
 
-    TableIdentifier id() {
+    public TableIdentifier id() {
         return id;
     }
 
-    CatalogClient client() {
+    public CatalogClient client() {
         return client;
     }
 
-    @Nullable
-    TableVersion current() {
+    public @Nullable TableVersion current() {
         return newest.get();
     }
 
     /** Outlasts the table, so that files written for a dropped one can be deleted. */
-    @Nullable
-    FileIO lastIo() {
+    public @Nullable FileIO lastIo() {
         return lastIo;
     }
 
     /** The table at its newest known version, with no request if that can be helped. Null if it is missing. */
-    @Nullable
-    OpenTable borrow() {
-        OpenTable table = spare.getAndSet(null);
+    public @Nullable LoadedTable borrow() {
+        LoadedTable table = spare.getAndSet(null);
         return table != null && isNewest(table) ? table : reload(table);
     }
 
     /** The table as the catalog has it now. Null if it is missing. */
-    @Nullable
-    OpenTable borrowFresh() {
+    public @Nullable LoadedTable borrowFresh() {
         return reload(spare.getAndSet(null));
     }
 
     /** Ends a loan. One that never ends costs the next borrower a request, and no more. */
-    void giveBack(OpenTable table) {
+    public void giveBack(LoadedTable table) {
         spare.updateAndGet(other -> other == null || isNewest(table) ? table : other);
     }
 
     /** Returns null if the name is taken. */
     @Nullable
-    OpenTable create(Schema schema, @Nullable String location, Consumer<Catalog.TableBuilder> definition) {
+    LoadedTable create(Schema schema, @Nullable String location, Consumer<Catalog.TableBuilder> definition) {
         long mark = newest.mark();
         TableOperations operations = client.create(id, schema, location, definition);
         return operations == null ? null : open(operations, mark);
@@ -81,12 +78,11 @@ final class TableAccess {
      * Sends one request, and throws whatever the library throws. Once the commit has succeeded nothing is thrown.
      * Returns the table as it is afterwards, or null if that takes a request of its own, which failed.
      */
-    @Nullable
-    TableVersion commit(OpenTable base, TableMetadata change) {
+    public @Nullable TableVersion commit(LoadedTable base, TableMetadata change) {
         long mark = newest.mark();
         base.operations().commit(base.metadata(), change);
         try {
-            OpenTable after = open(base.operations(), mark);
+            LoadedTable after = open(base.operations(), mark);
             giveBack(after);
             return after.version();
         } catch (IcebergException e) {
@@ -95,11 +91,10 @@ final class TableAccess {
     }
 
     /** As the result of {@link #commit}. The answer to a transaction does not hold its tables. */
-    @Nullable
-    TableVersion afterTransaction(OpenTable base, TableMetadata change) {
+    public @Nullable TableVersion afterTransaction(LoadedTable base, TableMetadata change) {
         long mark = newest.mark();
         try {
-            OpenTable after = reload(base);
+            LoadedTable after = reload(base);
             if (after != null) {
                 giveBack(after);
             }
@@ -109,13 +104,13 @@ final class TableAccess {
         }
     }
 
-    private @Nullable TableVersion assume(OpenTable base, TableMetadata change, long mark) {
+    private @Nullable TableVersion assume(LoadedTable base, TableMetadata change, long mark) {
         newest.offer(
                 new TableVersion(change, base.version().io(), base.version().locations()), mark);
         return null;
     }
 
-    private @Nullable OpenTable reload(@Nullable OpenTable stale) {
+    private @Nullable LoadedTable reload(@Nullable LoadedTable stale) {
         long mark = newest.mark();
         TableOperations operations = stale == null ? client.load(id) : refreshed(stale.operations());
         if (operations == null) {
@@ -139,9 +134,9 @@ final class TableAccess {
         }
     }
 
-    private OpenTable open(TableOperations operations, long mark) {
+    private LoadedTable open(TableOperations operations, long mark) {
         try {
-            OpenTable table = OpenTable.of(operations);
+            LoadedTable table = LoadedTable.of(operations);
             lastIo = table.version().io();
             newest.offer(table.version(), mark);
             return table;
@@ -150,7 +145,7 @@ final class TableAccess {
         }
     }
 
-    private boolean isNewest(OpenTable table) {
+    private boolean isNewest(LoadedTable table) {
         TableVersion version = newest.get();
         if (version == null) {
             return false;

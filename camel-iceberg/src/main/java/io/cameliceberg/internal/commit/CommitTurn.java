@@ -1,5 +1,8 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.Backoff;
+import io.cameliceberg.internal.table.LoadedTable;
+import io.cameliceberg.internal.table.TableClient;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -14,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * which a REST catalog takes wherever the branch is, and the others wait until a commit has removed it. This is a
  * courtesy: no promise depends on it.
  */
-final class Turn {
+final class CommitTurn {
     /** Holds how long to wait for the writer that set it, in milliseconds, in case it has died. */
     private static final String PROPERTY = "camel-iceberg.turn.v1";
 
@@ -22,10 +25,10 @@ final class Turn {
     private static final int SLOWEST_POLL = 4;
     private static final int ASKS = 3;
 
-    private final TableAccess access;
+    private final TableClient access;
     private boolean asked;
 
-    Turn(TableAccess access) {
+    CommitTurn(TableClient access) {
         this.access = access;
     }
 
@@ -40,9 +43,9 @@ final class Turn {
 
     /** Asks the others to wait, and returns the table as it then is. */
     @Nullable
-    OpenTable ask(OpenTable base, Duration wait) {
+    LoadedTable ask(LoadedTable base, Duration wait) {
         asked = true;
-        OpenTable table = base;
+        LoadedTable table = base;
         for (int ask = 1; table != null && ask <= ASKS; ask++) {
             TableMetadata change = TableMetadata.buildFrom(table.metadata())
                     .setProperties(Map.of(PROPERTY, Long.toString(wait.toMillis())))
@@ -63,10 +66,10 @@ final class Turn {
 
     /** Waits if another writer has asked for a turn, and returns the table as it then is. */
     @Nullable
-    OpenTable await(OpenTable base) {
+    LoadedTable await(LoadedTable base) {
         long millis = asked ? 0 : waitMillis(base);
         long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
-        OpenTable table = base;
+        LoadedTable table = base;
         for (int poll = 1; table != null && waitMillis(table) > 0 && deadline - System.nanoTime() > 0; poll++) {
             if (!Backoff.pause(Math.min(poll, SLOWEST_POLL))) {
                 break;
@@ -77,7 +80,7 @@ final class Turn {
         return table;
     }
 
-    private static long waitMillis(OpenTable table) {
+    private static long waitMillis(LoadedTable table) {
         String millis = table.metadata().properties().get(PROPERTY);
         return millis != null && millis.matches("[0-9]{1,18}") ? Math.min(Long.parseLong(millis), MAX_WAIT_MILLIS) : 0;
     }

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import java.util.Map;
 import org.apache.iceberg.PartitionSpec;

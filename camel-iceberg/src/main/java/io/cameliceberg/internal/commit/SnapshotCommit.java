@@ -6,6 +6,11 @@ import io.cameliceberg.internal.catalog.Act;
 import io.cameliceberg.internal.catalog.Answer;
 import io.cameliceberg.internal.event.Commit;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.table.Backoff;
+import io.cameliceberg.internal.table.ExpiredSnapshots;
+import io.cameliceberg.internal.table.LoadedTable;
+import io.cameliceberg.internal.table.TableClient;
+import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -29,34 +34,34 @@ import org.jspecify.annotations.Nullable;
  * id in the very metadata that it commits against. A catalog takes an attempt only while the branch is where that
  * attempt saw it, so at most one lands.
  */
-final class AppendCommit {
+final class SnapshotCommit {
     private static final int LOSSES_BEFORE_ASKING = 2;
 
-    private final TableAccess access;
+    private final TableClient access;
     private final TableListener listener;
     private final CommitOptions options;
-    private final PendingAppends appends;
-    private final Turn turn;
+    private final PendingSnapshot appends;
+    private final CommitTurn turn;
     private final long snapshotId = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
-    private final List<Attempt> attempts = new ArrayList<>();
+    private final List<CommitAttempts> attempts = new ArrayList<>();
     private final long started = System.nanoTime();
     private boolean tableIsGone;
     private boolean historyIsGone;
     private boolean misfits;
 
     /** The table as this round has loaded it. */
-    private @Nullable OpenTable base;
+    private @Nullable LoadedTable base;
 
     private boolean baseIsFresh;
     private Duration preparing = Duration.ZERO;
     private @Nullable AppendResult result;
 
-    AppendCommit(TableAccess access, TableListener listener, CommitOptions options, List<Append> appends, Edit edit) {
+    SnapshotCommit(TableClient access, TableListener listener, CommitOptions options, List<Append> appends, Edit edit) {
         this.access = access;
         this.listener = listener;
         this.options = options;
-        this.turn = new Turn(access);
-        this.appends = new PendingAppends(options, appends, edit);
+        this.turn = new CommitTurn(access);
+        this.appends = new PendingSnapshot(options, appends, edit);
     }
 
     /** Null until the outcome is known to be good. */
@@ -90,8 +95,8 @@ final class AppendCommit {
         adopt(access.borrowFresh(), true);
     }
 
-    private void adopt(@Nullable OpenTable loaded, boolean fresh) {
-        OpenTable table = sameTable(loaded);
+    private void adopt(@Nullable LoadedTable loaded, boolean fresh) {
+        LoadedTable table = sameTable(loaded);
         base = table;
         baseIsFresh = fresh;
         if (isIn(table)) {
@@ -100,15 +105,15 @@ final class AppendCommit {
         }
     }
 
-    private OpenTable base() {
+    private LoadedTable base() {
         return Objects.requireNonNull(base);
     }
 
-    private @Nullable OpenTable takeTurn(OpenTable table, int round) {
+    private @Nullable LoadedTable takeTurn(LoadedTable table, int round) {
         if (table.metadata().snapshot(snapshotId) != null) {
             return table;
         }
-        List<Attempt> lost = attempts.stream()
+        List<CommitAttempts> lost = attempts.stream()
                 .filter(attempt -> attempt.branchHasMovedIn(table.metadata()))
                 .toList();
         if (lost.size() < LOSSES_BEFORE_ASKING) {
@@ -120,12 +125,12 @@ final class AppendCommit {
         return turn.ask(table, twoRounds.plus(Backoff.longest(round)));
     }
 
-    private OpenTable sameTable(@Nullable OpenTable table) {
+    private LoadedTable sameTable(@Nullable LoadedTable table) {
         if (table != null && appends.areFor(table.metadata())) {
             return table;
         }
         tableIsGone = true;
-        attempts.forEach(Attempt::tableIsGone);
+        attempts.forEach(CommitAttempts::tableIsGone);
         if (table == null) {
             throw failure(
                     ErrorCode.NO_SUCH_TABLE,
@@ -137,7 +142,7 @@ final class AppendCommit {
                 "the table was dropped and created again after these rows were written for it. Send them again.");
     }
 
-    private boolean isIn(OpenTable table) {
+    private boolean isIn(LoadedTable table) {
         if (table.metadata().snapshot(snapshotId) != null) {
             return true;
         }
@@ -146,7 +151,7 @@ final class AppendCommit {
         }
         try {
             boolean absenceCounts = true;
-            for (Attempt attempt : attempts) {
+            for (CommitAttempts attempt : attempts) {
                 absenceCounts &= attempt.absentFrom(
                         table.metadata(),
                         lacking -> CommitFiles.isNumberTaken(
@@ -251,11 +256,11 @@ final class AppendCommit {
     }
 
     /** One request for the tables of one catalog. Its fate is still learnt from each table by itself. */
-    static void sendTogether(List<AppendCommit> tables) {
-        Map<AppendCommit, Staged> all = new LinkedHashMap<>();
+    static void sendTogether(List<SnapshotCommit> tables) {
+        Map<SnapshotCommit, Staged> all = new LinkedHashMap<>();
         List<TableCommit> commits = new ArrayList<>();
         try {
-            for (AppendCommit table : tables) {
+            for (SnapshotCommit table : tables) {
                 Staged staged = table.stage();
                 all.put(table, staged);
                 commits.add(TableCommit.create(table.access.id(), table.base().metadata(), staged.change()));
@@ -277,10 +282,10 @@ final class AppendCommit {
         all.forEach((table, staged) -> table.landed(table.access.afterTransaction(table.base(), staged.change())));
     }
 
-    private record Staged(TableMetadata change, Attempt attempt) {}
+    private record Staged(TableMetadata change, CommitAttempts attempt) {}
 
     private Staged stage() {
-        OpenTable table = base();
+        LoadedTable table = base();
         SnapshotRef ref = table.metadata().ref(options.branch());
         if (ref != null && ref.isTag()) {
             throw failure(
@@ -288,17 +293,18 @@ final class AppendCommit {
         }
         StagingOperations staging = new StagingOperations(table, snapshotId);
         try {
-            TableMetadata change = Turn.end(appends.stage(staging, name()));
+            TableMetadata change = CommitTurn.end(appends.stage(staging, name()));
             return new Staged(
                     change,
-                    new Attempt(table.metadata(), options.branch(), change.snapshot(snapshotId), staging.files()));
+                    new CommitAttempts(
+                            table.metadata(), options.branch(), change.snapshot(snapshotId), staging.files()));
         } catch (RuntimeException | LinkageError e) {
             CommitFiles.delete(table.version().io(), staging.files());
             throw access.client().explain(Act.USE_MANIFESTS, access.id(), e);
         }
     }
 
-    private IcebergException failed(Attempt attempt, Throwable failure, long sent) {
+    private IcebergException failed(CommitAttempts attempt, Throwable failure, long sent) {
         attempt.failed(Answer.of(failure), since(sent), access.client().isInProcess());
         if (failure instanceof CommitFailedException) {
             access.giveBack(base());
@@ -309,7 +315,7 @@ final class AppendCommit {
     /** Only the table can say which attempt landed: the library reports success if it finds the id after a 5xx. */
     private void landed(@Nullable TableVersion table) {
         Snapshot snapshot = table == null ? null : table.metadata().snapshot(snapshotId);
-        Predicate<Attempt> isLost = attempt -> !attempt.isInDoubt();
+        Predicate<CommitAttempts> isLost = attempt -> !attempt.isInDoubt();
         if (snapshot != null && attempts.stream().anyMatch(attempt -> attempt.wrote(snapshot))) {
             isLost = attempt -> !attempt.wrote(snapshot);
         }
@@ -323,7 +329,7 @@ final class AppendCommit {
 
     IcebergException giveUp(IcebergException last) {
         deleteUnused(attempts.stream().filter(attempt -> !attempt.isInDoubt()).toList(), !isInDoubt());
-        boolean unknown = tableIsGone ? attempts.stream().anyMatch(Attempt::isUnanswered) : isInDoubt();
+        boolean unknown = tableIsGone ? attempts.stream().anyMatch(CommitAttempts::isUnanswered) : isInDoubt();
         IcebergException failure = unknown ? unknown(last) : last;
         // The caller refuses a bad row, and commits the others.
         if (!failure.isRowError()) {
@@ -346,7 +352,7 @@ final class AppendCommit {
     }
 
     /** Nothing is deleted before the outcome, when the most is known. */
-    private void deleteUnused(List<Attempt> lost, boolean nothingLanded) {
+    private void deleteUnused(List<CommitAttempts> lost, boolean nothingLanded) {
         Set<String> unused = appends.unusedFiles(nothingLanded);
         lost.forEach(attempt -> unused.addAll(attempt.manifests()));
         FileIO io = access.lastIo();
@@ -356,7 +362,7 @@ final class AppendCommit {
     }
 
     private boolean isInDoubt() {
-        return attempts.stream().anyMatch(Attempt::isInDoubt);
+        return attempts.stream().anyMatch(CommitAttempts::isInDoubt);
     }
 
     private IcebergException failure(ErrorCode code, String reason) {

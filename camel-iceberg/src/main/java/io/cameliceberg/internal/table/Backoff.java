@@ -1,10 +1,10 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** The wait between attempts: it doubles up to a limit, and is jittered so that rival writers fall out of step. */
-final class Backoff {
+public final class Backoff {
     private static final long FIRST_MILLIS = 50;
     private static final long MAX_MILLIS = 8_000;
     private static final int MAX_DOUBLINGS = 20;
@@ -12,7 +12,7 @@ final class Backoff {
     private Backoff() {}
 
     /** Waits after that many failures. Returns false, with the flag still set, if the thread is interrupted. */
-    static boolean pause(int failures) {
+    public static boolean pause(int failures) {
         try {
             Thread.sleep(millis(failures));
             return true;
@@ -22,7 +22,7 @@ final class Backoff {
         }
     }
 
-    static Duration longest(int failures) {
+    public static Duration longest(int failures) {
         return Duration.ofMillis(Math.min(MAX_MILLIS, FIRST_MILLIS << Math.min(failures - 1, MAX_DOUBLINGS)));
     }
 

@@ -1,8 +1,9 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.cameliceberg.internal.commit.StoredOffsets;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -36,7 +37,7 @@ public final class CompactionLog {
     private CompactionLog() {}
 
     /** Adds an entry to a change that has just moved the branch, if that is a compaction and history is hidden. */
-    static TableMetadata store(TableMetadata change, String branch) {
+    public static TableMetadata store(TableMetadata change, String branch) {
         Snapshot snapshot = SnapshotUtil.latestSnapshot(change, branch);
         Snapshot parent = snapshot.parentId() == null ? null : change.snapshot(snapshot.parentId());
         // Only the first snapshot of all truly has no parent.

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Upkeep goes between two commits of rows, and the second waits for it, but for a moment at most. This is a courtesy:
  * the catalog decides.
  */
-final class RightOfWay {
+final class MaintenanceGate {
     private static final long WRITER_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long UPKEEP_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(30);
     private static final int RETRIES_BESIDE_UPKEEP = 4;

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.StaticTableOperations;

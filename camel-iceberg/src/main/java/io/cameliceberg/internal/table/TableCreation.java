@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
@@ -16,30 +16,30 @@ import org.apache.iceberg.TableProperties;
 import org.jspecify.annotations.Nullable;
 
 /** Creates a table, or finds the one that another writer has just created. */
-final class TableCreation {
+public final class TableCreation {
     private static final int RETRIES = 2;
 
     /** Catalogs take any text for these, and every later write then fails. */
     private static final Pattern NUMERIC = Pattern.compile("(write|read|commit|history)\\..*"
             + "(-bytes|-ms|-limit|versions-max|num-retries|min-count-to-merge|min-snapshots-to-keep)");
 
-    private final TableAccess access;
+    private final TableClient access;
     private final TableListener listener;
     private final NewTable table;
 
-    TableCreation(TableAccess access, TableListener listener, NewTable table) {
+    public TableCreation(TableClient access, TableListener listener, NewTable table) {
         this.access = access;
         this.listener = listener;
         this.table = table;
     }
 
-    TableVersion run() {
+    public TableVersion run() {
         TableNames.check(access.id());
         String location = location();
         Map<String, String> properties = properties();
         for (int round = 1; ; round++) {
             try {
-                OpenTable created = createOrFind(location, properties);
+                LoadedTable created = createOrFind(location, properties);
                 access.giveBack(created);
                 return created.version();
             } catch (IcebergException failure) {
@@ -50,13 +50,13 @@ final class TableCreation {
         }
     }
 
-    private OpenTable createOrFind(@Nullable String location, Map<String, String> properties) {
+    private LoadedTable createOrFind(@Nullable String location, Map<String, String> properties) {
         IcebergException failure;
         try {
             Map<String, String> all = new HashMap<>(access.client().tableDefaults(access.id()));
             all.putAll(properties);
             NewTable asked = access.client().wantsLowerCase() ? LowerCaseNames.of(table) : table;
-            OpenTable created = access.create(
+            LoadedTable created = access.create(
                     asked.schema(),
                     location,
                     builder -> builder.withPartitionSpec(asked.spec())
@@ -75,7 +75,7 @@ final class TableCreation {
             }
             failure = e;
         }
-        OpenTable found = access.borrowFresh();
+        LoadedTable found = access.borrowFresh();
         if (found == null) {
             throw failure;
         }

@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.internal.catalog.Answer;
+import io.cameliceberg.internal.table.ExpiredSnapshots;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -11,7 +12,7 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** One request to add a snapshot to a branch, and what is known of its fate. */
-final class Attempt {
+final class CommitAttempts {
     /** Iceberg's HTTP client waits this long before it sends a request again, so a quicker answer is to the first. */
     private static final Duration RESEND_DELAY = Duration.ofSeconds(1);
 
@@ -32,7 +33,7 @@ final class Attempt {
     private boolean mayHaveBeenResent = true;
     private Duration took = Duration.ZERO;
 
-    Attempt(TableMetadata base, String branch, Snapshot snapshot, List<String> manifests) {
+    CommitAttempts(TableMetadata base, String branch, Snapshot snapshot, List<String> manifests) {
         this.base = base;
         this.branch = branch;
         this.snapshot = snapshot;

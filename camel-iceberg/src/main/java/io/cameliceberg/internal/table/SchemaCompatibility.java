@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.table;
 
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
@@ -7,11 +7,11 @@ import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /** Whether rows that were written with one schema read the same in a table that has another by now. */
-final class SchemaFit {
-    private SchemaFit() {}
+public final class SchemaCompatibility {
+    private SchemaCompatibility() {}
 
     /** Null if they do, as after any addition, renaming or widening. Not so after a drop or a replacement. */
-    static @Nullable String misfit(Schema written, Schema now) {
+    public static @Nullable String misfit(Schema written, Schema now) {
         return written.sameSchema(now) ? null : misfit(written.asStruct(), now.asStruct(), written);
     }
 

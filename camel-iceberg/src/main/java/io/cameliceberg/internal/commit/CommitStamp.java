@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.Ancestry;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -23,22 +24,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param expiry milliseconds since the epoch
  */
-record Landed(long expiry, long snapshotId, long sequenceNumber) {
+record CommitStamp(long expiry, long snapshotId, long sequenceNumber) {
     private static final int HASH_BYTES = 16;
 
     /** @param change has just moved the branch */
-    static Landed in(TableMetadata change, String branch, Duration window, long now) {
+    static CommitStamp in(TableMetadata change, String branch, Duration window, long now) {
         Snapshot snapshot = SnapshotUtil.latestSnapshot(change, branch);
         boolean isFinite = window.compareTo(Duration.ofMillis(Long.MAX_VALUE - now)) < 0;
-        return new Landed(
+        return new CommitStamp(
                 isFinite ? now + window.toMillis() : Long.MAX_VALUE, snapshot.snapshotId(), snapshot.sequenceNumber());
     }
 
     /** Null if we did not write the value. */
-    static @Nullable Landed parse(String value) {
+    static @Nullable CommitStamp parse(String value) {
         String[] fields = value.split(",", 4);
         try {
-            return new Landed(Long.parseLong(fields[0]), Long.parseLong(fields[1]), Long.parseLong(fields[2]));
+            return new CommitStamp(Long.parseLong(fields[0]), Long.parseLong(fields[1]), Long.parseLong(fields[2]));
         } catch (NumberFormatException | IndexOutOfBoundsException malformed) {
             return null;
         }
@@ -67,10 +68,10 @@ record Landed(long expiry, long snapshotId, long sequenceNumber) {
      */
     static Set<String> obsolete(TableMetadata base, String prefix, String branch, long now) {
         Set<String> obsolete = new HashSet<>();
-        Map<String, Predicate<Landed>> undoneByBranch = new HashMap<>();
+        Map<String, Predicate<CommitStamp>> undoneByBranch = new HashMap<>();
         base.properties().forEach((name, value) -> {
             if (name.startsWith(prefix) && mayRemove(base, prefix, branch, name)) {
-                Landed landed = parse(value);
+                CommitStamp landed = parse(value);
                 if (landed == null
                         || landed.expiry <= now
                         || undoneByBranch
@@ -84,7 +85,7 @@ record Landed(long expiry, long snapshotId, long sequenceNumber) {
     }
 
     /** As {@link #isUndone}, for thousands of commits, without a walk through the history for each. */
-    private static Predicate<Landed> undoneIn(TableMetadata table, String branch) {
+    private static Predicate<CommitStamp> undoneIn(TableMetadata table, String branch) {
         Map<Long, Boolean> undone = new HashMap<>();
         SnapshotRef head = table.ref(branch);
         if (head != null) {

@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.table;
+
+import org.jspecify.annotations.NullMarked;
