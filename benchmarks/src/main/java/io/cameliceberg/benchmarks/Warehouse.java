@@ -35,7 +35,7 @@ final class Warehouse implements Closeable {
                 CatalogProperties.WAREHOUSE_LOCATION,
                 directory.toString(),
                 CatalogProperties.FILE_IO_IMPL,
-                "io.cameliceberg.internal.catalog.LocalFileIO");
+                "io.cameliceberg.internal.storage.LocalFileIO");
     }
 
     /** Creates the table, empty, with the schema and partitions of another. */

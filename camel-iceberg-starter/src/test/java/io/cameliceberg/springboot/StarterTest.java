@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergConfiguration;
-import io.cameliceberg.internal.catalog.LocalFileIO;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;

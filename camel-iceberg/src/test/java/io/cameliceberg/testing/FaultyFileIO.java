@@ -1,6 +1,6 @@
 package io.cameliceberg.testing;
 
-import io.cameliceberg.internal.catalog.LocalFileIO;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;

@@ -1,6 +1,6 @@
 package io.cameliceberg.testing;
 
-import io.cameliceberg.internal.catalog.LocalFileIO;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;

@@ -79,7 +79,7 @@ final class Example implements AutoCloseable {
                         CatalogProperties.WAREHOUSE_LOCATION,
                         warehouse.toString(),
                         CatalogProperties.FILE_IO_IMPL,
-                        "io.cameliceberg.internal.catalog.LocalFileIO"));
+                        "io.cameliceberg.internal.storage.LocalFileIO"));
         return catalog;
     }
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The sign-in of one catalog client over HTTP. It holds nothing where {@code catalogProperty.*} leave it to Iceberg. */
 final class Authentication implements Closeable {
-    private final SignIn signIn;
+    private final CatalogCredentials signIn;
     private final Secrets secrets;
     private final @Nullable TokenServer tokens;
     private final @Nullable AuthSession signer;
@@ -31,13 +31,13 @@ final class Authentication implements Closeable {
     Authentication(CatalogOptions options, Map<String, String> properties, Secrets secrets) {
         this.secrets = secrets;
         this.signIn = chosen(options.access().signIn(), properties);
-        this.tokens = signIn instanceof SignIn.OAuth2 client
+        this.tokens = signIn instanceof CatalogCredentials.OAuth2 client
                 ? new TokenServer(client, properties, options.access().tls(), secrets)
                 : null;
-        this.signer = signIn instanceof SignIn.SigV4 sigV4 ? signer(sigV4, properties) : null;
+        this.signer = signIn instanceof CatalogCredentials.SigV4 sigV4 ? signer(sigV4, properties) : null;
     }
 
-    private AuthSession signer(SignIn.SigV4 sigV4, Map<String, String> properties) {
+    private AuthSession signer(CatalogCredentials.SigV4 sigV4, Map<String, String> properties) {
         try {
             return SigV4Session.open(sigV4, properties, secrets);
         } catch (LinkageError e) {
@@ -48,19 +48,21 @@ final class Authentication implements Closeable {
         }
     }
 
-    private static SignIn chosen(SignIn option, Map<String, String> properties) {
+    private static CatalogCredentials chosen(CatalogCredentials option, Map<String, String> properties) {
         String type = properties.getOrDefault(AuthProperties.AUTH_TYPE, AuthProperties.AUTH_TYPE_OAUTH2);
         if (!type.equalsIgnoreCase(AuthProperties.AUTH_TYPE_OAUTH2)
                 || Boolean.parseBoolean(properties.get("rest.sigv4-enabled"))) {
-            return new SignIn.None();
+            return new CatalogCredentials.None();
         }
         String credential = properties.getOrDefault(OAuth2Properties.CREDENTIAL, "");
         if (credential.isEmpty()) {
-            return properties.containsKey(OAuth2Properties.TOKEN) ? new SignIn.None() : option;
+            return properties.containsKey(OAuth2Properties.TOKEN) ? new CatalogCredentials.None() : option;
         }
         int colon = credential.indexOf(':');
-        SignIn.OAuth2 given = option instanceof SignIn.OAuth2 client ? client : new SignIn.OAuth2(null, "", null, null);
-        return new SignIn.OAuth2(
+        CatalogCredentials.OAuth2 given = option instanceof CatalogCredentials.OAuth2 client
+                ? client
+                : new CatalogCredentials.OAuth2(null, "", null, null);
+        return new CatalogCredentials.OAuth2(
                 colon < 0 ? given.clientId() : credential.substring(0, colon).strip(),
                 credential.substring(colon + 1).strip(),
                 given.scope(),
@@ -69,20 +71,20 @@ final class Authentication implements Closeable {
 
     /** Whether Iceberg is to do no sign-in of its own. */
     boolean isOurs() {
-        return !(signIn instanceof SignIn.None);
+        return !(signIn instanceof CatalogCredentials.None);
     }
 
     /** The same sign-in as Iceberg's properties, for a FileIO of the user's that calls the catalog by itself. */
     Map<String, String> asProperties() {
         Map<String, String> properties = new HashMap<>();
         properties.put(AuthProperties.AUTH_TYPE, AuthProperties.AUTH_TYPE_OAUTH2);
-        if (signIn instanceof SignIn.OAuth2 client) {
+        if (signIn instanceof CatalogCredentials.OAuth2 client) {
             String id = client.clientId() == null ? "" : client.clientId() + ":";
             properties.put(OAuth2Properties.CREDENTIAL, id + client.clientSecret());
             properties.putAll(Objects.requireNonNull(tokens).asProperties());
-        } else if (signIn instanceof SignIn.Bearer bearer) {
+        } else if (signIn instanceof CatalogCredentials.Bearer bearer) {
             properties.put(OAuth2Properties.TOKEN, bearer.token());
-        } else if (signIn instanceof SignIn.SigV4 sigV4) {
+        } else if (signIn instanceof CatalogCredentials.SigV4 sigV4) {
             properties.put(AuthProperties.AUTH_TYPE, AuthProperties.AUTH_TYPE_SIGV4);
             properties.computeIfAbsent("rest.signing-region", unused -> sigV4.region());
         } else {
@@ -113,7 +115,7 @@ final class Authentication implements Closeable {
         if (tokens != null) {
             return tokens.token();
         }
-        return signIn instanceof SignIn.Bearer bearer ? bearer.token() : null;
+        return signIn instanceof CatalogCredentials.Bearer bearer ? bearer.token() : null;
     }
 
     /** The next request gets another token, if there can be one. */

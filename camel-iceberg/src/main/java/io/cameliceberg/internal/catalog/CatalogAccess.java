@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
  * @param tls null for the JVM's own trust
  */
 public record CatalogAccess(
-        SignIn signIn,
+        CatalogCredentials signIn,
         @Nullable Delegation delegation,
-        @Nullable Tls tls) {
-    public static final CatalogAccess OPEN = new CatalogAccess(new SignIn.None(), null, null);
+        @Nullable TlsSettings tls) {
+    public static final CatalogAccess OPEN = new CatalogAccess(new CatalogCredentials.None(), null, null);
 
     /** The option {@code accessDelegation}. */
     public enum Delegation {

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.catalog;
 
 import static io.cameliceberg.internal.catalog.CatalogOptions.invalid;
 
+import io.cameliceberg.internal.storage.LocalPaths;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Locale;
@@ -64,20 +65,21 @@ final class CatalogChecks {
         }
     }
 
-    static void checkSignIn(SignIn signIn, Map<String, String> headers) {
+    static void checkSignIn(CatalogCredentials signIn, Map<String, String> headers) {
         headers.forEach((name, value) -> {
             if (!HEADER_NAME.matcher(name).matches() || value.chars().anyMatch(Character::isISOControl)) {
                 throw invalid("catalogHeader." + name + " has a character that an HTTP header cannot hold. Remove it.");
             }
-            if (name.equalsIgnoreCase("Authorization") && !(signIn instanceof SignIn.None)) {
+            if (name.equalsIgnoreCase("Authorization") && !(signIn instanceof CatalogCredentials.None)) {
                 throw invalid("catalogHeader." + name + " is set beside oauth2ClientId, bearerToken or sigv4Service."
                         + " Use one way to authenticate.");
             }
         });
-        if (signIn instanceof SignIn.Bearer bearer && bearer.token().chars().anyMatch(c -> c < ' ' || c > '~')) {
+        if (signIn instanceof CatalogCredentials.Bearer bearer
+                && bearer.token().chars().anyMatch(c -> c < ' ' || c > '~')) {
             throw invalid("bearerToken has a character that an HTTP header cannot hold. Remove it.");
         }
-        String tokenServer = signIn instanceof SignIn.OAuth2 client ? client.serverUri() : null;
+        String tokenServer = signIn instanceof CatalogCredentials.OAuth2 client ? client.serverUri() : null;
         if (tokenServer != null) {
             checkHttp(
                     "oauth2ServerUri",

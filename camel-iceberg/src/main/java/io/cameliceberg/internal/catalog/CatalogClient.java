@@ -2,6 +2,8 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.SingleFlight;
 import io.cameliceberg.internal.storage.StoreFileIO;
 import java.io.Closeable;
 import java.io.IOException;
@@ -44,7 +46,7 @@ public final class CatalogClient implements AutoCloseable {
     private final CatalogOptions options;
     private final Secrets secrets;
     private final Failures failures;
-    private final SharedCall connect = new SharedCall(this::connect);
+    private final SingleFlight connect = new SingleFlight(this::connect);
     private final AtomicReference<@Nullable Connection> connected = new AtomicReference<>();
     private final Object creatingNamespace = new Object();
     private volatile boolean closed;
@@ -74,7 +76,7 @@ public final class CatalogClient implements AutoCloseable {
             if (MissingNames.mayMeanMissing(e) && MissingNames.isUnlisted(catalog, id)) {
                 return null;
             }
-            throw explain(Act.LOAD, id, e);
+            throw explain(CatalogAction.LOAD, id, e);
         }
     }
 
@@ -101,7 +103,7 @@ public final class CatalogClient implements AutoCloseable {
         try {
             chosen = service().location(catalog, id, location);
         } catch (RuntimeException | LinkageError e) {
-            throw explain(Act.CREATE, id, e);
+            throw explain(CatalogAction.CREATE, id, e);
         }
         IcebergException denied = null;
         try {
@@ -113,9 +115,9 @@ public final class CatalogClient implements AutoCloseable {
             }
         } catch (ForbiddenException e) {
             // The right to create a table does not need the right to see its namespace.
-            denied = explain(Act.CREATE_NAMESPACE, id, e);
+            denied = explain(CatalogAction.CREATE_NAMESPACE, id, e);
         } catch (RuntimeException | LinkageError e) {
-            throw explain(Act.CREATE_NAMESPACE, id, e);
+            throw explain(CatalogAction.CREATE_NAMESPACE, id, e);
         }
         try {
             Catalog.TableBuilder builder = catalog.buildTable(id, schema).withLocation(chosen);
@@ -127,16 +129,18 @@ public final class CatalogClient implements AutoCloseable {
         } catch (AlreadyExistsException e) {
             // Lakekeeper answers 409 to a property that it does not take.
             if (String.valueOf(e.getMessage()).contains("unsupported property")) {
-                throw explain(Act.CREATE, id, new IllegalArgumentException(e.getMessage(), e));
+                throw explain(CatalogAction.CREATE, id, new IllegalArgumentException(e.getMessage(), e));
             }
             return null;
         } catch (RuntimeException | LinkageError e) {
-            throw denied != null && e instanceof NoSuchNamespaceException ? denied : explain(Act.CREATE, id, e);
+            throw denied != null && e instanceof NoSuchNamespaceException
+                    ? denied
+                    : explain(CatalogAction.CREATE, id, e);
         }
     }
 
     /** Gives a failure of this catalog or its FileIO a code and a message with no secret in it. */
-    public IcebergException explain(Act act, TableIdentifier id, Throwable failure) {
+    public IcebergException explain(CatalogAction act, TableIdentifier id, Throwable failure) {
         return failures.explain(act, id, failure);
     }
 
@@ -185,7 +189,7 @@ public final class CatalogClient implements AutoCloseable {
         }
     }
 
-    /** Sends one request, and throws whatever the library throws, for {@link Answer#of} and {@link #explain}. */
+    /** Sends one request, and throws whatever the library throws, for {@link RequestOutcome#of} and {@link #explain}. */
     public void commitTransaction(List<TableCommit> commits) {
         ((RESTCatalog) open(SEVERAL_TABLES)).commitTransaction(commits);
     }
@@ -227,13 +231,14 @@ public final class CatalogClient implements AutoCloseable {
                 connect.run();
             }
         } catch (RuntimeException | LinkageError e) {
-            throw failures.explain(Act.CONNECT, subject, e);
+            throw failures.explain(CatalogAction.CONNECT, subject, e);
         }
         Connection connection = connected.get();
         if (connection == null) {
             throw new IcebergException(
                     ErrorCode.CATALOG_UNAVAILABLE,
-                    Act.CONNECT.cannot(subject) + "the component has stopped. Send it again once it has started.");
+                    CatalogAction.CONNECT.cannot(subject)
+                            + "the component has stopped. Send it again once it has started.");
         }
         return connection.catalog();
     }
@@ -261,7 +266,7 @@ public final class CatalogClient implements AutoCloseable {
         try {
             return catalog.loadTable(id).io();
         } catch (RuntimeException e) {
-            throw explain(Act.RENEW_ACCESS, id, e);
+            throw explain(CatalogAction.RENEW_ACCESS, id, e);
         }
     }
 
@@ -274,7 +279,7 @@ public final class CatalogClient implements AutoCloseable {
         }
         throw new IcebergException(
                 ErrorCode.INVALID_OPTION,
-                Act.LOAD.cannot(id) + "the catalog bean returns a "
+                CatalogAction.LOAD.cannot(id) + "the catalog bean returns a "
                         + table.getClass().getName() + ". Set catalog to one whose tables extend BaseTable.");
     }
 }

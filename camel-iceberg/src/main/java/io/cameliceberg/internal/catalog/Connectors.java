@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.internal.catalog.folder.FolderCatalog;
+import io.cameliceberg.internal.storage.LocalPaths;
 import java.io.Closeable;
 import java.util.Collections;
 import java.util.HashMap;

@@ -41,12 +41,12 @@ record Diagnosis(ErrorCode code, String cure) {
     private static final String AWS_KEYS = "awsAccessKeyId and awsSecretAccessKey, or the other aws* credentials";
 
     /** Null if the symptoms fit no particular fault. */
-    static @Nullable Diagnosis of(CatalogOptions options, Act act, Causes causes) {
+    static @Nullable Diagnosis of(CatalogOptions options, CatalogAction act, Causes causes) {
         Diagnosis tls = options.kind().takes("tls") ? ofTls(causes) : null;
         if (tls != null) {
             return tls;
         }
-        if (act == Act.CONNECT
+        if (act == CatalogAction.CONNECT
                 && String.valueOf(options.catalogUri()).startsWith("https:")
                 && causes.mention(HUNG_UP)) {
             return new Diagnosis(
@@ -102,14 +102,14 @@ record Diagnosis(ErrorCode code, String cure) {
     }
 
     private static String signInCure(CatalogOptions options) {
-        SignIn signIn = options.access().signIn();
-        if (signIn instanceof SignIn.OAuth2) {
+        CatalogCredentials signIn = options.access().signIn();
+        if (signIn instanceof CatalogCredentials.OAuth2) {
             return "The catalog does not take the token. Check oauth2Scope and oauth2ServerUri.";
         }
-        if (signIn instanceof SignIn.Bearer) {
+        if (signIn instanceof CatalogCredentials.Bearer) {
             return "Check bearerToken, which may have expired.";
         }
-        if (signIn instanceof SignIn.SigV4) {
+        if (signIn instanceof CatalogCredentials.SigV4) {
             return "Check " + AWS_KEYS + ", and sigv4Service and sigv4Region.";
         }
         return options.kind() == CatalogKind.BEAN
@@ -139,7 +139,8 @@ record Diagnosis(ErrorCode code, String cure) {
                             "Choose another accessDelegation, or set it to none and give storage credentials.")
                     : null;
         }
-        boolean wrongKey = options.access().signIn() instanceof SignIn.SigV4 && causes.mention(WRONG_AWS_KEY);
+        boolean wrongKey =
+                options.access().signIn() instanceof CatalogCredentials.SigV4 && causes.mention(WRONG_AWS_KEY);
         return wrongKey || causes.mention(NO_REGION) ? new Diagnosis(ACCESS_DENIED, signInCure(options)) : null;
     }
 

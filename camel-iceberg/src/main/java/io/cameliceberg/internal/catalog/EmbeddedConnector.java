@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.catalog;
 
+import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.SyncedFolders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;

@@ -30,7 +30,7 @@ final class Failures {
         this.secrets = secrets;
     }
 
-    IcebergException explain(Act act, Object id, Throwable failure) {
+    IcebergException explain(CatalogAction act, Object id, Throwable failure) {
         Causes causes = Causes.of(failure);
         IcebergException coded = causes.first(SignInFailure.class)
                 .map(unsigned -> unsigned.explain(act.cannot(id)))
@@ -51,7 +51,7 @@ final class Failures {
                 secrets.appearIn(failure) ? null : failure);
     }
 
-    private ErrorCode code(Act act, Throwable failure, Causes causes) {
+    private ErrorCode code(CatalogAction act, Throwable failure, Causes causes) {
         String message = String.valueOf(failure.getMessage());
         if (causes.has(AccessDeniedException.class)) {
             return ErrorCode.ACCESS_DENIED;
@@ -69,15 +69,15 @@ final class Failures {
             return ErrorCode.NO_SUCH_TABLE;
         }
         // Polaris answers a load with 400 when its store fails.
-        if (act == Act.LOAD && isBadRequest(failure)) {
+        if (act == CatalogAction.LOAD && isBadRequest(failure)) {
             return ErrorCode.CATALOG_UNAVAILABLE;
         }
         if (isRefusal(failure)) {
             return refusesName(act, failure, message) ? ErrorCode.INVALID_TABLE_NAME : ErrorCode.INVALID_OPTION;
         }
-        boolean inStore = act == Act.USE_MANIFESTS
-                || act == Act.MAINTAIN
-                || (act == Act.READ && !causes.has(RESTException.class))
+        boolean inStore = act == CatalogAction.USE_MANIFESTS
+                || act == CatalogAction.MAINTAIN
+                || (act == CatalogAction.READ && !causes.has(RESTException.class))
                 || failure instanceof NotFoundException
                 || failure instanceof UncheckedIOException;
         return inStore ? ErrorCode.STORAGE_UNAVAILABLE : ErrorCode.CATALOG_UNAVAILABLE;
@@ -90,7 +90,7 @@ final class Failures {
 
     /** Whether the same request would be turned down again. */
     static boolean isRefusal(Throwable failure) {
-        int status = Answer.clientError(failure);
+        int status = RequestOutcome.clientError(failure);
         return failure instanceof BadRequestException
                 || failure instanceof IllegalArgumentException
                 || failure instanceof ValidationException
@@ -100,14 +100,15 @@ final class Failures {
     }
 
     /** Rows with a bad table name are dead-lettered, so a refusal that may be about something else is not one. */
-    private static boolean refusesName(Act act, Throwable failure, String message) {
+    private static boolean refusesName(CatalogAction act, Throwable failure, String message) {
         boolean saysSo = failure instanceof InvalidPathException
                 || (ABOUT_A_NAME.matcher(message).find()
                         && !ABOUT_THE_REST.matcher(message).find());
-        return saysSo && (act == Act.LOAD || act == Act.CREATE_NAMESPACE || act == Act.CREATE);
+        return saysSo
+                && (act == CatalogAction.LOAD || act == CatalogAction.CREATE_NAMESPACE || act == CatalogAction.CREATE);
     }
 
-    private String cure(ErrorCode code, Act act) {
+    private String cure(ErrorCode code, CatalogAction act) {
         return switch (code) {
             case ACCESS_DENIED -> "Check the credentials, and their rights in " + options + " and its store.";
             case MISSING_DEPENDENCY -> "Add the library that holds this class, or correct catalogProperty.io-impl.";

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.catalog;
 
-import io.cameliceberg.internal.storage.AwsSignIn;
+import io.cameliceberg.internal.storage.AwsOptionCredentials;
 import io.cameliceberg.internal.storage.StoreProperties;
 import java.util.List;
 import java.util.Map;
@@ -21,12 +21,12 @@ final class GlueConnector {
         properties.remove(CatalogProperties.URI);
         properties.put(
                 StoreProperties.AWS_REGION,
-                AwsSignIn.region(
+                AwsOptionCredentials.region(
                                 properties.get(StoreProperties.AWS_REGION),
                                 properties.get(StoreProperties.AWS_PROFILE),
                                 properties.get(ENDPOINT))
                         .id());
-        properties.putIfAbsent(StoreProperties.AWS_PROVIDER, AwsSignIn.class.getName());
+        properties.putIfAbsent(StoreProperties.AWS_PROVIDER, AwsOptionCredentials.class.getName());
         for (String timeout : List.of(StoreProperties.S3_CONNECT_TIMEOUT, StoreProperties.S3_SOCKET_TIMEOUT)) {
             properties.put(
                     timeout,

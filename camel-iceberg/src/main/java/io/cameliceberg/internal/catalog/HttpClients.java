@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Builds Iceberg's HTTP client with the catalog's timeout, headers and TLS. */
 final class HttpClients {
     /** Iceberg takes TLS settings only as a class name, and makes the instance on the thread that builds the client. */
-    private static final ThreadLocal<Tls> BUILDING = new ThreadLocal<>();
+    private static final ThreadLocal<TlsSettings> BUILDING = new ThreadLocal<>();
 
     private HttpClients() {}
 
@@ -33,7 +33,7 @@ final class HttpClients {
         return properties;
     }
 
-    static RESTClient open(Map<String, String> properties, @Nullable Tls tls) {
+    static RESTClient open(Map<String, String> properties, @Nullable TlsSettings tls) {
         Map<String, String> withTls = new HashMap<>(properties);
         if (tls != null) {
             withTls.putIfAbsent("rest.client.tls.configurer-impl", Handover.class.getName());
@@ -52,7 +52,7 @@ final class HttpClients {
 
     /** Public for Iceberg's reflection. */
     public static final class Handover implements TLSConfigurer {
-        private final Tls tls = Objects.requireNonNull(BUILDING.get());
+        private final TlsSettings tls = Objects.requireNonNull(BUILDING.get());
 
         @Override
         public SSLContext sslContext() {

@@ -13,7 +13,7 @@ final class JdbcConnector {
     private JdbcConnector() {}
 
     static Catalog connect(CatalogOptions options, Map<String, String> properties, CloseableGroup resources) {
-        if (options.access().signIn() instanceof SignIn.Password account) {
+        if (options.access().signIn() instanceof CatalogCredentials.Password account) {
             properties.computeIfAbsent("jdbc.user", unused -> account.username());
             properties.computeIfAbsent("jdbc.password", unused -> account.password());
         }

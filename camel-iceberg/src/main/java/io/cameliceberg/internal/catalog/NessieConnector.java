@@ -40,7 +40,7 @@ final class NessieConnector {
                 .withUri(uri)
                 .addRequestFilter(request -> authorize(request, authentication));
         RESTUtil.configHeaders(http).forEach(builder::withHttpHeader);
-        Tls tls = options.access().tls();
+        TlsSettings tls = options.access().tls();
         if (tls != null) {
             builder.withSSLContext(tls.context());
         }

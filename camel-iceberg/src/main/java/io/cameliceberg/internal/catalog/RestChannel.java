@@ -88,8 +88,8 @@ final class RestChannel extends BaseHTTPClient {
         try {
             return send(call, token);
         } catch (RESTException refusal) {
-            boolean aboutToken =
-                    refusal instanceof NotAuthorizedException || Answer.clientError(refusal) == AUTHENTICATION_TIMEOUT;
+            boolean aboutToken = refusal instanceof NotAuthorizedException
+                    || RequestOutcome.clientError(refusal) == AUTHENTICATION_TIMEOUT;
             String next = aboutToken && token != null ? authentication.tokenAfter(token) : null;
             if (next == null) {
                 throw refusal;

@@ -65,7 +65,7 @@ final class RestConnector {
         if (options.warehouse() != null) {
             properties.put(CatalogProperties.WAREHOUSE_LOCATION, options.warehouse());
         }
-        if (options.access().signIn() instanceof SignIn.SigV4 sigV4) {
+        if (options.access().signIn() instanceof CatalogCredentials.SigV4 sigV4) {
             properties.put(Service.SIGNING_NAME, sigV4.service());
         }
         // Each table's metadata is cached once, by its handle.

@@ -103,7 +103,7 @@ enum Service {
     }
 
     private static IcebergException invalid(TableIdentifier id, String reason) {
-        return new IcebergException(ErrorCode.INVALID_OPTION, Act.CREATE.cannot(id) + reason);
+        return new IcebergException(ErrorCode.INVALID_OPTION, CatalogAction.CREATE.cannot(id) + reason);
     }
 
     boolean maintainsTables() {

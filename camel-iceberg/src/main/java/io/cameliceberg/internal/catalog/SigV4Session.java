@@ -2,7 +2,7 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.storage.AwsSignIn;
+import io.cameliceberg.internal.storage.AwsOptionCredentials;
 import io.cameliceberg.internal.storage.StoreProperties;
 import java.util.Map;
 import java.util.Objects;
@@ -38,17 +38,17 @@ final class SigV4Session implements AuthSession {
     private final String region;
     private final Secrets secrets;
 
-    private SigV4Session(SignIn.SigV4 option, Map<String, String> properties, Secrets secrets) {
+    private SigV4Session(CatalogCredentials.SigV4 option, Map<String, String> properties, Secrets secrets) {
         this.secrets = secrets;
         this.service = properties.getOrDefault(Service.SIGNING_NAME, option.service());
         this.region = region(properties.getOrDefault("rest.signing-region", option.region()), properties);
-        String provider = properties.getOrDefault(StoreProperties.AWS_PROVIDER, AwsSignIn.class.getName());
-        this.credentials = provider.equals(AwsSignIn.class.getName())
-                ? AwsSignIn.create(properties)
+        String provider = properties.getOrDefault(StoreProperties.AWS_PROVIDER, AwsOptionCredentials.class.getName());
+        this.credentials = provider.equals(AwsOptionCredentials.class.getName())
+                ? AwsOptionCredentials.create(properties)
                 : new AwsClientProperties(properties).credentialsProvider(null, null, null);
     }
 
-    static AuthSession open(SignIn.SigV4 option, Map<String, String> properties, Secrets secrets) {
+    static AuthSession open(CatalogCredentials.SigV4 option, Map<String, String> properties, Secrets secrets) {
         return new SigV4Session(option, properties, secrets);
     }
 
@@ -58,7 +58,7 @@ final class SigV4Session implements AuthSession {
         String given = option != null
                 ? option
                 : properties.getOrDefault(StoreProperties.AWS_REGION, host.lookingAt() ? host.group(1) : null);
-        return AwsSignIn.region(given, properties.get(StoreProperties.AWS_PROFILE), uri)
+        return AwsOptionCredentials.region(given, properties.get(StoreProperties.AWS_PROFILE), uri)
                 .id();
     }
 

@@ -31,8 +31,8 @@ final class SignInFailure extends RuntimeException {
         return new SignInFailure(code, reason, origin, true);
     }
 
-    Answer answer() {
-        return afterRefusal ? Answer.REFUSED : Answer.NOT_BEGUN;
+    RequestOutcome answer() {
+        return afterRefusal ? RequestOutcome.REFUSED : RequestOutcome.NOT_BEGUN;
     }
 
     IcebergException explain(String start) {

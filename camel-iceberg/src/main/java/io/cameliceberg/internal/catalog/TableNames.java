@@ -2,6 +2,7 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.storage.LocalPaths;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import org.apache.iceberg.catalog.TableIdentifier;

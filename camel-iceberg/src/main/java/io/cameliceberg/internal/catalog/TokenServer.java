@@ -3,6 +3,7 @@ package io.cameliceberg.internal.catalog;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.storage.CredentialCache;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -30,10 +31,15 @@ final class TokenServer implements Closeable {
     private final String uri;
     private final Map<String, String> form = new HashMap<>();
     private final Secrets secrets;
-    private final Renewing<String> tokens = new Renewing<>(this::fetch, LONGEST_USE, System::currentTimeMillis);
+    private final CredentialCache<String> tokens =
+            new CredentialCache<>(this::fetch, LONGEST_USE, System::currentTimeMillis);
 
     /** Iceberg's properties for the flow win over the options. */
-    TokenServer(SignIn.OAuth2 client, Map<String, String> properties, @Nullable Tls tls, Secrets secrets) {
+    TokenServer(
+            CatalogCredentials.OAuth2 client,
+            Map<String, String> properties,
+            @Nullable TlsSettings tls,
+            Secrets secrets) {
         this.secrets = secrets;
         this.uri = RESTUtil.resolveEndpoint(
                 properties.get(CatalogProperties.URI),
@@ -68,7 +74,7 @@ final class TokenServer implements Closeable {
         http.close();
     }
 
-    private Renewing.Issued<String> fetch() {
+    private CredentialCache.Issued<String> fetch() {
         Token answer;
         try {
             answer = http.postForm(uri, form, Token.class, Map.of(), new Refusals());
@@ -82,7 +88,7 @@ final class TokenServer implements Closeable {
         }
         secrets.remember(token);
         long seconds = Math.min(Objects.requireNonNullElse(answer.seconds(), 0L), Integer.MAX_VALUE);
-        return new Renewing.Issued<>(token, seconds > 0 ? Duration.ofSeconds(seconds) : null);
+        return new CredentialCache.Issued<>(token, seconds > 0 ? Duration.ofSeconds(seconds) : null);
     }
 
     private SignInFailure noToken() {

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.commit;
 
-import io.cameliceberg.internal.catalog.Answer;
+import io.cameliceberg.internal.catalog.RequestOutcome;
 import io.cameliceberg.internal.table.ExpiredSnapshots;
 import java.time.Duration;
 import java.util.List;
@@ -65,7 +65,7 @@ final class CommitAttempts {
         return !Objects.equals(head(table), head(base));
     }
 
-    void failed(Answer answer, Duration took, boolean inProcess) {
+    void failed(RequestOutcome answer, Duration took, boolean inProcess) {
         this.took = took;
         mayHaveBeenResent = !inProcess && took.compareTo(RESEND_DELAY) >= 0;
         doubt = switch (answer) {

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.Act;
+import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.table.Backoff;
 import io.cameliceberg.internal.table.LoadedTable;
 import io.cameliceberg.internal.table.TableClient;
@@ -59,13 +59,14 @@ final class MetadataCommit {
             if (e instanceof CommitFailedException) {
                 access.giveBack(base);
             }
-            throw access.client().explain(Act.COMMIT, access.id(), e);
+            throw access.client().explain(CatalogAction.COMMIT, access.id(), e);
         }
     }
 
     private LoadedTable existing(@Nullable LoadedTable table) {
         if (table == null) {
-            throw new IcebergException(ErrorCode.NO_SUCH_TABLE, Act.COMMIT.cannot(access.id()) + "the table is gone.");
+            throw new IcebergException(
+                    ErrorCode.NO_SUCH_TABLE, CatalogAction.COMMIT.cannot(access.id()) + "the table is gone.");
         }
         return table;
     }

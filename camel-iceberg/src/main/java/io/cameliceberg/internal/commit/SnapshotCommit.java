@@ -2,8 +2,8 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.Act;
-import io.cameliceberg.internal.catalog.Answer;
+import io.cameliceberg.internal.catalog.CatalogAction;
+import io.cameliceberg.internal.catalog.RequestOutcome;
 import io.cameliceberg.internal.event.Commit;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.table.Backoff;
@@ -164,7 +164,7 @@ final class SnapshotCommit {
                 return true;
             }
         } catch (RuntimeException | LinkageError e) {
-            throw access.client().explain(Act.USE_MANIFESTS, access.id(), e);
+            throw access.client().explain(CatalogAction.USE_MANIFESTS, access.id(), e);
         }
         historyIsGone = true;
         throw failure(ErrorCode.HISTORY_CHANGED, "the snapshots that would show the commit have expired.");
@@ -224,7 +224,7 @@ final class SnapshotCommit {
         try {
             misfit = appends.prepare(base().version());
         } catch (RuntimeException | LinkageError e) {
-            throw access.client().explain(Act.USE_MANIFESTS, access.id(), e);
+            throw access.client().explain(CatalogAction.USE_MANIFESTS, access.id(), e);
         }
         preparing = since(start);
         if (misfit != null) {
@@ -300,16 +300,16 @@ final class SnapshotCommit {
                             table.metadata(), options.branch(), change.snapshot(snapshotId), staging.files()));
         } catch (RuntimeException | LinkageError e) {
             CommitFiles.delete(table.version().io(), staging.files());
-            throw access.client().explain(Act.USE_MANIFESTS, access.id(), e);
+            throw access.client().explain(CatalogAction.USE_MANIFESTS, access.id(), e);
         }
     }
 
     private IcebergException failed(CommitAttempts attempt, Throwable failure, long sent) {
-        attempt.failed(Answer.of(failure), since(sent), access.client().isInProcess());
+        attempt.failed(RequestOutcome.of(failure), since(sent), access.client().isInProcess());
         if (failure instanceof CommitFailedException) {
             access.giveBack(base());
         }
-        return access.client().explain(Act.COMMIT, access.id(), failure);
+        return access.client().explain(CatalogAction.COMMIT, access.id(), failure);
     }
 
     /** Only the table can say which attempt landed: the library reports success if it finds the id after a 5xx. */
@@ -366,7 +366,7 @@ final class SnapshotCommit {
     }
 
     private IcebergException failure(ErrorCode code, String reason) {
-        return new IcebergException(code, Act.COMMIT.cannot(access.id()) + reason);
+        return new IcebergException(code, CatalogAction.COMMIT.cannot(access.id()) + reason);
     }
 
     String name() {

@@ -2,8 +2,8 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
-import io.cameliceberg.internal.catalog.SharedCall;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.storage.SingleFlight;
 import io.cameliceberg.internal.table.LoadedTable;
 import io.cameliceberg.internal.table.NewTable;
 import io.cameliceberg.internal.table.SchemaChange;
@@ -27,14 +27,14 @@ import org.jspecify.annotations.Nullable;
 public final class TableHandle implements TableDefinition {
     private final TableClient access;
     private final TableListener listener;
-    private final SharedCall refresh;
+    private final SingleFlight refresh;
     private final MaintenanceGate rightOfWay = new MaintenanceGate();
     private final FileMarks fileMarks = new FileMarks(this);
 
     public TableHandle(CatalogClient client, TableIdentifier id, TableListener listener) {
         this.access = new TableClient(client, id);
         this.listener = listener;
-        this.refresh = new SharedCall(this::reload);
+        this.refresh = new SingleFlight(this::reload);
     }
 
     @Override

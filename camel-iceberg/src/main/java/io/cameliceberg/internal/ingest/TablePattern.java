@@ -2,8 +2,8 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.catalog.CatalogAdmin;
 import io.cameliceberg.internal.catalog.CatalogClient;
-import io.cameliceberg.internal.catalog.CatalogEntries;
 import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.syntax.ColumnPath;
@@ -135,11 +135,11 @@ public final class TablePattern {
             return List.of(resolve(List.of(), null));
         }
         List<TableIdentifier> found = new ArrayList<>();
-        list(new CatalogEntries(catalog), knownNamespace(), found);
+        list(new CatalogAdmin(catalog), knownNamespace(), found);
         return found;
     }
 
-    private void list(CatalogEntries catalog, Namespace namespace, List<TableIdentifier> found) {
+    private void list(CatalogAdmin catalog, Namespace namespace, List<TableIdentifier> found) {
         try {
             for (String table : namespace.isEmpty() ? List.<String>of() : catalog.tables(namespace)) {
                 if (mayName(TableIdentifier.of(namespace, table))) {

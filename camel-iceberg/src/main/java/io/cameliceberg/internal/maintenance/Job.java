@@ -2,7 +2,7 @@ package io.cameliceberg.internal.maintenance;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.Act;
+import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.schema.SchemaDraft;
 import io.cameliceberg.internal.table.ManifestWorkers;
@@ -100,10 +100,10 @@ record Job(TableHandle table, UpkeepOptions options, long memoryBytes, UUID work
     }
 
     IcebergException failure(ErrorCode code, String reason) {
-        return new IcebergException(code, Act.MAINTAIN.cannot(table.id()) + reason);
+        return new IcebergException(code, CatalogAction.MAINTAIN.cannot(table.id()) + reason);
     }
 
     IcebergException explain(Throwable failure) {
-        return table.client().explain(Act.MAINTAIN, table.id(), failure);
+        return table.client().explain(CatalogAction.MAINTAIN, table.id(), failure);
     }
 }

@@ -2,9 +2,9 @@ package io.cameliceberg.internal.read;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.Act;
+import io.cameliceberg.internal.catalog.CatalogAction;
+import io.cameliceberg.internal.catalog.CatalogAdmin;
 import io.cameliceberg.internal.catalog.CatalogClient;
-import io.cameliceberg.internal.catalog.CatalogEntries;
 import java.util.function.Function;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.SupportsDistributedScanPlanning;
@@ -20,11 +20,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record LoadedTable(String name, Table table, Function<Throwable, IcebergException> failures) {
     public static LoadedTable from(CatalogClient client, TableIdentifier id) {
-        return of(client, id, new CatalogEntries(client).table(id));
+        return of(client, id, new CatalogAdmin(client).table(id));
     }
 
     public static LoadedTable of(CatalogClient client, TableIdentifier id, Table table) {
-        return new LoadedTable(id.toString(), table, failure -> client.explain(Act.READ, id, failure));
+        return new LoadedTable(id.toString(), table, failure -> client.explain(CatalogAction.READ, id, failure));
     }
 
     /** Null for a v1 table that has none. */

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.runtime;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.Loan;
-import io.cameliceberg.internal.catalog.Act;
+import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Commit;
@@ -202,7 +202,7 @@ public final class Readiness implements TableListener {
             }
             return true;
         } catch (IOException | RuntimeException e) {
-            IcebergException coded = table.client().explain(Act.USE_MANIFESTS, table.id(), e);
+            IcebergException coded = table.client().explain(CatalogAction.USE_MANIFESTS, table.id(), e);
             sink.listener.requestFailed(table.id().toString(), coded);
             return Outage.of(coded) == null;
         }

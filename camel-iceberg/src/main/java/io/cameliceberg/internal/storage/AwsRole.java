@@ -19,13 +19,13 @@ final class AwsRole {
         boolean setForSdk =
                 System.getProperty("aws.endpointUrlSts") != null || System.getenv("AWS_ENDPOINT_URL_STS") != null;
         // MinIO and Ceph answer STS requests at their S3 address, and AWS would not know their keys.
-        if (endpoint == null && !setForSdk && AwsSignIn.isCompatibleStore(s3Endpoint)) {
+        if (endpoint == null && !setForSdk && AwsOptionCredentials.isCompatibleStore(s3Endpoint)) {
             endpoint = s3Endpoint;
         }
         StsClientBuilder sts = StsClient.builder()
                 .httpClient(AwsHttpClient.shared(properties))
                 .credentialsProvider(base)
-                .region(AwsSignIn.region(
+                .region(AwsOptionCredentials.region(
                         properties.get(AWS_PROVIDER + "." + StoreProperties.AWS_REGION),
                         properties.get(StoreProperties.AWS_PROFILE),
                         endpoint));

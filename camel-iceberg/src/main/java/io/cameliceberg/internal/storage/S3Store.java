@@ -69,7 +69,7 @@ final class S3Store implements Store {
     private S3Client build(Map<String, String> properties, Supplier<Map<String, String>> current) {
         S3ClientBuilder builder = S3Client.builder()
                 .httpClient(AwsHttpClient.shared(properties))
-                .region(AwsSignIn.region(
+                .region(AwsOptionCredentials.region(
                         properties.getOrDefault(StoreProperties.AWS_REGION, properties.get("s3.region")),
                         properties.get(StoreProperties.AWS_PROFILE),
                         settings.endpoint()))
@@ -81,7 +81,7 @@ final class S3Store implements Store {
                 .applyMutation(settings::applyUserAgentConfigurations)
                 .applyMutation(settings::applyRetryConfigurations);
         // Many compatible stores know only the checksum that S3 began with.
-        if (AwsSignIn.isCompatibleStore(settings.endpoint())) {
+        if (AwsOptionCredentials.isCompatibleStore(settings.endpoint())) {
             builder.requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
                     .addPlugin(LegacyMd5Plugin.create());
         }
@@ -95,7 +95,7 @@ final class S3Store implements Store {
         if (settings.accessKeyId() != null) {
             return () -> {
                 Map<String, String> now = current.get();
-                return AwsSignIn.keys(
+                return AwsOptionCredentials.keys(
                         now.getOrDefault(S3FileIOProperties.ACCESS_KEY_ID, ""),
                         now.get(S3FileIOProperties.SECRET_ACCESS_KEY),
                         now.get(S3FileIOProperties.SESSION_TOKEN));
@@ -104,9 +104,9 @@ final class S3Store implements Store {
         String provider = properties.get(StoreProperties.AWS_PROVIDER);
         boolean ours = provider == null
                 ? !properties.containsKey(AwsClientProperties.REFRESH_CREDENTIALS_ENDPOINT)
-                : provider.equals(AwsSignIn.class.getName());
+                : provider.equals(AwsOptionCredentials.class.getName());
         return ours
-                ? AwsSignIn.create(properties)
+                ? AwsOptionCredentials.create(properties)
                 : new AwsClientProperties(properties).credentialsProvider(null, null, null);
     }
 

@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.storage;
 
-import io.cameliceberg.internal.catalog.LocalFileIO;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.table;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.Act;
+import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.event.TableListener;
 import java.util.Map;
 import java.util.Objects;
@@ -61,7 +61,8 @@ public final class SchemaChange {
         if (table == null) {
             throw new IcebergException(
                     ErrorCode.NO_SUCH_TABLE,
-                    Act.CHANGE_SCHEMA.cannot(access.id()) + "the table is gone. Send the rows again to create it.");
+                    CatalogAction.CHANGE_SCHEMA.cannot(access.id())
+                            + "the table is gone. Send the rows again to create it.");
         }
         boolean keepsSchema = schema.sameSchema(base.schema());
         if (!hasBaseSchema(table.metadata()) || (keepsSchema && properties.isEmpty())) {
@@ -73,7 +74,7 @@ public final class SchemaChange {
         try {
             after = access.commit(table, change);
         } catch (RuntimeException | LinkageError e) {
-            throw access.client().explain(Act.CHANGE_SCHEMA, access.id(), e);
+            throw access.client().explain(CatalogAction.CHANGE_SCHEMA, access.id(), e);
         }
         if (!keepsSchema) {
             listener.schemaChanged(access.id().toString(), base.schema(), change.schema());
@@ -99,7 +100,7 @@ public final class SchemaChange {
         } catch (RuntimeException e) {
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,
-                    Act.CHANGE_SCHEMA.cannot(access.id()) + e.getMessage()
+                    CatalogAction.CHANGE_SCHEMA.cannot(access.id()) + e.getMessage()
                             + ". Check columns against the table's format version and partitioning.",
                     e);
         }

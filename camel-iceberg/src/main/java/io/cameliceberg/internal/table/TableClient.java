@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.table;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.Act;
+import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.commit.NewestVersion;
 import java.util.concurrent.atomic.AtomicReference;
@@ -130,7 +130,7 @@ public final class TableClient {
             // Operations refuse a table that was dropped and created again.
             return client.load(id);
         } catch (RuntimeException | LinkageError e) {
-            throw client.explain(Act.LOAD, id, e);
+            throw client.explain(CatalogAction.LOAD, id, e);
         }
     }
 
@@ -141,7 +141,7 @@ public final class TableClient {
             newest.offer(table.version(), mark);
             return table;
         } catch (RuntimeException | LinkageError e) {
-            throw client.explain(Act.LOAD, id, e);
+            throw client.explain(CatalogAction.LOAD, id, e);
         }
     }
 

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.table;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.Act;
+import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.catalog.TableNames;
 import io.cameliceberg.internal.event.TableListener;
 import java.nio.file.InvalidPathException;
@@ -68,7 +68,8 @@ public final class TableCreation {
             }
             failure = new IcebergException(
                     ErrorCode.INVALID_TABLE_NAME,
-                    Act.CREATE.cannot(access.id()) + "the name is taken, but not by an Iceberg table. Choose another.");
+                    CatalogAction.CREATE.cannot(access.id())
+                            + "the name is taken, but not by an Iceberg table. Choose another.");
         } catch (IcebergException e) {
             if (!e.retryable()) {
                 throw e;
@@ -116,6 +117,6 @@ public final class TableCreation {
     }
 
     private IcebergException invalid(String reason) {
-        return new IcebergException(ErrorCode.INVALID_OPTION, Act.CREATE.cannot(access.id()) + reason);
+        return new IcebergException(ErrorCode.INVALID_OPTION, CatalogAction.CREATE.cannot(access.id()) + reason);
     }
 }

@@ -4,6 +4,7 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.storage.LocalPaths;
 import io.cameliceberg.testing.LakeTest;
 import java.io.IOException;
 import java.nio.file.Files;

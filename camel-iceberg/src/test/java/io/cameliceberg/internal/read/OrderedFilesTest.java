@@ -2,7 +2,7 @@ package io.cameliceberg.internal.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cameliceberg.internal.catalog.LocalFileIO;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -47,7 +47,7 @@ public final class FlinkLoader {
                                 "warehouse",
                                 warehouse,
                                 "io-impl",
-                                "io.cameliceberg.internal.catalog.LocalFileIO"));
+                                "io.cameliceberg.internal.storage.LocalFileIO"));
                 Table table = catalog.loadTable(TableIdentifier.of("bench", "rows"));
                 RowType type = FlinkSchemaUtil.convert(table.schema());
                 DeserializationSchema<RowData> json = new JsonParserRowDataDeserializationSchema(

@@ -10,9 +10,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.internal.catalog.CatalogAccess;
 import io.cameliceberg.internal.catalog.CatalogAccess.Delegation;
+import io.cameliceberg.internal.catalog.CatalogCredentials;
 import io.cameliceberg.internal.catalog.CatalogKind;
 import io.cameliceberg.internal.catalog.CatalogOptions;
-import io.cameliceberg.internal.catalog.SignIn;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -112,20 +112,20 @@ public final class CatalogSettings {
         }
     }
 
-    private static SignIn signIn(IcebergConfiguration options, Map<String, String> properties) {
+    private static CatalogCredentials signIn(IcebergConfiguration options, Map<String, String> properties) {
         String username = orNull(options.getCatalogUsername());
         String password = orNull(options.getCatalogPassword());
         if (username != null || password != null) {
-            return new SignIn.Password(username, password);
+            return new CatalogCredentials.Password(username, password);
         }
         String token = stripped(options.getBearerToken());
         if (token != null) {
-            return new SignIn.Bearer(token);
+            return new CatalogCredentials.Bearer(token);
         }
         String service = orNull(stripped(options.getSigv4Service()));
         String region = orNull(stripped(options.getSigv4Region()));
         if (service != null) {
-            return new SignIn.SigV4(service, region);
+            return new CatalogCredentials.SigV4(service, region);
         }
         if (region != null) {
             throw invalid("sigv4Region needs sigv4Service, such as glue or s3tables.");
@@ -133,19 +133,19 @@ public final class CatalogSettings {
         return oauth2(options, properties);
     }
 
-    private static SignIn oauth2(IcebergConfiguration options, Map<String, String> properties) {
+    private static CatalogCredentials oauth2(IcebergConfiguration options, Map<String, String> properties) {
         String id = orNull(stripped(options.getOauth2ClientId()));
         String secret = stripped(options.getOauth2ClientSecret());
         String scope = orNull(options.getOauth2Scope());
         String server = orNull(stripped(options.getOauth2ServerUri()));
         if (id == null && secret == null && scope == null && server == null) {
-            return new SignIn.None();
+            return new CatalogCredentials.None();
         }
         if ((id == null || secret == null) && !properties.containsKey("credential")) {
             throw invalid("OAuth2 needs oauth2ClientId and oauth2ClientSecret, but "
                     + (id == null ? "oauth2ClientId" : "oauth2ClientSecret") + " is not set.");
         }
-        return new SignIn.OAuth2(id, requireNonNullElse(secret, ""), scope, server);
+        return new CatalogCredentials.OAuth2(id, requireNonNullElse(secret, ""), scope, server);
     }
 
     /** A value that was read from a file often ends with a line break. */

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.camel.options;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.Tls;
+import io.cameliceberg.internal.catalog.TlsSettings;
 import java.io.IOException;
 import java.net.Socket;
 import java.security.GeneralSecurityException;
@@ -21,7 +21,7 @@ final class CatalogTls {
     private CatalogTls() {}
 
     @SuppressWarnings("NullAway") // createSSLContext takes a null context, whatever its annotation says.
-    static @Nullable Tls read(@Nullable SSLContextParameters parameters, boolean skipVerify) {
+    static @Nullable TlsSettings read(@Nullable SSLContextParameters parameters, boolean skipVerify) {
         try {
             SSLContext context = parameters == null ? null : parameters.createSSLContext(parameters.getCamelContext());
             if (skipVerify) {
@@ -30,7 +30,7 @@ final class CatalogTls {
                 context.init(
                         keys == null ? null : keys.createKeyManagers(), new TrustManager[] {new Credulous()}, null);
             }
-            return context == null ? null : new Tls(parameters, context, skipVerify);
+            return context == null ? null : new TlsSettings(parameters, context, skipVerify);
         } catch (GeneralSecurityException | IOException | RuntimeCamelException e) {
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,

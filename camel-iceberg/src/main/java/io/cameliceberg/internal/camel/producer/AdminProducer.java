@@ -8,8 +8,8 @@ import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.CatalogSettings;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.PathNames;
+import io.cameliceberg.internal.catalog.CatalogAdmin;
 import io.cameliceberg.internal.catalog.CatalogClient;
-import io.cameliceberg.internal.catalog.CatalogEntries;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
@@ -57,7 +57,7 @@ public final class AdminProducer extends BlockingProducer {
         TableIdentifier id = names == null ? null : names.of(exchange);
         Namespace namespace = id == null ? Namespace.empty() : id.namespace();
         try (Loan<CatalogClient> client = sink.borrow(catalog)) {
-            CatalogEntries entries = new CatalogEntries(client.get());
+            CatalogAdmin entries = new CatalogAdmin(client.get());
             switch (operation) {
                 case LIST_NAMESPACES -> exchange.getMessage().setBody(entries.namespaces(namespace));
                 case LIST_TABLES -> exchange.getMessage().setBody(entries.tables(namespace));

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.catalog.folder;
 
-import io.cameliceberg.internal.catalog.LocalPaths;
+import io.cameliceberg.internal.storage.LocalPaths;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;

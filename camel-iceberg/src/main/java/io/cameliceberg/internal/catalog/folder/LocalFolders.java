@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.catalog.folder;
 
-import io.cameliceberg.internal.catalog.LocalFileIO;
-import io.cameliceberg.internal.catalog.LocalPaths;
-import io.cameliceberg.internal.catalog.SyncedFolders;
+import io.cameliceberg.internal.storage.LocalFileIO;
+import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.SyncedFolders;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.format.registry;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.LocalFileIO;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

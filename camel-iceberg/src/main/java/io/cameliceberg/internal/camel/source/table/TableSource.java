@@ -8,7 +8,7 @@ import io.cameliceberg.internal.camel.options.CatalogSettings;
 import io.cameliceberg.internal.camel.options.PathNames;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
-import io.cameliceberg.internal.catalog.LooseMetadata;
+import io.cameliceberg.internal.catalog.MetadataFileTable;
 import io.cameliceberg.internal.read.LoadedTable;
 import org.apache.camel.Exchange;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -19,21 +19,21 @@ public final class TableSource {
     public final CatalogOptions catalog;
     public final PathNames names;
 
-    private final @Nullable LooseMetadata file;
+    private final @Nullable MetadataFileTable file;
     /** A table that is in no catalog needs no namespace. */
     private final boolean isBareName;
 
     public TableSource(IcebergEndpoint endpoint) {
         IcebergConfiguration options = endpoint.getConfiguration();
         String location = orNull(options.getMetadataFile());
-        this.file = location == null ? null : LooseMetadata.of(location, orNull(options.getWarehouse()));
+        this.file = location == null ? null : MetadataFileTable.of(location, orNull(options.getWarehouse()));
         this.isBareName = file != null && !endpoint.getTable().contains(".");
         this.names = isBareName ? PathNames.ofNamespace(endpoint, endpoint.getTable()) : PathNames.ofTable(endpoint);
         this.catalog = CatalogSettings.read(file == null ? options : filesOnly(options, file));
     }
 
     /** A Hadoop catalog is only a FileIO, so its client serves for the storage options, and asks no server. */
-    private static IcebergConfiguration filesOnly(IcebergConfiguration given, LooseMetadata file) {
+    private static IcebergConfiguration filesOnly(IcebergConfiguration given, MetadataFileTable file) {
         IcebergConfiguration options = given.copy();
         options.clearCatalogGroups(group -> true);
         options.setCatalog(null);

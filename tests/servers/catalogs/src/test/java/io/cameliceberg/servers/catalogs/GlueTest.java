@@ -4,7 +4,7 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.storage.AwsSignIn;
+import io.cameliceberg.internal.storage.AwsOptionCredentials;
 import io.cameliceberg.servers.Servers;
 import io.cameliceberg.testing.rest.Gateway;
 import io.cameliceberg.testing.rest.Reply;
@@ -37,7 +37,7 @@ class GlueTest extends OnS3Contract {
                 "glue.endpoint",
                 Servers.MOTO.uri(),
                 "client.credentials-provider",
-                AwsSignIn.class.getName(),
+                AwsOptionCredentials.class.getName(),
                 "client.credentials-provider.access-key-id",
                 Servers.USER,
                 "client.credentials-provider.secret-access-key",

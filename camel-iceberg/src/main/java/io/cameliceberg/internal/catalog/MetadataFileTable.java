@@ -25,11 +25,11 @@ import org.jspecify.annotations.Nullable;
  * @param root the warehouse, or the file's own folder
  * @param inWarehouse whether the table's folders lie between the root and the file
  */
-public record LooseMetadata(String root, String name, boolean inWarehouse) {
+public record MetadataFileTable(String root, String name, boolean inWarehouse) {
     private static final Pattern FULL = Pattern.compile("(?s)([./\\\\]|[A-Za-z][\\w+.-]*:).*");
 
     /** Does no I/O. */
-    public static LooseMetadata of(String location, @Nullable String warehouse) {
+    public static MetadataFileTable of(String location, @Nullable String warehouse) {
         int slash = Math.max(location.lastIndexOf('/'), location.lastIndexOf('\\'));
         String name = location.substring(slash + 1);
         if (!name.endsWith(".metadata.json") && !name.endsWith(".metadata.json.gz")) {
@@ -40,7 +40,7 @@ public record LooseMetadata(String root, String name, boolean inWarehouse) {
             throw invalid("must be a full location, such as s3://bucket/orders/metadata/v3.metadata.json or a path that"
                     + " is absolute or starts with a dot; or a name alone, with such a location as warehouse.");
         }
-        return new LooseMetadata(CatalogChecks.location(root), name, slash < 0);
+        return new MetadataFileTable(CatalogChecks.location(root), name, slash < 0);
     }
 
     /** @param files a client of the Hadoop catalog in the root */
@@ -57,11 +57,11 @@ public record LooseMetadata(String root, String name, boolean inWarehouse) {
                 }
             }
         } catch (RuntimeException | LinkageError e) {
-            throw files.explain(Act.READ, table, e);
+            throw files.explain(CatalogAction.READ, table, e);
         }
         throw new IcebergException(
                 ErrorCode.NO_SUCH_TABLE,
-                Act.READ.cannot(table) + "there is no file " + locations.get(0) + ". Check metadataFile.");
+                CatalogAction.READ.cannot(table) + "there is no file " + locations.get(0) + ". Check metadataFile.");
     }
 
     private static Table open(FileIO io, InputFile file, TableIdentifier table) {
@@ -74,7 +74,8 @@ public record LooseMetadata(String root, String name, boolean inWarehouse) {
             }
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,
-                    Act.READ.cannot(table) + file.location() + " does not hold a table's metadata. Check metadataFile.",
+                    CatalogAction.READ.cannot(table) + file.location()
+                            + " does not hold a table's metadata. Check metadataFile.",
                     e);
         }
         return new BaseTable(new StaticTableOperations(metadata, io), table.toString(), report -> {});

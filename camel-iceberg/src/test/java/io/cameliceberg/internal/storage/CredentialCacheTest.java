@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.catalog;
+package io.cameliceberg.internal.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -6,19 +6,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-class RenewingTest {
+class CredentialCacheTest {
     private long now = 1_000_000;
     private int asked;
     private boolean down;
     private Duration lifetime = Duration.ofSeconds(100);
-    private final Renewing<Integer> value = new Renewing<>(this::issue, Duration.ofHours(1), () -> now);
+    private final CredentialCache<Integer> value = new CredentialCache<>(this::issue, Duration.ofHours(1), () -> now);
 
-    private Renewing.Issued<Integer> issue() {
+    private CredentialCache.Issued<Integer> issue() {
         asked++;
         if (down) {
             throw new IllegalStateException("down");
         }
-        return new Renewing.Issued<>(asked, lifetime);
+        return new CredentialCache.Issued<>(asked, lifetime);
     }
 
     private int after(int seconds) {

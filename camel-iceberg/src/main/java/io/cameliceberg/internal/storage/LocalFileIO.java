@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.catalog;
+package io.cameliceberg.internal.storage;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;

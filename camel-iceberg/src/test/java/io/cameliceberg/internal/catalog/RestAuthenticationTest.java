@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class RestSignInTest extends WithGateways {
+class RestAuthenticationTest extends WithGateways {
     private static final String CLIENT = "&oauth2ClientId=urn:app&oauth2ClientSecret=RAW(s&c+r%t)";
     private static final byte[] ROW = json("{'id':1}");
 

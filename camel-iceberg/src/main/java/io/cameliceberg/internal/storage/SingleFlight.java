@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.catalog;
+package io.cameliceberg.internal.storage;
 
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * Runs one call at a time, and gives its result or failure to every thread that was waiting when it began. So each
  * caller gets an answer that is newer than its question, and waits for two calls at most.
  */
-public final class SharedCall {
+public final class SingleFlight {
     private final Runnable call;
     private final AtomicLong begun = new AtomicLong();
     private final ReentrantLock lock = new ReentrantLock(true);
@@ -16,7 +16,7 @@ public final class SharedCall {
     private @Nullable RuntimeException failure;
 
     /** The call leaves its result where its callers look for it. */
-    public SharedCall(Runnable call) {
+    public SingleFlight(Runnable call) {
         this.call = call;
     }
 

@@ -14,7 +14,7 @@ import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.exceptions.ValidationException;
 
 /** What a failure says about the last time that a request was sent. The client may have sent it before. */
-public enum Answer {
+public enum RequestOutcome {
     /** It could not be signed, so it never reached the HTTP client. */
     NOT_BEGUN,
     /** No connection was made. */
@@ -34,7 +34,7 @@ public enum Answer {
 
     private static final int REQUEST_TIMEOUT = 408;
 
-    public static Answer of(Throwable failure) {
+    public static RequestOutcome of(Throwable failure) {
         if (failure instanceof SignInFailure unsigned) {
             return unsigned.answer();
         }

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.catalog;
+package io.cameliceberg.internal.storage;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
@@ -16,11 +16,11 @@ public final class LocalPaths {
 
     private LocalPaths() {}
 
-    static boolean hasScheme(String location) {
+    public static boolean hasScheme(String location) {
         return SCHEME.matcher(location).lookingAt();
     }
 
-    static boolean hasFileScheme(String location) {
+    public static boolean hasFileScheme(String location) {
         return FILE_SCHEME.matcher(location).lookingAt();
     }
 

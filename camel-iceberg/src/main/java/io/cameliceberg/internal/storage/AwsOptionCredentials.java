@@ -34,32 +34,32 @@ import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.regions.providers.InstanceProfileRegionProvider;
 
 /** The credentials that the {@code aws*} options give, for S3 and, loaded by name, for Iceberg's other AWS clients. */
-public final class AwsSignIn implements AwsCredentialsProvider {
+public final class AwsOptionCredentials implements AwsCredentialsProvider {
     private final AwsCredentialsProvider source;
     private final String cure;
     private final List<String> secrets;
 
-    private AwsSignIn(AwsCredentialsProvider source, String cure) {
+    private AwsOptionCredentials(AwsCredentialsProvider source, String cure) {
         this(source, cure, List.of());
     }
 
     /** @param secrets those that the source sends to a server, which may quote them */
-    private AwsSignIn(AwsCredentialsProvider source, String cure, List<String> secrets) {
+    private AwsOptionCredentials(AwsCredentialsProvider source, String cure, List<String> secrets) {
         this.secrets = secrets;
         this.source = source;
         this.cure = cure;
     }
 
     /** @param properties with or without the prefix of the provider's properties, which Iceberg takes off */
-    public static AwsSignIn create(Map<String, String> properties) {
+    public static AwsOptionCredentials create(Map<String, String> properties) {
         Map<String, String> named = new HashMap<>(properties);
         properties.forEach((key, value) -> named.putIfAbsent(AWS_PROVIDER + "." + key, value));
-        AwsSignIn base = base(named);
+        AwsOptionCredentials base = base(named);
         String role = named.get(AWS_ROLE_ARN);
         try {
             return role == null
                     ? base
-                    : new AwsSignIn(
+                    : new AwsOptionCredentials(
                             AwsRole.assume(base, named),
                             "Check awsRoleArn, awsRoleExternalId, the role's trust policy and the credentials that"
                                     + " assume it.",
@@ -70,22 +70,22 @@ public final class AwsSignIn implements AwsCredentialsProvider {
         }
     }
 
-    private static AwsSignIn base(Map<String, String> properties) {
+    private static AwsOptionCredentials base(Map<String, String> properties) {
         String key = properties.get(AWS_ACCESS_KEY_ID);
         String profile = properties.get(AWS_PROFILE);
         if (key != null) {
             AwsCredentials keys = keys(key, properties.get(AWS_SECRET_ACCESS_KEY), properties.get(AWS_SESSION_TOKEN));
-            return new AwsSignIn(StaticCredentialsProvider.create(keys), "Check awsAccessKeyId.");
+            return new AwsOptionCredentials(StaticCredentialsProvider.create(keys), "Check awsAccessKeyId.");
         }
         if (profile != null) {
-            return new AwsSignIn(ProfileCredentialsProvider.create(profile), "Check awsProfile.");
+            return new AwsOptionCredentials(ProfileCredentialsProvider.create(profile), "Check awsProfile.");
         }
         if (properties.containsKey(AWS_INSTANCE_ROLE)) {
-            return new AwsSignIn(
+            return new AwsOptionCredentials(
                     InstanceProfileCredentialsProvider.create(),
                     "awsInstanceRole is for an EC2 instance that has a role. In ECS and EKS, leave it out.");
         }
-        return new AwsSignIn(
+        return new AwsOptionCredentials(
                 DefaultCredentialsProvider.builder().build(),
                 "Set awsAccessKeyId and awsSecretAccessKey, or awsProfile, or have the catalog vend credentials.");
     }

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.catalog;
 
 /** What was being done when a failure came. The same answer from a catalog means different things for each. */
-public enum Act {
+public enum CatalogAction {
     CONNECT("open the catalog for"),
     LOAD("load"),
     /** Planning a scan, and reading its files. */
@@ -20,7 +20,7 @@ public enum Act {
 
     private final String verb;
 
-    Act(String verb) {
+    CatalogAction(String verb) {
         this.verb = verb;
     }
 

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.catalog;
+package io.cameliceberg.internal.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

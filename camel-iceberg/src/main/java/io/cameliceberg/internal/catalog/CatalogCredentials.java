@@ -4,15 +4,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** How to prove to a catalog who we are. No {@code toString} shows a secret. */
-public sealed interface SignIn {
+public sealed interface CatalogCredentials {
     default List<String> secrets() {
         return List.of();
     }
 
-    record None() implements SignIn {}
+    record None() implements CatalogCredentials {}
 
     /** For a database. */
-    record Password(@Nullable String username, @Nullable String password) implements SignIn {
+    record Password(@Nullable String username, @Nullable String password) implements CatalogCredentials {
         @Override
         public List<String> secrets() {
             return password == null ? List.of() : List.of(password);
@@ -29,7 +29,7 @@ public sealed interface SignIn {
             @Nullable String clientId,
             String clientSecret,
             @Nullable String scope,
-            @Nullable String serverUri) implements SignIn {
+            @Nullable String serverUri) implements CatalogCredentials {
         @Override
         public List<String> secrets() {
             return List.of(clientSecret);
@@ -41,7 +41,7 @@ public sealed interface SignIn {
         }
     }
 
-    record Bearer(String token) implements SignIn {
+    record Bearer(String token) implements CatalogCredentials {
         @Override
         public List<String> secrets() {
             return List.of(token);
@@ -54,5 +54,5 @@ public sealed interface SignIn {
     }
 
     /** With the credentials of the storage options. */
-    record SigV4(String service, @Nullable String region) implements SignIn {}
+    record SigV4(String service, @Nullable String region) implements CatalogCredentials {}
 }

@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param source the bean that the context was made from
  * @param skipVerify the context trusts any certificate, and the host's name is not to be checked either
  */
-public record Tls(@Nullable Object source, SSLContext context, boolean skipVerify) {
+public record TlsSettings(@Nullable Object source, SSLContext context, boolean skipVerify) {
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Tls tls && Objects.equals(source, tls.source) && skipVerify == tls.skipVerify;
+        return other instanceof TlsSettings tls && Objects.equals(source, tls.source) && skipVerify == tls.skipVerify;
     }
 
     @Override

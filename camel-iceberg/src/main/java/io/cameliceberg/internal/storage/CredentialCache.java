@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.catalog;
+package io.cameliceberg.internal.storage;
 
 import java.time.Duration;
 import java.util.Objects;
@@ -14,21 +14,21 @@ import org.slf4j.LoggerFactory;
  * A token that is fetched again by whoever uses it in the second half of its life. There is no timer and
  * no count of attempts, so no outage ends the renewals, and an idle route costs nothing.
  */
-final class Renewing<T> {
+public final class CredentialCache<T> {
     private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
     private static final long FOR_EVER = Duration.ofDays(36_500).toMillis();
     private static final long LEAST_PAUSE = 100;
     private static final long LONGEST_PAUSE = 10_000;
 
     /** @param lifetime null if the issuer does not say */
-    record Issued<T>(T value, @Nullable Duration lifetime) {}
+    public record Issued<T>(T value, @Nullable Duration lifetime) {}
 
     private record Held<T>(T value, long renewAt, long expiresAt) {}
 
     private final Supplier<Issued<T>> issuer;
     private final long longestUse;
     private final LongSupplier clock;
-    private final SharedCall fetch = new SharedCall(this::fetch);
+    private final SingleFlight fetch = new SingleFlight(this::fetch);
     private final AtomicReference<@Nullable Held<T>> held = new AtomicReference<>();
     private final AtomicBoolean renewingEarly = new AtomicBoolean();
 
@@ -36,14 +36,14 @@ final class Renewing<T> {
      * @param longestUse after this long a value is renewed, whatever its lifetime
      * @param clock in milliseconds
      */
-    Renewing(Supplier<Issued<T>> issuer, Duration longestUse, LongSupplier clock) {
+    public CredentialCache(Supplier<Issued<T>> issuer, Duration longestUse, LongSupplier clock) {
         this.issuer = issuer;
         this.longestUse = longestUse.toMillis();
         this.clock = clock;
     }
 
     /** Throws what the issuer throws, but only once the last value has expired. */
-    T get() {
+    public T get() {
         Held<T> known = held.get();
         if (known == null || clock.getAsLong() >= known.expiresAt()) {
             fetch.run();
@@ -58,7 +58,7 @@ final class Renewing<T> {
     }
 
     /** The value was refused before its time. Does nothing if it has been replaced since. */
-    void reject(T value) {
+    public void reject(T value) {
         held.updateAndGet(known -> known != null && known.value().equals(value) ? new Held<>(value, 0, 0) : known);
     }
 

@@ -19,24 +19,24 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.SupportsBulkOperations;
 
 /** Finds, lists and drops what a catalog holds. Every failure is an {@link IcebergException}. */
-public final class CatalogEntries {
+public final class CatalogAdmin {
     private final CatalogClient client;
 
-    public CatalogEntries(CatalogClient client) {
+    public CatalogAdmin(CatalogClient client) {
         this.client = client;
     }
 
     /** The catalog's own object, which knows whether the server is to plan its scans. */
     public Table table(TableIdentifier id) {
-        return call(Act.LOAD, id, catalog -> {
+        return call(CatalogAction.LOAD, id, catalog -> {
             if (MissingNames.wouldLoadMetadataTable(catalog, id)) {
-                throw missing(Act.LOAD, id);
+                throw missing(CatalogAction.LOAD, id);
             }
             // A bean may cache its tables.
             catalog.invalidateTable(id);
             Table table = catalog.loadTable(id);
             if (table instanceof BaseMetadataTable || !(table instanceof HasTableOperations)) {
-                throw missing(Act.LOAD, id);
+                throw missing(CatalogAction.LOAD, id);
             }
             return table;
         });
@@ -46,9 +46,9 @@ public final class CatalogEntries {
     public List<String> namespaces(Namespace parent) {
         TableIdentifier all = TableIdentifier.of(parent.isEmpty() ? Namespace.of("*") : parent, "*");
         return call(
-                Act.LIST,
+                CatalogAction.LIST,
                 all,
-                catalog -> namespacesOf(catalog, Act.LIST, all).listNamespaces(parent).stream()
+                catalog -> namespacesOf(catalog, CatalogAction.LIST, all).listNamespaces(parent).stream()
                         .map(Namespace::toString)
                         .sorted()
                         .toList());
@@ -56,7 +56,7 @@ public final class CatalogEntries {
 
     public List<String> tables(Namespace namespace) {
         return call(
-                Act.LIST,
+                CatalogAction.LIST,
                 TableIdentifier.of(namespace, "*"),
                 catalog -> catalog.listTables(namespace).stream()
                         .map(TableIdentifier::name)
@@ -79,8 +79,8 @@ public final class CatalogEntries {
     }
 
     private void drop(TableIdentifier id, boolean purge) {
-        if (!call(Act.DROP, id, catalog -> catalog.dropTable(id, purge))) {
-            throw missing(Act.DROP, id);
+        if (!call(CatalogAction.DROP, id, catalog -> catalog.dropTable(id, purge))) {
+            throw missing(CatalogAction.DROP, id);
         }
     }
 
@@ -91,7 +91,7 @@ public final class CatalogEntries {
                 folders.removeEmptyFolder(id);
             }
         } catch (RuntimeException e) {
-            IcebergException cause = client.explain(Act.MAINTAIN, id, e);
+            IcebergException cause = client.explain(CatalogAction.MAINTAIN, id, e);
             throw new IcebergException(
                     cause.code(),
                     "The table " + id
@@ -103,12 +103,15 @@ public final class CatalogEntries {
 
     public void dropNamespace(Namespace namespace) {
         TableIdentifier all = TableIdentifier.of(namespace, "*");
-        if (!call(Act.DROP, all, catalog -> namespacesOf(catalog, Act.DROP, all).dropNamespace(namespace))) {
-            throw missing(Act.DROP, all);
+        if (!call(
+                CatalogAction.DROP,
+                all,
+                catalog -> namespacesOf(catalog, CatalogAction.DROP, all).dropNamespace(namespace))) {
+            throw missing(CatalogAction.DROP, all);
         }
     }
 
-    private <T> T call(Act act, TableIdentifier id, Function<Catalog, T> request) {
+    private <T> T call(CatalogAction act, TableIdentifier id, Function<Catalog, T> request) {
         Catalog catalog = client.catalog(id);
         try {
             return request.apply(catalog);
@@ -127,7 +130,7 @@ public final class CatalogEntries {
         }
     }
 
-    private static SupportsNamespaces namespacesOf(Catalog catalog, Act act, TableIdentifier id) {
+    private static SupportsNamespaces namespacesOf(Catalog catalog, CatalogAction act, TableIdentifier id) {
         if (catalog instanceof SupportsNamespaces namespaces) {
             return namespaces;
         }
@@ -136,7 +139,7 @@ public final class CatalogEntries {
                 act.cannot(id) + "the catalog has no namespaces. Set catalog to a bean that has SupportsNamespaces.");
     }
 
-    private static IcebergException missing(Act act, TableIdentifier id) {
+    private static IcebergException missing(CatalogAction act, TableIdentifier id) {
         return new IcebergException(
                 ErrorCode.NO_SUCH_TABLE,
                 act.cannot(id)
