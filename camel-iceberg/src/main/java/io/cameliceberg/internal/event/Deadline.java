@@ -13,20 +13,26 @@ import java.util.function.Supplier;
 
 /** The {@code writeTimeout} of one exchange, which every wait of its thread observes. */
 public final class Deadline {
+    private final Clock clock;
     private final Duration timeout;
     private final String table;
     private volatile long start;
 
-    /** @param timeout zero for none */
     public Deadline(Duration timeout, String table) {
+        this(Clock.SYSTEM, timeout, table);
+    }
+
+    /** @param timeout zero for none */
+    public Deadline(Clock clock, Duration timeout, String table) {
+        this.clock = clock;
         this.timeout = timeout;
         this.table = table;
-        this.start = timeout.isZero() ? 0 : System.nanoTime();
+        this.start = timeout.isZero() ? 0 : clock.nanoTime();
     }
 
     /** Gives the whole timeout again, to work that is done for the exchange during its commit. */
     public void restart() {
-        start = System.nanoTime();
+        start = clock.nanoTime();
     }
 
     public boolean isSet() {
@@ -34,7 +40,7 @@ public final class Deadline {
     }
 
     public long nanosLeft() {
-        return isSet() ? TimeUnit.NANOSECONDS.convert(timeout) - (System.nanoTime() - start) : Long.MAX_VALUE;
+        return isSet() ? TimeUnit.NANOSECONDS.convert(timeout) - (clock.nanoTime() - start) : Long.MAX_VALUE;
     }
 
     public void check() {

@@ -9,10 +9,12 @@ import io.cameliceberg.internal.batch.TableWriters;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.Gauges;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.Listeners;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.ingest.Staging;
 import io.cameliceberg.internal.maintenance.Upkeep;
 import io.cameliceberg.internal.memory.MemoryBudget;
@@ -43,14 +45,17 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     public final TableWriters lanes;
     public final Upkeep upkeep;
     public final KeyIndex keyIndex;
+    private final Clock clock;
     private final Readiness readiness = new Readiness(this);
     private volatile boolean closed;
 
-    public ComponentRuntime(long maxBufferBytes, List<TableListener> listeners) {
+    public ComponentRuntime(
+            long maxBufferBytes, List<TableListener> listeners, Clock clock, ComponentThreads.PoolSource pools) {
+        this.clock = clock;
         ManifestWorkers.prepare();
         this.listener = Listeners.of(
                 Stream.concat(listeners.stream(), Stream.of(readiness)).toList());
-        this.workers = new ComponentThreads(listener);
+        this.workers = new ComponentThreads(pools, clock, listener);
         this.budget = new MemoryBudget(maxBufferBytes, this::makeRoom);
         this.writers = new WriterPool(maxBufferBytes / 8);
         this.keyIndex = new KeyIndex(maxBufferBytes / 2);
@@ -58,8 +63,24 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         this.upkeep = new Upkeep(maxBufferBytes / 4, listener);
         this.lanes = new TableWriters(
                 (client, table) -> new TableWriter(table.toString(), new TableHandle(client, table, listener), this));
-        workers.every(BETWEEN_SWEEPS, lanes::sweep);
+        scheduleSweep();
         listener.started(this);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void scheduleSweep() {
+        workers.scheduleBlocking(BETWEEN_SWEEPS, () -> {
+            scheduleSweep();
+            lanes.sweep();
+        });
+    }
+
+    public Clock clock() {
+        return clock;
+    }
+
+    public Threads threads() {
+        return workers;
     }
 
     public TableListener listener() {

@@ -1,98 +1,105 @@
 package io.cameliceberg.internal.runtime;
 
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.event.Threads;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The threads of one component. They start on demand and end when idle. */
-public final class ComponentThreads {
-    private static final int MOST_COMMITS = 64;
-    private static final int MOST_REPLY_THREADS_PER_COMMIT = 8;
-    private static final int IDLE_SECONDS = 30;
-    /** Enough for idle threads to end. */
-    private static final Duration THREADS_END = Duration.ofSeconds(1);
+/** The three thread pools and the timer of one component. A pool starts threads on demand, and ends those that idle. */
+public final class ComponentThreads implements Threads {
+    private static final int MAX_COMMIT_THREADS = 64;
 
-    /** Encodes and stores files. Its tasks wait for nothing but storage. */
-    public final ExecutorService files =
-            pool("files", Math.max(4, Runtime.getRuntime().availableProcessors()), new LinkedBlockingQueue<>());
+    /** How long a stop waits for the commit threads, which is enough for idle ones to end. */
+    private static final Duration IDLE_THREADS_END = Duration.ofSeconds(1);
 
-    /** Has one task at a time for each table. */
-    public final ExecutorService commits = pool("commit", MOST_COMMITS, new LinkedBlockingQueue<>());
+    /** Camel's {@code ExecutorServiceManager}, which this package may not import. A pool that is shut down must throw. */
+    public interface PoolSource {
+        /** Its queue has no bound. */
+        ExecutorService newFixedPool(String name, int threads);
 
-    /** Runs the rest of users' routes, which may block and may write again, so it has no bound and no queue. */
-    public final ExecutorService replies = pool("reply", 0, new SynchronousQueue<>());
+        ExecutorService newCachedPool(String name);
 
-    private final ScheduledThreadPoolExecutor timer =
-            new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
+        ScheduledExecutorService newTimer(String name);
 
+        /** Interrupts no task, and waits for none. */
+        void shutdown(ExecutorService pool);
+    }
+
+    private final PoolSource source;
+    private final Clock clock;
     private final TableListener listener;
+    private final ExecutorService filePool;
+    private final ExecutorService commitPool;
+    private final ExecutorService blockingPool;
+    private final ScheduledExecutorService timer;
+    public final Executor files;
+    public final Executor commits;
+    public final Executor replies;
 
-    ComponentThreads(TableListener listener) {
+    ComponentThreads(PoolSource source, Clock clock, TableListener listener) {
+        this.source = source;
+        this.clock = clock;
         this.listener = listener;
-        timer.setRemoveOnCancelPolicy(true);
+        this.filePool =
+                source.newFixedPool("files", Math.max(4, Runtime.getRuntime().availableProcessors()));
+        this.commitPool = source.newFixedPool("commit", MAX_COMMIT_THREADS);
+        this.blockingPool = source.newCachedPool("blocking");
+        this.timer = source.newTimer("timer");
+        this.files = task -> execute(filePool, task);
+        this.commits = task -> execute(commitPool, task);
+        this.replies = task -> execute(blockingPool, task);
     }
 
-    /** A task that comes after the stop runs on its caller's thread, so that no exchange is left waiting. */
-    private ExecutorService pool(String name, int threads, BlockingQueue<Runnable> queue) {
-        int most = threads == 0 ? Integer.MAX_VALUE : threads;
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                threads, most, IDLE_SECONDS, TimeUnit.SECONDS, queue, named(name), (task, stopped) -> task.run());
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
+    @Override
+    public Executor files() {
+        return files;
     }
 
-    private ThreadFactory named(String name) {
-        AtomicInteger count = new AtomicInteger();
-        return task -> {
-            Thread thread = new Thread(task, "iceberg-" + name + "-" + count.incrementAndGet());
-            thread.setDaemon(true);
-            thread.setUncaughtExceptionHandler((ended, failure) -> report(failure));
-            return thread;
-        };
+    @Override
+    public Executor commits() {
+        return commits;
     }
 
-    /** Runs a short task after a while; never, if the component has stopped. */
-    public Future<?> later(Duration delay, Runnable task) {
-        return timer.schedule(() -> runAndReport(task), TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
+    @Override
+    public Executor blocking() {
+        return replies;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
-    void every(Duration period, Runnable task) {
-        timer.scheduleWithFixedDelay(
-                () -> runAndReport(task), period.toNanos(), period.toNanos(), TimeUnit.NANOSECONDS);
-    }
-
-    /** For a task whose failure nobody would look at, or which must not keep the next from running. */
-    void runAndReport(Runnable task) {
+    private void execute(ExecutorService pool, Runnable task) {
         try {
-            task.run();
-        } catch (RuntimeException | Error failure) {
-            report(failure);
+            pool.execute(() -> runAndReport(task));
+        } catch (RejectedExecutionException stopped) {
+            runAndReport(task);
         }
     }
 
-    private void report(Throwable failure) {
-        InternalErrors.report(
-                listener,
-                InternalErrors.of("finish a task on " + Thread.currentThread().getName(), failure));
+    @Override
+    public Future<?> schedule(Duration delay, Runnable task) {
+        try {
+            return clock.schedule(timer, delay, () -> runAndReport(task));
+        } catch (RejectedExecutionException stopped) {
+            return new CompletableFuture<>();
+        }
     }
 
-    /** Lets the exchanges of one commit go on: a few at a time, since they may be thousands. */
+    public Future<?> later(Duration delay, Runnable task) {
+        return schedule(delay, task);
+    }
+
     public void reply(List<Runnable> tasks) {
         AtomicInteger next = new AtomicInteger();
-        for (int i = 0; i < Math.min(tasks.size(), MOST_REPLY_THREADS_PER_COMMIT) && next.get() < tasks.size(); i++) {
+        for (int i = 0; i < Math.min(tasks.size(), 8) && next.get() < tasks.size(); i++) {
             replies.execute(() -> {
                 for (int task = next.getAndIncrement(); task < tasks.size(); task = next.getAndIncrement()) {
                     runAndReport(tasks.get(task));
@@ -101,31 +108,37 @@ public final class ComponentThreads {
         }
     }
 
-    /**
-     * Tasks under way run to their end: to interrupt a commit would only make its outcome unknown.
-     *
-     * @param afterCommits runs once no commit is under way: at once, or else later on a thread of its own
-     */
-    void stop(Runnable afterCommits) {
-        timer.shutdownNow();
-        files.shutdown();
-        commits.shutdown();
-        replies.shutdown();
-        if (awaitCommits(THREADS_END)) {
-            afterCommits.run();
-        } else {
-            named("stop")
-                    .newThread(() -> {
-                        awaitCommits(ChronoUnit.FOREVER.getDuration());
-                        afterCommits.run();
-                    })
-                    .start();
+    void runAndReport(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error failure) {
+            String action = "finish a task on " + Thread.currentThread().getName();
+            InternalErrors.report(listener, InternalErrors.of(action, failure));
         }
     }
 
-    private boolean awaitCommits(Duration patience) {
+    /**
+     * Lets running tasks finish, because interrupting a commit would only make its outcome unknown.
+     *
+     * @param afterCommits runs once no commit is under way: before this returns, or else later on another thread
+     */
+    void stop(Runnable afterCommits) {
+        timer.shutdownNow();
+        List.of(timer, filePool, commitPool).forEach(source::shutdown);
+        if (awaitCommits(IDLE_THREADS_END)) {
+            afterCommits.run();
+        } else {
+            blocking().execute(() -> {
+                awaitCommits(ChronoUnit.FOREVER.getDuration());
+                afterCommits.run();
+            });
+        }
+        source.shutdown(blockingPool);
+    }
+
+    private boolean awaitCommits(Duration timeout) {
         try {
-            return commits.awaitTermination(TimeUnit.NANOSECONDS.convert(patience), TimeUnit.NANOSECONDS);
+            return commitPool.awaitTermination(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
         } catch (InterruptedException interrupt) {
             Thread.currentThread().interrupt();
             return false;
