@@ -25,7 +25,7 @@ public record StorageOptions(Map<String, String> values) {
         Map<String, String> own = new HashMap<>(values);
         if (values.keySet().stream().anyMatch(key -> key.startsWith(StoreProperties.AWS_PROVIDER))) {
             // By name, since the class cannot be loaded without the SDK.
-            own.put(StoreProperties.AWS_PROVIDER, getClass().getPackageName() + ".AwsSignIn");
+            own.put(StoreProperties.AWS_PROVIDER, getClass().getPackageName() + ".AwsOptionCredentials");
         }
         own.putAll(catalogProperties);
         for (String key : List.of(StoreProperties.AWS_REGION, StoreProperties.S3_ENDPOINT)) {
