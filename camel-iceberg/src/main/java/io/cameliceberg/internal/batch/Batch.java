@@ -4,7 +4,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.maintenance.UpkeepOptions;
-import io.cameliceberg.internal.memory.MemoryBudget;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.Feed;
 import io.cameliceberg.internal.offsets.Span;
 import io.cameliceberg.internal.operation.Effect;
@@ -87,7 +87,7 @@ public final class Batch {
     Future<?> alarm;
 
     private final ComponentRuntime sink;
-    private final MemoryBudget budget;
+    private final MemoryPool budget;
     private final Map<TableWriter, TableBatch> tables = new LinkedHashMap<>(2);
     private long rows;
     private long inputBytes;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.internal.batch.WriteHandle;
-import io.cameliceberg.internal.memory.MemoryBudget;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.operation.upsert.ChangeSpill;
 import io.cameliceberg.internal.operation.upsert.Changes;
 import java.util.ArrayList;
@@ -32,14 +32,14 @@ public final class ChangeGroup extends RowGroup {
     }
 
     private final Arrivals arrivals;
-    private final MemoryBudget budget;
+    private final MemoryPool budget;
     private final List<Run> runs = new ArrayList<>();
     private final List<ChangeSpill> spills = new ArrayList<>(0);
     private long lastArrival;
     private long lastRunWeight;
     private long heapBytes;
 
-    public ChangeGroup(Shape shape, Arrivals arrivals, MemoryBudget budget) {
+    public ChangeGroup(Shape shape, Arrivals arrivals, MemoryPool budget) {
         super(shape);
         this.arrivals = arrivals;
         this.budget = budget;

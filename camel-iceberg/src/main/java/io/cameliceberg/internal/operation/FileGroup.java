@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.memory.MemoryBudget;
-import io.cameliceberg.internal.parquet.MemoryShare;
+import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.parquet.OpenFiles;
 import java.util.Arrays;
 import java.util.List;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Rows of a batch that go into the same files: those of many exchanges, or of one that is large or has a key. */
 public final class FileGroup extends RowGroup {
-    private final MemoryBudget budget;
+    private final MemoryPool budget;
     private final Executor executor;
     private final MemoryShare memory;
     /** The rows that have not gone to the files. */
@@ -23,7 +23,7 @@ public final class FileGroup extends RowGroup {
     private long weight;
     private long weighed;
 
-    public FileGroup(Shape shape, MemoryBudget budget, Executor executor) {
+    public FileGroup(Shape shape, MemoryPool budget, Executor executor) {
         super(shape);
         this.budget = budget;
         this.executor = executor;

@@ -4,6 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.IndexedBlock;
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.storage.Upload;
 import java.io.IOException;
 import java.util.Arrays;

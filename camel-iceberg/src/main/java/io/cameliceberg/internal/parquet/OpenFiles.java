@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.parquet;
 
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.memory.MemoryBudget;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.operation.Shape;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,7 +18,7 @@ public final class OpenFiles {
     private static final int BLOCKS_AHEAD = 12;
 
     private final DataFileWriter writer;
-    private final MemoryBudget budget;
+    private final MemoryPool budget;
     private final Executor executor;
     private CompletableFuture<?> writing = CompletableFuture.completedFuture(null);
     /** The writes of the last blocks, oldest first. */
@@ -26,7 +26,7 @@ public final class OpenFiles {
     /** Blocks that have been written, whose arrays the next rows can have. */
     private final Queue<RowBlock> spares = new ConcurrentLinkedQueue<>();
 
-    public OpenFiles(Shape shape, MemoryBudget budget, Executor executor) {
+    public OpenFiles(Shape shape, MemoryPool budget, Executor executor) {
         this.writer = new DataFileWriter(shape.layout(), budget.share(2));
         this.budget = budget;
         this.executor = executor;

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.parquet;
 
+import io.cameliceberg.internal.memory.MemoryShare;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;

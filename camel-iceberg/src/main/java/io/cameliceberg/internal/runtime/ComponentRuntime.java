@@ -17,7 +17,7 @@ import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.ingest.Staging;
 import io.cameliceberg.internal.maintenance.Upkeep;
-import io.cameliceberg.internal.memory.MemoryBudget;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.Feed;
 import io.cameliceberg.internal.offsets.Holder;
 import io.cameliceberg.internal.operation.upsert.KeyIndex;
@@ -38,7 +38,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     private static final int STOP_SECONDS = 10;
 
     public final TableListener listener;
-    public final MemoryBudget budget;
+    public final MemoryPool budget;
     public final WriterPool writers;
     public final Staging staging;
     public final ComponentThreads workers;
@@ -56,7 +56,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         this.listener = Listeners.of(
                 Stream.concat(listeners.stream(), Stream.of(readiness)).toList());
         this.workers = new ComponentThreads(pools, clock, listener);
-        this.budget = new MemoryBudget(maxBufferBytes, this::makeRoom);
+        this.budget = new MemoryPool(maxBufferBytes, this::makeRoom);
         this.writers = new WriterPool(maxBufferBytes / 8);
         this.keyIndex = new KeyIndex(maxBufferBytes / 2);
         this.staging = new Staging(maxBufferBytes);

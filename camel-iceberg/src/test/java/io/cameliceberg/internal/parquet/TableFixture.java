@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.parquet;
 
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.memory.MemoryShare;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -3,7 +3,7 @@ package io.cameliceberg.internal.rewrite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cameliceberg.internal.parquet.MemoryShare;
+import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.scan.FileRows;
 import io.cameliceberg.internal.table.TableVersion;

@@ -3,7 +3,7 @@ package io.cameliceberg.internal.operation.overwrite;
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.CommitFiles;
 import io.cameliceberg.internal.commit.Edit;
-import io.cameliceberg.internal.parquet.MemoryShare;
+import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.rewrite.FileRewriter;
 import io.cameliceberg.internal.scan.BoundFilter;

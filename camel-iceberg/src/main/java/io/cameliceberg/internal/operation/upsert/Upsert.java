@@ -4,7 +4,7 @@ import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.CommitFiles;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.commit.Edit;
-import io.cameliceberg.internal.parquet.MemoryShare;
+import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;

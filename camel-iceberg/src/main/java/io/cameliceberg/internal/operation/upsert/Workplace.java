@@ -1,9 +1,9 @@
 package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.parquet.DataFileWriter;
 import io.cameliceberg.internal.parquet.FileLayout;
-import io.cameliceberg.internal.parquet.MemoryShare;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.BitSet;

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.parquet;
+package io.cameliceberg.internal.memory;
 
 /** A writer's part of the memory budget. It never blocks. */
 @FunctionalInterface

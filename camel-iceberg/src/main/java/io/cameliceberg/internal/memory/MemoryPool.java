@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.memory;
 
 import io.cameliceberg.internal.event.Deadline;
-import io.cameliceberg.internal.parquet.MemoryShare;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -11,7 +10,7 @@ import java.util.function.Consumer;
  * The heap that all writes may take together. Only an exchange that holds nothing yet waits for room; one that is
  * under way is told to flush instead. So whatever holds memory can always go on and free it.
  */
-public final class MemoryBudget {
+public final class MemoryPool {
     private static final long SMALLEST_BLOCK = 64 << 10;
     private static final long LARGEST_BLOCK = 2 << 20;
 
@@ -23,7 +22,7 @@ public final class MemoryBudget {
     private final AtomicLong used = new AtomicLong();
 
     /** @param whenFull makes the open batches free their memory */
-    public MemoryBudget(long limit, Runnable whenFull) {
+    public MemoryPool(long limit, Runnable whenFull) {
         this.limit = limit;
         this.whenFull = whenFull;
     }
