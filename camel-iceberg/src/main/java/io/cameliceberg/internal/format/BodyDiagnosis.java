@@ -5,11 +5,12 @@ import java.io.IOException;
 import java.util.Arrays;
 
 /**
- * Judges a body whose first row is not a JSON object. Either it is JSON with some bad rows, each of which is a dead
- * letter, or it is something else, such as CSV or gzip, and is refused whole and not line by line.
+ * Decides what to do with a body whose first row is not a JSON object. JSON with some bad rows is read on, and each
+ * bad row becomes a dead letter. Anything else, such as CSV or gzip, is refused whole, so that it does not make a dead
+ * letter of each line.
  */
 final class BodyDiagnosis {
-    /** If so much of the start has rows, the rest is not looked at. */
+    /** If the first 64 KB hold rows, the body is JSON, and the rest is not examined. */
     private static final int HEAD_BYTES = 64 << 10;
 
     private final ReadLimits limits;

@@ -17,9 +17,16 @@ import java.util.Map;
 import java.util.stream.BaseStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the rows of a body, whatever it is. One reader serves the bodies of an exchange in turn. */
+/**
+ * Reads a message body as rows of tokens. This is where every row enters the component.
+ *
+ * <p>A body of bytes (an array, text, a file or a stream) goes to the {@link RowReader} of its format. A collection is
+ * read element by element, each as a body. Any other object, such as a map or a POJO, is one row.
+ *
+ * <p>One instance reads the bodies of an exchange in turn, and reuses one {@link Row} for all of them.
+ */
 public final class BodyReader implements Closeable {
-    /** Replaces a body, or an element of one, of a type that only the caller knows with one that is known here. */
+    /** Converts the types that only the caller knows, such as Camel's files, into a type that this reader knows. */
     @FunctionalInterface
     public interface Adapter {
         @Nullable
@@ -29,7 +36,7 @@ public final class BodyReader implements Closeable {
         default void checkReplacementCharacter() throws IOException {}
     }
 
-    /** Wraps what the iterator of a body has thrown, which tells it from a fault of ours. */
+    /** Wraps an exception from the user's own iterator, so that it is not taken for a bug of ours. */
     public static final class IterationException extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
@@ -43,30 +50,30 @@ public final class BodyReader implements Closeable {
     private final @Nullable RefusedRows refused;
     private final Row row = new Row();
     private final JsonScanner scanner;
-    private final @Nullable RegistryValueReader framed;
+    private final PayloadFormat.@Nullable Lookup registry;
     private final Deque<CollectionElements> collections = new ArrayDeque<>(2);
     private @Nullable Object unread;
-    private @Nullable JsonRowReader json;
+    private @Nullable RowReader reader;
     private @Nullable InputStream stream;
-    /** Whether the row holds a framed value that has not been returned. */
-    private boolean decoded;
-
     /** @param refused where rows that are not JSON or past a limit go; without it, JSON ends at the first of them */
     public BodyReader(ReadLimits limits, Adapter adapter, @Nullable RefusedRows refused) {
         this(limits, adapter, refused, null);
     }
 
-    /** @param formats decodes the bytes that start with a schema id; without it, all bytes are JSON */
+    /** @param registry decodes the bytes that start with a schema id; without it, all bytes are JSON */
     public BodyReader(
-            ReadLimits limits, Adapter adapter, @Nullable RefusedRows refused, PayloadFormat.@Nullable Lookup formats) {
-        this.framed = formats == null ? null : new RegistryValueReader(formats, row, limits, refused);
+            ReadLimits limits,
+            Adapter adapter,
+            @Nullable RefusedRows refused,
+            PayloadFormat.@Nullable Lookup registry) {
+        this.registry = registry;
         this.scanner = new JsonScanner(row.tokens(), limits.maxDepth());
         this.limits = limits;
         this.adapter = adapter;
         this.refused = refused;
     }
 
-    /** Starts on a body, after the last has ended. A stream is closed once it has been read. */
+    /** Starts on a body, once the previous one has been read to its end. A stream is closed once it has been read. */
     public void open(@Nullable Object body) {
         unread = body;
     }
@@ -74,12 +81,8 @@ public final class BodyReader implements Closeable {
     /** The next row, good or bad, which is valid until the next call; null at the end of the body. */
     public @Nullable Row next() throws IOException {
         while (true) {
-            if (decoded) {
-                close();
-                return checked();
-            }
-            if (json != null) {
-                if (json.next()) {
+            if (reader != null) {
+                if (reader.next()) {
                     return checked();
                 }
                 close();
@@ -98,7 +101,7 @@ public final class BodyReader implements Closeable {
                 }
             }
             Object known = adapter.adapt(element);
-            if (known != null && !openJson(known)) {
+            if (known != null && !openBytes(known)) {
                 Iterator<?> elements = collections.size() < limits.maxDepth() ? elementsOf(known) : null;
                 if (elements == null) {
                     return tokenize(known);
@@ -109,7 +112,7 @@ public final class BodyReader implements Closeable {
         }
     }
 
-    private boolean openJson(Object body) throws IOException {
+    private boolean openBytes(Object body) throws IOException {
         ByteWindow window;
         if (body instanceof byte[] bytes) {
             window = new ByteWindow(bytes);
@@ -124,24 +127,34 @@ public final class BodyReader implements Closeable {
             buffer.get(buffer.position(), bytes);
             window = new ByteWindow(bytes);
         } else if (body instanceof File file) {
-            return openJson(file.toPath());
+            return openBytes(file.toPath());
         } else if (body instanceof Path file) {
-            return openJson(Files.newInputStream(file));
+            return openBytes(Files.newInputStream(file));
         } else if (body instanceof InputStream in) {
             stream = in;
             window = new ByteWindow(in, limits.maxRowBytes());
         } else {
             return false;
         }
-        boolean text = body instanceof CharSequence;
-        decoded = framed != null && !text && framed.read(window);
-        json = decoded ? null : new JsonRowReader(window, text, row, scanner, limits, refused);
+        reader = readerFor(window, body instanceof CharSequence);
         return true;
+    }
+
+    /**
+     * The one place that chooses the format of a body of bytes. It may look at the first bytes, but consumes none.
+     *
+     * @param isText whether the body was a String, in which case its dead letters are Strings too
+     */
+    private RowReader readerFor(ByteWindow body, boolean isText) throws IOException {
+        if (registry != null && !isText && RegistryValueReader.matches(body)) {
+            return new RegistryValueReader(body, registry, row, limits, refused);
+        }
+        return new JsonRowReader(body, isText, row, scanner, limits, refused);
     }
 
     /** Returns false if its elements are refused together, as the present row. */
     private boolean openCollection(Iterator<?> elements) throws IOException {
-        CollectionElements collection = new CollectionElements(elements, limits, framed == null);
+        CollectionElements collection = new CollectionElements(elements, limits, registry == null);
         collections.push(collection);
         RowFault fault = collection.fault();
         if (fault != null) {
@@ -201,8 +214,7 @@ public final class BodyReader implements Closeable {
 
     @Override
     public void close() throws IOException {
-        json = null;
-        decoded = false;
+        reader = null;
         InputStream open = stream;
         stream = null;
         if (open != null) {

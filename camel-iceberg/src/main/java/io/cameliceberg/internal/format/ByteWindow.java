@@ -38,7 +38,7 @@ final class ByteWindow {
     }
 
     /**
-     * Reads on, keeping the unread bytes, which may move. It fills the window, so that a row is scanned again only
+     * Reads more of the body. The unread bytes are kept, but may move. It fills the window, so that a row is scanned again only
      * when the window has doubled, however few bytes the stream gives at a time.
      *
      * @return false, with nothing moved, if the body has ended or the window can hold no more

@@ -6,7 +6,9 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What a body whose first row is not a JSON object seems to be, going by its first bytes. */
+/**
+ * Recognizes, by its first bytes, a body that is not JSON, so that the error can say what it is and how to load it.
+ */
 enum FileSignature {
     GZIP("a gzip file", Cure.UNPACK, "\\x1f\\x8b"),
     ZSTD("a zstd file", Cure.UNPACK, "\\x28\\xb5\\x2f\\xfd"),
@@ -31,7 +33,7 @@ enum FileSignature {
     TEXT("plain text", Cure.SEND_JSON, "");
 
     private static final int SAMPLE_BYTES = 2048;
-    private static final int MOST_TEXT_LINES_PER_ROW = 100;
+    private static final int MAX_TEXT_LINES_PER_ROW = 100;
     private static final List<FileSignature> WITHOUT_PROOF = List.of(XML, BINARY, CSV);
 
     private static final class Cure {
@@ -75,7 +77,7 @@ enum FileSignature {
                 .orElseThrow();
     }
 
-    /** Whether its signature proves it, so that the body has no rows whatever its lines look like. */
+    /** Whether the first bytes prove the format, as those of gzip do. Such a body has no rows, whatever follows. */
     boolean isCertain() {
         return this != JSON && this != TEXT && !WITHOUT_PROOF.contains(this);
     }
@@ -89,6 +91,6 @@ enum FileSignature {
     boolean holdsRows(long objects, long otherLines) {
         return !isCertain()
                 && objects > 0
-                && otherLines <= objects * (WITHOUT_PROOF.contains(this) ? 1 : MOST_TEXT_LINES_PER_ROW);
+                && otherLines <= objects * (WITHOUT_PROOF.contains(this) ? 1 : MAX_TEXT_LINES_PER_ROW);
     }
 }

@@ -6,8 +6,11 @@ import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Splits JSON into rows: the elements of an array that starts the body, and objects one after another. */
-final class JsonRowReader {
+/**
+ * Splits a JSON body into rows: the elements of an array, or objects one after another as in JSON Lines. After a
+ * malformed row it finds the start of the next one, so that one bad line makes one dead letter.
+ */
+final class JsonRowReader implements RowReader {
     private static final int EXCERPT_BYTES = 20;
 
     private enum Place {
@@ -71,8 +74,8 @@ final class JsonRowReader {
         return otherLines;
     }
 
-    /** Reads the next row, good or bad, into the one given to the constructor; false at the end. */
-    boolean next() throws IOException {
+    @Override
+    public boolean next() throws IOException {
         boolean found = nextRow();
         if (atFirstRow) {
             atFirstRow = false;

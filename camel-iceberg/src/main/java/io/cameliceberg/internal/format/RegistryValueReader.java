@@ -8,29 +8,38 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a body in a schema registry's framing as one row: a zero byte, a big-endian schema id and the payload. */
-final class RegistryValueReader {
+final class RegistryValueReader implements RowReader {
     /** No JSON in UTF-8 starts with it. */
     private static final byte MAGIC = 0;
 
     private static final int HEADER_BYTES = 1 + Integer.BYTES;
 
+    private final ByteWindow body;
     private final PayloadFormat.Lookup formats;
     private final Row row;
     private final ReadLimits limits;
     private final @Nullable RefusedRows refused;
+    private boolean done;
 
-    RegistryValueReader(PayloadFormat.Lookup formats, Row row, ReadLimits limits, @Nullable RefusedRows refused) {
+    RegistryValueReader(
+            ByteWindow body, PayloadFormat.Lookup formats, Row row, ReadLimits limits, @Nullable RefusedRows refused) {
+        this.body = body;
         this.formats = formats;
         this.row = row;
         this.limits = limits;
         this.refused = refused;
     }
 
-    /** Reads the body into the row, good or bad; false, with nothing consumed, if it is not framed. */
-    boolean read(ByteWindow body) throws IOException {
-        if (!body.has(1) || body.bytes[body.position] != MAGIC) {
+    static boolean matches(ByteWindow body) throws IOException {
+        return body.has(1) && body.bytes[body.position] == MAGIC;
+    }
+
+    @Override
+    public boolean next() throws IOException {
+        if (done) {
             return false;
         }
+        done = true;
         if (body.has(limits.maxRowBytes() + 1)) {
             refuse(
                     refused == null ? new byte[0] : refused.cut(body, new BadRowEnd(BadRowEnd.Rule.BODY)),
@@ -54,9 +63,8 @@ final class RegistryValueReader {
             refuse(value, invalid("its schema id is " + id + ", which the registry does not know"));
             return;
         }
-        row.setOriginal(value, false);
         try {
-            format.decode(value, HEADER_BYTES, new RowBuilder(row, limits));
+            format.decode(value, HEADER_BYTES, new RowBuilder(row, value, limits));
         } catch (RowFault fault) {
             refuse(value, fault);
         } catch (IOException | RuntimeException damaged) {

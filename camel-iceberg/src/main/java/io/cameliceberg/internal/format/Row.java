@@ -5,8 +5,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One row of a body: the tokens of an object, or the reason why it has none, and the row as it arrived. A source reuses
- * its row, so one that must outlive the next read is {@link #copy copied}.
+ * One row of a body: the tokens of an object, or the reason why it has none, and the row as it arrived. A reader reuses its row, so one that must outlive the next read is {@link #copy copied}.
  */
 public final class Row {
     private final Tokens tokens;

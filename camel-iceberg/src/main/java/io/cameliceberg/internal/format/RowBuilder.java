@@ -9,14 +9,21 @@ import java.nio.charset.StandardCharsets;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the tokens of one row from a {@link PayloadFormat}. Each method throws a {@link RowFault} past a limit. */
+/**
+ * Builds the tokens of one row, for any format but JSON. For example: {@code int object = open(Kind.OBJECT);
+ * add("id"); add(7); close(object);}
+ *
+ * <p>Each method throws a {@link RowFault} if the row passes {@code maxRowBytes} or {@code maxDepth}.
+ */
 public final class RowBuilder {
     private final Row row;
     private final ReadLimits limits;
     private final ValueTokenizer tokenizer;
     private int depth;
 
-    RowBuilder(Row row, ReadLimits limits) {
+    /** Empties the row. {@code original} is the row as it arrived, which becomes the body of its dead letter. */
+    RowBuilder(Row row, Object original, ReadLimits limits) {
+        row.setOriginal(original, false);
         this.row = row;
         this.limits = limits;
         this.tokenizer = new ValueTokenizer(row.tokens(), limits);

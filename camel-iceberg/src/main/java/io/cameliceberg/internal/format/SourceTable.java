@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.format;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -10,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
@@ -31,7 +32,7 @@ public final class SourceTable {
     /** The exchange property that holds the table of the exchange's latest read. */
     public static final String PROPERTY = "CamelIcebergSourceTable";
 
-    private static final int MOST_VARIANTS = 64;
+    private static final int MAX_VARIANTS = 64;
 
     private final @Nullable String uuid;
     private final StructType columns;
@@ -39,7 +40,10 @@ public final class SourceTable {
     private final WriterSchema whole;
 
     /** The schemas of changed rows. A schema equals only itself, so rows that were changed alike must share one. */
-    private final Map<StructType, WriterSchema> variants = new ConcurrentHashMap<>();
+    private final Cache<StructType, WriterSchema> variants = Caffeine.newBuilder()
+            .maximumSize(MAX_VARIANTS)
+            .executor(Runnable::run)
+            .build();
 
     /**
      * @param uuid null for a v1 table that has none
@@ -110,13 +114,7 @@ public final class SourceTable {
     }
 
     private WriterSchema schemaOf(StructType left) {
-        if (left.equals(columns)) {
-            return whole;
-        }
-        if (variants.size() >= MOST_VARIANTS) {
-            variants.clear();
-        }
-        return variants.computeIfAbsent(left, any -> new WriterSchema(left, this));
+        return left.equals(columns) ? whole : variants.get(left, any -> new WriterSchema(left, this));
     }
 
     /**

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.format;
 
 import java.nio.ByteBuffer;
 
-/** Builds a value from the parts of others. */
+/** Builds a value from parts of other tokens, as when the row is lifted out of Debezium's envelope. */
 public final class TokenBuilder {
     private final Tokens out;
     private final int start;

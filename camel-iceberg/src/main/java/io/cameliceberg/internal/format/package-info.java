@@ -1,6 +1,8 @@
 /**
- * Turns a body (JSON bytes, maps, POJOs, Avro and Iceberg records) into rows of tokens. It knows no table.
- * May use {@code error}.
+ * Turns a message body into rows of tokens. It knows nothing of tables or columns.
+ *
+ * <p>Start at {@code BodyReader}. JSON is scanned in place by {@code JsonScanner}. The subpackages read Java objects,
+ * the values of a schema registry, and Debezium's change events.
  */
 @NullMarked
 package io.cameliceberg.internal.format;

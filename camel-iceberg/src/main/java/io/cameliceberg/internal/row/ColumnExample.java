@@ -6,7 +6,7 @@ import io.cameliceberg.internal.syntax.ColumnPath;
 import java.util.List;
 import org.apache.iceberg.types.Type;
 
-/** Writes, for an error, an entry of the option {@code columns} that would take a value. */
+/** Suggests, for an error message, an entry of the option {@code columns} under which a refused value would land. */
 final class ColumnExample {
     private ColumnExample() {}
 

@@ -8,7 +8,10 @@ import io.cameliceberg.internal.format.Tokens;
 import java.util.List;
 import org.apache.iceberg.types.Types;
 
-/** Finds one field in rows that have no table yet, by the rule that matches fields to columns. Not thread-safe. */
+/**
+ * Finds one field in a row whose table is not known yet, as routing must. Names match as they do for columns: exactly,
+ * or else in another letter case. Not thread-safe.
+ */
 public final class FieldLookup {
     public static final int ABSENT = -1;
 

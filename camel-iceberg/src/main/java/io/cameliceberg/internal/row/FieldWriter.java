@@ -1,57 +1,73 @@
 package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.column.BytesColumn;
 import io.cameliceberg.internal.column.Column;
+import io.cameliceberg.internal.column.NumberColumn;
 import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.FieldPaths;
 import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.row.NumberWriters.IntegerWriter;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
+import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
-/** The place of one field in a compiled schema: it takes the field's value into the columns at or under it. */
+/**
+ * Writes the values of one field into the column buffers at or under it. There is a subclass for each Iceberg type.
+ *
+ * <p>A subclass says only which values its type takes. This class decides what happens to the others: a null is
+ * written, the column is widened, the value goes to {@code _rescued}, or the row is refused with a message that names
+ * the cure.
+ *
+ * <p>Nested values are flattened as Parquet does it. A value's <i>definition level</i> counts the optional fields,
+ * lists and maps on its path that are present. Its <i>repetition level</i> says in which list or map it starts a new
+ * entry.
+ */
 abstract class FieldWriter {
     private static final Set<Type.TypeID> NUMBERS =
             Set.of(Type.TypeID.INTEGER, Type.TypeID.LONG, Type.TypeID.DECIMAL, Type.TypeID.FLOAT, Type.TypeID.DOUBLE);
 
     /**
-     * Where a slot stands.
+     * Where a field is in the schema, and the columns that it writes.
      *
      * @param path the names from the row down to the field, with Iceberg's for the parts of lists and maps
      * @param definition the definition level that says "not null"
-     * @param repetition the lists and maps around it
+     * @param repetition how many lists and maps enclose the field
      * @param inKey whether it is, or is part of, a map's key, which Iceberg never evolves
      */
     @SuppressWarnings("ArrayRecordComponent")
-    record Site(
+    record Placement(
             Types.NestedField field,
             List<String> path,
             int definition,
             int repetition,
             boolean inKey,
             Column[] leaves,
-            RowContext state) {}
+            RowContext context) {}
 
     final Types.NestedField field;
-    final RowContext state;
+    final RowContext context;
     private final Column[] leaves;
     private final int definition;
     private final boolean inKey;
     private final List<String> path;
     private TextRules.@Nullable OfColumn textRules;
 
-    FieldWriter(Site site) {
-        this.field = site.field();
-        this.state = site.state();
-        this.leaves = site.leaves();
-        this.definition = site.definition();
-        this.inKey = site.inKey();
-        this.path = site.path();
+    FieldWriter(Placement placement) {
+        this.field = placement.field();
+        this.context = placement.context();
+        this.leaves = placement.leaves();
+        this.definition = placement.definition();
+        this.inKey = placement.inKey();
+        this.path = placement.path();
     }
 
     /** Writes a value if this type takes it, and nothing otherwise. No type takes a null. */
@@ -75,27 +91,27 @@ abstract class FieldWriter {
 
     final TextRules.OfColumn textRules() {
         if (textRules == null) {
-            textRules = state.textRules.new OfColumn(path);
+            textRules = context.textRules.new OfColumn(path);
         }
         return textRules;
     }
 
     /**
-     * Whether the value, which {@link RowContext#numeral} has just read, is text that a number would not keep: a code
+     * Whether the value, which {@link RowContext#numberParser} has just read, is text that a number would not keep: a code
      * such as {@code "007"} or {@code "+49"}. An exponent is a usual way to write a fraction, but not a whole number.
      */
     final boolean isCode(Tokens row, int value) {
         if (row.kind(value) != Kind.TEXT) {
             return false;
         }
-        NumberParser numeral = state.numeral;
+        NumberParser parser = context.numberParser;
         boolean losesSpelling = this instanceof IntegerWriter
-                ? numeral.hasPrefix() || numeral.hasExponent()
-                : numeral.hasPrefix() && numeral.hasIntegerForm();
+                ? parser.hasPrefix() || parser.hasExponent()
+                : parser.hasPrefix() && parser.hasIntegerForm();
         return losesSpelling && textRules().keepsSpelling(row);
     }
 
-    /** The remedy of a column of numbers. */
+    /** The {@link #remedy} of a numeric column: text such as {@code 1.234,5} needs the separator options. */
     final String numberRemedy(Tokens row, int value) {
         boolean digits = row.kind(value) == Kind.TEXT
                 && row.length(value) < 100
@@ -104,9 +120,10 @@ abstract class FieldWriter {
     }
 
     final boolean mayWiden() {
-        return state.options.widens() && !inKey;
+        return context.options.widens() && !inKey;
     }
 
+    /** Writes any value: one that the type takes, a null, or one that must be widened for, rescued or refused. */
     final void accept(Tokens row, int value, int repetition) {
         if (!write(row, value, repetition)) {
             notWritten(row, value, repetition);
@@ -126,9 +143,9 @@ abstract class FieldWriter {
         } else {
             Type.PrimitiveType wider = inKey ? null : widened(row, value);
             if (wider != null && mayWiden()) {
-                state.widen(field.fieldId(), wider);
-            } else if (state.options.rescuesMismatches() && field.isOptional()) {
-                state.rescue(value);
+                context.widen(field.fieldId(), wider);
+            } else if (context.options.rescuesMismatches() && field.isOptional()) {
+                context.rescue(value);
             } else {
                 throw mismatch(row, value, wider != null);
             }
@@ -138,7 +155,7 @@ abstract class FieldWriter {
 
     /** A struct, list or map may be half written when a part turns out not to fit, so that fails the whole row. */
     private boolean writesDocument(Tokens row, int value, Tokens document, int repetition) {
-        if (state.writesWhole(this, document, repetition)) {
+        if (context.writesWhole(this, document, repetition)) {
             return true;
         } else if (!field.type().isNestedType() || !document.kind(Tokens.ROOT).isContainer()) {
             return false;
@@ -151,7 +168,7 @@ abstract class FieldWriter {
                         + " missing fields to the table. For a new table, set " + declaration("string") + ".");
     }
 
-    /** The object around this field does not name it. */
+    /** Handles a field that is missing from its object: writes its default or null, or refuses the row. */
     void absent(Tokens row, int object, int repetition) {
         Object writeDefault = field.writeDefault();
         if (writeDefault != null) {
@@ -163,7 +180,7 @@ abstract class FieldWriter {
         }
     }
 
-    /** Its one column, if {@link #absent} does no more than add a null to that. */
+    /** The field's only column if {@link #absent} would just add a null to it, so that a caller can do that directly. */
     final @Nullable Column nullableColumn() {
         boolean plain = this instanceof NumberColumnWriter || this instanceof BytesColumnWriter;
         return plain && field.isOptional() && field.writeDefault() == null ? leaves[0] : null;
@@ -194,7 +211,7 @@ abstract class FieldWriter {
         String typeName =
                 type.isListType() ? "list" : type.isMapType() ? "map" : type.isStructType() ? "struct" : "" + type;
         String cure;
-        if (NUMBERS.contains(type.typeId()) && state.numeral.read(row, value) && isCode(row, value)) {
+        if (NUMBERS.contains(type.typeId()) && context.numberParser.read(row, value) && isCode(row, value)) {
             cure = "A number would lose its leading zeros, plus sign or exponent. To keep them, create the table with "
                     + declaration("string") + ". If they may go, set " + declaration(typeName) + ".";
         } else {
@@ -209,6 +226,45 @@ abstract class FieldWriter {
     }
 
     private String declaration(String type) {
-        return ColumnExample.of(state.rowType, path, type);
+        return ColumnExample.of(context.rowType, path, type);
+    }
+
+    /** The base of the writers whose values are stored as 64 bits. */
+    abstract static class NumberColumnWriter extends FieldWriter {
+        final NumberColumn column;
+
+        NumberColumnWriter(Placement placement) {
+            super(placement);
+            this.column = (NumberColumn) placement.leaves()[0];
+        }
+
+        @Override
+        void writeDefault(Object value, int repetition) {
+            column.add(repetition, ((Number) value).longValue());
+        }
+    }
+
+    /** The base of the writers whose values are stored as byte strings. */
+    abstract static class BytesColumnWriter extends FieldWriter {
+        private final BytesColumn column;
+
+        BytesColumnWriter(Placement placement) {
+            super(placement);
+            this.column = (BytesColumn) placement.leaves()[0];
+        }
+
+        final void add(Tokens row, int scalar, int repetition) {
+            column.add(repetition, row.bytes(scalar), row.start(scalar), row.length(scalar));
+        }
+
+        final void add(byte[] value, int repetition) {
+            column.add(repetition, value, 0, value.length);
+        }
+
+        @Override
+        final void writeDefault(Object value, int repetition) {
+            ByteBuffer bytes = Conversions.toByteBuffer(field.type(), value);
+            add(ByteBuffers.toByteArray(bytes), repetition);
+        }
     }
 }

@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.row;
 
 import com.fasterxml.jackson.core.io.NumberInput;
+import io.cameliceberg.internal.format.Digits;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Tokens;
 import java.math.BigDecimal;
@@ -8,14 +9,21 @@ import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 
 /**
- * The number that was last read: its significant digits times a power of ten. Reading takes one pass, and a caller
- * looks at the count of digits before it asks for a value, so that no number is costly however long it is.
+ * Parses a number from a token, and holds it as its significant digits times a power of ten until the next call.
+ *
+ * <p>Parsing takes one pass. Callers check the count of digits before they ask for a value, so a number of a million
+ * digits is refused without being converted.
  */
 final class NumberParser {
     static final int LONG_DIGITS = 18;
 
     /** With no more digits, a number is exact as a double, so scaling it by a power of ten rounds only once. */
     static final int EXACT_DIGITS = 15;
+
+    static final long NO_INTEGER = Long.MIN_VALUE;
+
+    /** What the fast paths read: a sign, and two words with a point between them. */
+    private static final int BYTES_READ = 2 * Long.BYTES + 2;
 
     private static final long LARGEST_EXPONENT = 1L << 40;
     private static final long[] POWERS = new long[LONG_DIGITS + 1];
@@ -45,8 +53,38 @@ final class NumberParser {
         this.format = format;
     }
 
-    static long powerOfTen(int exponent) {
-        return POWERS[exponent];
+    /** The fast path for an integer token of up to 16 digits. Returns {@link #NO_INTEGER} for any other. */
+    static long shortInteger(byte[] text, int from, int length) {
+        int sign = text[from] == '-' ? 1 : 0;
+        int digits = length - sign;
+        if (digits > 2 * Long.BYTES || from > text.length - BYTES_READ) {
+            return NO_INTEGER;
+        }
+        long word = Digits.wordAt(text, from + sign);
+        long magnitude = digits <= Long.BYTES
+                ? Digits.value(word, digits)
+                : Digits.value(word, digits - Long.BYTES) * POWERS[Long.BYTES]
+                        + Digits.value(Digits.wordAt(text, from + length - Long.BYTES), Long.BYTES);
+        return sign == 0 ? magnitude : -magnitude;
+    }
+
+    /** The fast path for a fraction token of up to eight digits on each side of its point. Returns NaN for any other. */
+    static double shortFraction(byte[] text, int from, int length) {
+        if (from > text.length - BYTES_READ) {
+            return Double.NaN;
+        }
+        int sign = text[from] == '-' ? 1 : 0;
+        long before = Digits.wordAt(text, from + sign);
+        int whole = Digits.count(before);
+        int point = from + sign + whole;
+        long after = Digits.wordAt(text, point + 1);
+        int places = from + length - point - 1;
+        if (text[point] != '.' || whole == 0 || places < 1 || places > Digits.count(after)) {
+            return Double.NaN;
+        }
+        long power = POWERS[places];
+        double magnitude = (Digits.value(before, whole) * power + Digits.value(after, places)) / (double) power;
+        return whole + places > EXACT_DIGITS ? Double.NaN : sign == 0 ? magnitude : -magnitude;
     }
 
     /** Reads a finite number, or text that spells one; false for anything else. */

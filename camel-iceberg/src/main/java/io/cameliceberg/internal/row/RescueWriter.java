@@ -6,6 +6,7 @@ import io.cameliceberg.internal.format.FieldPaths;
 import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.row.BytesWriters.StringWriter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,9 +19,9 @@ final class RescueWriter extends FieldWriter {
     /** The row's own value for this column, as a row read from another table has. */
     private int own = NONE;
 
-    RescueWriter(Site site) {
-        super(site);
-        this.column = new StringWriter(site);
+    RescueWriter(Placement placement) {
+        super(placement);
+        this.column = new StringWriter(placement);
     }
 
     @Override
@@ -35,11 +36,11 @@ final class RescueWriter extends FieldWriter {
     }
 
     void finishRow(Tokens row) {
-        if (state.hasRescued()) {
+        if (context.hasRescued()) {
             if (own != NONE && !row.isVoid(own)) {
-                state.rescue(own);
+                context.rescue(own);
             }
-            column.add(JsonText.of(row, byPath(row, state.rescued(), false)), 0);
+            column.add(JsonText.of(row, byPath(row, context.rescued(), false)), 0);
         } else if (own == NONE) {
             column.absent(row, Tokens.ROOT, 0);
         } else {

@@ -11,15 +11,18 @@ import java.util.Map;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
-/** What the slots of one writer share: the options, the parsers, and what the present row has no column for. */
+/**
+ * What the field writers of one {@link RowWriter} share: the options, the parsers, and the fields of the current row
+ * that are unknown, rescued or too wide for their columns.
+ */
 final class RowContext {
     private static final int NONE = -1;
 
     final Type rowType;
     final ValueOptions options;
     final TextRules textRules;
-    final NumberParser numeral;
-    final TemporalParser moment;
+    final NumberParser numberParser;
+    final TemporalParser temporalParser;
 
     private final Map<Integer, Type.PrimitiveType> widenings = new HashMap<>();
     private int[] rescued = new int[4];
@@ -33,8 +36,8 @@ final class RowContext {
         this.rowType = rowType;
         this.textRules = textRules;
         this.options = options;
-        this.numeral = new NumberParser(options.numbers());
-        this.moment = new TemporalParser(options.times());
+        this.numberParser = new NumberParser(options.numbers());
+        this.temporalParser = new TemporalParser(options.times());
     }
 
     void startRow(boolean mayAddFields) {
@@ -68,7 +71,7 @@ final class RowContext {
         return Arrays.stream(rescued, 0, rescuedCount).sorted().toArray();
     }
 
-    /** The field that this name introduces has no column. */
+    /** Applies {@code schemaEvolution} or {@code unknownFields} to a field that has no column. */
     void unknown(Tokens row, int name) {
         int value = name + 1;
         // A separator at the end of each line of a CSV file gives a field with no name and no text.
@@ -86,9 +89,9 @@ final class RowContext {
     }
 
     /** Writes a value that is not among the row's own tokens, so that no part of it can be rescued or left out. */
-    boolean writesWhole(FieldWriter slot, Tokens value, int repetition) {
+    boolean writesWhole(FieldWriter writer, Tokens value, int repetition) {
         int leftOutBefore = rescuedCount + unknownCount;
-        return slot.write(value, Tokens.ROOT, repetition) && rescuedCount + unknownCount == leftOutBefore;
+        return writer.write(value, Tokens.ROOT, repetition) && rescuedCount + unknownCount == leftOutBefore;
     }
 
     /** Called at the row's end, so that a bad value is reported before an unknown field wherever it stands. */

@@ -6,6 +6,19 @@ import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.row.BytesWriters.BinaryWriter;
+import io.cameliceberg.internal.row.BytesWriters.StringWriter;
+import io.cameliceberg.internal.row.BytesWriters.UuidWriter;
+import io.cameliceberg.internal.row.NestedWriters.ListWriter;
+import io.cameliceberg.internal.row.NestedWriters.MapWriter;
+import io.cameliceberg.internal.row.NestedWriters.StructWriter;
+import io.cameliceberg.internal.row.NumberWriters.BooleanWriter;
+import io.cameliceberg.internal.row.NumberWriters.DecimalWriter;
+import io.cameliceberg.internal.row.NumberWriters.FloatingWriter;
+import io.cameliceberg.internal.row.NumberWriters.IntegerWriter;
+import io.cameliceberg.internal.row.TemporalWriters.DateWriter;
+import io.cameliceberg.internal.row.TemporalWriters.TimeWriter;
+import io.cameliceberg.internal.row.TemporalWriters.TimestampWriter;
 import io.cameliceberg.internal.schema.Names;
 import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.List;
@@ -15,13 +28,18 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** A schema compiled to slots, which write rows into its block. One thread uses it at a time. */
+/**
+ * Checks rows against one schema, and appends them to the column buffers of its {@link RowBlock}. A row is added whole
+ * or not at all.
+ *
+ * <p>The schema is compiled once, into a tree of {@link FieldWriter}s. One thread at a time may use an instance.
+ */
 public final class RowWriter {
     /** A column keeps each level in a byte. */
     private static final int HIGHEST_LEVEL = 255;
 
     private final RowBlock block;
-    private final RowContext state;
+    private final RowContext context;
     private final FieldWriter root;
     private @Nullable RescueWriter rescue;
     private int nextLeaf;
@@ -34,12 +52,12 @@ public final class RowWriter {
     /** @throws RowFault if the schema is nested too deeply to write */
     public RowWriter(Schema schema, ValueOptions options, TextRules textRules) {
         this.block = RowBlock.of(schema);
-        this.state = new RowContext(schema.asStruct(), options, textRules);
+        this.context = new RowContext(schema.asStruct(), options, textRules);
         this.root = compile(Types.NestedField.required(0, "row", schema.asStruct()), 0, 0, false, List.of());
     }
 
     public TextRules textRules() {
-        return state.textRules;
+        return context.textRules;
     }
 
     public RowBlock block() {
@@ -54,10 +72,10 @@ public final class RowWriter {
      * @throws RowFault if no change of schema would do
      */
     public @Nullable RequiredChange write(Tokens row, boolean mayAddFields) {
-        state.startRow(mayAddFields);
+        context.startRow(mayAddFields);
         try {
             root.write(row, Tokens.ROOT, 0);
-            state.refuseUnknownField(row);
+            context.refuseUnknownField(row);
             if (rescue != null) {
                 rescue.finishRow(row);
             }
@@ -65,7 +83,7 @@ public final class RowWriter {
             block.rollBack();
             throw fault;
         }
-        RequiredChange needs = state.needs(rescue != null);
+        RequiredChange needs = context.needs(rescue != null);
         if (needs == null) {
             block.endRow();
         } else {
@@ -97,43 +115,44 @@ public final class RowWriter {
         for (int i = 0; i < leaves.length; i++) {
             leaves[i] = block.column(firstLeaf + i);
         }
-        FieldWriter.Site site = new FieldWriter.Site(field, path, definition, repetition, inKey, leaves, state);
+        FieldWriter.Placement placement =
+                new FieldWriter.Placement(field, path, definition, repetition, inKey, leaves, context);
         if (path.size() == 1
-                && state.options.rescues()
+                && context.options.rescues()
                 && Names.fold(field.name()).equals(Names.RESCUED)) {
-            return rescueSlot(site);
+            return rescueWriter(placement);
         }
-        return slot(site, children);
+        return writerFor(placement, children);
     }
 
-    private FieldWriter rescueSlot(FieldWriter.Site site) {
-        if (site.field().type().typeId() != Type.TypeID.STRING) {
+    private FieldWriter rescueWriter(FieldWriter.Placement placement) {
+        if (placement.field().type().typeId() != Type.TypeID.STRING) {
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,
                     "Cannot rescue values (unknownFields, onTypeMismatch): the column _rescued is not a string.");
         }
-        rescue = new RescueWriter(site);
+        rescue = new RescueWriter(placement);
         return rescue;
     }
 
-    private static FieldWriter slot(FieldWriter.Site site, FieldWriter[] children) {
-        return switch (site.field().type().typeId()) {
-            case STRUCT -> new StructWriter(site, children);
-            case LIST -> new ListWriter(site, children[0]);
-            case MAP -> new MapWriter(site, children[0], children[1]);
-            case BOOLEAN -> new BooleanWriter(site);
-            case INTEGER, LONG -> new IntegerWriter(site);
-            case FLOAT, DOUBLE -> new FloatingWriter(site);
-            case DECIMAL -> new DecimalWriter(site);
-            case DATE -> new DateWriter(site);
-            case TIME -> new TimeWriter(site);
-            case TIMESTAMP, TIMESTAMP_NANO -> new TimestampWriter(site);
-            case STRING -> new StringWriter(site);
-            case UUID -> new UuidWriter(site);
-            case BINARY, FIXED, GEOMETRY, GEOGRAPHY -> new BinaryWriter(site);
-            case VARIANT -> new VariantWriter(site);
+    private static FieldWriter writerFor(FieldWriter.Placement placement, FieldWriter[] children) {
+        return switch (placement.field().type().typeId()) {
+            case STRUCT -> new StructWriter(placement, children);
+            case LIST -> new ListWriter(placement, children[0]);
+            case MAP -> new MapWriter(placement, children[0], children[1]);
+            case BOOLEAN -> new BooleanWriter(placement);
+            case INTEGER, LONG -> new IntegerWriter(placement);
+            case FLOAT, DOUBLE -> new FloatingWriter(placement);
+            case DECIMAL -> new DecimalWriter(placement);
+            case DATE -> new DateWriter(placement);
+            case TIME -> new TimeWriter(placement);
+            case TIMESTAMP, TIMESTAMP_NANO -> new TimestampWriter(placement);
+            case STRING -> new StringWriter(placement);
+            case UUID -> new UuidWriter(placement);
+            case BINARY, FIXED, GEOMETRY, GEOGRAPHY -> new BinaryWriter(placement);
+            case VARIANT -> new VariantWriter(placement);
             case UNKNOWN ->
-                new FieldWriter(site) {
+                new FieldWriter(placement) {
                     @Override
                     boolean write(Tokens row, int value, int repetition) {
                         return false;

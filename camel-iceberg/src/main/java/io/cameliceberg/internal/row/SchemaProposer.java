@@ -18,12 +18,14 @@ import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out the schema that some rows need. Each row is written to a scratch block under the schema that it would
- * bring about, so a row that is rejected changes nothing.
+ * Works out the schema that some rows need, for a new table or for schema evolution.
+ *
+ * <p>Each row is written on trial to a scratch block, under the schema that it would bring about. Only if that
+ * succeeds does the row change the proposal, so a bad row never adds a column.
  */
 public final class SchemaProposer {
-    /** A later row can turn a long into a double and so unseat an earlier one, after which all is done again. */
-    private static final int MOST_ROUNDS = 4;
+    /** A later row can turn a long column into a double that an earlier row no longer fits. Then all start again. */
+    private static final int MAX_ROUNDS = 4;
 
     private static final int ENOUGH_ROWS = 10_000;
     private static final long ENOUGH_BYTES = 8 << 20;
@@ -66,7 +68,7 @@ public final class SchemaProposer {
     private Proposal propose(List<Row> rows) {
         SchemaDraft start = draft;
         RowWriter startWriter = writer;
-        for (int round = 1; round <= MOST_ROUNDS; round++) {
+        for (int round = 1; round <= MAX_ROUNDS; round++) {
             draft = start;
             writer = startWriter;
             described.clear();
@@ -95,7 +97,7 @@ public final class SchemaProposer {
             SchemaDraft candidate = addsFields ? inference.extend(withWriterColumns(row), row.tokens()) : draft;
             RowWriter trial = candidate.equals(draft) ? writer : new RowWriter(candidate.schema(), values, textRules);
             for (RequiredChange needs = tryRow(trial, row); needs != null; needs = tryRow(trial, row)) {
-                candidate = candidate.meeting(needs);
+                candidate = candidate.applying(needs);
                 trial = new RowWriter(candidate.schema(), values, textRules);
             }
             draft = candidate;

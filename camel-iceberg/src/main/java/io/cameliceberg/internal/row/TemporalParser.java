@@ -17,7 +17,10 @@ import java.time.temporal.TemporalQueries;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The date, time or timestamp that was last read, as it was written: by the user's patterns, else by ISO 8601. */
+/**
+ * Parses a date, time or timestamp from a token, and holds its parts until the next call. It tries the patterns of
+ * {@code timestampFormat} and {@code dateFormat} first, and then ISO 8601.
+ */
 final class TemporalParser {
     static final int SECONDS_PER_DAY = 86_400;
 

@@ -56,17 +56,11 @@ public record TextRules(Types.StructType declared, boolean managed) {
         if (path.isEmpty() || !type.isNestedType()) {
             return path.isEmpty() ? type : null;
         }
-        String name = path.get(0);
-        List<Types.NestedField> fields = type.asNestedType().fields();
-        Type inner = fields.stream()
-                .filter(field -> field.name().equals(name))
-                .findFirst()
-                .or(() -> fields.stream()
-                        .filter(field -> Names.fold(field.name()).equals(Names.fold(name)))
-                        .findFirst())
-                .map(Types.NestedField::type)
-                // A source's map may fill the fields of a struct.
-                .orElse(type.isMapType() ? type.asMapType().valueType() : null);
+        Types.NestedField field = Names.find(type, path.get(0));
+        // A source's map may fill the fields of a struct.
+        Type inner = field != null
+                ? field.type()
+                : type.isMapType() ? type.asMapType().valueType() : null;
         return inner == null ? null : find(inner, path.subList(1, path.size()));
     }
 }

@@ -16,7 +16,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What settles the dates and times that ISO 8601 does not.
+ * The options for dates and times that are not in ISO 8601, or that have no offset.
  *
  * @param epochDigits the decimal places of a second that a number counts: 3 for milliseconds
  */

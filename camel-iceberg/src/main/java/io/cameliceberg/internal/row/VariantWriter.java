@@ -25,10 +25,10 @@ final class VariantWriter extends FieldWriter {
     private final BytesColumn metadataColumn;
     private final BytesColumn valueColumn;
 
-    VariantWriter(Site site) {
-        super(site);
-        this.metadataColumn = (BytesColumn) site.leaves()[0];
-        this.valueColumn = (BytesColumn) site.leaves()[1];
+    VariantWriter(Placement placement) {
+        super(placement);
+        this.metadataColumn = (BytesColumn) placement.leaves()[0];
+        this.valueColumn = (BytesColumn) placement.leaves()[1];
     }
 
     @Override
@@ -103,36 +103,36 @@ final class VariantWriter extends FieldWriter {
     }
 
     private @Nullable VariantValue number(Tokens row, int value) {
-        NumberParser numeral = state.numeral;
-        if (!numeral.read(row, value)) {
+        NumberParser parser = context.numberParser;
+        if (!parser.read(row, value)) {
             return Variants.of(Double.parseDouble(row.text(value)));
         }
-        if (row.kind(value) == Kind.INTEGER && numeral.isLong()) {
-            return Variants.of(numeral.toLong());
+        if (row.kind(value) == Kind.INTEGER && parser.isLong()) {
+            return Variants.of(parser.toLong());
         }
-        if (numeral.fitsScale(ScalarTypes.MAX_PRECISION) && numeral.precisionAt(0) <= ScalarTypes.MAX_PRECISION) {
-            BigDecimal exact = numeral.toDecimal();
+        if (parser.fitsScale(ScalarTypes.MAX_PRECISION) && parser.precisionAt(0) <= ScalarTypes.MAX_PRECISION) {
+            BigDecimal exact = parser.toDecimal();
             exact = exact.setScale(Math.max(0, exact.scale()));
             if (exact.precision() <= ScalarTypes.MAX_PRECISION) {
                 return Variants.of(exact);
             }
         }
-        double nearest = numeral.toDouble();
-        return numeral.hasIntegerForm() || Double.isInfinite(nearest) ? null : Variants.of(nearest);
+        double nearest = parser.toDouble();
+        return parser.hasIntegerForm() || Double.isInfinite(nearest) ? null : Variants.of(nearest);
     }
 
     private @Nullable VariantValue temporal(Tokens row, int value) {
-        TemporalParser moment = state.moment;
-        if (moment.readTimeOfDay(row, value)) {
-            return Variants.ofTime(moment.secondOfDay * 1_000_000L + moment.nano / 1000);
+        TemporalParser temporal = context.temporalParser;
+        if (temporal.readTimeOfDay(row, value)) {
+            return Variants.ofTime(temporal.secondOfDay * 1_000_000L + temporal.nano / 1000);
         }
-        Kind form = moment.read(row, value);
+        Kind form = temporal.read(row, value);
         if (form == null || form == Kind.DATE) {
-            return form == null ? null : Variants.ofDate((int) moment.epochDay);
+            return form == null ? null : Variants.ofDate((int) temporal.epochDay);
         }
-        long micros = moment.localSeconds() * 1_000_000 + moment.nano / 1000;
+        long micros = temporal.localSeconds() * 1_000_000 + temporal.nano / 1000;
         return form == Kind.TIMESTAMP
                 ? Variants.ofTimestampntz(micros)
-                : Variants.ofTimestamptz(micros - moment.offsetSeconds * 1_000_000L);
+                : Variants.ofTimestamptz(micros - temporal.offsetSeconds * 1_000_000L);
     }
 }

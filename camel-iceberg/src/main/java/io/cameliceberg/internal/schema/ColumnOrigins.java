@@ -29,7 +29,7 @@ public final class ColumnOrigins {
     private static final Pattern PAIR = Pattern.compile("(\\d{1,9}):(\\d{1,9})");
 
     /** A staging table that is created anew for each load must not fill its target's metadata. */
-    private static final int MOST_SOURCES = 16;
+    private static final int MAX_SOURCES = 16;
 
     /** What the target must have before it takes the rows. */
     public record Change(Schema schema, Map<String, String> properties) {}
@@ -39,7 +39,6 @@ public final class ColumnOrigins {
     private final SourceTable source;
     private final String property;
     private final long otherSources;
-    private final FieldIndex index = new FieldIndex();
 
     /** The source's field id, by the column's. */
     private final Map<Integer, Integer> origins = new TreeMap<>();
@@ -77,7 +76,7 @@ public final class ColumnOrigins {
                 .map(pair -> pair.getKey() + ":" + pair.getValue())
                 .collect(Collectors.joining(","));
         boolean records = !pairs.equals(table.property(property, ""))
-                && (otherSources < MOST_SOURCES || table.properties().containsKey(property));
+                && (otherSources < MAX_SOURCES || table.properties().containsKey(property));
         return !records && columns.equals(schema.asStruct())
                 ? null
                 : new Change(
@@ -111,7 +110,7 @@ public final class ColumnOrigins {
         StructType renamed = renamed(struct, fields, path);
         Map<Integer, NestedField> followed = new HashMap<>();
         for (NestedField field : fields) {
-            NestedField column = index.find(renamed, field.name());
+            NestedField column = Names.find(renamed, field.name());
             if (column == null) {
                 checkNotRenamed(renamed, field, path);
             } else if (origins.computeIfAbsent(column.fieldId(), id -> field.fieldId()) != field.fieldId()) {
@@ -142,7 +141,7 @@ public final class ColumnOrigins {
         }
         renames.forEach((id, column) -> {
             String from = struct.field(id).name();
-            NestedField holder = index.find(struct, column.name());
+            NestedField holder = Names.find(struct, column.name());
             if (holder != null && !renames.containsKey(holder.fieldId())) {
                 throw nameIsTaken(path + column.name(), "the source's name for the column " + path + from);
             } else if (!mayRename(id, from, path + column.name())) {
@@ -167,7 +166,7 @@ public final class ColumnOrigins {
     /** Before a field gets a new column: one of unknown origin may hold its values under an earlier name. */
     private void checkNotRenamed(StructType struct, NestedField field, String path) {
         for (String earlier : namesInSource(field.fieldId())) {
-            NestedField column = index.find(struct, earlier);
+            NestedField column = Names.find(struct, earlier);
             if (column != null && !origins.containsKey(column.fieldId())) {
                 String from = path + column.name();
                 throw refusal("the source's " + path + field.name() + " was once called " + from + ". Rename " + from

@@ -21,8 +21,9 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the first rows for a table agree on of the table that they were read from. {@link WriterColumns} takes the types
- * and docs from it, as from any producer's schema; a new table also takes which columns are required.
+ * The columns of the table that the first rows were read from, when one table is copied into another. {@link
+ * WriterColumns} takes their types and docs, as from any producer's schema. A new table also takes which of them are
+ * required.
  */
 public final class CopiedColumns {
     /** The table property that holds the UUID of the table whose rows a table was made from. */
@@ -133,7 +134,7 @@ public final class CopiedColumns {
         List<NestedField> fields = new ArrayList<>();
         for (NestedField field : type.asNestedType().fields()) {
             NestedField original = named(copied, field.name());
-            NestedField chosen = counterpart(declared, field);
+            NestedField chosen = Names.find(declared, field.name());
             if (original == null) {
                 fields.add(field);
             } else {
@@ -175,8 +176,8 @@ public final class CopiedColumns {
         }
         List<NestedField> fields = new ArrayList<>();
         for (NestedField field : type.asNestedType().fields()) {
-            NestedField original = counterpart(copied, field);
-            NestedField chosen = counterpart(declared, field);
+            NestedField original = Names.find(copied, field.name());
+            NestedField chosen = Names.find(declared, field.name());
             boolean holdsKey = !Collections.disjoint(
                     keys, TypeUtil.indexById(Types.StructType.of(field)).keySet());
             NestedField inner = original == null
@@ -187,20 +188,6 @@ public final class CopiedColumns {
             fields.add(stays ? inner : inner.asOptional());
         }
         return NestedTypes.withFields(type, fields);
-    }
-
-    /** The field of this name, or else of this name in another letter case. */
-    private static @Nullable NestedField counterpart(@Nullable Type nested, NestedField field) {
-        if (nested == null || !nested.isNestedType()) {
-            return null;
-        }
-        NestedField exact = named(nested, field.name());
-        return exact != null
-                ? exact
-                : nested.asNestedType().fields().stream()
-                        .filter(other -> Names.fold(other.name()).equals(Names.fold(field.name())))
-                        .findAny()
-                        .orElse(null);
     }
 
     /**
@@ -227,7 +214,7 @@ public final class CopiedColumns {
                                 + " one out with select on the read, rename one, or create the table with both.");
             }
             if (field.type().isNestedType()) {
-                NestedField column = counterpart(stored, field);
+                NestedField column = Names.find(stored, field.name());
                 checkLetterCase(table, field.type(), column == null ? null : column.type(), path + field.name() + ".");
             }
         }

@@ -13,12 +13,14 @@ import java.util.Set;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
-/** Orders new fields by first appearance. A field that starts as null gets its column late, but keeps its place. */
+/**
+ * Orders new columns as the rows first name them. A field that is null in the first row gets its column only from a
+ * later row, but keeps its place.
+ */
 final class FieldOrder {
     private final int lastOldId;
     private final Map<Integer, Integer> places = new HashMap<>();
     private final Set<WriterSchema> noted = new HashSet<>();
-    private final FieldIndex index = new FieldIndex();
 
     FieldOrder(int lastOldId) {
         this.lastOldId = lastOldId;
@@ -38,7 +40,7 @@ final class FieldOrder {
         }
         for (Types.NestedField source : written.asNestedType().fields()) {
             Types.NestedField field = type.isStructType()
-                    ? index.find(type.asStructType(), source.name())
+                    ? Names.find(type.asStructType(), source.name())
                     : type.asNestedType().fields().get(type.isMapType() ? 1 : 0);
             if (field != null) {
                 places.putIfAbsent(field.fieldId(), places.size());
@@ -56,7 +58,7 @@ final class FieldOrder {
             for (int name = value + 1; name < row.next(value); name = row.next(name + 1)) {
                 Types.NestedField field = type.isMapType()
                         ? type.asMapType().fields().get(1)
-                        : index.find(type.asStructType(), row.name(name));
+                        : Names.find(type.asStructType(), row.name(name));
                 if (field != null) {
                     places.putIfAbsent(field.fieldId(), places.size());
                     note(field.type(), row, name + 1);

@@ -4,7 +4,8 @@ import java.util.Map;
 import org.apache.iceberg.types.Type;
 
 /**
- * Why a row does not fit its schema yet. With neither of these, it has fields that have no column.
+ * The change of schema that a row needs before it can be written. If it has no widenings and no rescue column, the row
+ * has fields without a column.
  *
  * @param widenings the type that each of these field ids must become
  */

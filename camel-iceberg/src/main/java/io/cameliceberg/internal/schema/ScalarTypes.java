@@ -11,7 +11,7 @@ import org.apache.iceberg.types.Types;
 public final class ScalarTypes {
     public static final int MAX_PRECISION = 38;
 
-    private static final int LEAST_DECIMAL_SCALE = 9;
+    private static final int MIN_DECIMAL_SCALE = 9;
     private static final int LONGEST_LONG = 20;
     private static final int LONGEST_DECIMAL = 200;
 
@@ -30,8 +30,7 @@ public final class ScalarTypes {
             case FRACTION -> Types.DoubleType.get();
             case DECIMAL -> {
                 int scale = row.length(value) > LONGEST_DECIMAL ? 0 : new BigDecimal(row.text(value)).scale();
-                yield Types.DecimalType.of(
-                        MAX_PRECISION, Math.min(MAX_PRECISION, Math.max(LEAST_DECIMAL_SCALE, scale)));
+                yield Types.DecimalType.of(MAX_PRECISION, Math.min(MAX_PRECISION, Math.max(MIN_DECIMAL_SCALE, scale)));
             }
             case BYTES -> Types.BinaryType.get();
             case TIMESTAMPTZ -> Types.TimestampType.withZone();
@@ -46,7 +45,7 @@ public final class ScalarTypes {
         };
     }
 
-    /** The type for a column that is still being inferred, once it has met another. Only numbers give way. */
+    /** The type of a provisional column after a value of another type. Only numbers change: a long becomes a double. */
     static Type join(Type first, Type later) {
         if (first instanceof Types.DecimalType decimal) {
             boolean finer = later instanceof Types.DecimalType other && other.scale() > decimal.scale();

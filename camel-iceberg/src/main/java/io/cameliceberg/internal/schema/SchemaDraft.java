@@ -19,8 +19,8 @@ import org.apache.iceberg.types.Types;
 
 /** A schema that is not committed yet. Immutable; a draft equals only itself. */
 public final class SchemaDraft {
-    /** What the type of a column that was inferred in this draft may still become. */
-    enum Openness {
+    /** Marks a column that this draft has inferred, and whose type a later row may still change. */
+    enum Provisional {
         /** It has had only empty text, so it is a string until text that spells a time comes. */
         BLANK,
         /** It may become a wider kind of number. */
@@ -37,10 +37,10 @@ public final class SchemaDraft {
 
     final Base base;
     final int lastId;
-    final Map<Integer, Openness> open;
+    final Map<Integer, Provisional> open;
     private final Schema schema;
 
-    private SchemaDraft(Base base, Schema schema, int lastId, Map<Integer, Openness> open) {
+    private SchemaDraft(Base base, Schema schema, int lastId, Map<Integer, Provisional> open) {
         this.base = base;
         this.schema = schema;
         this.lastId = lastId;
@@ -78,7 +78,7 @@ public final class SchemaDraft {
         return base.managed();
     }
 
-    public SchemaDraft meeting(RequiredChange needs) {
+    public SchemaDraft applying(RequiredChange needs) {
         List<Types.NestedField> columns = new ArrayList<>(NestedTypes.retype(schema.asStruct(), needs.widenings()));
         if (needs.rescueColumn()) {
             columns.add(Types.NestedField.optional(lastId + 1, Names.RESCUED, Types.StringType.get()));
@@ -87,7 +87,7 @@ public final class SchemaDraft {
     }
 
     /** @throws RowFault if Iceberg or {@code maxColumns} does not allow these columns */
-    SchemaDraft with(Types.StructType columns, int newLastId, Map<Integer, Openness> nowOpen) {
+    SchemaDraft with(Types.StructType columns, int newLastId, Map<Integer, Provisional> nowOpen) {
         if (newLastId > lastId && NestedTypes.leaves(columns) > base.maxColumns()) {
             throw tooManyColumns();
         }

@@ -6,7 +6,7 @@ import io.cameliceberg.internal.format.FieldPaths;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
-import io.cameliceberg.internal.schema.SchemaDraft.Openness;
+import io.cameliceberg.internal.schema.SchemaDraft.Provisional;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,7 +20,10 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each field of a row a column. Whether the values then fit is for the row's writer to say. */
+/**
+ * Adds a column to a draft schema for each field of a row that has none, with a type inferred from its value. It does
+ * not check that the values fit: the caller writes the row on trial for that.
+ */
 public final class SchemaInference {
     /** Tells which of {@code DATE}, {@code TIMESTAMP} and {@code TIMESTAMPTZ} a value spells, if any. */
     @FunctionalInterface
@@ -32,7 +35,6 @@ public final class SchemaInference {
     private final InferenceOptions options;
     private final Times times;
     private final Set<List<String>> timeSources;
-    private final FieldIndex index = new FieldIndex();
 
     public SchemaInference(InferenceOptions options, Times times) {
         this.options = options;
@@ -49,7 +51,7 @@ public final class SchemaInference {
         if (walk.changes == 0) {
             return draft;
         }
-        Map<Integer, Openness> open = new HashMap<>(draft.open);
+        Map<Integer, Provisional> open = new HashMap<>(draft.open);
         open.putAll(walk.open);
         open.keySet().removeAll(walk.settled);
         return draft.with(columns, walk.lastId, open);
@@ -59,7 +61,7 @@ public final class SchemaInference {
     private final class Walk {
         private final SchemaDraft draft;
         private final Tokens row;
-        private final Map<Integer, Openness> open = new HashMap<>();
+        private final Map<Integer, Provisional> open = new HashMap<>();
         private final Set<Integer> settled = new HashSet<>();
         private final List<String> path = new ArrayList<>();
         private int lastId;
@@ -80,8 +82,8 @@ public final class SchemaInference {
                 if (row.isVoid(token + 1) || name.isEmpty()) {
                     continue;
                 }
-                Types.NestedField field = index.find(struct, name);
-                Types.NestedField hint = declared instanceof Types.StructType hints ? index.find(hints, name) : null;
+                Types.NestedField field = Names.find(struct, name);
+                Types.NestedField hint = declared instanceof Types.StructType ? Names.find(declared, name) : null;
                 path.add(name);
                 if (field != null) {
                     int before = changes;
@@ -137,9 +139,9 @@ public final class SchemaInference {
                 throw draft.tooManyColumns();
             }
             if (row.isEmptyText(value)) {
-                open.put(id, Openness.BLANK);
+                open.put(id, Provisional.BLANK);
             } else if (row.kind(value).isNumber()) {
-                open.put(id, Openness.NUMBER);
+                open.put(id, Provisional.NUMBER);
             }
             return scalarType(value);
         }
@@ -174,15 +176,15 @@ public final class SchemaInference {
 
         private Type scalar(Types.NestedField field, int value) {
             int id = field.fieldId();
-            Openness openness = settled.contains(id) ? null : open.getOrDefault(id, draft.open.get(id));
+            Provisional stage = settled.contains(id) ? null : open.getOrDefault(id, draft.open.get(id));
             Type type = field.type();
-            if (openness == Openness.BLANK) {
+            if (stage == Provisional.BLANK) {
                 settled.add(id);
                 changes++;
                 boolean mayBeTime = row.kind(value) == Kind.TEXT || isTimeSource();
                 return mayBeTime ? scalarType(value) : type;
             }
-            if (openness == Openness.NUMBER && row.kind(value).isNumber()) {
+            if (stage == Provisional.NUMBER && row.kind(value).isNumber()) {
                 type = ScalarTypes.join(type, scalarType(value));
                 changes += type.equals(field.type()) ? 0 : 1;
             }

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 public final class WriterColumns {
     private final SchemaDraft draft;
     private final InferenceOptions options;
-    private final FieldIndex index = new FieldIndex();
     private final Set<List<String>> timeSources = new HashSet<>();
     private final List<String> path = new ArrayList<>();
     private int lastId;
@@ -44,8 +43,8 @@ public final class WriterColumns {
         Map<String, Types.NestedField> added = new LinkedHashMap<>();
         for (Types.NestedField source : written.fields()) {
             String name = source.name();
-            Types.NestedField field = index.find(struct, name);
-            Types.NestedField chosen = declared instanceof Types.StructType user ? index.find(user, name) : null;
+            Types.NestedField field = Names.find(struct, name);
+            Types.NestedField chosen = declared instanceof Types.StructType user ? Names.find(user, name) : null;
             path.add(Names.fold(name));
             if (field != null) {
                 Type type = merge(field.type(), source.type(), chosen == null ? null : chosen.type());

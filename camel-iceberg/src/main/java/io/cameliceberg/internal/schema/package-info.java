@@ -1,6 +1,7 @@
 /**
- * Inference and evolution, as pure functions from the shapes of values to schemas.
- * May use {@code token}, {@code syntax} and {@code error}.
+ * Infers and evolves schemas. Nothing here does I/O: a {@code SchemaDraft} and a row go in, and a new draft comes out.
+ *
+ * <p>Start at {@code SchemaInference} for rows without a schema, and at {@code WriterColumns} for those with one.
  */
 @NullMarked
 package io.cameliceberg.internal.schema;

@@ -1,6 +1,6 @@
 /**
- * One lexer, and the small languages of the options: columns, partition specs, sort orders and filters.
- * May use {@code error}.
+ * Parses the small languages of the options {@code columns}, {@code partitionSpec}, {@code sortOrder} and {@code
+ * filter}, which share one {@code Lexer}.
  */
 @NullMarked
 package io.cameliceberg.internal.syntax;

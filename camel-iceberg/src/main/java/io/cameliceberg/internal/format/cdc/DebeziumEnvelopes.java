@@ -46,7 +46,8 @@ public final class DebeziumEnvelopes {
     }
 
     /**
-     * Makes the row, which holds an envelope, hold the row that was written or deleted. Its payload stays the envelope.
+     * Replaces the row's tokens, which hold an envelope, with the row that was written or deleted. A dead letter still
+     * gets the whole envelope.
      *
      * @param oldKey gives the header in which Debezium names the former key of an inserted row, if there is one
      * @return null if the event changes no row

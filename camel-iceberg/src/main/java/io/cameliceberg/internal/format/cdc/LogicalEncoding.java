@@ -14,7 +14,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.Base64;
 
-/** The logical types whose values do not spell what they mean. */
+/** The logical types whose values must be decoded, such as a date that is sent as a count of days. */
 enum LogicalEncoding {
     DATE(Kind.DATE, 1),
     MILLI_TIME(Kind.TIME, 1_000),

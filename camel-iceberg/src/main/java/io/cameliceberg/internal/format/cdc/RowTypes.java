@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.format.cdc;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.WriterSchema;
@@ -7,8 +9,6 @@ import io.cameliceberg.internal.format.objects.ConnectStructs;
 import io.cameliceberg.internal.format.registry.AvroColumns;
 import java.nio.ByteBuffer;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericContainer;
@@ -17,14 +17,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the schema of an event, wherever its format keeps it, and reads each schema once. Thread-safe. */
 final class RowTypes {
-    private static final long MOST_BYTES = 16 << 20;
+    private static final long MAX_BYTES = 16 << 20;
     /** Taken for the heap of a schema that is not text. */
     private static final int USUAL_BYTES = 8 << 10;
 
     private record Known(Object schema, RowType type) {}
 
-    private final Map<Object, Known> known = new ConcurrentHashMap<>();
-    private final AtomicLong bytes = new AtomicLong();
+    private final Cache<Object, Known> known = Caffeine.newBuilder()
+            .maximumWeight(MAX_BYTES)
+            .weigher((Object schema, Known type) ->
+                    schema instanceof ByteBuffer text ? Math.max(USUAL_BYTES, text.remaining()) : USUAL_BYTES)
+            .executor(Runnable::run)
+            .build();
     /** Comparing with it is much cheaper than hashing a schema. */
     private volatile @Nullable Known last;
 
@@ -56,7 +60,7 @@ final class RowTypes {
     private RowType find(Object schema, Supplier<SourceType> read) {
         Known found = last;
         if (found == null || !found.schema().equals(schema)) {
-            found = known.get(schema);
+            found = known.getIfPresent(schema);
             found = found == null ? keep(schema, RowType.of(read.get())) : found;
             last = found;
         }
@@ -64,11 +68,6 @@ final class RowTypes {
     }
 
     private Known keep(Object schema, RowType type) {
-        int size = schema instanceof ByteBuffer text ? Math.max(USUAL_BYTES, text.remaining()) : USUAL_BYTES;
-        if (bytes.addAndGet(size) > MOST_BYTES) {
-            known.clear();
-            bytes.set(size);
-        }
         Known made = new Known(schema instanceof ByteBuffer text ? ByteBuffers.copy(text) : schema, type);
         known.put(made.schema(), made);
         return made;

@@ -1,6 +1,6 @@
 /**
- * Turns Debezium's change events into rows, and their schemas into columns. May use {@code token} and {@code error}.
- * Only the classes named {@code Connect*} use Kafka Connect, which is optional.
+ * Turns Debezium's change events into rows, and their schemas into columns. Start at {@code DebeziumEnvelopes}. Only
+ * the classes named {@code Connect*} use Kafka Connect, which is optional.
  */
 @NullMarked
 package io.cameliceberg.internal.format.cdc;

@@ -36,7 +36,10 @@ import org.apache.avro.generic.GenericContainer;
 import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
-/** Copies a body that is written later into the JDK's own serializable types. The copy gives the same rows. */
+/**
+ * Copies a body that will be written later, as by an aggregator, into the JDK's own serializable types. The copy gives
+ * the same rows as the original.
+ */
 public final class BodyCopier {
     private static final Set<Class<?>> IMMUTABLE = Set.of(
             Boolean.class,
@@ -99,13 +102,13 @@ public final class BodyCopier {
     }
 
     private final BodyReader.Adapter adapter;
-    private final int mostBytes;
+    private final int maxBytes;
     private long bytes;
     private boolean sawReplacementCharacter;
 
-    public BodyCopier(BodyReader.Adapter adapter, int mostBytes) {
+    public BodyCopier(BodyReader.Adapter adapter, int maxBytes) {
         this.adapter = adapter;
-        this.mostBytes = mostBytes;
+        this.maxBytes = maxBytes;
     }
 
     /** About the heap that the copies so far take. */
@@ -135,7 +138,7 @@ public final class BodyCopier {
         }
         if (body instanceof InputStream stream) {
             try (stream) {
-                byte[] content = stream.readNBytes(mostBytes + 1);
+                byte[] content = stream.readNBytes(maxBytes + 1);
                 count(content.length);
                 return content;
             }
@@ -201,10 +204,10 @@ public final class BodyCopier {
 
     private void count(long content) {
         bytes += VALUE_BYTES + content;
-        if (bytes > mostBytes) {
+        if (bytes > maxBytes) {
             throw new IcebergException(
                     ErrorCode.LIMIT_EXCEEDED,
-                    "Cannot hold a message of more than " + mostBytes + " bytes, a quarter of the heap, in a group."
+                    "Cannot hold a message of more than " + maxBytes + " bytes, a quarter of the heap, in a group."
                             + " Send large bodies to the iceberg endpoint without the aggregator.");
         }
     }

@@ -36,7 +36,10 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.variants.Variant;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a Java value one step towards maps, lists and the scalars that have a token. */
+/**
+ * Converts a Java value one level deep into a map, a list or a scalar that has a token. For example, a POJO becomes a
+ * map whose values are converted when they are reached.
+ */
 public final class JavaValues {
     private JavaValues() {}
 

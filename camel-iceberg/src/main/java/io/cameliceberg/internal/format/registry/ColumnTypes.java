@@ -9,7 +9,10 @@ import java.util.function.Supplier;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
-/** What the schema languages share on their way to Iceberg's types. One instance serves one row type. */
+/**
+ * Builds Iceberg types for the Avro, Protobuf and JSON Schema converters. One instance serves one row type, and stops
+ * its recursive definitions from unfolding without end.
+ */
 public final class ColumnTypes {
     static final Type STRING = Types.StringType.get();
     /** Leaves the type to the values. */
@@ -21,14 +24,14 @@ public final class ColumnTypes {
 
     private static final int DEEPEST = 100;
     /** Types that each name the next one twice unfold to exponentially many fields. */
-    private static final int MOST_UNFOLDED = 20_000;
+    private static final int MAX_UNFOLDED = 20_000;
 
     private final Set<Object> enclosing = Collections.newSetFromMap(new IdentityHashMap<>());
     private int unfolded;
 
     /** The type of a definition, or a string for its JSON where it recurs: a table's schema is a finite tree. */
     Type unfold(Object definition, Supplier<Type> type) {
-        if (++unfolded > MOST_UNFOLDED || enclosing.size() >= DEEPEST || !enclosing.add(definition)) {
+        if (++unfolded > MAX_UNFOLDED || enclosing.size() >= DEEPEST || !enclosing.add(definition)) {
             return STRING;
         }
         Type result = type.get();

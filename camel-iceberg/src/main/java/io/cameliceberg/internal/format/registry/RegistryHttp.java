@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends a request, with retries, and gives each failure its code. No error quotes an answer: it may echo a secret. */
 final class RegistryHttp {
-    private static final int LEAST_ATTEMPTS = 3;
+    private static final int MIN_ATTEMPTS = 3;
     private static final long PAUSE_MILLIS = 100;
     /** No such subject, version or schema. A 404 without one of these is from a wrong URL, and says nothing of ids. */
     private static final Set<Integer> NOT_FOUND = Set.of(40401, 40402, 40403);
@@ -34,12 +34,11 @@ final class RegistryHttp {
     }
 
     private final RegistryOptions options;
-    private final String act;
+    private final String errorPrefix;
 
-    /** @param act starts each error */
-    RegistryHttp(RegistryOptions options, String act) {
+    RegistryHttp(RegistryOptions options, String errorPrefix) {
         this.options = options;
-        this.act = act;
+        this.errorPrefix = errorPrefix;
     }
 
     /** The answer that holds a schema; empty if the registry says that it has none there. */
@@ -51,7 +50,7 @@ final class RegistryHttp {
                 Thread.sleep(PAUSE_MILLIS * ((attempt - 1) / nodes));
                 return read(node, send(node, path));
             } catch (IcebergException failure) {
-                if (!failure.retryable() || attempt >= Math.max(LEAST_ATTEMPTS, nodes)) {
+                if (!failure.retryable() || attempt >= Math.max(MIN_ATTEMPTS, nodes)) {
                     throw failure;
                 }
             } catch (InterruptedException interrupt) {
@@ -110,6 +109,6 @@ final class RegistryHttp {
     }
 
     private IcebergException failure(ErrorCode code, String node, String what, @Nullable Throwable cause) {
-        return new IcebergException(code, act + "the registry at " + node + " " + what, cause);
+        return new IcebergException(code, errorPrefix + "the registry at " + node + " " + what, cause);
     }
 }

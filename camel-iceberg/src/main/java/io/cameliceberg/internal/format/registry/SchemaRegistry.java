@@ -1,35 +1,36 @@
 package io.cameliceberg.internal.format.registry;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.PayloadFormat;
 import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Optional;
 
 /** One endpoint's schemas, by id. An id's schema never changes, so only lack of room evicts one. Thread-safe. */
 public final class SchemaRegistry {
-    private static final int MOST_SCHEMAS = 1000;
+    private static final int MAX_SCHEMAS = 1000;
 
     private final RegistryOptions options;
     private final String table;
-    private final int capacity;
-    /** The least recently used comes first. */
-    private final Map<SchemaId, PayloadFormat> formats = new LinkedHashMap<>(16, 0.75f, true);
+    private final Cache<SchemaId, PayloadFormat> formats;
 
     public SchemaRegistry(RegistryOptions options, String table) {
-        this(options, table, MOST_SCHEMAS);
+        this(options, table, MAX_SCHEMAS);
     }
 
     SchemaRegistry(RegistryOptions options, String table, int capacity) {
-        this.capacity = capacity;
+        this.formats = Caffeine.newBuilder()
+                .maximumSize(capacity)
+                .executor(Runnable::run)
+                .build();
         this.options = options;
         this.table = table;
     }
 
-    public synchronized Optional<PayloadFormat> cached(SchemaId id) {
-        return Optional.ofNullable(formats.get(id));
+    public Optional<PayloadFormat> cached(SchemaId id) {
+        return Optional.ofNullable(formats.getIfPresent(id));
     }
 
     /** Asks the registry. Empty if it does not know the id, which is not remembered: it may know it soon. */
@@ -37,40 +38,37 @@ public final class SchemaRegistry {
         if (id.number() < 0) {
             return Optional.empty();
         }
-        String act = "Cannot read schema " + id.number() + " for " + table + ": ";
+        String errorPrefix = "Cannot read schema " + id.number() + " for " + table + ": ";
         try {
-            SchemaSources sources =
-                    SchemaSources.fetch(new RegistryHttp(options, act), id).orElse(null);
-            return sources == null ? Optional.empty() : Optional.of(remember(id, compile(sources, act)));
+            SchemaSources sources = SchemaSources.fetch(new RegistryHttp(options, errorPrefix), id)
+                    .orElse(null);
+            if (sources == null) {
+                return Optional.empty();
+            }
+            PayloadFormat format = compile(sources, errorPrefix);
+            formats.put(id, format);
+            return Optional.of(format);
         } catch (IcebergException coded) {
             throw coded;
         } catch (IOException | RuntimeException unusable) {
             // Not a row's fault: every value of this schema would go to the dead letters, though none is damaged.
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,
-                    act + "what schemaRegistryUrl gives for it cannot be used: " + unusable.getMessage(),
+                    errorPrefix + "what schemaRegistryUrl gives for it cannot be used: " + unusable.getMessage(),
                     unusable);
         }
     }
 
-    private synchronized PayloadFormat remember(SchemaId id, PayloadFormat format) {
-        formats.put(id, format);
-        if (formats.size() > capacity) {
-            formats.remove(formats.keySet().iterator().next());
-        }
-        return format;
-    }
-
-    private static PayloadFormat compile(SchemaSources sources, String act) throws IOException {
+    private static PayloadFormat compile(SchemaSources sources, String errorPrefix) throws IOException {
         return switch (sources.type()) {
             case SchemaSources.AVRO -> new AvroFormat(sources);
             case SchemaSources.JSON -> JsonFormat.of(sources);
-            case SchemaSources.PROTOBUF -> protobuf(sources, act);
+            case SchemaSources.PROTOBUF -> protobuf(sources, errorPrefix);
             default -> throw new IOException("its type is " + sources.type());
         };
     }
 
-    private static PayloadFormat protobuf(SchemaSources sources, String act) throws IOException {
+    private static PayloadFormat protobuf(SchemaSources sources, String errorPrefix) throws IOException {
         try {
             return new ProtobufFormat(sources);
         } catch (NoClassDefFoundError missing) {
@@ -78,7 +76,9 @@ public final class SchemaRegistry {
                     ? "com.google.api.grpc:proto-google-common-protos"
                     : "com.google.protobuf:protobuf-java";
             throw new IcebergException(
-                    ErrorCode.MISSING_DEPENDENCY, act + "it needs " + artifact + " on the class path.", missing);
+                    ErrorCode.MISSING_DEPENDENCY,
+                    errorPrefix + "it needs " + artifact + " on the class path.",
+                    missing);
         }
     }
 }

@@ -28,7 +28,7 @@ record SchemaSources(String type, String text, Map<String, String> references) {
     /** The start of a subject such as {@code :.staging:orders-value}. */
     private static final Pattern CONTEXT = Pattern.compile(":\\.[^:]*:");
 
-    private static final int MOST_REFERENCES = 1000;
+    private static final int MAX_REFERENCES = 1000;
 
     /** Empty if the registry does not know the id. */
     static Optional<SchemaSources> fetch(RegistryHttp http, SchemaId id) {
@@ -66,8 +66,8 @@ record SchemaSources(String type, String text, Map<String, String> references) {
             if (!seen.add(name)) {
                 continue;
             }
-            if (seen.size() > MOST_REFERENCES) {
-                throw new IllegalArgumentException("it has more than " + MOST_REFERENCES + " references");
+            if (seen.size() > MAX_REFERENCES) {
+                throw new IllegalArgumentException("it has more than " + MAX_REFERENCES + " references");
             }
             String subject = inContextOf(schema, reference.path("subject").asText());
             int version = reference.path("version").asInt();

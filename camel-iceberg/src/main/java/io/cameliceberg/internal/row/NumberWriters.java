@@ -1,0 +1,259 @@
+package io.cameliceberg.internal.row;
+
+import com.fasterxml.jackson.core.io.NumberOutput;
+import io.cameliceberg.internal.column.BytesColumn;
+import io.cameliceberg.internal.column.Column;
+import io.cameliceberg.internal.column.NumberColumn;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.row.FieldWriter.NumberColumnWriter;
+import io.cameliceberg.internal.schema.ScalarTypes;
+import java.math.BigDecimal;
+import java.util.Map;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.DecimalUtil;
+import org.jspecify.annotations.Nullable;
+
+/** The value rules of boolean, integer, floating-point and decimal columns. */
+final class NumberWriters {
+    private NumberWriters() {}
+
+    /** Takes {@code true} and {@code false}, and that text in any letter case. */
+    static final class BooleanWriter extends NumberColumnWriter {
+        BooleanWriter(Placement placement) {
+            super(placement);
+        }
+
+        @Override
+        boolean write(Tokens row, int value, int repetition) {
+            Kind kind = row.kind(value);
+            if (kind != Kind.BOOLEAN
+                    && !(kind == Kind.TEXT && (spells(row, value, "true") || spells(row, value, "false")))) {
+                return false;
+            }
+            column.add(repetition, row.length(value) == "true".length() ? 1 : 0);
+            return true;
+        }
+
+        private static boolean spells(Tokens row, int text, String word) {
+            boolean same = row.length(text) == word.length();
+            for (int i = 0; same && i < word.length(); i++) {
+                same = (row.bytes(text)[row.start(text) + i] | 0x20) == word.charAt(i);
+            }
+            return same;
+        }
+
+        @Override
+        void writeDefault(Object value, int repetition) {
+            column.add(repetition, (Boolean) value ? 1 : 0);
+        }
+    }
+
+    /** An int or a long. Takes a number, or text that spells one, if it fits exactly. */
+    static final class IntegerWriter extends NumberColumnWriter {
+        private final boolean narrow;
+
+        IntegerWriter(Placement placement) {
+            super(placement);
+            this.narrow = field.type().typeId() == Type.TypeID.INTEGER;
+        }
+
+        @Override
+        boolean write(Tokens row, int value, int repetition) {
+            long number = row.kind(value) == Kind.INTEGER
+                    ? NumberParser.shortInteger(row.bytes(value), row.start(value), row.length(value))
+                    : NumberParser.NO_INTEGER;
+            if (number == NumberParser.NO_INTEGER) {
+                if (!isLong(row, value)) {
+                    return false;
+                }
+                number = context.numberParser.toLong();
+            }
+            if (narrow && number != (int) number) {
+                return false;
+            }
+            column.add(repetition, number);
+            return true;
+        }
+
+        private boolean isLong(Tokens row, int value) {
+            return context.numberParser.read(row, value) && context.numberParser.isLong() && !isCode(row, value);
+        }
+
+        @Override
+        Type.@Nullable PrimitiveType widened(Tokens row, int value) {
+            return narrow && isLong(row, value) ? Types.LongType.get() : null;
+        }
+
+        @Override
+        String remedy(Tokens row, int value) {
+            return numberRemedy(row, value);
+        }
+    }
+
+    /** A float or a double. Takes a fraction to the nearest value, an integer only if it is exact, and no overflow. */
+    static final class FloatingWriter extends NumberColumnWriter {
+        private static final Map<String, Double> NOT_FINITE = Map.of(
+                "NaN", Double.NaN,
+                "Infinity", Double.POSITIVE_INFINITY,
+                "+Infinity", Double.POSITIVE_INFINITY,
+                "-Infinity", Double.NEGATIVE_INFINITY);
+        private static final int SAFE_FLOAT_DIGITS = 6;
+        private static final int SAFE_DOUBLE_DIGITS = 15;
+        /** No float's exact value has more significant digits. */
+        private static final int MAX_FLOAT_DIGITS = 112;
+
+        private final boolean narrow;
+        private final NumberParser parser;
+
+        FloatingWriter(Placement placement) {
+            super(placement);
+            this.narrow = field.type().typeId() == Type.TypeID.FLOAT;
+            this.parser = context.numberParser;
+        }
+
+        @Override
+        boolean write(Tokens row, int value, int repetition) {
+            double number = !narrow && row.kind(value) == Kind.FRACTION
+                    ? NumberParser.shortFraction(row.bytes(value), row.start(value), row.length(value))
+                    : Double.NaN;
+            if (Double.isNaN(number)) {
+                return writeAny(row, value, repetition);
+            }
+            column.add(repetition, Double.doubleToRawLongBits(number));
+            return true;
+        }
+
+        private boolean writeAny(Tokens row, int value, int repetition) {
+            double number;
+            if (parser.read(row, value)) {
+                number = narrow ? parser.toFloat() : parser.toDouble();
+                if (!isCloseEnough(number, narrow)
+                        || isCode(row, value)
+                        || (narrow && mayWiden() && !isAsWritten((float) number))) {
+                    return false;
+                }
+            } else {
+                boolean word =
+                        (row.kind(value) == Kind.TEXT || row.kind(value) == Kind.FRACTION) && row.length(value) < 10;
+                Double special = word ? NOT_FINITE.get(row.text(value)) : null;
+                if (special == null) {
+                    return false;
+                }
+                number = special;
+            }
+            add(number, repetition);
+            return true;
+        }
+
+        private void add(double number, int repetition) {
+            column.add(repetition, narrow ? Float.floatToIntBits((float) number) : Double.doubleToLongBits(number));
+        }
+
+        /** Whether the nearest float or double will do: it is finite, and exact if the number is an integer. */
+        private boolean isCloseEnough(double nearest, boolean asFloat) {
+            return Double.isFinite(nearest)
+                    && (!parser.hasIntegerForm()
+                            || parser.precisionAt(0) <= (asFloat ? SAFE_FLOAT_DIGITS : SAFE_DOUBLE_DIGITS)
+                            || new BigDecimal(nearest).compareTo(parser.toDecimal()) == 0);
+        }
+
+        /** Whether the float is the parsed number exactly, or prints as it. */
+        private boolean isAsWritten(float nearest) {
+            int digits = parser.significantDigits();
+            if (nearest == 0 || digits > MAX_FLOAT_DIGITS) {
+                return digits == 0;
+            }
+            return (digits <= SAFE_FLOAT_DIGITS && Math.abs(nearest) >= Float.MIN_NORMAL)
+                    || new BigDecimal(NumberOutput.toString(nearest, true)).compareTo(parser.toDecimal()) == 0
+                    || new BigDecimal(nearest).compareTo(parser.toDecimal()) == 0;
+        }
+
+        @Override
+        Type.@Nullable PrimitiveType widened(Tokens row, int value) {
+            return narrow && parser.read(row, value) && !isCode(row, value) && isCloseEnough(parser.toDouble(), false)
+                    ? Types.DoubleType.get()
+                    : null;
+        }
+
+        @Override
+        void writeDefault(Object value, int repetition) {
+            add(((Number) value).doubleValue(), repetition);
+        }
+
+        @Override
+        String remedy(Tokens row, int value) {
+            return numberRemedy(row, value);
+        }
+    }
+
+    /** Takes a number, or text that spells one, if it fits exactly. */
+    static final class DecimalWriter extends FieldWriter {
+        private final Column column;
+        private final int precision;
+        private final int scale;
+        private final byte[] fixed;
+        private final NumberParser parser;
+
+        DecimalWriter(Placement placement) {
+            super(placement);
+            Types.DecimalType type = (Types.DecimalType) field.type();
+            this.column = placement.leaves()[0];
+            this.precision = type.precision();
+            this.scale = type.scale();
+            this.fixed = new byte[TypeUtil.decimalRequiredBytes(precision)];
+            this.parser = context.numberParser;
+        }
+
+        @Override
+        boolean write(Tokens row, int value, int repetition) {
+            if (!fits(row, value, precision)) {
+                return false;
+            }
+            if (column instanceof NumberColumn numbers) {
+                numbers.add(repetition, parser.unscaledLong(scale));
+            } else if (parser.precisionAt(scale) <= NumberParser.LONG_DIGITS) {
+                long unscaled = parser.unscaledLong(scale);
+                for (int at = fixed.length - 1; at >= 0; at--, unscaled >>= Byte.SIZE) {
+                    fixed[at] = (byte) unscaled;
+                }
+                ((BytesColumn) column).add(repetition, fixed, 0, fixed.length);
+            } else {
+                writeDefault(parser.toDecimal(), repetition);
+            }
+            return true;
+        }
+
+        private boolean fits(Tokens row, int value, int digits) {
+            return parser.read(row, value)
+                    && parser.fitsScale(scale)
+                    && parser.precisionAt(scale) <= digits
+                    && !isCode(row, value);
+        }
+
+        @Override
+        void writeDefault(Object value, int repetition) {
+            BigDecimal scaled = ((BigDecimal) value).setScale(scale);
+            if (column instanceof NumberColumn numbers) {
+                numbers.add(repetition, scaled.unscaledValue().longValueExact());
+            } else {
+                byte[] bytes = DecimalUtil.toReusedFixLengthBytes(precision, scale, scaled, fixed);
+                ((BytesColumn) column).add(repetition, bytes, 0, bytes.length);
+            }
+        }
+
+        @Override
+        Type.@Nullable PrimitiveType widened(Tokens row, int value) {
+            return fits(row, value, ScalarTypes.MAX_PRECISION)
+                    ? Types.DecimalType.of((int) parser.precisionAt(scale), scale)
+                    : null;
+        }
+
+        @Override
+        String remedy(Tokens row, int value) {
+            return numberRemedy(row, value);
+        }
+    }
+}
