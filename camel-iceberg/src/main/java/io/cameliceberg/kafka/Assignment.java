@@ -4,11 +4,11 @@ import static io.cameliceberg.kafka.StartPositions.BROKER_TIMEOUT;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.offsets.Feed;
 import io.cameliceberg.internal.offsets.GapJudge;
-import io.cameliceberg.internal.offsets.Lease;
 import io.cameliceberg.internal.offsets.PartitionHistory;
 import io.cameliceberg.internal.offsets.PartitionHistory.LeaderEpoch;
+import io.cameliceberg.internal.offsets.PartitionTracker;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.kafka.PartitionState.Origin;
 import io.cameliceberg.kafka.StartPositions.Start;
 import java.time.Duration;
@@ -46,12 +46,13 @@ final class Assignment {
     private final Consumer<?, ?> consumer;
     private final TopicIds topicIds;
     private final StartPositions positions;
-    private final Feed feed;
+    private final SourceConsumer feed;
     private final OpenGaps gaps;
     private final Map<TopicPartition, PartitionState> partitions = new HashMap<>();
     private final Set<Class<?>> commitFailures = new HashSet<>();
 
-    Assignment(Consumer<?, ?> consumer, TopicIds topicIds, StartPositions positions, Feed feed, GapJudge judge) {
+    Assignment(
+            Consumer<?, ?> consumer, TopicIds topicIds, StartPositions positions, SourceConsumer feed, GapJudge judge) {
         this.gaps = new OpenGaps(consumer, feed, judge);
         this.positions = positions;
         this.consumer = consumer;
@@ -78,7 +79,7 @@ final class Assignment {
         try {
             long deadline = System.nanoTime() + LONGEST_DRAIN.toNanos();
             // A group that is flushed may reach its batch on another thread, so once is not enough.
-            while (!leases(revoked).allMatch(Lease::isSettled)
+            while (!leases(revoked).allMatch(PartitionTracker::isSettled)
                     && deadline - System.nanoTime() > 0
                     && !Thread.currentThread().isInterrupted()) {
                 feed.flush();
@@ -91,7 +92,7 @@ final class Assignment {
     }
 
     void lose(Collection<TopicPartition> lost) {
-        boolean settled = leases(lost).allMatch(Lease::isSettled);
+        boolean settled = leases(lost).allMatch(PartitionTracker::isSettled);
         leases(lost).forEach(lease -> lease.abandon(null));
         partitions.keySet().removeAll(lost);
         if (!settled) {
@@ -105,7 +106,7 @@ final class Assignment {
         moved.forEach(partition -> partitions.computeIfPresent(partition, (same, state) -> new PartitionState(origin)));
     }
 
-    private Stream<Lease> leases(Collection<TopicPartition> of) {
+    private Stream<PartitionTracker> leases(Collection<TopicPartition> of) {
         return of.stream()
                 .map(partitions::get)
                 .filter(Objects::nonNull)
@@ -180,7 +181,7 @@ final class Assignment {
 
     private void startLease(
             TopicPartition partition, PartitionState state, String topicId, long offset, PartitionHistory history) {
-        Lease lease = new Lease(feed, partition.topic(), topicId, partition.partition(), offset);
+        PartitionTracker lease = new PartitionTracker(feed, partition.topic(), topicId, partition.partition(), offset);
         lease.setHasSiblings(topicIds.hasSeveralPartitions(partition.topic()));
         history.attachTo(lease);
         state.lease = lease;
@@ -216,7 +217,7 @@ final class Assignment {
 
     /** The records that were read before cannot be read again, so they land first. */
     private void resumeIfOutOfRange(TopicPartition partition, PartitionState state) {
-        Lease lease = state.lease;
+        PartitionTracker lease = state.lease;
         OffsetOutOfRangeException failure = state.outOfRange;
         if (lease == null || failure == null || state.isUndescribed || feed.isStopping()) {
             return;
@@ -227,7 +228,7 @@ final class Assignment {
         }
         PartitionHistory history = PartitionHistory.of(lease);
         long offset = positions.afterOutOfRange(partition, lease.resumeOffset(), failure, history);
-        Lease.Failure failed = lease.failure();
+        PartitionTracker.Failure failed = lease.failure();
         if (failed != null) {
             state.backOff(lease, failed);
         }
@@ -237,7 +238,7 @@ final class Assignment {
 
     /** An offset that a table has stored past the partition's end would skip new records. */
     private void checkStoredOffsets(TopicPartition partition, PartitionState state) {
-        Lease lease = state.lease;
+        PartitionTracker lease = state.lease;
         long stored = lease == null ? 0 : lease.highestStored();
         if (lease == null || lease.failure() != null || stored <= Math.max(state.knownEnd, lease.next())) {
             return;
@@ -246,7 +247,7 @@ final class Assignment {
         if (stored <= state.knownEnd) {
             return;
         }
-        lease.fail(lease.start(), new Lease.Failure(lease.start(), null));
+        lease.fail(lease.start(), new PartitionTracker.Failure(lease.start(), null));
         PartitionHistory history = PartitionHistory.of(lease);
         if (history.skipsLoss()) {
             StartPositions.truncate(history, lease.start(), stored);
@@ -261,7 +262,7 @@ final class Assignment {
     }
 
     private void rewindIfFailed(TopicPartition partition, PartitionState state) {
-        Lease lease = state.lease;
+        PartitionTracker lease = state.lease;
         if (lease == null || lease.failure() == null || state.outOfRange != null || feed.isStopping()) {
             return;
         }
@@ -273,7 +274,7 @@ final class Assignment {
             }
         }
         if (!lease.hasClaims()) {
-            Lease.Failure failure = Objects.requireNonNull(lease.failure());
+            PartitionTracker.Failure failure = Objects.requireNonNull(lease.failure());
             lease.abandon(null);
             long offset = lease.resumeOffset();
             state.backOff(lease, failure);

@@ -4,10 +4,10 @@ import static io.cameliceberg.kafka.StartPositions.BROKER_TIMEOUT;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.offsets.Feed;
 import io.cameliceberg.internal.offsets.GapJudge;
-import io.cameliceberg.internal.offsets.Lease;
 import io.cameliceberg.internal.offsets.PartitionHistory;
+import io.cameliceberg.internal.offsets.PartitionTracker;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,18 +26,18 @@ final class OpenGaps {
     private static final Duration BETWEEN_TRIES = Duration.ofSeconds(10);
 
     private final Consumer<?, ?> consumer;
-    private final Feed feed;
+    private final SourceConsumer feed;
     private final GapJudge judge;
-    private final Map<TopicPartition, Lease> unjudged = new HashMap<>();
+    private final Map<TopicPartition, PartitionTracker> unjudged = new HashMap<>();
     private long nextTry = System.nanoTime();
 
-    OpenGaps(Consumer<?, ?> consumer, Feed feed, GapJudge judge) {
+    OpenGaps(Consumer<?, ?> consumer, SourceConsumer feed, GapJudge judge) {
         this.consumer = consumer;
         this.feed = feed;
         this.judge = judge;
     }
 
-    void add(TopicPartition partition, Lease lease) {
+    void add(TopicPartition partition, PartitionTracker lease) {
         unjudged.put(partition, lease);
     }
 
@@ -49,7 +49,7 @@ final class OpenGaps {
             return;
         }
         Map<TopicPartition, Long> beginnings = consumer.beginningOffsets(unjudged.keySet(), BROKER_TIMEOUT);
-        Map<Lease, Long> logStarts = new LinkedHashMap<>();
+        Map<PartitionTracker, Long> logStarts = new LinkedHashMap<>();
         unjudged.forEach((partition, lease) -> logStarts.put(lease, beginnings.getOrDefault(partition, 0L)));
         try {
             judge.judge(logStarts);

@@ -1,9 +1,9 @@
 package io.cameliceberg.kafka;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.offsets.Lease;
 import io.cameliceberg.internal.offsets.PartitionHistory;
 import io.cameliceberg.internal.offsets.PartitionHistory.Gap;
+import io.cameliceberg.internal.offsets.PartitionTracker;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -28,7 +28,7 @@ final class PartitionState {
 
     /** Null until the partition's topic and position are known. */
     @Nullable
-    Lease lease;
+    PartitionTracker lease;
 
     /** Whether the lease's failure has been seen, and its batches flushed. */
     boolean draining;
@@ -65,7 +65,7 @@ final class PartitionState {
     }
 
     /** Notes a failure as the partition rewinds. A partition that only shared another's fate does not wait. */
-    void backOff(Lease failed, Lease.Failure failure) {
+    void backOff(PartitionTracker failed, PartitionTracker.Failure failure) {
         Throwable cause = failure.cause();
         if (cause == null) {
             return;

@@ -1,7 +1,7 @@
 package io.cameliceberg.kafka;
 
-import io.cameliceberg.internal.offsets.Feed;
-import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.PartitionTracker;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -23,10 +23,10 @@ final class PolledRecords {
     /** Whether only the first record of each partition in a poll is handed over, to stand for them all. */
     final boolean makesLists;
 
-    private final Feed feed;
+    private final SourceConsumer feed;
     private final Deque<Polled> waiting = new ArrayDeque<>();
 
-    PolledRecords(Feed feed, boolean makesLists) {
+    PolledRecords(SourceConsumer feed, boolean makesLists) {
         this.makesLists = makesLists;
         this.feed = feed;
     }
@@ -44,7 +44,7 @@ final class PolledRecords {
         OF_THREAD.remove();
     }
 
-    Feed feed() {
+    SourceConsumer feed() {
         return feed;
     }
 
@@ -99,7 +99,7 @@ final class PolledRecords {
 
     private static void giveUp(SourceRecord record, @Nullable Throwable cause) {
         if (!record.isGivenUp()) {
-            record.lease().fail(record.offset(), new Lease.Failure(record.offset(), cause));
+            record.lease().fail(record.offset(), new PartitionTracker.Failure(record.offset(), cause));
         }
     }
 }

@@ -1,8 +1,8 @@
 package io.cameliceberg.kafka;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.offsets.Feed;
-import io.cameliceberg.internal.offsets.LazyMessages;
+import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,12 +38,12 @@ final class RecordAdvice implements CamelInternalProcessorAdvice<RecordAdvice.St
         }
     }
 
-    private final Feed.Names names;
+    private final SourceConsumer.Names names;
     private final KafkaEndpoint endpoint;
     private final boolean batching;
 
     RecordAdvice(Route route, KafkaEndpoint endpoint) {
-        this.names = new Feed.Names(endpoint.getConfiguration().getGroupId(), route.getRouteId());
+        this.names = new SourceConsumer.Names(endpoint.getConfiguration().getGroupId(), route.getRouteId());
         this.endpoint = endpoint;
         this.batching = isBatching(endpoint);
     }

@@ -2,9 +2,9 @@ package io.cameliceberg.kafka;
 
 import static io.cameliceberg.kafka.StartPositions.BROKER_TIMEOUT;
 
-import io.cameliceberg.internal.offsets.Lease;
 import io.cameliceberg.internal.offsets.PartitionHistory;
 import io.cameliceberg.internal.offsets.PartitionHistory.LeaderEpoch;
+import io.cameliceberg.internal.offsets.PartitionTracker;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -25,7 +25,7 @@ final class ResetWatch {
     }
 
     /** @param offset of the first record that a poll has returned */
-    void checkRecord(TopicPartition partition, Lease lease, long offset) {
+    void checkRecord(TopicPartition partition, PartitionTracker lease, long offset) {
         if (offset < lease.next()) {
             throw new LogTruncationException(
                     "The consumer went back in " + partition,
@@ -36,7 +36,7 @@ final class ResetWatch {
     }
 
     /** Compaction and transactions skip offsets too, so a jump forward costs a request for the log's start. */
-    void checkPosition(TopicPartition partition, Lease lease, long position) {
+    void checkPosition(TopicPartition partition, PartitionTracker lease, long position) {
         if (position > lease.next()) {
             LeaderEpoch last = PartitionHistory.of(lease).epochBefore(lease.next());
             long from = last == null ? lease.next() : last.end();

@@ -1,10 +1,10 @@
 package io.cameliceberg.kafka;
 
-import io.cameliceberg.internal.offsets.Feed;
 import io.cameliceberg.internal.offsets.GapJudge;
-import io.cameliceberg.internal.offsets.Lease;
 import io.cameliceberg.internal.offsets.PartitionHistory;
 import io.cameliceberg.internal.offsets.PartitionHistory.LeaderEpoch;
+import io.cameliceberg.internal.offsets.PartitionTracker;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
@@ -38,7 +38,7 @@ final class TrackingConsumer {
 
     private final TopicIds topicIds;
     final ConsumerEvents events;
-    private final Feed feed = new Feed();
+    private final SourceConsumer feed = new SourceConsumer();
     private final PolledRecords polled;
     private final Assignment assignment;
     private final @Nullable ResetWatch resets;
@@ -63,7 +63,7 @@ final class TrackingConsumer {
         this.assignment = new Assignment(kafka, topicIds, new StartPositions(kafka, newGroupPolicy), feed, judge);
     }
 
-    Feed feed() {
+    SourceConsumer feed() {
         return feed;
     }
 
@@ -111,7 +111,7 @@ final class TrackingConsumer {
             PartitionState state = assignment.partitions().get(unreadable.topicPartition());
             if (state != null && state.lease != null) {
                 state.lease.advance(unreadable.offset());
-                state.lease.fail(unreadable.offset(), new Lease.Failure(unreadable.offset(), unreadable));
+                state.lease.fail(unreadable.offset(), new PartitionTracker.Failure(unreadable.offset(), unreadable));
             }
             return ConsumerRecords.empty();
         } catch (OffsetOutOfRangeException gone) {
@@ -162,7 +162,7 @@ final class TrackingConsumer {
     private List<ConsumerRecord<Object, Object>> admit(
             TopicPartition partition, List<ConsumerRecord<Object, Object>> records) {
         PartitionState state = assignment.partitions().get(partition);
-        Lease lease = state == null ? null : state.lease;
+        PartitionTracker lease = state == null ? null : state.lease;
         if (state == null || lease == null) {
             kafka.seek(partition, records.get(0).offset());
             return List.of();
@@ -187,7 +187,7 @@ final class TrackingConsumer {
     }
 
     /** Whether the consumer may have reset its position to this record. It is then set back. */
-    private boolean hasJumped(TopicPartition partition, Lease lease, long offset) {
+    private boolean hasJumped(TopicPartition partition, PartitionTracker lease, long offset) {
         try {
             if (resets != null) {
                 resets.checkRecord(partition, lease, offset);

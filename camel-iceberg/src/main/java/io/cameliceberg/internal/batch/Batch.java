@@ -5,7 +5,7 @@ import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.maintenance.UpkeepOptions;
 import io.cameliceberg.internal.memory.MemoryPool;
-import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.Span;
 import io.cameliceberg.internal.operation.Effect;
 import io.cameliceberg.internal.operation.Piece;
@@ -65,7 +65,7 @@ public final class Batch {
     final List<WriteHandle> submissions = new ArrayList<>();
     public final Set<String> routes = new HashSet<>(2);
     /** The consumers whose records it holds. */
-    public final Set<Feed> feeds = new HashSet<>(2);
+    public final Set<SourceConsumer> feeds = new HashSet<>(2);
 
     public final long openedAt = System.nanoTime();
     State state = State.OPEN;

@@ -12,7 +12,7 @@ import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.offsets.FileProgress;
-import io.cameliceberg.internal.offsets.Range;
+import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.overwrite.OverwriteRules;
 import io.cameliceberg.internal.row.SchemaProposer;
@@ -45,7 +45,7 @@ final class Ingest implements AutoCloseable {
     private final Deadline deadline;
     private final Delivery delivery;
     private final WriteRequest.Purpose purpose;
-    private final List<Range> ranges;
+    private final List<OffsetRange> ranges;
     private final Targets targets;
     private final MemoryShare memory;
     private final WriteSettings settings;
@@ -72,7 +72,7 @@ final class Ingest implements AutoCloseable {
         this.delivery = request.delivery();
         this.purpose = request.purpose();
         // Taken before any row is read, so that they cover a record that is given up meanwhile.
-        this.ranges = Range.of(delivery.records());
+        this.ranges = OffsetRange.of(delivery.records());
         this.targets = new Targets(sink, destination, delivery, deadline);
         this.memory = sink.budget.share(4);
     }

@@ -4,8 +4,8 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.PendingWrite;
 import io.cameliceberg.internal.offsets.Claim;
-import io.cameliceberg.internal.offsets.Feed;
-import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.PartitionTracker;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.offsets.Span;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ public final class Staging {
     private final long mostBytes;
     private final List<PendingWrite> waiting = new ArrayList<>();
     /** A parcel with records of several consumers counts for each. */
-    private final Map<Feed, Long> bytes = new HashMap<>();
+    private final Map<SourceConsumer, Long> bytes = new HashMap<>();
 
     private volatile boolean empty = true;
 
@@ -52,12 +52,12 @@ public final class Staging {
             return false;
         }
         synchronized (this) {
-            Set<Feed> feeds = new HashSet<>(2);
+            Set<SourceConsumer> feeds = new HashSet<>(2);
             for (PendingWrite parcel : parcels) {
                 add(parcel);
                 parcel.spans().forEach(span -> feeds.add(span.claim().lease().feed()));
             }
-            for (Feed feed : feeds) {
+            for (SourceConsumer feed : feeds) {
                 long held = bytes.getOrDefault(feed, 0L);
                 if (!style.exactlyOnce() && held > mostBytes / 2) {
                     submitAtLeastOnce(feed);
@@ -80,9 +80,9 @@ public final class Staging {
 
     private void count(PendingWrite parcel) {
         long size = PARCEL_BYTES + parcel.target().rows.heapBytes();
-        List<Feed> counted = new ArrayList<>(1);
+        List<SourceConsumer> counted = new ArrayList<>(1);
         for (Span span : parcel.spans()) {
-            Feed feed = span.claim().lease().feed();
+            SourceConsumer feed = span.claim().lease().feed();
             if (!counted.contains(feed)) {
                 counted.add(feed);
                 bytes.merge(feed, size, Long::sum);
@@ -96,13 +96,13 @@ public final class Staging {
         waiting.forEach(this::count);
     }
 
-    private static boolean isOf(Feed feed, PendingWrite parcel) {
+    private static boolean isOf(SourceConsumer feed, PendingWrite parcel) {
         return parcel.spans().stream()
                 .anyMatch(span -> span.claim().lease().feed().equals(feed));
     }
 
     /** They may go early. All go, in the order of their arrival, so that no change overtakes an older one of its key. */
-    private void submitAtLeastOnce(Feed feed) {
+    private void submitAtLeastOnce(SourceConsumer feed) {
         waiting.removeIf(this::dropIfGivenUp);
         Predicate<PendingWrite> goes = parcel -> !parcel.delivery().style().exactlyOnce() && isOf(feed, parcel);
         List<PendingWrite> early = waiting.stream().filter(goes).toList();
@@ -111,7 +111,7 @@ public final class Staging {
         countAgain();
     }
 
-    private void stopIfSeveralWait(Feed feed, String table) {
+    private void stopIfSeveralWait(SourceConsumer feed, String table) {
         List<PendingWrite> own =
                 waiting.stream().filter(parcel -> isOf(feed, parcel)).toList();
         if (own.size() > 1) {
@@ -134,11 +134,11 @@ public final class Staging {
         }
         synchronized (this) {
             // A record that fails is given up before it leaves the route, so these are read in the other order.
-            Map<Lease, Long> blockedFrom = new HashMap<>(4);
+            Map<PartitionTracker, Long> blockedFrom = new HashMap<>(4);
             for (PendingWrite parcel : waiting) {
                 parcel.spans()
-                        .forEach(
-                                span -> blockedFrom.computeIfAbsent(span.claim().lease(), Lease::firstInRoute));
+                        .forEach(span ->
+                                blockedFrom.computeIfAbsent(span.claim().lease(), PartitionTracker::firstInRoute));
             }
             boolean dropped = true;
             while (dropped) {
@@ -164,12 +164,12 @@ public final class Staging {
     private static void giveUp(PendingWrite parcel) {
         for (Span span : parcel.spans()) {
             Claim claim = span.claim();
-            claim.lease().fail(claim.first(), new Lease.Failure(claim.first(), null));
+            claim.lease().fail(claim.first(), new PartitionTracker.Failure(claim.first(), null));
         }
     }
 
     /** A parcel that waits keeps back every other that reaches its first record, and so on. */
-    private List<PendingWrite> takeReady(Map<Lease, Long> blockedFrom) {
+    private List<PendingWrite> takeReady(Map<PartitionTracker, Long> blockedFrom) {
         List<PendingWrite> ready = new ArrayList<>(waiting);
         waiting.clear();
         for (boolean changed = true; changed; ) {
@@ -188,7 +188,7 @@ public final class Staging {
         return ready;
     }
 
-    private static boolean isBlocked(PendingWrite parcel, Map<Lease, Long> blockedFrom) {
+    private static boolean isBlocked(PendingWrite parcel, Map<PartitionTracker, Long> blockedFrom) {
         // Changes by key wait for earlier records in any case, since the last to arrive wins.
         if (!parcel.delivery().style().exactlyOnce() && !parcel.terms().effect().isKeyed()) {
             return parcel.delivery().records().stream().anyMatch(SourceRecord::isInRoute);

@@ -16,8 +16,8 @@ import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.offsets.Cursor;
 import io.cameliceberg.internal.offsets.DataLoss;
 import io.cameliceberg.internal.offsets.FileProgress;
-import io.cameliceberg.internal.offsets.Lease;
-import io.cameliceberg.internal.offsets.Range;
+import io.cameliceberg.internal.offsets.OffsetRange;
+import io.cameliceberg.internal.offsets.PartitionTracker;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.offsets.Span;
 import io.cameliceberg.internal.offsets.TablePositions;
@@ -65,7 +65,7 @@ public final class Target {
     private int skipped;
     private long inputBytes;
     private @Nullable Cursor lastCursor;
-    private @Nullable Lease lastLease;
+    private @Nullable PartitionTracker lastLease;
 
     Target(ComponentRuntime sink, Destination destination, TableIdentifier id, Delivery delivery, Deadline deadline) {
         this.delivery = delivery;
@@ -152,7 +152,7 @@ public final class Target {
         lastSkipped = message;
     }
 
-    private Cursor cursor(Lease lease) {
+    private Cursor cursor(PartitionTracker lease) {
         if (lastCursor == null || !lease.equals(lastLease)) {
             lastCursor = Cursor.of(lease, loan.lane, settings, delivery.style(), view::storedOffset);
             lastLease = lease;
@@ -253,7 +253,7 @@ public final class Target {
     }
 
     /** Ends the reading. This can fail, so it is done for every table before any is submitted. */
-    void finish(List<Range> ranges) {
+    void finish(List<OffsetRange> ranges) {
         sourceFiles.checkUnchanged();
         rows.finish();
         List<Piece> pieces = rows.pieces();
@@ -277,7 +277,7 @@ public final class Target {
 
     /** Returns the rows for their lane, whose taker closes this. If there are none, it is closed now. */
     @Nullable
-    PendingWrite pack(List<Range> ranges, Outcomes outcomes) {
+    PendingWrite pack(List<OffsetRange> ranges, Outcomes outcomes) {
         if (skipped > 0) {
             sink.listener.replaysSkipped(loan.lane.name, skipped);
         }
@@ -317,9 +317,9 @@ public final class Target {
         return settings.files();
     }
 
-    private List<Span> spans(List<Range> ranges) {
+    private List<Span> spans(List<OffsetRange> ranges) {
         List<Span> spans = new ArrayList<>(ranges.size());
-        for (Range range : ranges) {
+        for (OffsetRange range : ranges) {
             Cursor cursor = delivery.style().exactlyOnce() && !positions.areStored() ? cursor(range.lease()) : null;
             if (cursor == null || range.after() > cursor.skipsBefore()) {
                 spans.add(new Span(range.lease().claim(range.first(), range.after()), cursor));

@@ -7,7 +7,7 @@ import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.RowFault;
-import io.cameliceberg.internal.offsets.Range;
+import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -102,7 +102,7 @@ final class Targets implements AutoCloseable {
         return fault;
     }
 
-    void submit(List<Range> ranges, Outcomes outcomes) {
+    void submit(List<OffsetRange> ranges, Outcomes outcomes) {
         List<PendingWrite> parcels = new ArrayList<>(open.size());
         for (Iterator<Target> each = open.values().iterator(); each.hasNext(); ) {
             Target target = each.next();

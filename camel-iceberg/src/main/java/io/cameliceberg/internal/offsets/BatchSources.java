@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The sources that wait for a batch with no exchange in between: log partitions, and held acknowledgements. */
 public final class BatchSources {
-    private final Map<Lease, Span> spans = new LinkedHashMap<>(2);
+    private final Map<PartitionTracker, Span> spans = new LinkedHashMap<>(2);
     /** For each lease with a cursor, the offset that the batch before this one stores. */
-    private final Map<Lease, Long> expected = new HashMap<>(2);
+    private final Map<PartitionTracker, Long> expected = new HashMap<>(2);
 
     private final Set<Acknowledgement> acknowledgements = new LinkedHashSet<>(2);
 
@@ -46,7 +46,7 @@ public final class BatchSources {
     }
 
     public boolean isAbandoned() {
-        return spans.keySet().stream().anyMatch(Lease::isAbandoned);
+        return spans.keySet().stream().anyMatch(PartitionTracker::isAbandoned);
     }
 
     public List<OffsetMove> moves() {

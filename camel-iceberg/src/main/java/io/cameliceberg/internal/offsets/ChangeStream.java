@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * store from a class's name, so that store finds its stream here, by a token in the engine's properties.
  */
 public final class ChangeStream {
-    static final String TOKEN = "camel-iceberg.stream";
-    static final String USERS_STORE = "camel-iceberg.offset.storage";
+    public static final String TOKEN = "camel-iceberg.stream";
+    public static final String USERS_STORE = "camel-iceberg.offset.storage";
 
     private static final String STORE = "offset.storage";
     private static final Set<ChangeStream> ALL = Collections.newSetFromMap(new WeakHashMap<>());
@@ -41,7 +41,7 @@ public final class ChangeStream {
         void failed(EngineRun run, @Nullable Throwable cause);
     }
 
-    final Feed.Names names;
+    final SourceConsumer.Names names;
     final Owner owner;
     final Duration pollInterval;
 
@@ -51,14 +51,14 @@ public final class ChangeStream {
     /** @param pollInterval the longest that the engine sleeps while changes wait for it */
     public ChangeStream(String routeId, Duration pollInterval, Owner owner) {
         this.pollInterval = pollInterval;
-        this.names = new Feed.Names(null, routeId);
+        this.names = new SourceConsumer.Names(null, routeId);
         this.owner = owner;
         synchronized (ALL) {
             ALL.add(this);
         }
     }
 
-    static ChangeStream of(@Nullable String token) {
+    public static ChangeStream of(@Nullable String token) {
         synchronized (ALL) {
             return ALL.stream()
                     .filter(stream -> stream.token.equals(token))
@@ -87,7 +87,7 @@ public final class ChangeStream {
         return run;
     }
 
-    EngineRun begin(HeldOffsets offsets) {
+    public EngineRun begin(HeldOffsets offsets) {
         EngineRun started = new EngineRun(this, offsets);
         run = started;
         started.watch();

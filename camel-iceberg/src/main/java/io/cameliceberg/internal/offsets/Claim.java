@@ -2,17 +2,17 @@ package io.cameliceberg.internal.offsets;
 
 /** Stands for any number of a lease's records whose rows are not committed yet, so that those need not be kept. */
 public final class Claim {
-    private final Lease lease;
+    private final PartitionTracker lease;
     private volatile long first;
     private volatile long after;
 
-    Claim(Lease lease, long first, long after) {
+    Claim(PartitionTracker lease, long first, long after) {
         this.lease = lease;
         this.first = first;
         this.after = after;
     }
 
-    public Lease lease() {
+    public PartitionTracker lease() {
         return lease;
     }
 

@@ -24,7 +24,7 @@ public final class Cursor {
     /** A lane may be dropped and made anew during a lease, so a table is known by its name. */
     private record Place(Object catalog, String table, String branch, String sinkId) {}
 
-    private final Lease lease;
+    private final PartitionTracker lease;
     private final PartitionHistory history;
     private final Generation generation;
     private final Place place;
@@ -42,7 +42,12 @@ public final class Cursor {
     private volatile @Nullable String tableUuid;
 
     private Cursor(
-            Lease lease, Place place, OffsetKey key, @Nullable Object endpoint, StoredOffset stored, DataLoss loss) {
+            PartitionTracker lease,
+            Place place,
+            OffsetKey key,
+            @Nullable Object endpoint,
+            StoredOffset stored,
+            DataLoss loss) {
         this.lease = lease;
         this.history = PartitionHistory.of(lease);
         this.generation = history.generation();
@@ -57,12 +62,12 @@ public final class Cursor {
 
     /** @param stored asks the catalog */
     public static Cursor of(
-            Lease lease,
+            PartitionTracker lease,
             TableWriter lane,
             WriteSettings settings,
             Delivery.Style style,
             Function<OffsetKey, StoredOffset> stored) {
-        Feed feed = lease.feed();
+        SourceConsumer feed = lease.feed();
         String sinkId = Objects.requireNonNull(style.sinkId());
         String group = feed.names().group();
         if (group == null) {
@@ -182,7 +187,7 @@ public final class Cursor {
         return Long.toUnsignedString(UUID.nameUUIDFromBytes(name).getMostSignificantBits(), Character.MAX_RADIX);
     }
 
-    private static IcebergException stop(Feed feed, TableWriter lane, String reason) {
+    private static IcebergException stop(SourceConsumer feed, TableWriter lane, String reason) {
         return feed.stop(new IcebergException(
                 ErrorCode.INVALID_OPTION, "Cannot write to " + lane.name + " exactly once: " + reason));
     }

@@ -17,12 +17,12 @@ import org.slf4j.LoggerFactory;
 public final class DataLoss {
     private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
 
-    private final Lease lease;
+    private final PartitionTracker lease;
     private final PartitionHistory history;
     private final String table;
     private final OffsetRules rules;
 
-    DataLoss(Lease lease, String table, OffsetRules rules) {
+    DataLoss(PartitionTracker lease, String table, OffsetRules rules) {
         this.lease = lease;
         this.history = PartitionHistory.of(lease);
         this.table = table;
@@ -30,7 +30,7 @@ public final class DataLoss {
     }
 
     /** For a table that stores no offsets, so that only the group's count. */
-    public static void checkGapOnce(Lease lease, String table, OffsetRules rules) {
+    public static void checkGapOnce(PartitionTracker lease, String table, OffsetRules rules) {
         if (PartitionHistory.of(lease).gap() != null) {
             lease.attachment(table, DataLoss.class, () -> {
                 DataLoss loss = new DataLoss(lease, table, rules);
@@ -54,7 +54,7 @@ public final class DataLoss {
             // The group's offsets have expired, and the first table stands in for them. If Kafka no longer has its
             // offset, the consumer finds a gap there.
             if (history.openGap() != null && stored != StoredOffsets.NONE && stored < gap.to()) {
-                lease.fail(stored, new Lease.Failure(stored, null));
+                lease.fail(stored, new PartitionTracker.Failure(stored, null));
             }
         } else {
             history.setGapAccepted(gap, false);
@@ -118,7 +118,7 @@ public final class DataLoss {
         }
         // An error handler may take the exception, and its record must not count as dealt with.
         long first = lease.firstInRoute();
-        lease.fail(first, new Lease.Failure(first, null));
+        lease.fail(first, new PartitionTracker.Failure(first, null));
         throw lease.feed()
                 .stop(new IcebergException(
                         ErrorCode.HISTORY_CHANGED, "Cannot write to " + table + ": " + loss + ". " + cure));

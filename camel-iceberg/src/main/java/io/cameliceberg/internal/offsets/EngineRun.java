@@ -30,7 +30,7 @@ public final class EngineRun {
     private final ChangeStream stream;
     private final @Nullable PostgresChanges positions;
     private final HeldOffsets offsets;
-    private final Lease lease;
+    private final PartitionTracker lease;
     private final PendingCompletions completions;
     private final CountDownLatch ended = new CountDownLatch(1);
     private volatile boolean hasAdvanced;
@@ -43,16 +43,16 @@ public final class EngineRun {
     private boolean lastEventWasChange;
 
     EngineRun(ChangeStream stream, HeldOffsets offsets) {
-        Feed feed = Feed.numbered();
+        SourceConsumer feed = SourceConsumer.numbered();
         feed.setNames(stream.names);
         this.completions = feed.deferCompletions();
         this.stream = stream;
         this.offsets = offsets;
         this.positions = stream.owner.newPositions();
-        this.lease = new Lease(feed, stream.names.routeId(), "", 0, 0);
+        this.lease = new PartitionTracker(feed, stream.names.routeId(), "", 0, 0);
     }
 
-    public Feed feed() {
+    public SourceConsumer feed() {
         return lease.feed();
     }
 
@@ -82,7 +82,7 @@ public final class EngineRun {
                 record.setPosition(event);
             }
             if (!goesOn) {
-                lease.fail(record.offset(), new Lease.Failure(record.offset(), null));
+                lease.fail(record.offset(), new PartitionTracker.Failure(record.offset(), null));
             }
             return record;
         }
@@ -126,7 +126,7 @@ public final class EngineRun {
     }
 
     /** The engine asks to store these, as the offsets after every change that it has sent. */
-    void offer(Map<ByteBuffer, ByteBuffer> reached) {
+    public void offer(Map<ByteBuffer, ByteBuffer> reached) {
         if (!stream.owner.isTurningAway()) {
             offsets.offer(lease.next(), reached);
         }
@@ -150,7 +150,7 @@ public final class EngineRun {
                 stream.owner.failed(this, cause);
                 return;
             }
-            Lease.Failure failure = lease.failure();
+            PartitionTracker.Failure failure = lease.failure();
             if (failure != null) {
                 drain();
                 stream.owner.failed(this, failure.cause());
@@ -179,7 +179,7 @@ public final class EngineRun {
     }
 
     /** Lets the changes land and stores their offsets, so that the next run repeats little. */
-    void end() {
+    public void end() {
         ended.countDown();
         try {
             drain();

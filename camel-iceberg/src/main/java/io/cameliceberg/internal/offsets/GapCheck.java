@@ -41,7 +41,7 @@ public record GapCheck(String group, List<Writer> writers, boolean isComplete) i
             return sinkId != null && settings.names().isRouted();
         }
 
-        private DataLoss loss(Lease lease) {
+        private DataLoss loss(PartitionTracker lease) {
             TablePattern names = settings.names();
             Object table = names.isRouted() ? names : names.resolve(List.of(), null);
             return new DataLoss(lease, table.toString(), settings.mode().offsets());
@@ -49,11 +49,11 @@ public record GapCheck(String group, List<Writer> writers, boolean isComplete) i
     }
 
     @Override
-    public void judge(Map<Lease, Long> logStarts) {
+    public void judge(Map<PartitionTracker, Long> logStarts) {
         // Every new group has a gap, which is not worth loading all the tables of a pattern.
         boolean judgesNewGroup = isComplete && writers.stream().noneMatch(Writer::storesInManyTables);
-        Map<Lease, Gap> gaps = new LinkedHashMap<>();
-        for (Lease lease : logStarts.keySet()) {
+        Map<PartitionTracker, Gap> gaps = new LinkedHashMap<>();
+        for (PartitionTracker lease : logStarts.keySet()) {
             Gap gap = PartitionHistory.of(lease).openGap();
             if (gap != null && (judgesNewGroup || gap.cause() != Cause.NEW_GROUP)) {
                 gaps.put(lease, gap);
@@ -62,7 +62,7 @@ public record GapCheck(String group, List<Writer> writers, boolean isComplete) i
         if (gaps.isEmpty() || writers.isEmpty()) {
             return;
         }
-        List<Map<Lease, Long>> stored = writers.stream()
+        List<Map<PartitionTracker, Long>> stored = writers.stream()
                 .map(writer -> furthestStored(writer, gaps.keySet()))
                 .toList();
         gaps.forEach((lease, gap) -> {
@@ -78,7 +78,7 @@ public record GapCheck(String group, List<Writer> writers, boolean isComplete) i
     }
 
     /** @param stored for each writer */
-    private void judge(Lease lease, Gap gap, List<Long> stored) {
+    private void judge(PartitionTracker lease, Gap gap, List<Long> stored) {
         boolean isSettled = isComplete;
         for (int i = 0; i < writers.size(); i++) {
             Writer writer = writers.get(i);
@@ -105,7 +105,7 @@ public record GapCheck(String group, List<Writer> writers, boolean isComplete) i
                 : Math.min(offsets.getMax(), Math.max(offsets.getMin(), logStart));
     }
 
-    private Map<Lease, Long> furthestStored(Writer writer, Set<Lease> leases) {
+    private Map<PartitionTracker, Long> furthestStored(Writer writer, Set<PartitionTracker> leases) {
         String sinkId = writer.sinkId();
         if (sinkId == null) {
             return Map.of();
@@ -115,9 +115,9 @@ public record GapCheck(String group, List<Writer> writers, boolean isComplete) i
                 .call(() -> read(writer, sinkId, leases), writer.sink().replies());
     }
 
-    private Map<Lease, Long> read(Writer writer, String sinkId, Set<Lease> leases) {
+    private Map<PartitionTracker, Long> read(Writer writer, String sinkId, Set<PartitionTracker> leases) {
         WriteSettings settings = writer.settings();
-        Map<Lease, Long> furthest = new HashMap<>();
+        Map<PartitionTracker, Long> furthest = new HashMap<>();
         try (Loan<CatalogClient> catalog = writer.sink().borrow(settings.catalog())) {
             for (TableIdentifier id : settings.names().tablesIn(catalog.get())) {
                 try (Loan<TableHandle> table = writer.sink().borrow(settings.catalog(), id)) {
@@ -125,7 +125,7 @@ public record GapCheck(String group, List<Writer> writers, boolean isComplete) i
                     if (version == null) {
                         continue;
                     }
-                    for (Lease lease : leases) {
+                    for (PartitionTracker lease : leases) {
                         OffsetKey key = new OffsetKey(sinkId, group, lease.topicId(), lease.partition());
                         StoredOffset stored = StoredOffsets.read(
                                 id.toString(),

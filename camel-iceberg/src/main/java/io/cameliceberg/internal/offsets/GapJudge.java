@@ -14,5 +14,5 @@ public interface GapJudge {
      *
      * @param logStarts leases of one feed, each with the first offset that its log still has
      */
-    void judge(Map<Lease, Long> logStarts);
+    void judge(Map<PartitionTracker, Long> logStarts);
 }

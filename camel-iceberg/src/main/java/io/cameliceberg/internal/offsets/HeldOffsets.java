@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The offsets that an engine takes for stored, while changes before them have not landed. */
-final class HeldOffsets {
+public final class HeldOffsets {
     private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
     private static final int MOST_OFFERS = 1024;
     private static final long STORE_SECONDS = 10;
@@ -27,7 +27,7 @@ final class HeldOffsets {
     private final Map<ByteBuffer, ByteBuffer> due = new HashMap<>();
     private boolean failing;
 
-    HeldOffsets(Function<Map<ByteBuffer, ByteBuffer>, Future<?>> store) {
+    public HeldOffsets(Function<Map<ByteBuffer, ByteBuffer>, Future<?>> store) {
         this.store = store;
     }
 

@@ -59,13 +59,13 @@ public final class PartitionHistory {
     }
 
     /** An empty one for a source that keeps none. */
-    public static PartitionHistory of(Lease lease) {
+    public static PartitionHistory of(PartitionTracker lease) {
         return lease.attachment(
                 PartitionHistory.class, PartitionHistory.class, () -> new PartitionHistory(Generation.FIRST));
     }
 
     /** Gives it to a new lease, which need not judge again a gap that has been accepted. */
-    public synchronized void attachTo(Lease lease) {
+    public synchronized void attachTo(PartitionTracker lease) {
         gap = openGap();
         lease.attachment(PartitionHistory.class, PartitionHistory.class, () -> this);
     }

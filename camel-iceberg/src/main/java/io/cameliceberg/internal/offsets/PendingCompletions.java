@@ -38,7 +38,7 @@ public final class PendingCompletions {
 
     private final List<Entry> entries = new ArrayList<>();
     /** Where each lease of the entries stood when they were last looked at. Mostly, none has moved since. */
-    private final Map<Lease, Long> resumeOffsets = new HashMap<>();
+    private final Map<PartitionTracker, Long> resumeOffsets = new HashMap<>();
 
     private long bytes;
     private boolean closed;
@@ -76,7 +76,7 @@ public final class PendingCompletions {
                 return;
             }
             resumeOffsets.replaceAll((lease, before) -> lease.resumeOffset());
-            Set<Lease> open = new HashSet<>();
+            Set<PartitionTracker> open = new HashSet<>();
             entries.removeIf(entry -> {
                 Boolean landed = entry.hasLanded();
                 if (landed == null && !closed) {
@@ -91,7 +91,7 @@ public final class PendingCompletions {
         due.forEach(Runnable::run);
     }
 
-    private static boolean hasMoved(Map.Entry<Lease, Long> seen) {
+    private static boolean hasMoved(Map.Entry<PartitionTracker, Long> seen) {
         return seen.getKey().failure() != null || seen.getKey().resumeOffset() != seen.getValue();
     }
 

@@ -11,7 +11,7 @@ public final class SourceRecord {
     /** The exchange property that holds the records whose rows an exchange carries, as a list. */
     public static final String PROPERTY = "CamelIcebergSourceRecords";
 
-    private final Lease lease;
+    private final PartitionTracker lease;
     private final long offset;
     /** Guarded by the lease. */
     int holds = 1;
@@ -21,12 +21,12 @@ public final class SourceRecord {
     /** Why the endpoint has refused it together with other records, if it has. */
     private volatile @Nullable IcebergException refusal;
 
-    SourceRecord(Lease lease, long offset) {
+    SourceRecord(PartitionTracker lease, long offset) {
         this.lease = lease;
         this.offset = offset;
     }
 
-    public Lease lease() {
+    public PartitionTracker lease() {
         return lease;
     }
 
@@ -73,9 +73,9 @@ public final class SourceRecord {
             if (reason != null) {
                 records.stream()
                         .filter(record -> !record.equals(bad))
-                        .forEach(good -> good.lease.fail(good.offset, new Lease.Failure(good.offset, null)));
+                        .forEach(good -> good.lease.fail(good.offset, new PartitionTracker.Failure(good.offset, null)));
                 if (bad.isGivenUp()) {
-                    bad.lease.fail(bad.offset, new Lease.Failure(bad.offset, reason));
+                    bad.lease.fail(bad.offset, new PartitionTracker.Failure(bad.offset, reason));
                 }
                 return;
             }
@@ -93,7 +93,7 @@ public final class SourceRecord {
                                 + " offset could be committed before its rows. Keep the route synchronous: use direct:"
                                 + " in place of seda:, no wireTap, and IcebergAggregationStrategy in an aggregator. Then go on from "
                                 + record + ": reset the source to it, if it has moved past.");
-                records.forEach(each -> each.lease.fail(each.offset, new Lease.Failure(each.offset, null)));
+                records.forEach(each -> each.lease.fail(each.offset, new PartitionTracker.Failure(each.offset, null)));
                 release(records.subList(0, i), null);
                 throw record.lease.feed().stop(late);
             }
@@ -106,18 +106,18 @@ public final class SourceRecord {
             boolean anyBlamed = records.stream().anyMatch(record -> record.blamed);
             for (SourceRecord record : records) {
                 boolean atFault = anyBlamed ? record.blamed : !record.isGivenUp();
-                record.lease.fail(record.offset, new Lease.Failure(record.offset, atFault ? failure : null));
+                record.lease.fail(record.offset, new PartitionTracker.Failure(record.offset, atFault ? failure : null));
             }
         }
         // Each piece of a split record passes here, and a review looks at all the pieces so far.
-        List<Feed> changed = new ArrayList<>(1);
+        List<SourceConsumer> changed = new ArrayList<>(1);
         for (SourceRecord record : records) {
             boolean left = record.lease.release(record);
             if ((left || failure != null) && !changed.contains(record.lease.feed())) {
                 changed.add(record.lease.feed());
             }
         }
-        changed.forEach(Feed::review);
+        changed.forEach(SourceConsumer::review);
     }
 
     @Override

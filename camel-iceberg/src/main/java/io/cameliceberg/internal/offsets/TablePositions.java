@@ -70,7 +70,7 @@ public final class TablePositions {
     private final Delivery delivery;
     private final TableView view;
     private final Map<State, SourceRecord> lastRecords = new LinkedHashMap<>(2);
-    private @Nullable Lease lastLease;
+    private @Nullable PartitionTracker lastLease;
     private @Nullable State lastState;
 
     public TablePositions(TableIdentifier table, WriteSettings settings, Delivery delivery, TableView view) {
@@ -114,7 +114,7 @@ public final class TablePositions {
         return lastState;
     }
 
-    private State load(Lease lease, SourcePosition position) {
+    private State load(PartitionTracker lease, SourcePosition position) {
         Object endpoint = Objects.requireNonNull(delivery.style().endpoint());
         String name = position.name(endpoint, delivery.style().sinkId());
         Key key = new Key(settings.catalog(), table, settings.commit().branch(), name);

@@ -18,8 +18,8 @@ import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.ingest.Staging;
 import io.cameliceberg.internal.maintenance.Upkeep;
 import io.cameliceberg.internal.memory.MemoryPool;
-import io.cameliceberg.internal.offsets.Feed;
-import io.cameliceberg.internal.offsets.Holder;
+import io.cameliceberg.internal.offsets.RecordHolder;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.operation.upsert.KeyIndex;
 import io.cameliceberg.internal.parquet.WriterPool;
 import io.cameliceberg.internal.table.ManifestWorkers;
@@ -157,11 +157,11 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     }
 
     /** The sink as one consumer sees it. A flush closes only the batches that hold that consumer's records. */
-    public Holder holderFor(Feed feed) {
+    public RecordHolder holderFor(SourceConsumer feed) {
         return new FeedHolder(this, feed);
     }
 
-    private record FeedHolder(ComponentRuntime sink, Feed feed) implements Holder {
+    private record FeedHolder(ComponentRuntime sink, SourceConsumer feed) implements RecordHolder {
         /** A source that pauses does so early, since the records that it has polled are still to come. */
         @Override
         public boolean isFull() {

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.IcebergComponent;
-import io.cameliceberg.internal.offsets.Holder;
+import io.cameliceberg.internal.offsets.RecordHolder;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -19,7 +19,7 @@ import org.apache.camel.support.LifecycleStrategySupport;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the aggregators that use one strategy, before their routes take messages, and makes them safe to stop. */
-public final class AggregatorHooks extends LifecycleStrategySupport implements Holder {
+public final class AggregatorHooks extends LifecycleStrategySupport implements RecordHolder {
     private final AggregationStrategy strategy;
     private final HeldMessages held;
     private final Set<AggregateProcessor> aggregators = Collections.newSetFromMap(new WeakHashMap<>());

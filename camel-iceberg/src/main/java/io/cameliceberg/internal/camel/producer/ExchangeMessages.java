@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.camel.producer;
 
-import io.cameliceberg.internal.offsets.LazyMessages;
+import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

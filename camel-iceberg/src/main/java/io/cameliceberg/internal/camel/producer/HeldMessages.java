@@ -5,7 +5,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.HeldCompletions;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.event.TableListener;
-import io.cameliceberg.internal.offsets.Holder;
+import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,7 +36,7 @@ public final class HeldMessages {
     private long finishedBytes;
 
     /** @param aggregators are told to complete their groups when a consumer of the records needs them to land */
-    public void add(String id, Exchange source, long bytes, Holder aggregators) {
+    public void add(String id, Exchange source, long bytes, RecordHolder aggregators) {
         List<SourceRecord> records = KafkaExchanges.hold(source);
         records.forEach(record -> record.lease().feed().add(aggregators));
         open.put(id, new Held(records.isEmpty() ? HeldCompletions.hold(source) : List.of(), records, bytes));

@@ -22,7 +22,7 @@ import io.cameliceberg.internal.ingest.Outcomes;
 import io.cameliceberg.internal.ingest.TablePattern;
 import io.cameliceberg.internal.ingest.WriteResult;
 import io.cameliceberg.internal.ingest.WriteSettings;
-import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.util.List;
@@ -169,7 +169,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
 
     /** Tells each consumer what to flush when it loses a partition, and what to ask before it polls. */
     private static void introduce(List<SourceRecord> records, Running parts) {
-        Feed last = null;
+        SourceConsumer last = null;
         for (SourceRecord record : records) {
             if (!record.lease().feed().equals(last)) {
                 last = record.lease().feed();

@@ -9,8 +9,8 @@ import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.producer.Deliveries;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
-import io.cameliceberg.internal.offsets.Feed;
-import io.cameliceberg.internal.offsets.LazyMessages;
+import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.List;
 import java.util.Map;
@@ -71,7 +71,7 @@ public final class DeliveryGuarantees {
      */
     public Guarantee of(Exchange exchange, List<Exchange> messages, List<SourceRecord> records) {
         SourceRecord first = records.get(0);
-        Feed feed = first.lease().feed();
+        SourceConsumer feed = first.lease().feed();
         String routeId = feed.names().routeId();
         Guarantee guarantee = byRoute.get(routeId);
         try {

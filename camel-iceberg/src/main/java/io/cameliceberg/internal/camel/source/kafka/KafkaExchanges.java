@@ -3,7 +3,7 @@ package io.cameliceberg.internal.camel.source.kafka;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.RouteStops;
 import io.cameliceberg.internal.format.objects.TextOrBytes;
-import io.cameliceberg.internal.offsets.Feed;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.syntax.ColumnDeclaration;
 import io.cameliceberg.kafka.KafkaSource;
@@ -74,7 +74,7 @@ public final class KafkaExchanges {
         List<SourceRecord> records = records(exchange);
         CamelContext context = exchange.getContext();
         for (SourceRecord record : records) {
-            Feed feed = record.lease().feed();
+            SourceConsumer feed = record.lease().feed();
             if (!feed.canStop()) {
                 feed.setStop(reason -> RouteStops.stop(context, feed.names().routeId(), reason));
             }

@@ -7,7 +7,7 @@ import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.RouteStops;
 import io.cameliceberg.internal.offsets.GapCheck;
 import io.cameliceberg.internal.offsets.GapJudge;
-import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.PartitionTracker;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,13 +16,13 @@ import org.apache.camel.Route;
 /** Finds the endpoints whose {@code onDataLoss} applies to a Kafka route. It looks late, when linked routes are built. */
 record KafkaGaps(KafkaRoute kafka) implements GapJudge {
     @Override
-    public void judge(Map<Lease, Long> logStarts) {
+    public void judge(Map<PartitionTracker, Long> logStarts) {
         Route route = kafka.route();
         String group = kafka.source().groupId();
         if (group == null) {
             return;
         }
-        for (Lease lease : logStarts.keySet()) {
+        for (PartitionTracker lease : logStarts.keySet()) {
             lease.feed().setStop(reason -> RouteStops.stop(route.getCamelContext(), route.getRouteId(), reason));
         }
         RoutePaths paths = RoutePaths.of(route);

@@ -2,9 +2,9 @@ package io.cameliceberg.internal.camel.source.table;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.offsets.Feed;
-import io.cameliceberg.internal.offsets.Lease;
+import io.cameliceberg.internal.offsets.PartitionTracker;
 import io.cameliceberg.internal.offsets.PendingCompletions;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourcePosition;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.read.Tail;
@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The exchanges of one running tail, from their sending until their rows have landed. Each is a record of a
- * {@link Lease}, as a Kafka record is, so the sink holds it while its rows are on their way, and stores its checkpoint
+ * {@link PartitionTracker}, as a Kafka record is, so the sink holds it while its rows are on their way, and stores its checkpoint
  * with them.
  *
  * <p>After any failure, the tail waits until nothing is on its way, reads the checkpoints of its tables, and goes on
@@ -46,13 +46,13 @@ public final class TailExchanges {
 
     /** One exchange, as the endpoints that it reaches see it. */
     final class Sent implements SourcePosition {
-        private final Lease of;
+        private final PartitionTracker of;
         private final String exchangeId;
         private final @Nullable String tableUuid;
         private final String checkpoint;
         private final Set<String> coveredBy;
 
-        private Sent(Lease of, String exchangeId, Tail.Batch batch) {
+        private Sent(PartitionTracker of, String exchangeId, Tail.Batch batch) {
             this.of = of;
             this.exchangeId = exchangeId;
             this.tableUuid = batch.source().uuid();
@@ -113,7 +113,7 @@ public final class TailExchanges {
 
     private final Tail tail;
     private final String table;
-    private final Feed feed = Feed.numbered();
+    private final SourceConsumer feed = SourceConsumer.numbered();
     private final PendingCompletions completions = feed.deferCompletions();
 
     /** Null for a polling consumer, whose exchanges belong to someone else's route. */
@@ -123,7 +123,7 @@ public final class TailExchanges {
     private final boolean listsTables;
 
     private final Deque<Unsettled> unsettled = new ArrayDeque<>();
-    private volatile Lease lease;
+    private volatile PartitionTracker lease;
     private volatile @Nullable Throwable reported;
     private volatile @Nullable SourceRecord latest;
     private boolean hasFoundEndpoints;
@@ -138,12 +138,12 @@ public final class TailExchanges {
         this.route = route;
         this.listsTables = !tail.hasPosition();
         this.lease = newLease();
-        feed.setNames(new Feed.Names(null, route == null ? "" : route.routeId()));
+        feed.setNames(new SourceConsumer.Names(null, route == null ? "" : route.routeId()));
         feed.setStop(stop);
     }
 
-    private Lease newLease() {
-        return new Lease(feed, table, table, 0, 0);
+    private PartitionTracker newLease() {
+        return new PartitionTracker(feed, table, table, 0, 0);
     }
 
     /** Checks the route, and notes what "latest" is. */
@@ -175,7 +175,7 @@ public final class TailExchanges {
 
     /** Returns false while exchanges from before a failure are still on their way. */
     private boolean recover() {
-        Lease.Failure failure = lease.failure();
+        PartitionTracker.Failure failure = lease.failure();
         if (failure != null) {
             if (!lease.isSettled()) {
                 feed.flush();

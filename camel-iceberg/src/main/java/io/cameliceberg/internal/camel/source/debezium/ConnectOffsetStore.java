@@ -1,7 +1,10 @@
-package io.cameliceberg.internal.offsets;
+package io.cameliceberg.internal.camel.source.debezium;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.offsets.ChangeStream;
+import io.cameliceberg.internal.offsets.EngineRun;
+import io.cameliceberg.internal.offsets.HeldOffsets;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.ByteBuffer;
 import java.util.Collection;

@@ -1,5 +1,6 @@
-package io.cameliceberg.internal.offsets;
+package io.cameliceberg.internal.camel.source.kafka;
 
+import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.offsets;
 
 /** Something that keeps records, or their rows, on the way to a table: a buffer, a group, an open batch. */
-public interface Holder {
+public interface RecordHolder {
     /** Sends on what it holds without waiting for more. It need not wait for the outcome. */
     void flush();
 

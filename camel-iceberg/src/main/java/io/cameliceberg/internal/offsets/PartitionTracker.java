@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * One run of reading a partition: from an assignment or a rewind to the next revocation or rewind. Offsets have gaps,
  * so they are only ever compared. Its lock is the innermost: nothing is called while it is held.
  */
-public final class Lease {
+public final class PartitionTracker {
     private static final long NONE = Long.MAX_VALUE;
 
     /**
@@ -24,7 +24,7 @@ public final class Lease {
      */
     public record Failure(long offset, @Nullable Throwable cause) {}
 
-    private final Feed feed;
+    private final SourceConsumer feed;
     private final String topic;
     private final String topicId;
     private final int partition;
@@ -43,7 +43,7 @@ public final class Lease {
     private volatile boolean abandoned;
     private volatile boolean hasSiblings;
 
-    public Lease(Feed feed, String topic, String topicId, int partition, long start) {
+    public PartitionTracker(SourceConsumer feed, String topic, String topicId, int partition, long start) {
         this.feed = feed;
         this.topic = topic;
         this.topicId = topicId;
@@ -52,7 +52,7 @@ public final class Lease {
         this.next = start;
     }
 
-    public Feed feed() {
+    public SourceConsumer feed() {
         return feed;
     }
 

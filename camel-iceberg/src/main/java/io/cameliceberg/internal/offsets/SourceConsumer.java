@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One consumer of a log, with all that has held its records. */
-public final class Feed {
-    private final Set<Holder> holders = new CopyOnWriteArraySet<>();
+public final class SourceConsumer {
+    private final Set<RecordHolder> holders = new CopyOnWriteArraySet<>();
     private final boolean hasOffsets;
     private volatile @Nullable Names names;
     private volatile @Nullable Consumer<IcebergException> stop;
@@ -23,17 +23,17 @@ public final class Feed {
      */
     public record Names(@Nullable String group, String routeId) {}
 
-    public Feed() {
+    public SourceConsumer() {
         this(true);
     }
 
-    private Feed(boolean hasOffsets) {
+    private SourceConsumer(boolean hasOffsets) {
         this.hasOffsets = hasOffsets;
     }
 
     /** One whose records are only counted, from 0 in each lease. */
-    public static Feed numbered() {
-        return new Feed(false);
+    public static SourceConsumer numbered() {
+        return new SourceConsumer(false);
     }
 
     /** Whether a record has the same offset when it is read again, so that a table can store it. */
@@ -74,13 +74,13 @@ public final class Feed {
         return completions;
     }
 
-    public void add(Holder holder) {
+    public void add(RecordHolder holder) {
         holders.add(holder);
     }
 
     /** In the order in which records first came by, which is that of the route. */
     public void flush() {
-        holders.forEach(Holder::flush);
+        holders.forEach(RecordHolder::flush);
     }
 
     public boolean isFull() {
@@ -89,11 +89,11 @@ public final class Feed {
             flush();
             return true;
         }
-        return holders.stream().anyMatch(Holder::isFull);
+        return holders.stream().anyMatch(RecordHolder::isFull);
     }
 
     public void review() {
-        for (Holder holder : holders) {
+        for (RecordHolder holder : holders) {
             holder.review();
         }
     }
