@@ -1,10 +1,8 @@
 package io.cameliceberg;
 
 import io.cameliceberg.internal.camel.CamelRuntime;
-import io.cameliceberg.internal.camel.LoneCatalog;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.options.SensitiveNames;
-import io.cameliceberg.internal.camel.options.UriOptions;
 import io.cameliceberg.internal.camel.producer.Intake;
 import io.cameliceberg.internal.camel.source.CsvFormats;
 import io.cameliceberg.internal.camel.source.RouteHooks;
@@ -15,7 +13,6 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.camel.CamelContext;
@@ -77,7 +74,7 @@ public class IcebergComponent extends DefaultComponent {
     @Override
     protected Endpoint createEndpoint(String uri, String remaining, Map<String, Object> parameters) {
         IcebergEndpoint endpoint = new IcebergEndpoint(uri, this, remaining, configuration.copy());
-        new UriOptions(endpoint, Objects.requireNonNull(getEndpointPropertyConfigurer())).apply(parameters);
+        endpoint.applyUri(parameters);
         return endpoint;
     }
 
@@ -89,7 +86,7 @@ public class IcebergComponent extends DefaultComponent {
 
     @Override
     protected void afterConfiguration(String uri, String remaining, Endpoint endpoint, Map<String, Object> parameters) {
-        LoneCatalog.offerTo((IcebergEndpoint) endpoint);
+        ((IcebergEndpoint) endpoint).options().autowireCatalog();
     }
 
     @Override

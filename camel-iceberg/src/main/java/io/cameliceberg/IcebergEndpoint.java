@@ -1,20 +1,12 @@
 package io.cameliceberg;
 
-import io.cameliceberg.internal.camel.options.Operation;
-import io.cameliceberg.internal.camel.options.OperationOptions;
-import io.cameliceberg.internal.camel.options.PlainTextOptions;
-import io.cameliceberg.internal.camel.options.ReadOptionUse;
-import io.cameliceberg.internal.camel.options.SettingsReader;
-import io.cameliceberg.internal.camel.options.UriOptions;
+import io.cameliceberg.internal.camel.options.EndpointOptions;
 import io.cameliceberg.internal.camel.producer.AdminProducer;
 import io.cameliceberg.internal.camel.producer.IcebergProducer;
 import io.cameliceberg.internal.camel.producer.ReadProducer;
 import io.cameliceberg.internal.camel.producer.UpkeepProducer;
 import io.cameliceberg.internal.camel.source.table.IcebergConsumer;
-import io.cameliceberg.internal.camel.source.table.MemoryPositions;
-import io.cameliceberg.internal.ingest.WriteSettings;
 import java.util.Map;
-import java.util.Set;
 import org.apache.camel.AsyncEndpoint;
 import org.apache.camel.AsyncProducer;
 import org.apache.camel.Category;
@@ -26,6 +18,7 @@ import org.apache.camel.spi.UriEndpoint;
 import org.apache.camel.spi.UriParam;
 import org.apache.camel.spi.UriPath;
 import org.apache.camel.support.ScheduledPollEndpoint;
+import org.apache.camel.support.processor.state.MemoryStateRepository;
 
 /** Write messages to Apache Iceberg tables, and read or tail them. */
 @UriEndpoint(
@@ -46,58 +39,49 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
     private final IcebergConfiguration configuration;
 
     private final IcebergComponent component;
+    private final EndpointOptions options;
 
-    /** The options that the URI itself gives a value, in their canonical spelling. The others are inherited. */
-    public Set<String> setByUri = Set.of();
-
-    /** For its tails, if they have no {@code stateRepository}. It outlasts their restarts. */
-    public final StateRepository<String, String> positions = new MemoryPositions();
+    /** The positions of its tails, if they have no {@code stateRepository}. They outlast a restart of the route. */
+    private final StateRepository<String, String> positions = new MemoryStateRepository();
 
     IcebergEndpoint(String uri, IcebergComponent component, String table, IcebergConfiguration configuration) {
         super(uri, component);
         this.component = component;
         this.table = table;
         this.configuration = configuration;
+        this.options = new EndpointOptions(this, configuration);
         // Else pollEnrich would have a tail read a thousand exchanges ahead.
         setPollingConsumerQueueSize(1);
     }
 
+    void applyUri(Map<String, Object> parameters) {
+        options.applyUri(parameters, this::configureScheduledPollConsumerProperties);
+    }
+
     @Override
     public AsyncProducer createProducer() {
-        PlainTextOptions.check(this);
-        ReadOptionUse.checkProducer(this);
-        return switch (Operation.of(configuration)) {
-            case APPEND, OVERWRITE, OVERWRITE_PARTITIONS, REPLACE, UPSERT, DELETE ->
-                new IcebergProducer(this, component);
+        return switch (options.operation()) {
+            case APPEND, OVERWRITE, OVERWRITE_PARTITIONS, REPLACE, UPSERT, DELETE -> {
+                options.readProducer();
+                yield new IcebergProducer(this, component);
+            }
             case READ, DESCRIBE -> new ReadProducer(this, component);
             case LIST_NAMESPACES, LIST_TABLES, DROP_TABLE, DROP_NAMESPACE -> new AdminProducer(this, component);
             case COMPACT, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS -> new UpkeepProducer(this, component);
+            case TAIL -> throw new IllegalStateException("No option names the tail");
         };
     }
 
     @Override
     public Consumer createConsumer(Processor processor) throws Exception {
-        PlainTextOptions.check(this);
-        ReadOptionUse.checkConsumer(this);
-        IcebergConsumer consumer = new IcebergConsumer(this, component, processor);
+        IcebergConsumer consumer = new IcebergConsumer(this, component, processor, positions);
         configureConsumer(consumer);
         return consumer;
     }
 
-    /** For a source that must look at this endpoint's tables, perhaps before its producer has been made. */
-    public WriteSettings writeSettings() {
-        OperationOptions.fit(configuration, component.getConfiguration());
-        return new SettingsReader(configuration).read(table, component.spillPath());
-    }
-
-    /** Whether the URI sets the option, rather than inherit it from the component. */
-    public boolean sets(String option) {
-        return setByUri.contains(UriOptions.canonical(option));
-    }
-
-    /** Takes Camel's {@code scheduler.*} out of the options. */
-    public void readSchedulerOptions(Map<String, Object> options) {
-        configureScheduledPollConsumerProperties(options);
+    /** The options as the component's own classes use them. Not API. */
+    public EndpointOptions options() {
+        return options;
     }
 
     public String getTable() {

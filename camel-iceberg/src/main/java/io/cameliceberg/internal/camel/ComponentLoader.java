@@ -8,6 +8,7 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;
 import org.apache.camel.Route;
 import org.apache.camel.Service;
+import org.apache.camel.spi.ContextServicePlugin;
 import org.apache.camel.spi.LifecycleStrategy;
 import org.apache.camel.support.LifecycleStrategySupport;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,13 @@ import org.jspecify.annotations.Nullable;
  * Has Camel make the component before a consumer starts whose route leads to it. Camel would wait until it builds an
  * endpoint, which in a later route, or under a recipient list, is too late for {@link RouteHooks}.
  */
-final class ComponentLoader extends LifecycleStrategySupport {
+public final class ComponentLoader extends LifecycleStrategySupport implements ContextServicePlugin {
+    /** Camel finds this class by its service file, and calls this as each context starts. */
+    @Override
+    public void load(CamelContext context) {
+        context.addLifecycleStrategy(this);
+    }
+
     @Override
     public void onServiceAdd(CamelContext context, Service service, @Nullable Route route) {
         if (route == null || !(service instanceof Consumer) || !hooksOf(context).isEmpty()) {

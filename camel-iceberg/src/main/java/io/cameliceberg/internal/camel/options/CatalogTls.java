@@ -28,7 +28,9 @@ final class CatalogTls {
                 KeyManagersParameters keys = parameters == null ? null : parameters.getKeyManagers();
                 context = SSLContext.getInstance("TLS");
                 context.init(
-                        keys == null ? null : keys.createKeyManagers(), new TrustManager[] {new Credulous()}, null);
+                        keys == null ? null : keys.createKeyManagers(),
+                        new TrustManager[] {new TrustAllCertificates()},
+                        null);
             }
             return context == null ? null : new TlsSettings(parameters, context, skipVerify);
         } catch (GeneralSecurityException | IOException | RuntimeCamelException e) {
@@ -39,8 +41,8 @@ final class CatalogTls {
         }
     }
 
-    /** The extended kind, to which the JDK adds no checks of its own. */
-    private static final class Credulous extends X509ExtendedTrustManager {
+    /** For {@code tlsSkipVerify}. Around a plain {@code X509TrustManager}, the JDK would still check the host name. */
+    private static final class TrustAllCertificates extends X509ExtendedTrustManager {
         @Override
         public void checkServerTrusted(X509Certificate[] chain, String type) {}
 

@@ -1,40 +1,44 @@
 package io.cameliceberg.internal.camel.options;
 
-import io.cameliceberg.IcebergConfiguration;
 import java.util.Arrays;
+import java.util.Locale;
+import org.apache.camel.util.StringHelper;
 
-/** The values of the {@code operation} option. */
+/**
+ * What an endpoint does: a value of the option {@code operation}, or the tail of {@code from("iceberg:...")}.
+ *
+ * <p>To add an operation, add its constant and its name here. The compiler then asks for its producer in
+ * {@code IcebergEndpoint.createProducer}.
+ */
 public enum Operation {
-    APPEND("append"),
-    OVERWRITE("overwrite"),
-    OVERWRITE_PARTITIONS("overwritePartitions"),
-    REPLACE("replace"),
-    UPSERT("upsert"),
-    DELETE("delete"),
-    READ("read"),
-    DESCRIBE("describe"),
-    LIST_NAMESPACES("listNamespaces"),
-    LIST_TABLES("listTables"),
-    DROP_TABLE("dropTable"),
-    DROP_NAMESPACE("dropNamespace"),
-    COMPACT("compact"),
-    EXPIRE_SNAPSHOTS("expireSnapshots"),
-    REMOVE_ORPHANS("removeOrphans");
+    APPEND,
+    OVERWRITE,
+    OVERWRITE_PARTITIONS,
+    REPLACE,
+    UPSERT,
+    DELETE,
+    READ,
+    DESCRIBE,
+    LIST_NAMESPACES,
+    LIST_TABLES,
+    DROP_TABLE,
+    DROP_NAMESPACE,
+    COMPACT,
+    EXPIRE_SNAPSHOTS,
+    REMOVE_ORPHANS,
 
-    private final String text;
+    /** What a consumer does. The option cannot name it. */
+    TAIL;
 
-    Operation(String text) {
-        this.text = text;
-    }
+    /** The values of the option. Camel's annotation needs them as one constant. */
+    public static final String NAMES = "append,overwrite,overwritePartitions,replace,upsert,delete,read,describe,"
+            + "listNamespaces,listTables,dropTable,dropNamespace,compact,expireSnapshots,removeOrphans";
 
-    public static Operation of(IcebergConfiguration options) {
-        String[] names = Arrays.stream(values()).map(Operation::toString).toArray(String[]::new);
-        return values()[OptionValues.choice("operation", options.getOperation(), names)];
-    }
-
+    /** Whether this text, from a URI that is no endpoint yet, is the name of a writing operation. */
     public static boolean namesAWrite(String name) {
         return Arrays.stream(values())
-                .anyMatch(operation -> operation.writes() && operation.text.equalsIgnoreCase(name));
+                .anyMatch(
+                        operation -> operation.writes() && operation.toString().equalsIgnoreCase(name));
     }
 
     /** Whether it writes the rows of its messages. */
@@ -50,8 +54,14 @@ public enum Operation {
         return this == UPSERT || this == DELETE;
     }
 
+    /** How a route asks for it, such as {@code operation=dropTable}. */
+    String usage() {
+        return this == TAIL ? "from()" : "operation=" + this;
+    }
+
+    /** Its name as the option spells it, such as {@code dropTable}. The names of stored positions are made from this. */
     @Override
     public String toString() {
-        return text;
+        return StringHelper.dashToCamelCase(name().toLowerCase(Locale.ROOT).replace('_', '-'));
     }
 }

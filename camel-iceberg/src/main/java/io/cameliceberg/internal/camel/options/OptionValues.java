@@ -6,13 +6,14 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the text of one option. Every refusal names the option. */
+/** Parses the text of one option: a duration, a size, a choice or a map. Every refusal names the option. */
 public final class OptionValues {
     private static final Pattern DURATION_PART = Pattern.compile("(\\d{1,9})(ms|s|m|h|d)");
     private static final Pattern DURATION = Pattern.compile("(" + DURATION_PART + "){1,5}");
@@ -31,7 +32,7 @@ public final class OptionValues {
         return invalid(option + " must be " + wanted + ", but is '" + value + "'.");
     }
 
-    /** An empty option is one that is not set, as a property placeholder with no value gives. */
+    /** An empty option counts as not set, since that is what a property placeholder with no value gives. */
     public static @Nullable String orNull(@Nullable String text) {
         return text == null || text.isEmpty() ? null : text;
     }
@@ -80,23 +81,22 @@ public final class OptionValues {
         return value;
     }
 
-    /** The index of the choice, in any letter case. */
-    public static int choice(String option, String text, String... choices) {
-        int index = 0;
-        while (index < choices.length && !choices[index].equalsIgnoreCase(text.strip())) {
-            index++;
+    /** The constant for a value that the option's {@code @UriParam} lists. Letter case and underscores do not count. */
+    public static <E extends Enum<E>> E choice(String option, String text, Class<E> type) {
+        List<String> choices = List.of(OptionTable.get(option).param().enums().split(",", -1));
+        String given = text.strip();
+        if (choices.stream().noneMatch(given::equalsIgnoreCase)) {
+            throw invalid(option, (choices.size() == 1 ? "" : "one of ") + String.join(", ", choices), text);
         }
-        if (index == choices.length) {
-            throw invalid(option, (choices.length == 1 ? "" : "one of ") + String.join(", ", choices), text);
-        }
-        return index;
+        return Arrays.stream(type.getEnumConstants())
+                .filter(constant -> constant.name().replace("_", "").equalsIgnoreCase(given.replace("_", "")))
+                .findAny()
+                .orElseThrow(() -> new IllegalStateException(type + " has no constant for " + option + "=" + given));
     }
 
-    static <E extends Enum<E>> E choice(String option, String text, E[] constants) {
-        String[] names = Arrays.stream(constants)
-                .map(constant -> constant.name().toLowerCase(Locale.ROOT))
-                .toArray(String[]::new);
-        return constants[choice(option, text, names)];
+    /** Null if the option is not set. */
+    static <E extends Enum<E>> @Nullable E choiceOrNull(String option, @Nullable String text, Class<E> type) {
+        return text == null || text.isEmpty() ? null : choice(option, text, type);
     }
 
     /** The entries of a {@code prefix.*} option. */

@@ -15,7 +15,7 @@ import org.apache.camel.Exchange;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
-/** The one table or namespace that an endpoint's path names for a message, by the rules that hold for writes. */
+/** Resolves the path of an endpoint that writes no rows to one table or namespace. The rules for names are those of writes. */
 public final class PathNames {
     private final String path;
     private final TablePattern pattern;
@@ -29,7 +29,8 @@ public final class PathNames {
         }
         options.setTableField(null);
         this.pattern = new SettingsReader(options).names(tablePath);
-        this.expressions = new MessageExpressions(endpoint.getCamelContext(), pattern, new IcebergConfiguration());
+        this.expressions =
+                new MessageExpressions(endpoint.getCamelContext(), pattern, ProducerSettings.Expressions.NONE);
     }
 
     public static PathNames ofTable(IcebergEndpoint endpoint) {
@@ -37,7 +38,7 @@ public final class PathNames {
                 endpoint, endpoint.getTable(), endpoint.getConfiguration().copy());
     }
 
-    /** Its tables stand for their namespace. */
+    /** For a path that names a namespace. Its identifiers have that namespace, and a made-up table. */
     public static PathNames ofNamespace(IcebergEndpoint endpoint, String namespace) {
         IcebergConfiguration options = endpoint.getConfiguration().copy();
         options.setAllowedTables(null);

@@ -20,22 +20,22 @@ import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.scan.RowFilter;
 import io.cameliceberg.internal.syntax.ColumnName;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.apache.camel.Exchange;
 import org.apache.iceberg.SnapshotRef;
 import org.jspecify.annotations.Nullable;
 
-/** Parses and checks the options for reading, with no I/O, so that a bad one fails the route's start. */
+/** Parses and checks the options of a read or a tail, with no I/O. */
 public final class ReadSettings {
     private final IcebergEndpoint endpoint;
     private final IcebergConfiguration options;
     private final ValueOptions values;
 
-    public ReadSettings(IcebergEndpoint endpoint) {
+    /** @param options from {@link EndpointOptions#forOperation} */
+    public ReadSettings(IcebergEndpoint endpoint, IcebergConfiguration options) {
         this.endpoint = endpoint;
-        this.options = endpoint.getConfiguration();
+        this.options = options;
         this.values = new SettingsReader(options).values();
     }
 
@@ -57,9 +57,8 @@ public final class ReadSettings {
     }
 
     public Output output(long bufferBytes) {
-        Output.Type type = List.of(Output.Type.LIST, Output.Type.ITERATOR, Output.Type.JSON_LINES, Output.Type.CSV)
-                .get(choice("outputType", options.getOutputType(), "list", "iterator", "jsonLines", "csv"));
-        if (type != Output.Type.CSV && endpoint.sets("escapeFormulas") && options.isEscapeFormulas()) {
+        Output.Type type = choice("outputType", options.getOutputType(), Output.Type.class);
+        if (type != Output.Type.CSV && endpoint.options().isSetByUri("escapeFormulas") && options.isEscapeFormulas()) {
             throw invalid("escapeFormulas needs outputType=csv.");
         }
         return new Output(type, options.isEscapeFormulas(), bufferBytes);
@@ -70,10 +69,13 @@ public final class ReadSettings {
         points.put("snapshotId", options.getSnapshotId());
         points.put("asOf", options.getAsOf());
         points.put("tag", orNull(options.getTag()));
-        points.put("branch", endpoint.sets("branch") || !branch().equals(SnapshotRef.MAIN_BRANCH) ? branch() : null);
+        points.put(
+                "branch",
+                endpoint.options().isSetByUri("branch") || !branch().equals(SnapshotRef.MAIN_BRANCH) ? branch() : null);
         points.values().removeIf(value -> orNull(value) == null);
-        if (points.keySet().stream().anyMatch(endpoint::sets)) {
-            points.keySet().removeIf(option -> !endpoint.sets(option));
+        // A snapshot that the URI picks wins over one that the component picks.
+        if (points.keySet().stream().anyMatch(endpoint.options()::isSetByUri)) {
+            points.keySet().removeIf(option -> !endpoint.options().isSetByUri(option));
         }
         if (points.size() > 1) {
             throw invalid("Set only one of " + String.join(" and ", points.keySet()) + ": each picks a snapshot.");
@@ -106,8 +108,8 @@ public final class ReadSettings {
                 query,
                 output(bufferBytes),
                 maxRows == 0 ? Integer.MAX_VALUE : maxRows,
-                choice("startFrom", options.getStartFrom(), "earliest", "latest") == 1,
-                choice("onChange", options.getOnChange(), "fail", "skip") == 1,
+                choice("startFrom", options.getStartFrom(), Choices.StartFrom.class) == Choices.StartFrom.LATEST,
+                choice("onChange", options.getOnChange(), Choices.FailOrSkip.class) == Choices.FailOrSkip.SKIP,
                 catalogDigest());
     }
 

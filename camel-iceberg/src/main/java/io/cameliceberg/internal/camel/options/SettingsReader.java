@@ -2,6 +2,7 @@ package io.cameliceberg.internal.camel.options;
 
 import static io.cameliceberg.internal.camel.options.OptionValues.between;
 import static io.cameliceberg.internal.camel.options.OptionValues.choice;
+import static io.cameliceberg.internal.camel.options.OptionValues.choiceOrNull;
 import static io.cameliceberg.internal.camel.options.OptionValues.duration;
 import static io.cameliceberg.internal.camel.options.OptionValues.entries;
 import static io.cameliceberg.internal.camel.options.OptionValues.invalid;
@@ -11,6 +12,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.BatchLimits;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;
@@ -19,11 +21,17 @@ import io.cameliceberg.internal.format.registry.RegistryOptions;
 import io.cameliceberg.internal.ingest.TablePattern;
 import io.cameliceberg.internal.ingest.TableSettings;
 import io.cameliceberg.internal.ingest.WriteSettings;
+import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.offsets.OffsetRules;
+import io.cameliceberg.internal.operation.WriteMode;
+import io.cameliceberg.internal.operation.overwrite.OverwriteRules;
+import io.cameliceberg.internal.operation.upsert.ChangeRules;
 import io.cameliceberg.internal.parquet.Compression;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.row.NumberFormat;
 import io.cameliceberg.internal.row.TimeFormats;
 import io.cameliceberg.internal.row.ValueOptions;
+import io.cameliceberg.internal.scan.RowFilter;
 import io.cameliceberg.internal.schema.DeclaredColumns;
 import io.cameliceberg.internal.syntax.ColumnDeclaration;
 import io.cameliceberg.internal.syntax.ColumnPath;
@@ -34,24 +42,88 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Parses and checks an endpoint's options, with no I/O, so that a bad one fails the route's start. */
+/**
+ * Parses and checks the options of writes and of maintenance, with no I/O. Each method makes one of the immutable records
+ * that the layers below Camel take.
+ */
 public final class SettingsReader {
     private static final int ANY = Integer.MAX_VALUE;
+    private static final Duration DEFAULT_BATCH_PERIOD = Duration.ofSeconds(10);
+    private static final Duration DEFAULT_ORPHAN_AGE = Duration.ofDays(3);
 
     private final IcebergConfiguration options;
 
+    /** @param options from {@link EndpointOptions#forOperation} */
     public SettingsReader(IcebergConfiguration options) {
         this.options = options;
     }
 
-    public WriteSettings read(String path, Path spillDirectory) {
+    ProducerSettings producer(Operation operation, String path, Path spillDirectory) {
+        return new ProducerSettings(
+                operation,
+                write(operation, path, spillDirectory),
+                delivery(operation),
+                batchLimits(true),
+                batchLimits(false),
+                options.getBatchProcessor(),
+                orNull(options.getDeadLetterUri()),
+                deadLetterTable(path),
+                new ProducerSettings.Expressions(
+                        entries("column", options.getColumn()),
+                        orNull(options.getIdempotencyKey()),
+                        orNull(options.getBatchCheck()),
+                        options.getPartitionSpec(),
+                        options.getKeys(),
+                        options.isKafkaMetadata(),
+                        isDebezium()));
+    }
+
+    private DeliveryOptions delivery(Operation operation) {
+        Boolean waitForCommit = options.getWaitForCommit();
+        DeliveryOptions delivery = new DeliveryOptions(
+                operation,
+                choiceOrNull("delivery", options.getDelivery(), Choices.Guarantee.class),
+                (waitForCommit == null && operation.overwrites()) ? Boolean.TRUE : waitForCommit,
+                orNull(options.getSinkId()),
+                orNull(options.getIdempotencyKey()) != null,
+                options.getBatchProcessor() != null);
+        // For an upsert, the same conflict counts only once the route shows that its source is Kafka.
+        IcebergException conflict = delivery.isExactlyOnce() ? delivery.conflictWithFence() : null;
+        if (conflict != null) {
+            throw conflict;
+        }
+        return delivery;
+    }
+
+    /** A batch that only a count or a size could close gets a period too, so that its last rows do not wait for ever. */
+    private BatchLimits batchLimits(boolean waits) {
+        String bytes = orNull(options.getBatchBytes());
+        BatchLimits limits = new BatchLimits(
+                between("batchCount", options.getBatchCount(), 0, ANY),
+                bytes == null ? 0 : size("batchBytes", bytes, 0, Long.MAX_VALUE),
+                duration("batchPeriod", options.getBatchPeriod()),
+                orNull(options.getBatchCheck()) != null);
+        boolean needsPeriod =
+                options.getBatchPeriod() == null && (limits.isSet() || !waits || options.getBatchProcessor() != null);
+        return needsPeriod
+                ? new BatchLimits(limits.rows(), limits.bytes(), DEFAULT_BATCH_PERIOD, limits.checks())
+                : limits;
+    }
+
+    private boolean isDebezium() {
+        return choiceOrNull("cdcFormat", options.getCdcFormat(), Choices.CdcFormat.class) == Choices.CdcFormat.DEBEZIUM;
+    }
+
+    private WriteSettings write(Operation operation, String path, Path spillDirectory) {
         Duration keyWindow = duration("idempotencyWindow", options.getIdempotencyWindow());
         if (keyWindow.isZero() && orNull(options.getIdempotencyKey()) != null) {
             throw invalid("idempotencyWindow", "longer than 0", options.getIdempotencyWindow());
@@ -61,7 +133,7 @@ public final class SettingsReader {
                 catalog,
                 names(path),
                 between("maxTables", options.getMaxTables(), 1, ANY),
-                tables(),
+                tables(operation),
                 values(),
                 new ReadLimits(
                         (int) size("maxRowBytes", options.getMaxRowBytes(), 1, ReadLimits.HIGHEST.maxRowBytes()),
@@ -72,11 +144,11 @@ public final class SettingsReader {
                 between("maxInFlight", options.getMaxInFlight(), 1, ANY),
                 duration("writeTimeout", options.getWriteTimeout()),
                 keyWindow,
-                UpkeepSettings.read(options, files(spillDirectory), commit()),
-                ModeSettings.read(options, catalog, commit()));
+                maintenance(spillDirectory),
+                mode(operation, catalog, commit()));
     }
 
-    public CommitOptions commit() {
+    private CommitOptions commit() {
         return new CommitOptions(
                 requireNonNullElse(orNull(options.getBranch()), "main"),
                 between("commitRetries", options.getCommitRetries(), 0, ANY),
@@ -85,7 +157,7 @@ public final class SettingsReader {
     }
 
     /** Null unless {@code deadLetterTable} is set. */
-    public @Nullable TablePattern deadLetterTable(String path) {
+    private @Nullable TablePattern deadLetterTable(String path) {
         String name = orNull(options.getDeadLetterTable());
         if (name == null) {
             return null;
@@ -120,14 +192,15 @@ public final class SettingsReader {
             return new TablePattern(
                     path,
                     field == null ? List.of() : ColumnPath.parse("tableField", field),
-                    choice("tableNames", options.getTableNames(), "exact", "normalize") == 1,
+                    choice("tableNames", options.getTableNames(), Choices.TableNaming.class)
+                            == Choices.TableNaming.NORMALIZE,
                     allowed == null ? null : Pattern.compile(allowed));
         } catch (PatternSyntaxException malformed) {
             throw invalid("allowedTables", "a regular expression (" + malformed.getDescription() + ")", allowed);
         }
     }
 
-    private TableSettings tables() {
+    private TableSettings tables(Operation operation) {
         List<ColumnDeclaration> columns = ColumnDeclaration.parseAll(requireNonNullElse(options.getColumns(), ""));
         Types.StructType declared =
                 DeclaredColumns.toStruct(options.isKafkaMetadata() ? KafkaExchanges.withMetadata(columns) : columns);
@@ -137,8 +210,7 @@ public final class SettingsReader {
         if (options.isStrictColumns() && options.isSchemaEvolution()) {
             throw invalid("strictColumns fixes the schema, so it cannot go with schemaEvolution.");
         }
-        boolean creates =
-                options.isAutoCreate() || options.isSchemaEvolution() || Operation.of(options) == Operation.REPLACE;
+        boolean creates = options.isAutoCreate() || options.isSchemaEvolution() || operation == Operation.REPLACE;
         int formatVersion = between("formatVersion", options.getFormatVersion(), 2, 3);
         try {
             Schema schema = new Schema(declared.fields());
@@ -154,20 +226,22 @@ public final class SettingsReader {
                 options.isSchemaEvolution(),
                 declared,
                 options.isStrictColumns(),
-                choice("numbers", options.getNumbers(), "auto", "double") == 1,
+                choice("numbers", options.getNumbers(), Choices.NumberInference.class)
+                        == Choices.NumberInference.DOUBLE,
                 options.isInferTimestamps(),
                 between("maxColumns", options.getMaxColumns(), 1, ANY),
                 Sorting.parse(requireNonNullElse(options.getSortOrder(), "")),
                 orNull(options.getTableLocation()),
-                options.hasFormatVersion() ? formatVersion : null,
+                OptionTable.get("formatVersion").get(options) != null ? formatVersion : null,
                 entries("tableProperty", options.getTableProperty()));
     }
 
     ValueOptions values() {
         String nullValues = orNull(options.getNullValues());
         return new ValueOptions(
-                choice("unknownFields", options.getUnknownFields(), ValueOptions.Unknown.values()),
-                choice("onTypeMismatch", options.getOnTypeMismatch(), "reject", "rescue") == 1,
+                choice("unknownFields", options.getUnknownFields(), ValueOptions.Unknown.class),
+                choice("onTypeMismatch", options.getOnTypeMismatch(), Choices.OnTypeMismatch.class)
+                        == Choices.OnTypeMismatch.RESCUE,
                 options.isSchemaEvolution(),
                 times(),
                 NumberFormat.of(orNull(options.getDecimalSeparator()), orNull(options.getGroupingSeparator())),
@@ -187,7 +261,7 @@ public final class SettingsReader {
         try {
             return new TimeFormats(
                     zone == null ? null : ZoneId.of(zone),
-                    unit == null ? null : 3 * choice("epochUnit", unit, "seconds", "millis", "micros", "nanos"),
+                    unit == null ? null : choice("epochUnit", unit, Choices.EpochUnit.class).fractionDigits,
                     date == null ? null : TimeFormats.pattern("dateFormat", date, false),
                     timestamp == null ? null : TimeFormats.pattern("timestampFormat", timestamp, true));
         } catch (DateTimeException unknown) {
@@ -195,12 +269,100 @@ public final class SettingsReader {
         }
     }
 
-    public WriteOptions files(Path spillDirectory) {
-        String codec = orNull(options.getCompression());
+    private WriteOptions files(Path spillDirectory) {
+
         String fileSize = orNull(options.getTargetFileSize());
         return new WriteOptions(
-                codec == null ? null : choice("compression", codec, Compression.values()),
+                choiceOrNull("compression", options.getCompression(), Compression.class),
                 fileSize == null ? null : size("targetFileSize", fileSize, 1, Long.MAX_VALUE),
                 spillDirectory);
+    }
+
+    private WriteMode mode(Operation operation, CatalogOptions catalog, CommitOptions commit) {
+
+        if (options.isAtomicTables() && catalog.isNotRest()) {
+            throw invalid("atomicTables needs a REST catalog that offers commits to several tables.");
+        }
+        if (operation == Operation.REPLACE && !commit.branch().equals(SnapshotRef.MAIN_BRANCH)) {
+            throw invalid("operation=replace changes the whole table, so it cannot go with branch. Use overwrite.");
+        }
+        return new WriteMode(
+                operation.hasKeys() ? changes(operation) : null,
+                operation.overwrites() ? overwrite(operation) : null,
+                options.isAtomicTables(),
+                new OffsetRules(
+                        orNull(options.getDelivery()) == null,
+                        choice("onDataLoss", options.getOnDataLoss(), Choices.FailOrSkip.class)
+                                == Choices.FailOrSkip.SKIP));
+    }
+
+    private OverwriteRules overwrite(Operation operation) {
+        // An empty filter is refused, where other empty options are taken as unset: that would remove every row.
+        String filter = options.getFilter();
+        return new OverwriteRules(
+                switch (operation) {
+                    case REPLACE -> OverwriteRules.Kind.TABLE;
+                    case OVERWRITE_PARTITIONS -> OverwriteRules.Kind.PARTITIONS;
+                    default -> OverwriteRules.Kind.ROWS;
+                },
+                filter == null ? null : RowFilter.parse("filter", filter),
+                options.isCaseSensitive(),
+                options.isAllowEmpty());
+    }
+
+    private ChangeRules changes(Operation operation) {
+        boolean equality =
+                choice("deleteMode", options.getDeleteMode(), Choices.DeleteMode.class) == Choices.DeleteMode.EQUALITY;
+        List<String> order = path("orderField", options.getOrderField());
+        List<String> flag = path("softDeleteField", options.getSoftDeleteField());
+        List<String> cdcField = path("cdcField", options.getCdcField());
+
+        boolean debezium = isDebezium();
+        if (debezium && !cdcField.isEmpty()) {
+            throw invalid("Set cdcFormat for envelopes or cdcField for flat records, not both.");
+        }
+        if (flag.size() > 1) {
+            throw invalid("softDeleteField", "a column at the top level", options.getSoftDeleteField());
+        }
+        if (equality && !(order.isEmpty() && flag.isEmpty())) {
+            throw invalid((order.isEmpty() ? "softDeleteField" : "orderField")
+                    + " needs the stored row, which deleteMode=equality never reads. Set deleteMode=position.");
+        }
+        return new ChangeRules(
+                operation == Operation.DELETE,
+                equality,
+                order,
+                flag.isEmpty() ? null : flag.get(0),
+                cdcField,
+                debezium);
+    }
+
+    private static List<String> path(String option, @Nullable String text) {
+        return ColumnPath.parse(option, Objects.requireNonNullElse(orNull(text), ""));
+    }
+
+    public UpkeepOptions maintenance(Path spillDirectory) {
+        String age = options.getMaxSnapshotAge();
+        Integer least = options.getMinSnapshots();
+        Integer most = options.getMaxSnapshots();
+        if (least != null) {
+            between("minSnapshots", least, 1, Integer.MAX_VALUE);
+        }
+        if (most != null && between("maxSnapshots", most, 0, Integer.MAX_VALUE) > 0 && least != null && least > most) {
+            throw invalid("maxSnapshots", "at least minSnapshots, which is " + least, most);
+        }
+        return new UpkeepOptions(
+                files(spillDirectory),
+                commit(),
+                age == null || age.isBlank() ? null : duration("maxSnapshotAge", age),
+                least,
+                most,
+                options.getAutoCompact());
+    }
+
+    /** An empty value, as from a placeholder that is not set, must not mean that every file is old enough. */
+    public Duration olderThan() {
+        String age = orNull(options.getOlderThan());
+        return age == null || age.isBlank() ? DEFAULT_ORPHAN_AGE : duration("olderThan", age);
     }
 }

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.camel.options;
 
 import static io.cameliceberg.internal.camel.options.OptionValues.between;
-import static io.cameliceberg.internal.camel.options.OptionValues.choice;
+import static io.cameliceberg.internal.camel.options.OptionValues.choiceOrNull;
 import static io.cameliceberg.internal.camel.options.OptionValues.duration;
 import static io.cameliceberg.internal.camel.options.OptionValues.invalid;
 import static io.cameliceberg.internal.camel.options.OptionValues.orNull;
@@ -9,7 +9,7 @@ import static io.cameliceberg.internal.storage.StoreProperties.CONNECT_TIMEOUT_S
 import static io.cameliceberg.internal.storage.StoreProperties.KEEP_ALIVE_SECONDS;
 import static io.cameliceberg.internal.storage.StoreProperties.SOCKET_TIMEOUT_SECONDS;
 
-import io.cameliceberg.StorageConfiguration;
+import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.internal.storage.GcsCredentialsType;
 import io.cameliceberg.internal.storage.StorageOptions;
 import io.cameliceberg.internal.storage.StoreProperties;
@@ -43,7 +43,7 @@ final class StorageSettings {
 
     private StorageSettings() {}
 
-    static StorageOptions read(StorageConfiguration options) {
+    static StorageOptions read(IcebergConfiguration options) {
         StorageSettings settings = new StorageSettings();
         settings.readAws(options);
         settings.readS3(options);
@@ -52,7 +52,7 @@ final class StorageSettings {
         return new StorageOptions(settings.properties);
     }
 
-    private void readAws(StorageConfiguration options) {
+    private void readAws(IcebergConfiguration options) {
         name("awsRegion", StoreProperties.AWS_REGION, options.getAwsRegion(), "[\\w-]+", "a region such as eu-west-1");
         set("awsAccessKeyId", StoreProperties.AWS_ACCESS_KEY_ID, options.getAwsAccessKeyId());
         set("awsSecretAccessKey", StoreProperties.AWS_SECRET_ACCESS_KEY, options.getAwsSecretAccessKey());
@@ -70,7 +70,7 @@ final class StorageSettings {
         oneOf("awsAccessKeyId", "awsProfile", "awsInstanceRole");
     }
 
-    private void readS3(StorageConfiguration options) {
+    private void readS3(IcebergConfiguration options) {
         endpoint("s3Endpoint", StoreProperties.S3_ENDPOINT, options.getS3Endpoint());
         Boolean pathStyle = options.getS3PathStyle();
         set("s3PathStyle", StoreProperties.S3_PATH_STYLE, pathStyle == null ? null : pathStyle.toString());
@@ -90,7 +90,7 @@ final class StorageSettings {
         }
     }
 
-    private void readGcs(StorageConfiguration options) {
+    private void readGcs(IcebergConfiguration options) {
         set("gcsProjectId", StoreProperties.GCS_PROJECT_ID, orNull(options.getGcsProjectId()));
         endpoint("gcsEndpoint", StoreProperties.GCS_ENDPOINT, options.getGcsEndpoint());
         socketTimeout("gcsSocketTimeout", StoreProperties.GCS_SOCKET_TIMEOUT, options.getGcsSocketTimeout());
@@ -103,9 +103,9 @@ final class StorageSettings {
             properties.put(StoreProperties.GCS_CREDENTIALS_JSON, json);
         }
         String option = file != null ? "gcsCredentialsFile" : "gcsCredentialsJson";
-        String type = OptionValues.orNull(options.getGcsCredentialsType());
+
         GcsCredentialsType wanted =
-                type == null ? null : choice("gcsCredentialsType", type, GcsCredentialsType.values());
+                choiceOrNull("gcsCredentialsType", options.getGcsCredentialsType(), GcsCredentialsType.class);
         GcsCredentialsType found = json == null ? null : GcsCredentialsType.of(json);
         if (json == null && wanted != null) {
             throw invalid("gcsCredentialsType needs gcsCredentialsFile or gcsCredentialsJson.");
@@ -117,7 +117,7 @@ final class StorageSettings {
         }
     }
 
-    private void readAzure(StorageConfiguration options) {
+    private void readAzure(IcebergConfiguration options) {
         name(
                 "azureAccount",
                 StoreProperties.AZURE_ACCOUNT,

@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.IcebergComponent;
+import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
@@ -34,10 +35,11 @@ public final class AdminProducer extends BlockingProducer {
 
     public AdminProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint, component);
-        this.operation = Operation.of(endpoint.getConfiguration());
-        this.catalog = CatalogSettings.read(endpoint.getConfiguration());
+        this.operation = endpoint.options().operation();
+        IcebergConfiguration options = endpoint.options().forOperation(operation);
+        this.catalog = CatalogSettings.read(options);
         this.names = names(endpoint, operation);
-        this.purge = endpoint.getConfiguration().isPurge();
+        this.purge = options.isPurge();
     }
 
     private static @Nullable PathNames names(IcebergEndpoint endpoint, Operation operation) {

@@ -3,7 +3,6 @@ package io.cameliceberg.internal.camel.producer;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.NewerCamel;
 import io.cameliceberg.internal.camel.options.ReplacedText;
 import io.cameliceberg.internal.format.BodyReader;
 import java.io.File;
@@ -47,7 +46,7 @@ final class CamelBodies implements BodyReader.Adapter {
     /** Whether a body can be read a second time, and is small enough to copy. */
     static boolean canBeKept(@Nullable Object body) {
         if (body instanceof WrappedFile<?> || body instanceof StreamCache) {
-            long length = body instanceof StreamCache cache ? cache.length() : NewerCamel.length((WrappedFile<?>) body);
+            long length = body instanceof StreamCache cache ? cache.length() : length((WrappedFile<?>) body);
             return length > 0 && length <= LARGEST_KEPT;
         }
         if (body instanceof byte[] || body instanceof String) {
@@ -57,6 +56,12 @@ final class CamelBodies implements BodyReader.Adapter {
             return body instanceof Collection<?> rows ? rows.size() <= MOST_KEPT_ROWS : body instanceof JsonNode;
         }
         return !(body instanceof File || isReadOnce(body));
+    }
+
+    /** Zero for a remote file that is downloaded as it is read. */
+    private static long length(WrappedFile<?> file) {
+        Object content = file.getBody();
+        return content instanceof File local ? local.length() : content instanceof byte[] bytes ? bytes.length : 0;
     }
 
     private static boolean isReadOnce(@Nullable Object body) {

@@ -3,7 +3,6 @@ package io.cameliceberg.internal.camel.producer;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.NewerCamel;
 import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.event.Failures;
@@ -22,6 +21,7 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.ProducerTemplate;
+import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Sends each bad row to {@code deadLetterUri} in an exchange of its own, and waits for it. */
@@ -150,6 +150,6 @@ final class DeadLetterEndpoint implements DeadLetters {
     }
 
     void stop() {
-        NewerCamel.stopService(template);
+        ServiceHelper.stopService(template);
     }
 }

@@ -1,15 +1,8 @@
 package io.cameliceberg.internal.camel.producer;
 
-import static io.cameliceberg.internal.camel.options.OptionValues.between;
-import static io.cameliceberg.internal.camel.options.OptionValues.invalid;
-import static io.cameliceberg.internal.camel.options.OptionValues.orNull;
-
-import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
-import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.BatchLimits;
-import io.cameliceberg.internal.camel.options.Operation;
-import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees.Guarantee;
@@ -21,7 +14,6 @@ import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.table.TailRoute;
 import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -36,7 +28,7 @@ import org.slf4j.LoggerFactory;
 /** Decides, from an endpoint's options and an exchange's source, how its rows reach their commit. */
 public final class Deliveries {
     private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
-    private static final Duration USUAL_PERIOD = Duration.ofSeconds(10);
+
     /** These acknowledge when the route returns, whatever completions their exchanges have. */
     private static final Set<String> ACKNOWLEDGE_ON_RETURN = Set.of(
             "jms",
@@ -60,69 +52,14 @@ public final class Deliveries {
     private final AtomicBoolean warned = new AtomicBoolean();
 
     Deliveries(IcebergEndpoint endpoint) {
-        IcebergConfiguration options = endpoint.getConfiguration();
+        ProducerSettings options = endpoint.options().producer();
         this.endpoint = endpoint;
-        this.waitForCommit = options.getWaitForCommit();
-        this.exactlyOnce = isExactlyOnce(options);
+        this.waitForCommit = options.delivery().waitForCommit();
+        this.exactlyOnce = options.delivery().isExactlyOnce();
         this.guarantees = new DeliveryGuarantees(endpoint);
         this.untracked = new UntrackedRecords(endpoint);
-        this.whenWaiting = limits(options, true);
-        this.whenNotWaiting = limits(options, false);
-        IcebergException conflict = exactlyOnce ? conflictWithFence(options) : null;
-        if (conflict != null) {
-            throw conflict;
-        }
-    }
-
-    /**
-     * The option for which the table must store Kafka's offsets, if any. Upserts and deletes always do: a copy that has
-     * lost its partitions could otherwise bring old values back.
-     */
-    public static @Nullable String fence(IcebergConfiguration options) {
-        if (isExactlyOnce(options)) {
-            return "delivery=exactlyOnce";
-        }
-        Operation operation = Operation.of(options);
-        return operation.hasKeys() ? "operation=" + operation + " from Kafka" : null;
-    }
-
-    public static @Nullable IcebergException conflictWithFence(IcebergConfiguration options) {
-        if (Boolean.TRUE.equals(options.getWaitForCommit())) {
-            return invalid(
-                    fence(options)
-                            + " commits a record's rows after its exchange has ended, so it cannot go with waitForCommit=true.");
-        }
-        return orNull(options.getIdempotencyKey()) == null
-                ? null
-                : invalid(
-                        fence(options) + " tells records apart by their offsets, so it cannot go with idempotencyKey.");
-    }
-
-    public static IcebergException needsOffsets(IcebergEndpoint endpoint) {
-        return invalid("Cannot write to " + endpoint.getTable() + " with " + fence(endpoint.getConfiguration())
-                + ": it needs the position of each record in its source, such as a Kafka offset. Read from a source"
-                + " that has them, and keep the exchange's properties.");
-    }
-
-    public static boolean isUnset(IcebergConfiguration options) {
-        return orNull(options.getDelivery()) == null;
-    }
-
-    public static boolean isExactlyOnce(IcebergConfiguration options) {
-        String delivery = orNull(options.getDelivery());
-        return delivery != null && OptionValues.choice("delivery", delivery, "atLeastOnce", "exactlyOnce") == 1;
-    }
-
-    private static BatchLimits limits(IcebergConfiguration options, boolean waits) {
-        String bytes = orNull(options.getBatchBytes());
-        BatchLimits limits = new BatchLimits(
-                between("batchCount", options.getBatchCount(), 0, Integer.MAX_VALUE),
-                bytes == null ? 0 : OptionValues.size("batchBytes", bytes, 0, Long.MAX_VALUE),
-                OptionValues.duration("batchPeriod", options.getBatchPeriod()),
-                orNull(options.getBatchCheck()) != null);
-        boolean needsPeriod =
-                options.getBatchPeriod() == null && (limits.isSet() || !waits || options.getBatchProcessor() != null);
-        return needsPeriod ? new BatchLimits(limits.rows(), limits.bytes(), USUAL_PERIOD, limits.checks()) : limits;
+        this.whenWaiting = options.batchWhenWaiting();
+        this.whenNotWaiting = options.batchWhenNotWaiting();
     }
 
     /** Takes a hold on the exchange's records and, if it does not wait, on its source's completions. */

@@ -6,9 +6,7 @@ import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.Loan;
-import io.cameliceberg.internal.camel.options.OperationOptions;
-import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.options.SettingsReader;
+import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.file.FileParts;
 import io.cameliceberg.internal.camel.source.file.TakenFile;
 import io.cameliceberg.internal.catalog.CatalogClient;
@@ -50,14 +48,12 @@ public final class IcebergProducer extends DefaultAsyncProducer {
 
     public IcebergProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint);
-        OperationOptions.fit(endpoint.getConfiguration(), component.getConfiguration());
-        SettingsReader reader = new SettingsReader(endpoint.getConfiguration());
+        ProducerSettings options = endpoint.options().producer();
         this.endpoint = endpoint;
         this.component = component;
-        this.settings = reader.read(endpoint.getTable(), component.spillPath());
-        this.letterTableName = reader.deadLetterTable(endpoint.getTable());
-        this.expressions =
-                new MessageExpressions(endpoint.getCamelContext(), settings.names(), endpoint.getConfiguration());
+        this.settings = options.write();
+        this.letterTableName = options.deadLetterTable();
+        this.expressions = new MessageExpressions(endpoint.getCamelContext(), settings.names(), options.expressions());
         this.deliveries = new Deliveries(endpoint);
         this.redeliveryProperty = "CamelIcebergOutcomes-" + endpoint.getId();
     }
@@ -66,13 +62,13 @@ public final class IcebergProducer extends DefaultAsyncProducer {
     protected void doStart() throws Exception {
         super.doStart();
         ComponentRuntime sink = component.sink();
-        String letterUri = OptionValues.orNull(endpoint.getConfiguration().getDeadLetterUri());
+        String letterUri = endpoint.options().producer().deadLetterUri();
         ExchangeWriter writer = new ExchangeWriter(
                 new Destination(sink, settings),
                 expressions,
                 letterUri == null ? null : new DeadLetterEndpoint(endpoint, letterUri, sink.maxBufferBytes() / 4),
                 letterTableName == null ? null : new DeadLetterTable(sink, letterTableName, settings));
-        Processor processor = endpoint.getConfiguration().getBatchProcessor();
+        Processor processor = endpoint.options().producer().batchProcessor();
         Intake intake = processor == null
                 ? new FirstRowsIntake(endpoint, sink, writer)
                 : new ProcessorIntake(sink, writer, processor);

@@ -1,9 +1,9 @@
 package io.cameliceberg.internal.camel.producer;
 
-import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.file.FileParts;
 import io.cameliceberg.internal.camel.source.file.TakenFile;
@@ -58,19 +58,18 @@ public final class MessageExpressions {
     private final AtomicBoolean checkHasFailed = new AtomicBoolean();
     private final boolean kafkaMetadata;
 
-    public MessageExpressions(CamelContext context, TablePattern names, IcebergConfiguration options) {
+    public MessageExpressions(CamelContext context, TablePattern names, ProducerSettings.Expressions options) {
         this.context = context;
         names.expressions().forEach(text -> path.add(compile("the table's name", text)));
-        OptionValues.entries("column", options.getColumn())
-                .forEach((name, text) -> columns.put(unquoted(name), compile("column." + name, text)));
-        String keyText = OptionValues.orNull(options.getIdempotencyKey());
+        options.columns().forEach((name, text) -> columns.put(unquoted(name), compile("column." + name, text)));
+        String keyText = options.idempotencyKey();
         this.key =
                 keyText == null ? null : new MessageKeys(compile("idempotencyKey", keyText), keyText, names.toString());
-        this.batchCheck = predicate(OptionValues.orNull(options.getBatchCheck()));
-        this.kafkaMetadata = options.isKafkaMetadata();
-        this.debezium = OptionValues.orNull(options.getCdcFormat()) != null;
-        this.partitioning = parsed("partitionSpec", options.getPartitionSpec(), Partitioning::parse);
-        this.rowKeys = parsed("keys", options.getKeys(), text -> ColumnPath.parseAll("keys", text));
+        this.batchCheck = predicate(options.batchCheck());
+        this.kafkaMetadata = options.kafkaMetadata();
+        this.debezium = options.debezium();
+        this.partitioning = parsed("partitionSpec", options.partitionSpec(), Partitioning::parse);
+        this.rowKeys = parsed("keys", options.keys(), text -> ColumnPath.parseAll("keys", text));
     }
 
     /** An option that is parsed now, unless it has an expression. */

@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.IcebergComponent;
+import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.batch.Loan;
@@ -35,9 +36,11 @@ public final class ReadProducer extends BlockingProducer {
 
     public ReadProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint, component);
-        ReadSettings settings = new ReadSettings(endpoint);
-        this.describes = Operation.of(endpoint.getConfiguration()) == Operation.DESCRIBE;
-        this.source = new TableSource(endpoint);
+        Operation operation = endpoint.options().operation();
+        IcebergConfiguration options = endpoint.options().forOperation(operation);
+        ReadSettings settings = new ReadSettings(endpoint, options);
+        this.describes = operation == Operation.DESCRIBE;
+        this.source = new TableSource(endpoint, options);
         this.timeTravel = settings.timeTravel(source.names);
         this.query = settings.query();
         this.limit = settings.limit();

@@ -9,7 +9,6 @@ import io.cameliceberg.internal.camel.options.CatalogSettings;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.PathNames;
 import io.cameliceberg.internal.camel.options.SettingsReader;
-import io.cameliceberg.internal.camel.options.UpkeepSettings;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.maintenance.Upkeep;
@@ -37,13 +36,13 @@ public final class UpkeepProducer extends BlockingProducer {
 
     public UpkeepProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint, component);
-        IcebergConfiguration given = endpoint.getConfiguration();
+        this.operation = endpoint.options().operation();
+        IcebergConfiguration given = endpoint.options().forOperation(operation);
         SettingsReader reader = new SettingsReader(given);
-        this.operation = Operation.of(given);
         this.catalog = CatalogSettings.read(given);
         this.names = PathNames.ofTable(endpoint);
-        this.options = UpkeepSettings.read(given, reader.files(component.spillPath()), reader.commit());
-        this.olderThan = UpkeepSettings.olderThan(given);
+        this.options = reader.maintenance(component.spillPath());
+        this.olderThan = reader.olderThan();
         this.dryRun = given.isDryRun();
     }
 

@@ -1,12 +1,11 @@
 package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.IcebergAggregationStrategy;
-import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.options.DeliveryOptions;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.producer.Deliveries;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
 import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
@@ -50,11 +49,10 @@ public final class DeliveryGuarantees {
 
     public DeliveryGuarantees(IcebergEndpoint endpoint) {
         this.endpoint = endpoint;
-        IcebergConfiguration options = endpoint.getConfiguration();
-        this.sinkId = OptionValues.orNull(options.getSinkId());
-        this.repeatsUnasked = Deliveries.isUnset(options)
-                && Operation.of(options) == Operation.APPEND
-                && OptionValues.orNull(options.getIdempotencyKey()) == null;
+        DeliveryOptions options = endpoint.options().producer().delivery();
+        this.sinkId = options.sinkId();
+        this.repeatsUnasked =
+                options.isUnset() && options.operation() == Operation.APPEND && !options.hasIdempotencyKey();
     }
 
     /** For an exchange without records. Says once for its route why its rows can be repeated. */
@@ -109,17 +107,18 @@ public final class DeliveryGuarantees {
     }
 
     private Guarantee decide(String routeId, SourceRecord record) {
-        IcebergConfiguration options = endpoint.getConfiguration();
+        DeliveryOptions options = endpoint.options().producer().delivery();
         boolean hasOffsets = record.lease().feed().hasOffsets();
         boolean hasPositions = hasOffsets || record.position() != null;
-        boolean required = hasOffsets ? Deliveries.fence(options) != null : Deliveries.isExactlyOnce(options);
+        boolean required = hasOffsets ? options.fence() != null : options.isExactlyOnce();
         if (required) {
-            IcebergException refusal =
-                    hasPositions ? Deliveries.conflictWithFence(options) : Deliveries.needsOffsets(endpoint);
+            IcebergException refusal = hasPositions
+                    ? options.conflictWithFence()
+                    : endpoint.options().producer().delivery().needsOffsets(endpoint.getTable());
             if (refusal != null) {
                 throw refusal;
             }
-        } else if (!Deliveries.isUnset(options)) {
+        } else if (!options.isUnset()) {
             return Guarantee.AT_LEAST_ONCE;
         }
         Route route = endpoint.getCamelContext().getRoute(routeId);
@@ -140,20 +139,20 @@ public final class DeliveryGuarantees {
 
     /** The sinkId under which the endpoint stores the offsets of a Kafka route; null if it stores none. */
     public static @Nullable String offsetsName(KafkaRoute kafka, RoutePaths paths, IcebergEndpoint endpoint) {
-        IcebergConfiguration options = endpoint.getConfiguration();
-        if (Deliveries.fence(options) == null && (!Deliveries.isUnset(options) || obstacle(paths, options) != null)) {
+        DeliveryOptions options = endpoint.options().producer().delivery();
+        if (options.fence() == null && (!options.isUnset() || obstacle(paths, options) != null)) {
             return null;
         }
-        String given = OptionValues.orNull(options.getSinkId());
+        String given = options.sinkId();
         return given == null ? SinkIds.defaultFor(kafka, paths, endpoint) : given;
     }
 
-    private static @Nullable String obstacle(RoutePaths paths, IcebergConfiguration options) {
-        if (Boolean.TRUE.equals(options.getWaitForCommit())) {
+    private static @Nullable String obstacle(RoutePaths paths, DeliveryOptions options) {
+        if (Boolean.TRUE.equals(options.waitForCommit())) {
             return "with waitForCommit=true, rows are committed while their record can still give more";
-        } else if (OptionValues.orNull(options.getIdempotencyKey()) != null) {
+        } else if (options.hasIdempotencyKey()) {
             return "idempotencyKey tells records apart, in place of their offsets";
-        } else if (options.getBatchProcessor() != null) {
+        } else if (options.hasBatchProcessor()) {
             return "batchProcessor may merge records. If it does not, set delivery=exactlyOnce";
         }
         for (RoutePaths.Step step : paths.steps()) {

@@ -3,7 +3,6 @@ package io.cameliceberg.internal.camel.source;
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.producer.Deliveries;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumRoute;
 import io.cameliceberg.internal.camel.source.file.FileRoute;
@@ -74,8 +73,8 @@ public final class RouteHooks extends LifecycleStrategySupport {
     /** The same checks, for an endpoint that the exchange has reached by a way that its route does not show. */
     public static void checkSourceWithoutRecords(Exchange exchange, IcebergEndpoint endpoint) {
         Endpoint from = exchange.getFromEndpoint();
-        if (Deliveries.isExactlyOnce(endpoint.getConfiguration())) {
-            throw Deliveries.needsOffsets(endpoint);
+        if (endpoint.options().producer().delivery().isExactlyOnce()) {
+            throw endpoint.options().producer().delivery().needsOffsets(endpoint.getTable());
         }
         if (DebeziumExchanges.isDebezium(from)) {
             throw DebeziumRoute.refuseUntracked(exchange, endpoint);

@@ -4,6 +4,7 @@ import io.cameliceberg.IcebergAggregationStrategy;
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.camel.options.Operation;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -201,7 +202,7 @@ public final class RoutePaths {
 
     private void visitEndpoint(Endpoint endpoint, Way way) {
         if (endpoint instanceof IcebergEndpoint iceberg) {
-            if (Operation.of(iceberg.getConfiguration()).writes()) {
+            if (iceberg.options().operation().writes()) {
                 writes.add(new Write(iceberg, iceberg.getTable(), way));
             }
         } else {

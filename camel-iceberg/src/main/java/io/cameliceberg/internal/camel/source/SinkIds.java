@@ -2,9 +2,7 @@ package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
-import io.cameliceberg.internal.camel.options.KameletParameters;
-import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.producer.Deliveries;
+import io.cameliceberg.internal.camel.options.UriOptions;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -24,7 +22,7 @@ public final class SinkIds {
      * Their order in the route would not do: after a swap, each would skip what only the other has written.
      */
     static String defaultFor(KafkaRoute kafka, RoutePaths paths, IcebergEndpoint endpoint) {
-        boolean fenced = Deliveries.fence(endpoint.getConfiguration()) != null;
+        boolean fenced = endpoint.options().producer().delivery().fence() != null;
         String name = fenced && kafka.source().hasOurFactory() && kafka.route().isCustomId()
                 ? kafka.route().getRouteId()
                 : routeName(kafka.route());
@@ -51,7 +49,7 @@ public final class SinkIds {
     /** Tables hold offsets under the bare route id from endpoints that ask for them, so those give it up only if they must. */
     private static boolean clashes(IcebergEndpoint other, IcebergEndpoint endpoint) {
         return isRival(other, endpoint)
-                && Deliveries.fence(other.getConfiguration()) != null
+                && other.options().producer().delivery().fence() != null
                 && !isRouted(endpoint.getTable())
                 && place(other).equals(place(endpoint));
     }
@@ -83,8 +81,7 @@ public final class SinkIds {
     }
 
     private static boolean isRival(IcebergEndpoint other, IcebergEndpoint endpoint) {
-        return !other.equals(endpoint)
-                && OptionValues.orNull(other.getConfiguration().getSinkId()) == null;
+        return !other.equals(endpoint) && other.options().producer().delivery().sinkId() == null;
     }
 
     private static boolean isRouted(String table) {
@@ -95,7 +92,7 @@ public final class SinkIds {
     private static String digest(IcebergEndpoint endpoint) {
         CRC32 digest = new CRC32();
         digest.update(URISupport.sanitizeUri(endpoint.getEndpointUri())
-                .replaceFirst(KameletParameters.ROUTE + "=[^&]*", "")
+                .replaceFirst(UriOptions.KAMELET_ROUTE + "=[^&]*", "")
                 .getBytes(StandardCharsets.UTF_8));
         return Long.toHexString(digest.getValue());
     }

@@ -3,7 +3,6 @@ package io.cameliceberg.internal.camel.source;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.producer.Deliveries;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
 import java.util.List;
@@ -48,8 +47,8 @@ public final class UntrackedRecords {
         if (!kafka.source().isTakenOver()) {
             throw stop(exchange.getContext(), routeId, position);
         }
-        if (Deliveries.fence(endpoint.getConfiguration()) != null) {
-            IcebergException refusal = Deliveries.needsOffsets(endpoint);
+        if (endpoint.options().producer().delivery().fence() != null) {
+            IcebergException refusal = endpoint.options().producer().delivery().needsOffsets(endpoint.getTable());
             RouteStops.stop(exchange.getContext(), routeId, refusal);
             throw refusal;
         }

@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.camel.source.debezium;
 
 import io.cameliceberg.IcebergEndpoint;
-import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.SinkIds;
 import java.nio.charset.StandardCharsets;
@@ -53,6 +52,6 @@ final class DebeziumPositionNames {
     }
 
     private static String kind(IcebergEndpoint endpoint) {
-        return endpoint.getTable() + "\n" + Operation.of(endpoint.getConfiguration());
+        return endpoint.getTable() + "\n" + endpoint.options().operation();
     }
 }

@@ -3,9 +3,7 @@ package io.cameliceberg.internal.camel.source.debezium;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.NewerCamel;
 import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.producer.Deliveries;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
@@ -30,6 +28,7 @@ import org.apache.camel.StatefulService;
 import org.apache.camel.processor.SendDynamicProcessor;
 import org.apache.camel.spi.CamelInternalProcessorAdvice;
 import org.apache.camel.spi.InternalProcessor;
+import org.apache.camel.support.service.ServiceHelper;
 import org.apache.camel.util.ObjectHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -123,7 +122,8 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
                     "record.processing.order=UNORDERED could leave an old value in the table. Remove it.");
         }
         if (!isPostgres(source)
-                && paths.endpoints().stream().anyMatch(to -> Deliveries.isExactlyOnce(to.getConfiguration()))) {
+                && paths.endpoints().stream()
+                        .anyMatch(to -> to.options().producer().delivery().isExactlyOnce())) {
             throw OptionValues.invalid("delivery=exactlyOnce needs the position of each change, which of Debezium's"
                     + " connectors is known only for PostgreSQL's. Remove it, or use operation=upsert.");
         }
@@ -141,8 +141,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
     /** Whether an endpoint applies the changes, with {@code cdcFormat}. */
     private static boolean mirrors(RoutePaths paths) {
         return paths.endpoints().stream()
-                        .anyMatch(
-                                to -> OptionValues.orNull(to.getConfiguration().getCdcFormat()) != null)
+                        .anyMatch(to -> to.options().producer().expressions().debezium())
                 || paths.steps().stream()
                         .anyMatch(step -> step.processor() instanceof SendDynamicProcessor dynamic
                                 && String.valueOf(dynamic.getUri()).contains("cdcFormat"));
@@ -256,10 +255,10 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
     private void restart() {
         CamelContext context = route.getCamelContext();
         try {
-            NewerCamel.stopService(route.getConsumer());
+            ServiceHelper.stopService(route.getConsumer());
             if (!context.isStopping()
                     && context.getRouteController().getRouteStatus(route.getRouteId()) == ServiceStatus.Started) {
-                NewerCamel.startService(route.getConsumer());
+                ServiceHelper.startService(route.getConsumer());
             }
         } catch (RuntimeException failure) {
             RouteStops.stop(

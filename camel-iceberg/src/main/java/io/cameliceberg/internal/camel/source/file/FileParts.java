@@ -1,8 +1,7 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
-import io.cameliceberg.internal.camel.options.Operation;
+import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
 import io.cameliceberg.internal.commit.FilePart;
 import java.util.ArrayList;
@@ -27,7 +26,7 @@ public final class FileParts {
         if (messages instanceof LazyMessages<?>) {
             return NONE;
         }
-        IcebergConfiguration options = endpoint.getConfiguration();
+        ProducerSettings options = endpoint.options().producer();
         List<FilePart> parts = new ArrayList<>(0);
         for (Exchange message : messages) {
             TakenFile file = TakenFile.of(message);
@@ -35,8 +34,8 @@ public final class FileParts {
                 continue;
             }
             // An overwrite needs every row of its group or batch.
-            boolean mayBeSkipped = (messages.size() == 1 && options.getBatchProcessor() == null)
-                    || !Operation.of(options).overwrites();
+            boolean mayBeSkipped = (messages.size() == 1 && options.batchProcessor() == null)
+                    || !options.operation().overwrites();
             FilePart part = mayBeSkipped ? file.claim(message, endpoint.getTable()) : null;
             if (part == null) {
                 message.removeProperty(PROPERTY);

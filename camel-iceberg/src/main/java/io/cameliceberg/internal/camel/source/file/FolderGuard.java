@@ -2,7 +2,6 @@ package io.cameliceberg.internal.camel.source.file;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.NewerCamel;
 import io.cameliceberg.internal.camel.source.file.PolledFolder.Stamp;
 import java.lang.reflect.Field;
 import java.util.Map;
@@ -20,6 +19,7 @@ import org.apache.camel.component.file.GenericFileConsumer;
 import org.apache.camel.component.file.GenericFileEndpoint;
 import org.apache.camel.component.file.GenericFileOperations;
 import org.apache.camel.component.file.GenericFileProcessStrategy;
+import org.apache.camel.support.service.ServiceHelper;
 import org.apache.camel.support.service.ServiceSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -110,12 +110,12 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
 
     @Override
     protected void doStart() {
-        NewerCamel.startService(strategy);
+        ServiceHelper.startService(strategy);
     }
 
     @Override
     protected void doStop() {
-        NewerCamel.stopService(strategy);
+        ServiceHelper.stopService(strategy);
     }
 
     @Override

@@ -42,6 +42,8 @@ record KafkaGaps(KafkaRoute kafka) implements GapJudge {
     private GapCheck.Writer writer(IcebergEndpoint endpoint, RoutePaths paths) {
         IcebergComponent component = (IcebergComponent) endpoint.getComponent();
         return new GapCheck.Writer(
-                component.sink(), endpoint.writeSettings(), DeliveryGuarantees.offsetsName(kafka, paths, endpoint));
+                component.sink(),
+                endpoint.options().producer().write(),
+                DeliveryGuarantees.offsetsName(kafka, paths, endpoint));
     }
 }

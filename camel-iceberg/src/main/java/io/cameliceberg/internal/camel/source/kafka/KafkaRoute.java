@@ -1,11 +1,8 @@
 package io.cameliceberg.internal.camel.source.kafka;
 
-import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.NewerCamel;
 import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.producer.Deliveries;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
@@ -20,6 +17,7 @@ import org.apache.camel.model.Model;
 import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.processor.FilterProcessor;
 import org.apache.camel.processor.idempotent.IdempotentConsumer;
+import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -82,9 +80,9 @@ public record KafkaRoute(Route route, KafkaSource source) {
         if (source.isTakenOver()) {
             DeferredCompletions.install(route, paths);
         } else if (route.getCamelContext().getInflightRepository().size(route.getRouteId()) == 0) {
-            NewerCamel.stopService(route.getConsumer());
+            ServiceHelper.stopService(route.getConsumer());
             prepare(paths);
-            NewerCamel.startService(route.getConsumer());
+            ServiceHelper.startService(route.getConsumer());
         }
     }
 
@@ -107,9 +105,8 @@ public record KafkaRoute(Route route, KafkaSource source) {
                     + " of records, without seeing their values. Turn batching off, or split the list first.");
         }
         for (IcebergEndpoint endpoint : paths.endpoints()) {
-            IcebergConfiguration options = endpoint.getConfiguration();
-            IcebergException conflict =
-                    Deliveries.fence(options) == null ? null : Deliveries.conflictWithFence(options);
+
+            IcebergException conflict = endpoint.options().producer().delivery().conflictWithFence();
             if (conflict != null) {
                 throw conflict;
             }

@@ -1,11 +1,12 @@
 package io.cameliceberg.internal.camel.source.table;
 
 import io.cameliceberg.IcebergComponent;
+import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.batch.Loan;
-import io.cameliceberg.internal.camel.NewerCamel;
 import io.cameliceberg.internal.camel.options.CatalogSettings;
+import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.ReadSettings;
 import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RouteStops;
@@ -22,10 +23,11 @@ import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.Route;
 import org.apache.camel.spi.StateRepository;
+import org.apache.camel.support.ScheduledPollConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Tails a table. An exchange's completions move the position, so a step that takes them over holds it back. */
-public final class IcebergConsumer extends NewerCamel.PollConsumer {
+public final class IcebergConsumer extends ScheduledPollConsumer {
     private record Running(
             Loan<CatalogClient> client, StoredPosition position, TailExchanges exchanges, TableListener listener) {}
 
@@ -33,14 +35,21 @@ public final class IcebergConsumer extends NewerCamel.PollConsumer {
     private final IcebergComponent component;
     private final CatalogOptions catalog;
     private final TailOptions options;
+    private final StateRepository<String, String> inMemory;
     private volatile @Nullable Running running;
 
-    public IcebergConsumer(IcebergEndpoint endpoint, IcebergComponent component, Processor processor) {
+    public IcebergConsumer(
+            IcebergEndpoint endpoint,
+            IcebergComponent component,
+            Processor processor,
+            StateRepository<String, String> inMemory) {
         super(endpoint, processor);
         this.endpoint = endpoint;
         this.component = component;
-        this.catalog = CatalogSettings.read(endpoint.getConfiguration());
-        this.options = new ReadSettings(endpoint).tail(component.bufferBytes());
+        this.inMemory = inMemory;
+        IcebergConfiguration given = endpoint.options().forOperation(Operation.TAIL);
+        this.catalog = CatalogSettings.read(given);
+        this.options = new ReadSettings(endpoint, given).tail(component.bufferBytes());
         setExceptionHandler(new PollFailures(getExceptionHandler()));
     }
 
@@ -50,7 +59,7 @@ public final class IcebergConsumer extends NewerCamel.PollConsumer {
         Route route = getRoute();
         boolean hasLastingId = route != null && (repository == null || route.isCustomId());
         StoredPosition position = StoredPosition.claim(
-                repository == null ? endpoint.positions : repository, hasLastingId ? getRouteId() : null, options);
+                repository == null ? inMemory : repository, hasLastingId ? getRouteId() : null, options);
         Loan<CatalogClient> client = component.sink().borrow(catalog);
         TailRoute writers = tailRoute();
         try {
@@ -115,7 +124,7 @@ public final class IcebergConsumer extends NewerCamel.PollConsumer {
             try {
                 return parts.exchanges().poll(() -> running == parts && isPollAllowed(), batch -> {
                     // A poll lasts as long as there are rows.
-                    markReady();
+                    forceConsumerAsReady();
                     return send(batch, parts.exchanges());
                 });
             } catch (RuntimeException | Error failure) {

@@ -2,7 +2,6 @@ package io.cameliceberg.internal.camel.source.table;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.NewerCamel;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.read.PositionStore;
 import io.cameliceberg.internal.read.TailOptions;
@@ -12,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.camel.spi.StateRepository;
+import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
 /** One key of a Camel state repository, which one running tail has to itself. */
@@ -27,7 +27,7 @@ record StoredPosition(StateRepository<String, String> repository, String key) im
         StoredPosition position = new StoredPosition(repository, key);
         // It is never stopped: it may have other users, and Camel's repositories forget everything when they stop.
         position.call("open", () -> {
-            NewerCamel.startService(repository);
+            ServiceHelper.startService(repository);
             return null;
         });
         if (!CLAIMED.add(position)) {

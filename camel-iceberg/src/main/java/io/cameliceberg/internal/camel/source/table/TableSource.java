@@ -5,8 +5,10 @@ import static io.cameliceberg.internal.camel.options.OptionValues.orNull;
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.camel.options.CatalogSettings;
+import io.cameliceberg.internal.camel.options.OptionTable;
 import io.cameliceberg.internal.camel.options.PathNames;
 import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.catalog.CatalogKind;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.catalog.MetadataFileTable;
 import io.cameliceberg.internal.read.LoadedTable;
@@ -23,8 +25,7 @@ public final class TableSource {
     /** A table that is in no catalog needs no namespace. */
     private final boolean isBareName;
 
-    public TableSource(IcebergEndpoint endpoint) {
-        IcebergConfiguration options = endpoint.getConfiguration();
+    public TableSource(IcebergEndpoint endpoint, IcebergConfiguration options) {
         String location = orNull(options.getMetadataFile());
         this.file = location == null ? null : MetadataFileTable.of(location, orNull(options.getWarehouse()));
         this.isBareName = file != null && !endpoint.getTable().contains(".");
@@ -35,7 +36,7 @@ public final class TableSource {
     /** A Hadoop catalog is only a FileIO, so its client serves for the storage options, and asks no server. */
     private static IcebergConfiguration filesOnly(IcebergConfiguration given, MetadataFileTable file) {
         IcebergConfiguration options = given.copy();
-        options.clearCatalogGroups(group -> true);
+        OptionTable.where(option -> !option.appliesTo(CatalogKind.HADOOP)).forEach(option -> option.reset(options));
         options.setCatalog(null);
         options.setCatalogUri(null);
         options.setCatalogType("hadoop");

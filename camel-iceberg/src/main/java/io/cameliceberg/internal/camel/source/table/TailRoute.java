@@ -3,9 +3,8 @@ package io.cameliceberg.internal.camel.source.table;
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.options.Operation;
+import io.cameliceberg.internal.camel.options.DeliveryOptions;
 import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.producer.Deliveries;
 import io.cameliceberg.internal.camel.producer.ExchangeMessages;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
@@ -114,7 +113,7 @@ public final class TailRoute {
             if (uri != null
                     && isTable(uri)
                     && route.getCamelContext().getEndpoint(uri) instanceof IcebergEndpoint endpoint
-                    && Operation.of(endpoint.getConfiguration()).writes()) {
+                    && endpoint.options().operation().writes()) {
                 shown.add(endpoint);
             }
         }
@@ -126,8 +125,7 @@ public final class TailRoute {
     }
 
     private static boolean asksForAtLeastOnce(IcebergEndpoint endpoint) {
-        return !Deliveries.isUnset(endpoint.getConfiguration())
-                && !Deliveries.isExactlyOnce(endpoint.getConfiguration());
+        return endpoint.options().producer().delivery().isAtLeastOnce();
     }
 
     private Writer add(IcebergEndpoint endpoint, RoutePaths paths, List<IcebergEndpoint> shown) {
@@ -162,7 +160,7 @@ public final class TailRoute {
 
     /** What tells the tail from others. The tailed table's UUID follows it in the checkpoint's name. */
     private String tailName(IcebergEndpoint endpoint) {
-        String sinkId = OptionValues.orNull(endpoint.getConfiguration().getSinkId());
+        String sinkId = endpoint.options().producer().delivery().sinkId();
         return digest(
                 sinkId == null ? SinkIds.routeName(route) : sinkId,
                 options.table().toString(),
@@ -250,19 +248,19 @@ public final class TailRoute {
         }
         TailRoute route = sent.route();
         Writer writer = route.writer(exchange, endpoint, sent);
-        IcebergConfiguration options = endpoint.getConfiguration();
+        DeliveryOptions options = endpoint.options().producer().delivery();
         boolean isSole = writer.isWrittenOnce()
                 && exchange.getExchangeId().equals(sent.exchangeId())
                 && exchange.getProperty(ExchangePropertyKey.LOOP_INDEX) == null
                 && ExchangeMessages.of(exchange).get(0).equals(exchange);
-        if (isSole && !Boolean.FALSE.equals(options.getWaitForCommit())) {
+        if (isSole && !Boolean.FALSE.equals(options.waitForCommit())) {
             return Mode.WAITS;
         }
         String obstacle = obstacle(exchange, options, writer, isSole);
         if (obstacle == null && !route.atLeastOnce.contains(endpoint)) {
             return Mode.STAGED;
         }
-        if (Deliveries.isExactlyOnce(options)) {
+        if (options.isExactlyOnce()) {
             throw sent.stop(OptionValues.invalid(
                     "Cannot write to " + endpoint.getTable() + " with delivery=exactlyOnce: " + obstacle + "."));
         }
@@ -273,12 +271,12 @@ public final class TailRoute {
     }
 
     private static @Nullable String obstacle(
-            Exchange exchange, IcebergConfiguration options, Writer writer, boolean isSole) {
-        if (Boolean.TRUE.equals(options.getWaitForCommit())) {
+            Exchange exchange, DeliveryOptions options, Writer writer, boolean isSole) {
+        if (Boolean.TRUE.equals(options.waitForCommit())) {
             return "with waitForCommit=true, each piece of a tail's exchange has a commit of its own";
-        } else if (OptionValues.orNull(options.getIdempotencyKey()) != null) {
+        } else if (options.hasIdempotencyKey()) {
             return "idempotencyKey tells the pieces of a tail's exchange apart, in place of its position";
-        } else if (options.getBatchProcessor() != null) {
+        } else if (options.hasBatchProcessor()) {
             return "batchProcessor may merge the tail's exchanges";
         } else if (!isSole && writer.target().settings.mode().overwrite() != null) {
             return "each piece of a tail's exchange is an overwrite of its own";

@@ -44,7 +44,7 @@ final class TailTargets {
          */
         Target(IcebergEndpoint endpoint, String tail, String writer) {
             this.component = (IcebergComponent) endpoint.getComponent();
-            this.settings = endpoint.writeSettings();
+            this.settings = endpoint.options().producer().write();
             this.prefix = "tail." + tail + ".";
             this.writer = writer;
             if (!settings.names().isRouted()) {
