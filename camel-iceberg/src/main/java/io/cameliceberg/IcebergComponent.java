@@ -7,7 +7,7 @@ import io.cameliceberg.internal.camel.producer.Intake;
 import io.cameliceberg.internal.camel.source.CsvFormats;
 import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.SqlEndpoints;
-import io.cameliceberg.internal.camel.source.file.MarkRemover;
+import io.cameliceberg.internal.camel.source.file.FileMarkCleaner;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -56,7 +56,7 @@ public class IcebergComponent extends DefaultComponent {
     private final RouteHooks hooks = new RouteHooks(this);
     private final CamelRuntime monitoring = new CamelRuntime(this);
     private volatile @Nullable ComponentRuntime sink;
-    public final MarkRemover markRemover = new MarkRemover(() -> sink);
+    public final FileMarkCleaner markRemover = new FileMarkCleaner(() -> sink);
 
     public IcebergComponent() {}
 

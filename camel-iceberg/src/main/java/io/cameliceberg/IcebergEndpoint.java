@@ -1,10 +1,10 @@
 package io.cameliceberg;
 
+import io.cameliceberg.internal.camel.command.AdminProducer;
+import io.cameliceberg.internal.camel.command.MaintenanceProducer;
+import io.cameliceberg.internal.camel.command.ReadProducer;
 import io.cameliceberg.internal.camel.options.EndpointOptions;
-import io.cameliceberg.internal.camel.producer.AdminProducer;
 import io.cameliceberg.internal.camel.producer.IcebergProducer;
-import io.cameliceberg.internal.camel.producer.ReadProducer;
-import io.cameliceberg.internal.camel.producer.UpkeepProducer;
 import io.cameliceberg.internal.camel.source.table.IcebergConsumer;
 import java.util.Map;
 import org.apache.camel.AsyncEndpoint;
@@ -67,7 +67,7 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
             }
             case READ, DESCRIBE -> new ReadProducer(this, component);
             case LIST_NAMESPACES, LIST_TABLES, DROP_TABLE, DROP_NAMESPACE -> new AdminProducer(this, component);
-            case COMPACT, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS -> new UpkeepProducer(this, component);
+            case COMPACT, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS -> new MaintenanceProducer(this, component);
             case TAIL -> throw new IllegalStateException("No option names the tail");
         };
     }

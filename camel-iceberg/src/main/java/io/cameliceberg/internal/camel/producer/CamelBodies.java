@@ -3,7 +3,7 @@ package io.cameliceberg.internal.camel.producer;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.options.ReplacedText;
+import io.cameliceberg.internal.camel.source.ReplacedText;
 import io.cameliceberg.internal.format.BodyReader;
 import java.io.File;
 import java.io.FilterInputStream;

@@ -9,7 +9,7 @@ import io.cameliceberg.internal.camel.source.DeliveryGuarantees.Guarantee;
 import io.cameliceberg.internal.camel.source.HeldCompletions;
 import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.UntrackedRecords;
-import io.cameliceberg.internal.camel.source.file.TakenFile;
+import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.table.TailRoute;
 import io.cameliceberg.internal.ingest.Delivery;
@@ -82,7 +82,7 @@ public final class Deliveries {
             RouteHooks.checkSourceWithoutRecords(exchange, endpoint);
             if (fromKafka) {
                 guarantees.noteAtLeastOnce(exchange, "a step has dropped the exchange's properties");
-            } else if (tail == TailRoute.Mode.NO_TAIL && TakenFile.of(messages.get(0)) == null) {
+            } else if (tail == TailRoute.Mode.NO_TAIL && ConsumedFile.of(messages.get(0)) == null) {
                 guarantees.noteAtLeastOnce(
                         exchange, "its source has no positions that a table could store. Set idempotencyKey");
             }

@@ -7,8 +7,8 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
+import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.file.FileParts;
-import io.cameliceberg.internal.camel.source.file.TakenFile;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
@@ -182,7 +182,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
         setHeader(exchange, IcebergConstants.SNAPSHOT_IDS, result.snapshotIds());
         setHeader(exchange, IcebergConstants.ROW_COUNT, result.rows());
         setHeader(exchange, IcebergConstants.REJECTED_COUNT, result.rejected());
-        boolean mayBeDuplicate = expressions.hasKey() || TakenFile.of(exchange) != null;
+        boolean mayBeDuplicate = expressions.hasKey() || ConsumedFile.of(exchange) != null;
         setHeader(exchange, IcebergConstants.DUPLICATE, mayBeDuplicate ? result.duplicate() : null);
     }
 

@@ -5,8 +5,8 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
+import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.file.FileParts;
-import io.cameliceberg.internal.camel.source.file.TakenFile;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.format.FromTable;
@@ -218,7 +218,7 @@ public final class MessageExpressions {
 
         @Override
         public @Nullable String fileName() {
-            TakenFile file = TakenFile.of(origin());
+            ConsumedFile file = ConsumedFile.of(origin());
             return file == null
                     ? origin().getMessage().getHeader(Exchange.FILE_NAME_CONSUMED, String.class)
                     : file.name();

@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.file.FileParts;
-import io.cameliceberg.internal.camel.source.file.TakenFile;
 import io.cameliceberg.internal.commit.IdempotencyKey;
 import java.util.Arrays;
 import java.util.Collection;
@@ -64,7 +64,7 @@ final class MessageKeys {
             throw OptionValues.invalid(
                     "idempotencyKey is null or empty for this message, so its rows could be doubled.");
         }
-        TakenFile file = TakenFile.of(message);
+        ConsumedFile file = ConsumedFile.of(message);
         if (file != null && file.isLeftOver() && FileParts.of(message) != null) {
             // The key may have landed with the first rows of this file, which has grown since. Its mark skips those.
             return key + " at " + file.version();
@@ -119,7 +119,7 @@ final class MessageKeys {
     }
 
     private static @Nullable String content(Exchange message) {
-        TakenFile file = TakenFile.of(message);
+        ConsumedFile file = ConsumedFile.of(message);
         return file == null
                 ? bodyContent(message)
                 : Long.toHexString(file.version().checksum());

@@ -64,7 +64,7 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
             return null;
         }
         Object content = object.getBody();
-        TakenFile.Facts facts = new TakenFile.Facts(
+        ConsumedFile.Facts facts = new ConsumedFile.Facts(
                 key,
                 Objects.requireNonNullElse(object.getHeader("CamelAwsS3ContentLength", Long.class), 0L),
                 Objects.requireNonNullElse(object.getHeader(Exchange.MESSAGE_TIMESTAMP, Long.class), 0L),
@@ -72,8 +72,8 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
                 tag,
                 leftOver.contains(key));
         // A download shows one version of the object, whatever is put meanwhile.
-        TakenFile file = new TakenFile(route, this, facts, () -> false, exchange);
-        exchange.setProperty(TakenFile.PROPERTY, file);
+        ConsumedFile file = new ConsumedFile(route, this, facts, () -> false, exchange);
+        exchange.setProperty(ConsumedFile.PROPERTY, file);
         if (deletes) {
             Exchange carrier = new DefaultExchange(exchange.getContext());
             UnitOfWork unitOfWork = Objects.requireNonNull(exchange.getUnitOfWork());
@@ -89,11 +89,11 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
 
     /** Stands around the consumer's own completions, which delete the object. */
     private final class Deletion implements Synchronization {
-        private final TakenFile file;
+        private final ConsumedFile file;
         private final String tag;
         private final List<Synchronization> completions;
 
-        Deletion(TakenFile file, String tag, List<Synchronization> completions) {
+        Deletion(ConsumedFile file, String tag, List<Synchronization> completions) {
             this.file = file;
             this.tag = tag;
             this.completions = completions;

@@ -29,7 +29,7 @@ public final class FileParts {
         ProducerSettings options = endpoint.options().producer();
         List<FilePart> parts = new ArrayList<>(0);
         for (Exchange message : messages) {
-            TakenFile file = TakenFile.of(message);
+            ConsumedFile file = ConsumedFile.of(message);
             if (file == null) {
                 continue;
             }
@@ -61,6 +61,6 @@ public final class FileParts {
         return parts.isEmpty()
                 ? write
                 : write.whenComplete((result, failure) ->
-                        parts.forEach(part -> ((TakenFile) part.file()).release(part, failure != null)));
+                        parts.forEach(part -> ((ConsumedFile) part.file()).release(part, failure != null)));
     }
 }

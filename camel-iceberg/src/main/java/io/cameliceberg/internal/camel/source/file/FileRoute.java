@@ -1,8 +1,6 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import io.cameliceberg.internal.camel.source.AsyncSteps;
 import io.cameliceberg.internal.camel.source.RoutePaths;
-import io.cameliceberg.internal.camel.source.SplitPath;
 import java.util.List;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;
@@ -14,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A route that takes files from a folder or a bucket, or one of its steps that polls for them, and can reach a writing
- * endpoint. Its files get a {@link TakenFile}, by which they land whole and once.
+ * endpoint. Its files get a {@link ConsumedFile}, by which they land whole and once.
  *
  * <p>The guards that it installs are the only classes that use camel-file and the S3 client, so neither is needed unless
  * a route reads from it.
@@ -23,13 +21,13 @@ public final class FileRoute {
     private static final String FILE_CONSUMER = "org.apache.camel.component.file.GenericFileConsumer";
     private static final String S3_CONSUMER = "org.apache.camel.component.aws2.s3.AWS2S3Consumer";
 
-    private final MarkRemover remover;
+    private final FileMarkCleaner remover;
     private final String reader;
     private final boolean mayMissSplits;
     private volatile boolean writes;
 
     /** @param reader tells it from others that read the same folder */
-    private FileRoute(Route route, RoutePaths paths, MarkRemover remover, String reader) {
+    private FileRoute(Route route, RoutePaths paths, FileMarkCleaner remover, String reader) {
         this.remover = remover;
         this.reader = reader;
         this.writes = paths.reachesTable();
@@ -40,28 +38,28 @@ public final class FileRoute {
                                 .anyMatch(other -> SplitPath.hasUntrackedSplit(RoutePaths.of(other))));
     }
 
-    private FileRoute(Route route, RoutePaths paths, MarkRemover remover) {
+    private FileRoute(Route route, RoutePaths paths, FileMarkCleaner remover) {
         this(route, paths, remover, Integer.toString(ordinal(route)));
     }
 
     /** Called before any route's consumer starts. A route that starts again keeps its guard. */
-    public static void guard(Route route, RoutePaths paths, MarkRemover remover) {
+    public static void guard(Route route, RoutePaths paths, FileMarkCleaner remover) {
         SplitPath.track(paths);
         if (!mayWrite(paths)) {
             return;
         }
         if (pollsFolder(route.getConsumer())) {
-            AsyncSteps.guard(route, paths);
+            AsyncStepAdvice.guard(route, paths);
             FolderGuard.install(route.getConsumer(), new FileRoute(route, paths, remover));
         } else if (isA(route.getConsumer(), S3_CONSUMER)) {
-            AsyncSteps.guard(route, paths);
+            AsyncStepAdvice.guard(route, paths);
             BucketGuard.install(route, new FileRoute(route, paths, remover));
         }
         for (RoutePaths.Step step : paths.steps()) {
             if (step.processor() instanceof PollEnricher poll) {
-                AsyncSteps.holdFiles(paths);
+                AsyncStepAdvice.holdFiles(paths);
                 String reader = "poll " + ordinal(poll, route.getCamelContext());
-                PollGuard.install(route, paths, step, new FileRoute(route, paths, remover, reader));
+                PollEnrichGuard.install(route, paths, step, new FileRoute(route, paths, remover, reader));
             }
         }
     }
@@ -70,7 +68,7 @@ public final class FileRoute {
      * For a route that was running before the component existed, as when its first message names the endpoint. Only a
      * folder's guard is safe to install under way: Camel takes no advice while an exchange is in the route.
      */
-    public static void guardRunning(Route route, MarkRemover remover) {
+    public static void guardRunning(Route route, FileMarkCleaner remover) {
         if (pollsFolder(route.getConsumer()) && ServiceHelper.isStarted(route.getConsumer())) {
             RoutePaths paths = RoutePaths.of(route);
             if (mayWrite(paths)) {
@@ -138,7 +136,7 @@ public final class FileRoute {
     }
 
     /** For a file that has left the folder. */
-    void done(TakenFile file) {
+    void done(ConsumedFile file) {
         remover.removeSoon(file.done());
     }
 }

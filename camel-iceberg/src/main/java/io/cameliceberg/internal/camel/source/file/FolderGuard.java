@@ -37,7 +37,7 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
     private static final long QUIET_MILLIS = 2_000;
 
     /** A file on its way through the route. */
-    private record Take(TakenFile file, String path, Stamp stamp) {}
+    private record Take(ConsumedFile file, String path, Stamp stamp) {}
 
     private final GenericFileProcessStrategy<T> strategy;
     private final FileRoute route;
@@ -156,16 +156,16 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
         String currentPath = current.getAbsoluteFilePath();
         // A read lock may have waited for the file to grow.
         Stamp taken = watches ? stamp : folder.stamp(currentPath, stamp);
-        TakenFile source = new TakenFile(
+        ConsumedFile source = new ConsumedFile(
                 route,
                 folder,
-                new TakenFile.Facts(
+                new ConsumedFile.Facts(
                         path, taken.size(), taken.modified(), current::getBody, null, leftOver.contains(path)),
                 () -> watches
                         && folder.canBeAsked()
                         && !folder.stamp(currentPath, taken).equals(taken),
                 exchange);
-        exchange.setProperty(TakenFile.PROPERTY, source);
+        exchange.setProperty(ConsumedFile.PROPERTY, source);
         takes.put(currentPath, new Take(source, path, taken));
         return true;
     }

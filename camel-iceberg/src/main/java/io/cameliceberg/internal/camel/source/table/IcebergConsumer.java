@@ -10,7 +10,6 @@ import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.ReadSettings;
 import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RouteStops;
-import io.cameliceberg.internal.camel.source.file.PollFailures;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.event.InternalErrors;

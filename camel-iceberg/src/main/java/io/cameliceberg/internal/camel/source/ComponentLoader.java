@@ -1,8 +1,6 @@
-package io.cameliceberg.internal.camel;
+package io.cameliceberg.internal.camel.source;
 
-import io.cameliceberg.internal.camel.source.RouteHooks;
-import io.cameliceberg.internal.camel.source.RoutePaths;
-import io.cameliceberg.internal.camel.source.SplitPath;
+import io.cameliceberg.internal.camel.source.file.SplitPath;
 import java.util.List;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;

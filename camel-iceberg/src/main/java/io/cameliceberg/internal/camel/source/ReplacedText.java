@@ -1,8 +1,7 @@
-package io.cameliceberg.internal.camel.options;
+package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.kafka.KafkaSource;
 import java.io.ByteArrayInputStream;

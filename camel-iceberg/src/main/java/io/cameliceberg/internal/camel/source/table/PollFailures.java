@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.camel.source.file;
+package io.cameliceberg.internal.camel.source.table;
 
 import io.cameliceberg.error.IcebergException;
 import java.time.Duration;

@@ -1,6 +1,6 @@
-package io.cameliceberg.internal.camel.source;
+package io.cameliceberg.internal.camel.source.file;
 
-import io.cameliceberg.internal.camel.source.file.TakenFile;
+import io.cameliceberg.internal.camel.source.RoutePaths;
 import java.util.Arrays;
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
@@ -35,7 +35,7 @@ public final class SplitPath {
      * @param splitExchangeId the exchange with that path, while it is being split; its parts add their own index
      */
     private record Position(
-            TakenFile file,
+            ConsumedFile file,
             @Nullable SplitPath path,
             @Nullable String splitExchangeId) {}
 
@@ -65,7 +65,7 @@ public final class SplitPath {
     }
 
     /** Null if the message has no stable name. */
-    public static @Nullable SplitPath of(Exchange message, TakenFile file) {
+    public static @Nullable SplitPath of(Exchange message, ConsumedFile file) {
         Object index = message.getProperty(ExchangePropertyKey.SPLIT_INDEX);
         if (!(message.getProperty(PROPERTY) instanceof Position position)
                 || !position.file().equals(file)) {
@@ -80,7 +80,7 @@ public final class SplitPath {
     }
 
     /** Gives the message that path, whatever its {@code CamelSplitIndex} says. */
-    public static void set(Exchange message, TakenFile file, @Nullable SplitPath path) {
+    public static void set(Exchange message, ConsumedFile file, @Nullable SplitPath path) {
         message.setProperty(PROPERTY, new Position(file, path, null));
     }
 
@@ -123,7 +123,7 @@ public final class SplitPath {
     private static final class Advice implements CamelInternalProcessorAdvice<Position> {
         @Override
         public @Nullable Position before(Exchange exchange) {
-            TakenFile file = TakenFile.of(exchange);
+            ConsumedFile file = ConsumedFile.of(exchange);
             if (file == null) {
                 return null;
             }
@@ -135,7 +135,7 @@ public final class SplitPath {
         /** An aggregation strategy copies the properties of a part to the exchange: its index, and a file it polled. */
         @Override
         public void after(Exchange exchange, @Nullable Position before) {
-            TakenFile file = TakenFile.of(exchange);
+            ConsumedFile file = ConsumedFile.of(exchange);
             if (file != null) {
                 set(exchange, file, before != null && before.file().equals(file) ? before.path() : null);
             }

@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import io.cameliceberg.internal.camel.source.SplitPath;
 import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.commit.FileVersion;
 import io.cameliceberg.internal.commit.SourceFile;
@@ -23,7 +22,7 @@ import org.apache.camel.ExchangePropertyKey;
 import org.jspecify.annotations.Nullable;
 
 /** The file that an exchange came from. It travels as a property, so it outlasts every change of the body. */
-public final class TakenFile extends SourceFile {
+public final class ConsumedFile extends SourceFile {
     static final String PROPERTY = "CamelIcebergFile";
 
     /** Each time that a route writes one part to one table takes a mark, so a loop must not get any number of them. */
@@ -60,7 +59,7 @@ public final class TakenFile extends SourceFile {
     private @Nullable FileVersion version;
     private volatile boolean hasRows;
 
-    TakenFile(FileRoute route, SourceFolder folder, Facts facts, BooleanSupplier changed, Exchange exchange) {
+    ConsumedFile(FileRoute route, SourceFolder folder, Facts facts, BooleanSupplier changed, Exchange exchange) {
         this.route = route;
         this.folder = folder;
         this.facts = facts;
@@ -68,8 +67,8 @@ public final class TakenFile extends SourceFile {
         this.exchangeId = exchange.getExchangeId();
     }
 
-    public static @Nullable TakenFile of(Exchange message) {
-        return message.getProperty(PROPERTY) instanceof TakenFile file ? file : null;
+    public static @Nullable ConsumedFile of(Exchange message) {
+        return message.getProperty(PROPERTY) instanceof ConsumedFile file ? file : null;
     }
 
     @Override

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.camel.producer;
+package io.cameliceberg.internal.camel.command;
 
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergConfiguration;
@@ -24,7 +24,7 @@ import org.apache.camel.Exchange;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Runs one upkeep operation for each exchange, and puts what it did in the body. */
-public final class UpkeepProducer extends BlockingProducer {
+public final class MaintenanceProducer extends BlockingProducer {
     private static final int MAX_LISTED_ORPHANS = 1000;
 
     private final Operation operation;
@@ -34,7 +34,7 @@ public final class UpkeepProducer extends BlockingProducer {
     private final Duration olderThan;
     private final boolean dryRun;
 
-    public UpkeepProducer(IcebergEndpoint endpoint, IcebergComponent component) {
+    public MaintenanceProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint, component);
         this.operation = endpoint.options().operation();
         IcebergConfiguration given = endpoint.options().forOperation(operation);

@@ -3,9 +3,7 @@ package io.cameliceberg.internal.camel.source.file;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.source.AsyncSteps;
 import io.cameliceberg.internal.camel.source.RoutePaths;
-import io.cameliceberg.internal.camel.source.SplitPath;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -31,9 +29,9 @@ import org.jspecify.annotations.Nullable;
  * that stays in its folder gets it only if the message had no body of its own, as from a timer. One that the endpoint
  * hands out at each poll is left alone.
  */
-final class PollGuard implements CamelInternalProcessorAdvice<PollGuard.Trigger> {
+final class PollEnrichGuard implements CamelInternalProcessorAdvice<PollEnrichGuard.Trigger> {
     /** What the exchange was before the step. */
-    record Trigger(@Nullable TakenFile file, @Nullable Object body) {}
+    record Trigger(@Nullable ConsumedFile file, @Nullable Object body) {}
 
     private final FileRoute route;
 
@@ -43,7 +41,7 @@ final class PollGuard implements CamelInternalProcessorAdvice<PollGuard.Trigger>
     private volatile boolean takesFiles;
     private volatile boolean keepsFiles;
 
-    private PollGuard(FileRoute route, @Nullable String refusal) {
+    private PollEnrichGuard(FileRoute route, @Nullable String refusal) {
         this.route = route;
         this.refusal = refusal;
     }
@@ -51,12 +49,12 @@ final class PollGuard implements CamelInternalProcessorAdvice<PollGuard.Trigger>
     /** The step makes its consumers as messages come, in a cache that has neither a setter nor a listener. */
     static void install(Route route, RoutePaths paths, RoutePaths.Step step, FileRoute fileRoute) {
         InternalProcessor channel = step.channel();
-        if (channel == null || channel.getAdvice(PollGuard.class) != null) {
+        if (channel == null || channel.getAdvice(PollEnrichGuard.class) != null) {
             return;
         }
         PollEnricher enricher = (PollEnricher) step.processor();
-        PollGuard guard =
-                new PollGuard(fileRoute, step.way().isSynchronous() ? AsyncSteps.refusal(route, paths) : null);
+        PollEnrichGuard guard = new PollEnrichGuard(
+                fileRoute, step.way().isSynchronous() ? AsyncStepAdvice.refusal(route, paths) : null);
         enricher.build();
         try {
             Field field = PollEnricher.class.getDeclaredField("consumerCache");
@@ -104,13 +102,13 @@ final class PollGuard implements CamelInternalProcessorAdvice<PollGuard.Trigger>
 
     @Override
     public Trigger before(Exchange exchange) {
-        return new Trigger(TakenFile.of(exchange), exchange.getMessage().getBody());
+        return new Trigger(ConsumedFile.of(exchange), exchange.getMessage().getBody());
     }
 
     @Override
     @SuppressWarnings("ReferenceEquality")
     public void after(Exchange exchange, @Nullable Trigger trigger) {
-        TakenFile polled = TakenFile.of(exchange);
+        ConsumedFile polled = ConsumedFile.of(exchange);
         if (polled == null || trigger == null || !takesFiles) {
             return;
         }
@@ -120,10 +118,10 @@ final class PollGuard implements CamelInternalProcessorAdvice<PollGuard.Trigger>
             polled.passTo(exchange);
             SplitPath.set(exchange, polled, SplitPath.WHOLE);
         } else if (trigger.file() == null) {
-            exchange.removeProperty(TakenFile.PROPERTY);
+            exchange.removeProperty(ConsumedFile.PROPERTY);
         } else {
             // The message may hold rows of two files now, so neither can name it.
-            exchange.setProperty(TakenFile.PROPERTY, trigger.file());
+            exchange.setProperty(ConsumedFile.PROPERTY, trigger.file());
             SplitPath.set(exchange, trigger.file(), null);
         }
     }

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.camel.producer;
+package io.cameliceberg.internal.camel.command;
 
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergEndpoint;

@@ -1,7 +1,10 @@
-package io.cameliceberg.internal.camel.source;
+package io.cameliceberg.internal.camel.source.file;
 
 import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.source.file.TakenFile;
+import io.cameliceberg.internal.camel.source.HeldCompletions;
+import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.camel.source.RouteLinks;
+import io.cameliceberg.internal.camel.source.RoutePaths;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.camel.Endpoint;
@@ -22,10 +25,10 @@ import org.jspecify.annotations.Nullable;
  * A queue and a wire tap pass on one exchange for each that comes, so the move is made to wait for that. An aggregator or a
  * resequencer does not tell us what became of a message, so the route is refused.
  */
-public final class AsyncSteps {
+public final class AsyncStepAdvice {
     private static final String PROPERTY = "CamelIcebergHeldFile";
 
-    private AsyncSteps() {}
+    private AsyncStepAdvice() {}
 
     public static void guard(Route route, RoutePaths paths) {
         String refusal = refusal(route, paths);
@@ -110,7 +113,7 @@ public final class AsyncSteps {
     private record Advice(boolean isWireTap) implements CamelInternalProcessorAdvice<Hold> {
         @Override
         public @Nullable Hold before(Exchange exchange) {
-            if (TakenFile.of(exchange) == null) {
+            if (ConsumedFile.of(exchange) == null) {
                 return null;
             }
             Hold hold = new Hold(exchange);

@@ -14,15 +14,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Removes the marks of moved files from tables that get no further file, whose commit would have removed them. */
-public final class MarkRemover {
-    private static final Logger LOG = LoggerFactory.getLogger(MarkRemover.class);
+public final class FileMarkCleaner {
+    private static final Logger LOG = LoggerFactory.getLogger(FileMarkCleaner.class);
     private static final Duration PAUSE = Duration.ofMillis(250);
 
     private final Supplier<@Nullable ComponentRuntime> runningSink;
     private final Map<FileMarks, Future<?>> alarms = new HashMap<>();
     private final Object removing = new Object();
 
-    public MarkRemover(Supplier<@Nullable ComponentRuntime> runningSink) {
+    public FileMarkCleaner(Supplier<@Nullable ComponentRuntime> runningSink) {
         this.runningSink = runningSink;
     }
 

@@ -1,4 +1,4 @@
-package io.cameliceberg;
+package io.cameliceberg.internal.camel;
 
 import java.util.Map;
 import org.apache.camel.CamelContext;

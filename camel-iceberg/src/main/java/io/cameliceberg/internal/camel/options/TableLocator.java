@@ -1,12 +1,9 @@
-package io.cameliceberg.internal.camel.source.table;
+package io.cameliceberg.internal.camel.options;
 
 import static io.cameliceberg.internal.camel.options.OptionValues.orNull;
 
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
-import io.cameliceberg.internal.camel.options.CatalogSettings;
-import io.cameliceberg.internal.camel.options.OptionTable;
-import io.cameliceberg.internal.camel.options.PathNames;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogKind;
 import io.cameliceberg.internal.catalog.CatalogOptions;
@@ -17,7 +14,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** Where a read finds its table: in a catalog, or in a metadata file. */
-public final class TableSource {
+public final class TableLocator {
     public final CatalogOptions catalog;
     public final PathNames names;
 
@@ -25,7 +22,7 @@ public final class TableSource {
     /** A table that is in no catalog needs no namespace. */
     private final boolean isBareName;
 
-    public TableSource(IcebergEndpoint endpoint, IcebergConfiguration options) {
+    public TableLocator(IcebergEndpoint endpoint, IcebergConfiguration options) {
         String location = orNull(options.getMetadataFile());
         this.file = location == null ? null : MetadataFileTable.of(location, orNull(options.getWarehouse()));
         this.isBareName = file != null && !endpoint.getTable().contains(".");

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.camel.producer;
+package io.cameliceberg.internal.camel.command;
 
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergConfiguration;
@@ -7,7 +7,7 @@ import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.ReadSettings;
-import io.cameliceberg.internal.camel.source.table.TableSource;
+import io.cameliceberg.internal.camel.options.TableLocator;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.read.Description;
@@ -28,7 +28,7 @@ import org.apache.iceberg.Snapshot;
 /** Replaces the body with a table's rows, or with its description. */
 public final class ReadProducer extends BlockingProducer {
     private final boolean describes;
-    private final TableSource source;
+    private final TableLocator source;
     private final Function<Exchange, TimeTravel> timeTravel;
     private final Query query;
     private final long limit;
@@ -40,7 +40,7 @@ public final class ReadProducer extends BlockingProducer {
         IcebergConfiguration options = endpoint.options().forOperation(operation);
         ReadSettings settings = new ReadSettings(endpoint, options);
         this.describes = operation == Operation.DESCRIBE;
-        this.source = new TableSource(endpoint, options);
+        this.source = new TableLocator(endpoint, options);
         this.timeTravel = settings.timeTravel(source.names);
         this.query = settings.query();
         this.limit = settings.limit();

@@ -1,0 +1,4 @@
+@NullMarked
+package io.cameliceberg.internal.camel.command;
+
+import org.jspecify.annotations.NullMarked;
