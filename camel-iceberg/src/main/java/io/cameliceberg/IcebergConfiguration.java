@@ -838,9 +838,7 @@ public class IcebergConfiguration implements Cloneable {
             defaultValue = "72h",
             description =
                     "For removeOrphans: spares files younger than this, which a writer may be about to" + " commit.")
-    @OptionRule(
-            onlyFor = REMOVE_ORPHANS,
-            refusal = "is for operation=removeOrphans only. For snapshots, set maxSnapshotAge")
+    @OptionRule(onlyFor = REMOVE_ORPHANS, refusal = "is for operation=removeOrphans. For snapshots, set maxSnapshotAge")
     private String olderThan = "72h";
 
     @UriParam(label = "upkeep", description = "For removeOrphans: finds the orphans, and deletes none.")

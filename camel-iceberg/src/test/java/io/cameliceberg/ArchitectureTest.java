@@ -107,9 +107,7 @@ class ArchitectureTest {
                         "IcebergConstants",
                         "MicrometerMetrics",
                         "IcebergEndpoint",
-                        "IcebergSendDynamicAware",
                         "IcebergKafkaClientFactory",
-                        "ContextPlugin",
                         "KafkaSource",
                         "SettingsProbe",
                         "TextOrBytesDeserializer");
