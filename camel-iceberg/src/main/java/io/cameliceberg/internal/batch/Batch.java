@@ -4,6 +4,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.Span;
@@ -138,7 +139,7 @@ public final class Batch {
 
     private void pin(long bytes) {
         pinnedBytes += bytes;
-        budget.add(bytes);
+        budget.add(MemoryPart.BATCHES, bytes);
     }
 
     long rows() {

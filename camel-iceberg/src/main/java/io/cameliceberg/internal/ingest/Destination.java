@@ -13,9 +13,12 @@ import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
 import io.cameliceberg.internal.format.registry.SchemaId;
 import io.cameliceberg.internal.format.registry.SchemaRegistry;
+import io.cameliceberg.internal.operation.Shape;
 import io.cameliceberg.internal.operation.upsert.ChangeReader;
 import io.cameliceberg.internal.operation.upsert.ChangeRules;
 import io.cameliceberg.internal.row.NullValues;
+import io.cameliceberg.internal.row.RowWriter;
+import io.cameliceberg.internal.row.TextRules;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -53,6 +56,22 @@ public final class Destination {
                 ? null
                 : new SchemaRegistry(settings.registry(), settings.names().toString());
         this.fixedTable = settings.names().isRouted() ? null : settings.names().resolve(List.of(), null);
+    }
+
+    /** Both parts compare by identity. */
+    public record WriterKey(Shape shape, Destination destination) {}
+
+    public RowWriter takeWriter(Shape shape) {
+        return sink.writers.take(
+                new WriterKey(shape, this),
+                () -> new RowWriter(
+                        shape.schema(),
+                        settings.values(),
+                        new TextRules(settings.tables().declared(), shape.managed)));
+    }
+
+    public void giveWriter(Shape shape, RowWriter writer) {
+        sink.writers.give(new WriterKey(shape, this), writer);
     }
 
     public WriteSettings settings() {

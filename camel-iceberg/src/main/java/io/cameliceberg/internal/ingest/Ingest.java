@@ -10,6 +10,7 @@ import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.cdc.UnloggedFields;
+import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.offsets.FileProgress;
 import io.cameliceberg.internal.offsets.OffsetRange;
@@ -74,7 +75,7 @@ final class Ingest implements AutoCloseable {
         // Taken before any row is read, so that they cover a record that is given up meanwhile.
         this.ranges = OffsetRange.of(delivery.records());
         this.targets = new Targets(sink, destination, delivery, deadline);
-        this.memory = sink.budget.share(4);
+        this.memory = sink.budget.share(MemoryPart.READING);
     }
 
     /** Returns the number of rows that went to the dead letters. */

@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.internal.batch.WriteHandle;
+import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.operation.upsert.ChangeSpill;
 import io.cameliceberg.internal.operation.upsert.Changes;
@@ -69,7 +70,7 @@ public final class ChangeGroup extends RowGroup {
         }
         lastArrival = arrival;
         heapBytes += bytes;
-        budget.add(bytes);
+        budget.add(MemoryPart.BATCHES, bytes);
         if (changed.spill() != null) {
             spills.add(changed.spill());
         }
@@ -108,7 +109,7 @@ public final class ChangeGroup extends RowGroup {
         runs.clear();
         spills.forEach(ChangeSpill::close);
         spills.clear();
-        budget.add(-heapBytes);
+        budget.add(MemoryPart.BATCHES, -heapBytes);
         heapBytes = 0;
     }
 }

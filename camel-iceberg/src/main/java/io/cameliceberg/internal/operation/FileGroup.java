@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.parquet.OpenFiles;
@@ -27,7 +28,7 @@ public final class FileGroup extends RowGroup {
         super(shape);
         this.budget = budget;
         this.executor = executor;
-        this.memory = budget.share(1);
+        this.memory = budget.share(MemoryPart.BATCHES);
     }
 
     @Override
@@ -58,7 +59,7 @@ public final class FileGroup extends RowGroup {
     private void handOver(RowBlock rows, boolean andRelease) {
         if (files == null) {
             leaveOutWithdrawn(rows);
-            files = new OpenFiles(shape, budget, executor);
+            files = new OpenFiles(shape.layout(), budget, executor);
         }
         if (andRelease) {
             files.release(rows);

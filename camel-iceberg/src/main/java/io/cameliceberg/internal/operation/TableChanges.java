@@ -53,7 +53,7 @@ public final class TableChanges implements PendingRows {
         String key = input.message.idempotencyKey();
         if (piece == null || !piece.keying().equals(keying) || !Objects.equals(piece.key(), key)) {
             setAside();
-            RowWriter writer = sink.writers.take(shape, destination);
+            RowWriter writer = destination.takeWriter(shape);
             ValueOptions values = destination.settings().values();
             piece = new Current(
                     shape, keying, key, writer, new ChangeWriter(keying, keys.fields(), keys.rules, writer, values));
@@ -131,7 +131,7 @@ public final class TableChanges implements PendingRows {
 
     private void giveBackWriter() {
         if (current != null) {
-            sink.writers.give(current.shape(), destination, current.rows());
+            destination.giveWriter(current.shape(), current.rows());
             current = null;
         }
     }

@@ -64,7 +64,7 @@ public final class TableRows implements PendingRows {
         Current piece = current;
         if (piece == null || !piece.shape.equals(shape) || !Objects.equals(piece.key, key)) {
             setAside();
-            piece = new Current(shape, key, sink.writers.take(shape, destination));
+            piece = new Current(shape, key, destination.takeWriter(shape));
             current = piece;
         }
         RequiredChange needs = piece.writer.write(row.tokens(), mayAddFields);
@@ -100,7 +100,7 @@ public final class TableRows implements PendingRows {
 
     private OpenFiles files(Current piece) {
         if (piece.files == null) {
-            piece.files = new OpenFiles(piece.shape, sink.budget, sink.workers.files);
+            piece.files = new OpenFiles(piece.shape.layout(), sink.budget, sink.workers.files);
         }
         return piece.files;
     }
@@ -158,7 +158,7 @@ public final class TableRows implements PendingRows {
         for (int i = 0; i < pieces.size(); i++) {
             Piece piece = pieces.get(i);
             if (piece instanceof Piece.Buffered buffered) {
-                OpenFiles files = new OpenFiles(piece.shape(), sink.budget, sink.workers.files);
+                OpenFiles files = new OpenFiles(piece.shape().layout(), sink.budget, sink.workers.files);
                 pieces.set(i, new Piece.Written(piece.shape(), files, piece.rows(), piece.key()));
                 files.release(buffered.block());
                 await(files.idle(), piece.shape());
@@ -187,7 +187,7 @@ public final class TableRows implements PendingRows {
 
     private void giveBackWriter() {
         if (current != null) {
-            sink.writers.give(current.shape, destination, current.writer);
+            destination.giveWriter(current.shape, current.writer);
             current = null;
         }
     }

@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.parquet;
 
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
-import io.cameliceberg.internal.operation.Shape;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -26,8 +26,8 @@ public final class OpenFiles {
     /** Blocks that have been written, whose arrays the next rows can have. */
     private final Queue<RowBlock> spares = new ConcurrentLinkedQueue<>();
 
-    public OpenFiles(Shape shape, MemoryPool budget, Executor executor) {
-        this.writer = new DataFileWriter(shape.layout(), budget.share(2));
+    public OpenFiles(FileLayout layout, MemoryPool budget, Executor executor) {
+        this.writer = new DataFileWriter(layout, budget.share(MemoryPart.ENCODERS));
         this.budget = budget;
         this.executor = executor;
     }
@@ -40,7 +40,7 @@ public final class OpenFiles {
         RowBlock rows = known != null ? known : roomy ? block.roomyCopy() : block.emptyCopy();
         block.moveTo(rows);
         long bytes = rows.heapBytes();
-        budget.add(bytes);
+        budget.add(MemoryPart.ENCODERS, bytes);
         writing = writing.thenRunAsync(
                         () -> {
                             writer.write(rows);
@@ -49,7 +49,7 @@ public final class OpenFiles {
                             }
                         },
                         executor)
-                .whenComplete((written, failure) -> budget.add(-bytes));
+                .whenComplete((written, failure) -> budget.add(MemoryPart.ENCODERS, -bytes));
         recent.add(writing);
         if (recent.size() > BLOCKS_AHEAD) {
             recent.remove();

@@ -1,89 +1,84 @@
 package io.cameliceberg.internal.parquet;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.ingest.Destination;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.row.RowWriter;
-import io.cameliceberg.internal.row.TextRules;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Compiled writers between exchanges, so that a one-row message compiles nothing. The least used go first. */
-public final class WriterPool {
-    /** The slots of a column. */
-    private static final int COLUMN_BYTES = 512;
+/**
+ * Keeps row writers between exchanges, so that a message of one row does not compile its table's schema again. A writer
+ * serves one thread at a time, so it is taken out while in use, and a key may have several. When they outgrow their
+ * part of the memory pool, the writers of the least recently used key go first.
+ *
+ * @param <K> stands for all that a writer was compiled from. It is hashed twice for each exchange
+ */
+public final class WriterPool<K> {
+    /** About what the field writers of one column take, with the schema and file layout that its key keeps alive. */
+    private static final int COLUMN_BYTES = 1024;
 
-    /** A block keeps its arrays up to this part of the pool, so that the next exchange need not grow them again. */
-    private static final int BLOCKS = 8;
-
-    private static final int MOST_KEYS = 4096;
-
-    /** Both parts compare by identity. */
-    private record Key(Shape shape, Destination destination) {}
+    private static final int MAX_KEYS = 4096;
 
     private record Idle(RowWriter writer, long bytes) {}
 
-    private final Map<Key, Deque<Idle>> idle = new LinkedHashMap<>(16, 0.75f, true);
-    private final long mostBytes;
-    private long bytes;
+    private final MemoryPool memory;
 
-    public WriterPool(long mostBytes) {
-        this.mostBytes = mostBytes;
+    @GuardedBy("this")
+    private final Map<K, Deque<Idle>> idle = new LinkedHashMap<>(16, 0.75f, true);
+
+    public WriterPool(MemoryPool memory) {
+        this.memory = memory;
     }
 
-    public RowWriter take(Shape shape, Destination destination) {
-        RowWriter writer = poll(new Key(shape, destination));
-        return writer != null
-                ? writer
-                : new RowWriter(
-                        shape.schema(),
-                        destination.settings().values(),
-                        new TextRules(destination.settings().tables().declared(), shape.managed));
+    /** An idle writer with an empty block, or else a new one. */
+    public RowWriter take(K key, Supplier<RowWriter> compile) {
+        RowWriter writer = poll(key);
+        return writer != null ? writer : compile.get();
     }
 
-    private synchronized @Nullable RowWriter poll(Key key) {
+    private synchronized @Nullable RowWriter poll(K key) {
         Deque<Idle> writers = idle.get(key);
         Idle taken = writers == null ? null : writers.poll();
         if (taken == null) {
             return null;
         }
-        bytes -= taken.bytes();
+        memory.add(MemoryPart.SCHEMAS, -taken.bytes());
         return taken.writer();
     }
 
-    public void give(Shape shape, Destination destination, RowWriter writer) {
+    /** Takes a writer back, and drops its rows. Its arrays stay unless they are large, to spare growing them again. */
+    public void give(K key, RowWriter writer) {
         RowBlock block = writer.block();
-        long arrays = block.heapBytes();
-        if (arrays > mostBytes / BLOCKS) {
+        if (block.heapBytes() > memory.limit(MemoryPart.SCHEMAS) / 8) {
             block.moveTo(block.emptyCopy());
-            arrays = 0;
         }
         block.clear();
-        Idle given = new Idle(writer, arrays + (long) COLUMN_BYTES * block.columnCount());
+        Idle given = new Idle(writer, block.heapBytes() + (long) COLUMN_BYTES * block.columnCount());
         synchronized (this) {
-            if (bytes > mostBytes || idle.size() > MOST_KEYS) {
-                dropOldest();
+            // Before the writer is added, so that the latest is kept however small the pool is.
+            Iterator<Deque<Idle>> oldest = idle.values().iterator();
+            while (oldest.hasNext() && (memory.isOverLimit(MemoryPart.SCHEMAS) || idle.size() > MAX_KEYS)) {
+                free(oldest.next());
+                oldest.remove();
             }
-            idle.computeIfAbsent(new Key(shape, destination), key -> new ArrayDeque<>(2))
-                    .push(given);
-            bytes += given.bytes();
+            idle.computeIfAbsent(key, any -> new ArrayDeque<>(2)).push(given);
+            memory.add(MemoryPart.SCHEMAS, given.bytes());
         }
     }
 
     public synchronized void clear() {
+        idle.values().forEach(this::free);
         idle.clear();
-        bytes = 0;
     }
 
-    private void dropOldest() {
-        Iterator<Deque<Idle>> oldest = idle.values().iterator();
-        while (bytes > mostBytes || idle.size() > MOST_KEYS) {
-            bytes -= oldest.next().stream().mapToLong(Idle::bytes).sum();
-            oldest.remove();
-        }
+    private void free(Deque<Idle> writers) {
+        writers.forEach(writer -> memory.add(MemoryPart.SCHEMAS, -writer.bytes()));
     }
 }

@@ -15,6 +15,7 @@ import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.Listeners;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Threads;
+import io.cameliceberg.internal.ingest.Destination;
 import io.cameliceberg.internal.ingest.Staging;
 import io.cameliceberg.internal.maintenance.Upkeep;
 import io.cameliceberg.internal.memory.MemoryPool;
@@ -39,7 +40,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
 
     public final TableListener listener;
     public final MemoryPool budget;
-    public final WriterPool writers;
+    public final WriterPool<Destination.WriterKey> writers;
     public final Staging staging;
     public final ComponentThreads workers;
     public final TableWriters lanes;
@@ -57,7 +58,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
                 Stream.concat(listeners.stream(), Stream.of(readiness)).toList());
         this.workers = new ComponentThreads(pools, clock, listener);
         this.budget = new MemoryPool(maxBufferBytes, this::makeRoom);
-        this.writers = new WriterPool(maxBufferBytes / 8);
+        this.writers = new WriterPool<>(budget);
         this.keyIndex = new KeyIndex(maxBufferBytes / 2);
         this.staging = new Staging(maxBufferBytes);
         this.upkeep = new Upkeep(maxBufferBytes / 4, listener);
@@ -98,12 +99,12 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
 
     @Override
     public long maxBufferBytes() {
-        return budget.limit();
+        return budget.maxBufferBytes();
     }
 
     @Override
     public long bufferedBytes() {
-        return budget.used();
+        return budget.bufferedBytes();
     }
 
     @Override
@@ -165,11 +166,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         /** A source that pauses does so early, since the records that it has polled are still to come. */
         @Override
         public boolean isFull() {
-            boolean full = sink.budget.used() >= sink.budget.limit() - sink.budget.limit() / 4;
-            if (full) {
-                sink.makeRoom();
-            }
-            return full;
+            return sink.budget.shouldPause();
         }
 
         @Override
