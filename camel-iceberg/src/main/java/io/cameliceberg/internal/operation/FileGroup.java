@@ -4,7 +4,7 @@ import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.memory.MemoryShare;
-import io.cameliceberg.internal.parquet.OpenFiles;
+import io.cameliceberg.internal.parquet.AsyncFileWriter;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +20,7 @@ public final class FileGroup extends RowGroup {
     /** The rows that have not gone to the files. */
     private @Nullable RowBlock block;
 
-    private @Nullable OpenFiles files;
+    private @Nullable AsyncFileWriter files;
     private long weight;
     private long weighed;
 
@@ -59,7 +59,7 @@ public final class FileGroup extends RowGroup {
     private void handOver(RowBlock rows, boolean andRelease) {
         if (files == null) {
             leaveOutWithdrawn(rows);
-            files = new OpenFiles(shape.layout(), budget, executor);
+            files = new AsyncFileWriter(shape.layout(), budget, executor);
         }
         if (andRelease) {
             files.release(rows);

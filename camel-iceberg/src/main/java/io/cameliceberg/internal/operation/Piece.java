@@ -3,7 +3,7 @@ package io.cameliceberg.internal.operation;
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.operation.upsert.ChangeSpill;
 import io.cameliceberg.internal.operation.upsert.Changes;
-import io.cameliceberg.internal.parquet.OpenFiles;
+import io.cameliceberg.internal.parquet.AsyncFileWriter;
 import org.jspecify.annotations.Nullable;
 
 /** Rows of one exchange for one table that have the same shape and idempotency key, wholly read and checked. */
@@ -38,7 +38,7 @@ public sealed interface Piece {
 
     record Written(
             Shape shape,
-            OpenFiles files,
+            AsyncFileWriter files,
             long rows,
             @Nullable String key) implements Piece {}
 }

@@ -6,7 +6,7 @@ import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.ingest.Destination;
 import io.cameliceberg.internal.ingest.InputRow;
-import io.cameliceberg.internal.parquet.OpenFiles;
+import io.cameliceberg.internal.parquet.AsyncFileWriter;
 import io.cameliceberg.internal.row.RowWriter;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import io.cameliceberg.internal.schema.RequiredChange;
@@ -25,7 +25,7 @@ public final class TableRows implements PendingRows {
         final RowWriter writer;
 
         @Nullable
-        OpenFiles files;
+        AsyncFileWriter files;
 
         boolean finished;
         long rows;
@@ -75,7 +75,7 @@ public final class TableRows implements PendingRows {
             piece.rows++;
             piece.weight += row.size() + piece.writer.block().columnCount();
             if (piece.weight >= blockBytes) {
-                OpenFiles files = files(piece);
+                AsyncFileWriter files = files(piece);
                 await(files.ready(), piece.shape);
                 files.write(piece.writer.block());
                 piece.weight = 0;
@@ -98,9 +98,9 @@ public final class TableRows implements PendingRows {
         }
     }
 
-    private OpenFiles files(Current piece) {
+    private AsyncFileWriter files(Current piece) {
         if (piece.files == null) {
-            piece.files = new OpenFiles(piece.shape.layout(), sink.budget, sink.workers.files);
+            piece.files = new AsyncFileWriter(piece.shape.layout(), sink.budget, sink.workers.files);
         }
         return piece.files;
     }
@@ -158,7 +158,7 @@ public final class TableRows implements PendingRows {
         for (int i = 0; i < pieces.size(); i++) {
             Piece piece = pieces.get(i);
             if (piece instanceof Piece.Buffered buffered) {
-                OpenFiles files = new OpenFiles(piece.shape().layout(), sink.budget, sink.workers.files);
+                AsyncFileWriter files = new AsyncFileWriter(piece.shape().layout(), sink.budget, sink.workers.files);
                 pieces.set(i, new Piece.Written(piece.shape(), files, piece.rows(), piece.key()));
                 files.release(buffered.block());
                 await(files.idle(), piece.shape());

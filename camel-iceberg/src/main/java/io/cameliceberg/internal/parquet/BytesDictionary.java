@@ -37,9 +37,9 @@ final class BytesDictionary implements ValueDictionary {
 
     /** Finds or adds a value; -1 if it is new and would take the dictionary past {@code maxBytes}. */
     int idOf(byte[] data, int from, int length, long maxBytes) {
-        long head = Words.head(data, from, length);
-        long tail = Words.tail(data, from, length);
-        int hash = (int) (Words.hash(data, from, length) >>> 32);
+        long head = ByteWords.head(data, from, length);
+        long tail = ByteWords.tail(data, from, length);
+        int hash = (int) (ByteWords.hash(data, from, length) >>> 32);
         int mask = slots.length - 1;
         int slot = hash >>> Integer.numberOfLeadingZeros(mask);
         for (long found; (found = slots[slot]) != 0; slot = (slot + 1) & mask) {

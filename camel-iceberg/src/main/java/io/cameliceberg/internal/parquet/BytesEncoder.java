@@ -17,7 +17,7 @@ final class BytesEncoder implements ValueEncoder {
 
     BytesEncoder(Leaf leaf) {
         this.fixedLength = leaf.physicalType() == PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
-        this.signFlip = Words.signFlip(leaf.field().type());
+        this.signFlip = ByteWords.signFlip(leaf.field().type());
         this.spatial = SpatialMetrics.of(leaf.field());
     }
 
@@ -36,7 +36,7 @@ final class BytesEncoder implements ValueEncoder {
     public long hash(Column page, int valueIndex) {
         int[] offsets = ((BytesColumn) page).offsets();
         int from = offsets[valueIndex];
-        return Words.mix(Words.hash(((BytesColumn) page).data(), from, offsets[valueIndex + 1] - from), 0);
+        return ByteWords.mix(ByteWords.hash(((BytesColumn) page).data(), from, offsets[valueIndex + 1] - from), 0);
     }
 
     @Override
@@ -73,7 +73,7 @@ final class BytesEncoder implements ValueEncoder {
         boolean[] seen = new boolean[ids == null ? 0 : idCount];
         int min = 0;
         int max = 0;
-        long minHead = Words.head(data, 0, offsets[1]) ^ signFlip;
+        long minHead = ByteWords.head(data, 0, offsets[1]) ^ signFlip;
         long maxHead = minHead;
         for (int i = 1, count = page.valueCount(); i < count; i++) {
             if (ids != null) {
@@ -82,7 +82,7 @@ final class BytesEncoder implements ValueEncoder {
                 }
                 seen[ids[i]] = true;
             }
-            long head = Words.head(data, offsets[i], offsets[i + 1] - offsets[i]) ^ signFlip;
+            long head = ByteWords.head(data, offsets[i], offsets[i + 1] - offsets[i]) ^ signFlip;
             if (head > maxHead || (head == maxHead && compare(data, offsets, i, max) > 0)) {
                 max = i;
                 maxHead = head;

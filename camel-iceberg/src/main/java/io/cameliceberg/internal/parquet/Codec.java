@@ -27,7 +27,7 @@ record Codec(Compression compression, int level) {
             "EIGHT",
             "BEST_COMPRESSION");
 
-    static Codec of(WriteProperties properties, @Nullable Compression chosen) {
+    static Codec of(ParquetProperty properties, @Nullable Compression chosen) {
         Compression tables = named(properties.text(TableProperties.PARQUET_COMPRESSION));
         Compression compression = chosen != null ? chosen : tables;
         if (compression == null) {
@@ -36,7 +36,7 @@ record Codec(Compression compression, int level) {
                     "uncompressed, snappy, gzip, lz4 or zstd. Set compression to one of them");
         }
         // The table's level is on the scale of the table's codec, and means nothing for another.
-        WriteProperties levels = compression == tables ? properties : new WriteProperties(properties.table(), Map.of());
+        ParquetProperty levels = compression == tables ? properties : new ParquetProperty(properties.table(), Map.of());
         return new Codec(compression, level(compression, levels));
     }
 
@@ -51,7 +51,7 @@ record Codec(Compression compression, int level) {
         };
     }
 
-    private static int level(Compression compression, WriteProperties properties) {
+    private static int level(Compression compression, ParquetProperty properties) {
         String key = TableProperties.PARQUET_COMPRESSION_LEVEL;
         return switch (compression) {
             case ZSTD -> (int) properties.number(key, DEFAULT_ZSTD_LEVEL, MIN_ZSTD_LEVEL, MAX_ZSTD_LEVEL);

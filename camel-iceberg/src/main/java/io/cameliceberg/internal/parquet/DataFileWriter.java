@@ -35,7 +35,7 @@ public final class DataFileWriter {
 
     private final FileLayout layout;
     private final MemoryShare memory;
-    private final Partitions partitions;
+    private final PartitionIndex partitions;
     private final OutputFiles files;
     private final OpenPartitions open;
     private final SpilledRows spilled;
@@ -52,7 +52,7 @@ public final class DataFileWriter {
     public DataFileWriter(FileLayout layout, MemoryShare memory) {
         this.layout = layout;
         this.memory = memory;
-        this.partitions = new Partitions(layout.partitioning());
+        this.partitions = new PartitionIndex(layout.partitioning());
         this.files = new OutputFiles(layout);
         this.open = new OpenPartitions(layout, partitions, files);
         this.spilled = new SpilledRows(layout);

@@ -19,14 +19,14 @@ final class DictionaryOdds {
 
     private DictionaryOdds() {}
 
-    static boolean areGood(Column page, ValueEncoder encoder, long maxBytes, PageScratch scratch) {
+    static boolean areGood(Column page, ValueEncoder encoder, long maxBytes, PageBuffers scratch) {
         int count = page.valueCount();
         if (count < LEAST_VALUES) {
             return true;
         }
         double repeats = repeats(page, encoder, scratch.ints(count));
         double valueBytes = encoder.plainBytes(page) / (double) count;
-        double idBytes = HybridEncoding.bitWidth((int) Math.max(1, count - repeats)) / (double) Byte.SIZE;
+        double idBytes = RleHybridEncoding.bitWidth((int) Math.max(1, count - repeats)) / (double) Byte.SIZE;
         double saving = repeats / count - idBytes / valueBytes;
         // As with birthdays: there must be so many values to draw from, for so few draws to have met.
         double distinct = (double) count * count / (2 * repeats) - count / 3.0;

@@ -4,6 +4,7 @@ import io.cameliceberg.internal.column.BytesColumn;
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.NumberColumn;
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.column.StoredValues;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
@@ -50,7 +51,7 @@ final class FieldTransform {
 
     /** Null if the result is null for every row. */
     static @Nullable FieldTransform of(
-            Transform<?, ?> transform, int sourceId, Schema schema, RowBlock shape, WriteProperties table) {
+            Transform<?, ?> transform, int sourceId, Schema schema, RowBlock shape, ParquetProperty table) {
         Type type = schema.findType(sourceId);
         if (transform.isVoid() || type == null || type.typeId() == Type.TypeID.UNKNOWN) {
             return null;
@@ -74,12 +75,12 @@ final class FieldTransform {
     }
 
     /** The keys may point into the block, and are good only while it is unchanged. */
-    FieldKeys keys(RowBlock block) {
+    TransformKeys keys(RowBlock block) {
         return keys(block, null);
     }
 
     /** @param spare earlier keys of this transform, which may be overwritten */
-    FieldKeys keys(RowBlock block, @Nullable FieldKeys spare) {
+    TransformKeys keys(RowBlock block, @Nullable TransformKeys spare) {
         Column column = source(block);
         if (name.equals("bucket") && type.typeId() == Type.TypeID.DECIMAL) {
             return numberKeys(column, spare, index -> (Integer) apply(block, index));
@@ -113,8 +114,9 @@ final class FieldTransform {
         };
     }
 
-    private static FieldKeys numberKeys(Column column, @Nullable FieldKeys spare, IntToLongFunction keyOfValue) {
-        FieldKeys keys = FieldKeys.ofNumbers(column.entries(), spare);
+    private static TransformKeys numberKeys(
+            Column column, @Nullable TransformKeys spare, IntToLongFunction keyOfValue) {
+        TransformKeys keys = TransformKeys.ofNumbers(column.entries(), spare);
         byte[] definitions = column.definitions();
         byte defined = (byte) column.maxDefinition();
         for (int row = 0, index = 0; row < column.entries(); row++) {
@@ -125,16 +127,16 @@ final class FieldTransform {
         return keys;
     }
 
-    private FieldKeys bytesKeys(BytesColumn column, byte[] data, IntUnaryOperator endOfValue) {
-        FieldKeys keys = new FieldKeys(column.entries(), data);
+    private TransformKeys bytesKeys(BytesColumn column, byte[] data, IntUnaryOperator endOfValue) {
+        TransformKeys keys = new TransformKeys(column.entries(), data);
         byte[] definitions = column.definitions();
         byte defined = (byte) column.maxDefinition();
-        long signFlip = Words.signFlip(type);
+        long signFlip = ByteWords.signFlip(type);
         for (int row = 0, index = 0; row < column.entries(); row++) {
             if (definitions[row] == defined) {
                 int start = column.offsets()[index];
                 int end = endOfValue.applyAsInt(index++);
-                keys.set(row, Words.head(data, start, end - start) ^ signFlip, start, end);
+                keys.set(row, ByteWords.head(data, start, end - start) ^ signFlip, start, end);
             }
         }
         return keys;
@@ -144,8 +146,8 @@ final class FieldTransform {
         return switch (name) {
             case "identity" ->
                 switch (type.typeId()) {
-                    case FLOAT -> bits -> Words.sortable(Float.floatToIntBits(Float.intBitsToFloat((int) bits)));
-                    case DOUBLE -> bits -> Words.sortable(Double.doubleToLongBits(Double.longBitsToDouble(bits)));
+                    case FLOAT -> bits -> ByteWords.sortable(Float.floatToIntBits(Float.intBitsToFloat((int) bits)));
+                    case DOUBLE -> bits -> ByteWords.sortable(Double.doubleToLongBits(Double.longBitsToDouble(bits)));
                     default -> LongUnaryOperator.identity();
                 };
             case "truncate" ->

@@ -67,7 +67,7 @@ public final class FileLayout {
         this.io = io;
         this.locations = locations;
         this.spillDirectory = options.spillDirectory();
-        WriteProperties settings = new WriteProperties(tableName, properties);
+        ParquetProperty settings = new ParquetProperty(tableName, properties);
         if (properties.containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
             throw settings.refusal("it is encrypted, and the files would not be");
         }

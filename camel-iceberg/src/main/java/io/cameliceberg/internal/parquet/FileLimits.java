@@ -8,7 +8,7 @@ record FileLimits(long fileBytes, int rowGroupBytes, int pageBytes, int pageRows
     /** Keeps a page, with its last row, well inside an array. */
     private static final int MAX_PAGE_BYTES = 256 << 20;
 
-    static FileLimits of(WriteProperties properties, @Nullable Long targetFileSize) {
+    static FileLimits of(ParquetProperty properties, @Nullable Long targetFileSize) {
         int pageBytes = properties.size(
                 TableProperties.PARQUET_PAGE_SIZE_BYTES, TableProperties.PARQUET_PAGE_SIZE_BYTES_DEFAULT);
         int dictionaryBytes = properties.size(

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 record FileSchema(MessageType message, List<Leaf> leaves, MetricsConfig metrics, Map<String, String> footerProperties) {
 
-    static FileSchema of(Schema schema, SortOrder order, WriteProperties properties) {
+    static FileSchema of(Schema schema, SortOrder order, ParquetProperty properties) {
         Schema stored = new Schema(storedFields(schema.columns(), properties));
         if (stored.columns().isEmpty()) {
             throw properties.refusal("it has no column that can hold a value");
@@ -62,7 +62,7 @@ record FileSchema(MessageType message, List<Leaf> leaves, MetricsConfig metrics,
     }
 
     /** The fields that have columns, under names that Parquet takes and that differ. Readers go by the ids. */
-    private static List<Types.NestedField> storedFields(List<Types.NestedField> fields, WriteProperties properties) {
+    private static List<Types.NestedField> storedFields(List<Types.NestedField> fields, ParquetProperty properties) {
         Set<String> taken = fields.stream().map(Types.NestedField::name).collect(Collectors.toCollection(HashSet::new));
         List<Types.NestedField> stored = new ArrayList<>();
         for (Types.NestedField field : fields) {
@@ -81,7 +81,7 @@ record FileSchema(MessageType message, List<Leaf> leaves, MetricsConfig metrics,
         return stored;
     }
 
-    private static @Nullable Type storedType(Types.NestedField field, WriteProperties properties) {
+    private static @Nullable Type storedType(Types.NestedField field, ParquetProperty properties) {
         Type type = field.type();
         if (type instanceof Types.StructType struct) {
             List<Types.NestedField> fields = storedFields(struct.fields(), properties);
@@ -103,7 +103,7 @@ record FileSchema(MessageType message, List<Leaf> leaves, MetricsConfig metrics,
         return type.typeId() == Type.TypeID.UNKNOWN ? null : type;
     }
 
-    private static Type member(Types.NestedField parent, int id, WriteProperties properties) {
+    private static Type member(Types.NestedField parent, int id, ParquetProperty properties) {
         Type type = storedType(parent.type().asNestedType().field(id), properties);
         if (type == null) {
             throw properties.refusal(parent.name() + " is " + parent.type() + ", which Parquet cannot store");

@@ -23,7 +23,7 @@ record Leaf(
         boolean statistics,
         @Nullable Supplier<BloomFilter> bloomFilter) {
 
-    static Leaf of(ColumnDescriptor descriptor, Types.NestedField field, String name, WriteProperties properties) {
+    static Leaf of(ColumnDescriptor descriptor, Types.NestedField field, String name, ParquetProperty properties) {
         PrimitiveTypeName physical = descriptor.getPrimitiveType().getPrimitiveTypeName();
         // Parquet's own writer gives these no dictionary in V1 pages, so readers are little tried on one.
         boolean dictionary = physical != PrimitiveTypeName.BOOLEAN
@@ -42,7 +42,7 @@ record Leaf(
     }
 
     private static Supplier<BloomFilter> bloomFilter(
-            ColumnDescriptor descriptor, String name, WriteProperties properties) {
+            ColumnDescriptor descriptor, String name, ParquetProperty properties) {
         int maxBytes = properties.size(
                 TableProperties.PARQUET_BLOOM_FILTER_MAX_BYTES, TableProperties.PARQUET_BLOOM_FILTER_MAX_BYTES_DEFAULT);
         double falsePositives = properties.probability(

@@ -37,7 +37,7 @@ final class NumberDictionary implements ValueDictionary {
 
     private int slotOf(long value) {
         int mask = slots.length - 1;
-        int slot = (int) (Words.mix(0, value) >>> Long.numberOfLeadingZeros(mask));
+        int slot = (int) (ByteWords.mix(0, value) >>> Long.numberOfLeadingZeros(mask));
         while (slots[slot] != 0 && values[slots[slot] - 1] != value) {
             slot = (slot + 1) & mask;
         }

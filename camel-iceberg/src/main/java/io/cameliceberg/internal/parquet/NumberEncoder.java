@@ -2,6 +2,7 @@ package io.cameliceberg.internal.parquet;
 
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.NumberColumn;
+import io.cameliceberg.internal.column.StoredValues;
 import org.apache.iceberg.FieldMetrics;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
@@ -39,7 +40,7 @@ final class NumberEncoder implements ValueEncoder {
 
     @Override
     public long hash(Column page, int valueIndex) {
-        return Words.mix(Words.mix(0, ((NumberColumn) page).values()[valueIndex]), 0);
+        return ByteWords.mix(ByteWords.mix(0, ((NumberColumn) page).values()[valueIndex]), 0);
     }
 
     @Override
@@ -92,13 +93,13 @@ final class NumberEncoder implements ValueEncoder {
             if ((values[i] & magnitude) > infinity) {
                 pageNans++;
             } else {
-                min = Math.min(min, Words.sortable(values[i]));
-                max = Math.max(max, Words.sortable(values[i]));
+                min = Math.min(min, ByteWords.sortable(values[i]));
+                max = Math.max(max, ByteWords.sortable(values[i]));
             }
         }
         if (pageNans < count) {
-            update(statistics, Words.sortable(min));
-            update(statistics, Words.sortable(max));
+            update(statistics, ByteWords.sortable(min));
+            update(statistics, ByteWords.sortable(max));
         }
         if (pageNans > 0) {
             // A NaN among its bounds is how Parquet tells readers not to skip by them.
@@ -144,7 +145,7 @@ final class NumberEncoder implements ValueEncoder {
     }
 
     private @Nullable Object bound(long sortable) {
-        return lower > upper ? null : StoredValues.toIceberg(leaf.field().type(), Words.sortable(sortable));
+        return lower > upper ? null : StoredValues.toIceberg(leaf.field().type(), ByteWords.sortable(sortable));
     }
 
     private boolean isFloating() {

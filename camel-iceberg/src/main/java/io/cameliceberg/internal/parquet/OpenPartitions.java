@@ -18,23 +18,23 @@ final class OpenPartitions {
     private static final int PICKED_ROWS = 1024;
 
     private static final class Open {
-        final RollingWriter writer;
+        final RollingFileWriter writer;
         long lastInput;
 
-        Open(RollingWriter writer) {
+        Open(RollingFileWriter writer) {
             this.writer = writer;
         }
     }
 
     private final FileLayout layout;
-    private final Partitions partitions;
+    private final PartitionIndex partitions;
     private final OutputFiles files;
     private final Map<Integer, Open> open = new LinkedHashMap<>();
-    private @Nullable PageScratch scratch;
+    private @Nullable PageBuffers scratch;
     private @Nullable RowBlock picked;
     private long input;
 
-    OpenPartitions(FileLayout layout, Partitions partitions, OutputFiles files) {
+    OpenPartitions(FileLayout layout, PartitionIndex partitions, OutputFiles files) {
         this.layout = layout;
         this.partitions = partitions;
         this.files = files;
@@ -62,12 +62,12 @@ final class OpenPartitions {
     private Open get(int partition) {
         return open.computeIfAbsent(
                 partition,
-                number -> new Open(new RollingWriter(layout, files, this::scratch, partitions.tuple(number))));
+                number -> new Open(new RollingFileWriter(layout, files, this::scratch, partitions.tuple(number))));
     }
 
-    private PageScratch scratch() {
+    private PageBuffers scratch() {
         if (scratch == null) {
-            scratch = new PageScratch(layout.codec());
+            scratch = new PageBuffers(layout.codec());
         }
         return scratch;
     }
@@ -113,7 +113,7 @@ final class OpenPartitions {
 
     /** Ends the largest row group if that frees more than the bytes given, and tells whether it did. */
     boolean flushLargest(long moreThan) throws IOException {
-        RollingWriter largest = null;
+        RollingFileWriter largest = null;
         for (Open candidate : open.values()) {
             long bytes = candidate.writer.rowGroupHeapBytes();
             if (bytes > moreThan) {

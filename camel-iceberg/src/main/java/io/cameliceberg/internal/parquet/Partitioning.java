@@ -16,7 +16,7 @@ final class Partitioning {
     private final List<Field> fields = new ArrayList<>();
     private final PartitionData nulls;
 
-    Partitioning(PartitionSpec spec, Schema schema, RowBlock shape, WriteProperties table) {
+    Partitioning(PartitionSpec spec, Schema schema, RowBlock shape, ParquetProperty table) {
         for (int position = 0; position < spec.fields().size(); position++) {
             PartitionField field = spec.fields().get(position);
             FieldTransform transform = FieldTransform.of(field.transform(), field.sourceId(), schema, shape, table);

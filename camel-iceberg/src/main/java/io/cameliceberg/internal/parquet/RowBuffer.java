@@ -81,7 +81,7 @@ final class RowBuffer {
             }
         }
         if (layout.order().isSorted()) {
-            FieldKeys[] keys = layout.order().keys(rows);
+            TransformKeys[] keys = layout.order().keys(rows);
             int[] spare = new int[waiting];
             for (int partition = 0, from = 0; partition < partitionCount; from = next[partition++]) {
                 layout.order().sort(keys, picks, from, next[partition], spare);

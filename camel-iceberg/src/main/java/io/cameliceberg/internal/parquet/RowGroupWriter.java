@@ -13,12 +13,12 @@ import org.apache.parquet.hadoop.ParquetFileWriter;
 /** A row group, which is in memory until it is whole. */
 final class RowGroupWriter {
     private final ColumnChunkPageWriteStore store;
-    private final ChunkWriter[] chunks;
-    private final PageScratch scratch;
+    private final ColumnChunkWriter[] chunks;
+    private final PageBuffers scratch;
     private final RowBlock pages;
     private long rows;
 
-    RowGroupWriter(FileLayout layout, List<ValueEncoder> encoders, PageScratch scratch) {
+    RowGroupWriter(FileLayout layout, List<ValueEncoder> encoders, PageBuffers scratch) {
         FileSchema schema = layout.fileSchema();
         this.store = new ColumnChunkPageWriteStore(
                 scratch.compressor(),
@@ -28,9 +28,9 @@ final class RowGroupWriter {
                 ParquetProperties.DEFAULT_PAGE_WRITE_CHECKSUM_ENABLED);
         this.scratch = scratch;
         this.pages = scratch.takePages(layout);
-        this.chunks = new ChunkWriter[encoders.size()];
+        this.chunks = new ColumnChunkWriter[encoders.size()];
         for (int i = 0; i < chunks.length; i++) {
-            chunks[i] = new ChunkWriter(
+            chunks[i] = new ColumnChunkWriter(
                     schema.leaves().get(i), encoders.get(i), pages.column(i), layout.limits(), scratch, store);
         }
     }
@@ -43,7 +43,7 @@ final class RowGroupWriter {
     }
 
     void flushTo(ParquetFileWriter file) throws IOException {
-        for (ChunkWriter chunk : chunks) {
+        for (ColumnChunkWriter chunk : chunks) {
             chunk.finish();
         }
         file.startBlock(rows);
@@ -54,24 +54,24 @@ final class RowGroupWriter {
     }
 
     long compressedBytes() {
-        return sum(ChunkWriter::compressedBytes);
+        return sum(ColumnChunkWriter::compressedBytes);
     }
 
     long rawBytes() {
-        return sum(ChunkWriter::rawBytes);
+        return sum(ColumnChunkWriter::rawBytes);
     }
 
     long heapBytes() {
-        return sum(ChunkWriter::heapBytes);
+        return sum(ColumnChunkWriter::heapBytes);
     }
 
     long footerHeapBytes() {
-        return sum(ChunkWriter::footerHeapBytes);
+        return sum(ColumnChunkWriter::footerHeapBytes);
     }
 
-    private long sum(ToLongFunction<ChunkWriter> size) {
+    private long sum(ToLongFunction<ColumnChunkWriter> size) {
         long total = 0;
-        for (ChunkWriter chunk : chunks) {
+        for (ColumnChunkWriter chunk : chunks) {
             total += size.applyAsLong(chunk);
         }
         return total;

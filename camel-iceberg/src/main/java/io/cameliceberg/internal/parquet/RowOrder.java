@@ -18,7 +18,7 @@ final class RowOrder {
 
     private final Field[] fields;
 
-    RowOrder(SortOrder order, Schema schema, RowBlock shape, WriteProperties table) {
+    RowOrder(SortOrder order, Schema schema, RowBlock shape, ParquetProperty table) {
         List<Field> bound = new ArrayList<>();
         for (SortField field : order.fields()) {
             FieldTransform transform = FieldTransform.of(field.transform(), field.sourceId(), schema, shape, table);
@@ -37,16 +37,16 @@ final class RowOrder {
     }
 
     int keyHeapBytesPerRow() {
-        return FieldKeys.HEAP_BYTES_PER_ROW * fields.length;
+        return TransformKeys.HEAP_BYTES_PER_ROW * fields.length;
     }
 
-    FieldKeys[] keys(RowBlock block) {
-        FieldKeys[] keys = new FieldKeys[fields.length];
+    TransformKeys[] keys(RowBlock block) {
+        TransformKeys[] keys = new TransformKeys[fields.length];
         Arrays.setAll(keys, i -> fields[i].transform().keys(block));
         return keys;
     }
 
-    int compare(FieldKeys[] left, int leftRow, FieldKeys[] right, int rightRow) {
+    int compare(TransformKeys[] left, int leftRow, TransformKeys[] right, int rightRow) {
         for (int i = 0; i < fields.length; i++) {
             boolean present = left[i].isPresent(leftRow);
             if (present != right[i].isPresent(rightRow)) {
@@ -61,7 +61,7 @@ final class RowOrder {
     }
 
     /** Sorts the row numbers {@code rows[from..to)}; equal rows keep their order. The JDK has no such sort of ints. */
-    void sort(FieldKeys[] keys, int[] rows, int from, int to, int[] spare) {
+    void sort(TransformKeys[] keys, int[] rows, int from, int to, int[] spare) {
         if (to - from <= INSERTION_SORT_ROWS) {
             insertionSort(keys, rows, from, to);
             return;
@@ -79,7 +79,7 @@ final class RowOrder {
         }
     }
 
-    private void insertionSort(FieldKeys[] keys, int[] rows, int from, int to) {
+    private void insertionSort(TransformKeys[] keys, int[] rows, int from, int to) {
         for (int i = from + 1; i < to; i++) {
             int row = rows[i];
             int at = i;

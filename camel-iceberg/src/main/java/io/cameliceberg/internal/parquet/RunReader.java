@@ -17,7 +17,7 @@ final class RunReader {
     private final RowBlock frame;
     private long position;
     private IndexedBlock index;
-    private FieldKeys[] keys = {};
+    private TransformKeys[] keys = {};
     private int[] partitions = {};
     private int rowBytes;
     private int row;

@@ -3,7 +3,7 @@ package io.cameliceberg.internal.read;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.Excerpts;
-import io.cameliceberg.internal.parquet.SingleValues;
+import io.cameliceberg.internal.row.SingleValues;
 import io.cameliceberg.internal.row.ValueOptions;
 import java.time.Instant;
 import java.util.regex.Pattern;

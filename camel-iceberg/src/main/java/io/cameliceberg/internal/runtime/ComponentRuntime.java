@@ -22,7 +22,7 @@ import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.operation.upsert.KeyIndex;
-import io.cameliceberg.internal.parquet.WriterPool;
+import io.cameliceberg.internal.row.RowWriterPool;
 import io.cameliceberg.internal.table.ManifestWorkers;
 import java.time.Duration;
 import java.util.List;
@@ -40,7 +40,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
 
     public final TableListener listener;
     public final MemoryPool budget;
-    public final WriterPool<Destination.WriterKey> writers;
+    public final RowWriterPool<Destination.WriterKey> writers;
     public final Staging staging;
     public final ComponentThreads workers;
     public final TableWriters lanes;
@@ -58,7 +58,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
                 Stream.concat(listeners.stream(), Stream.of(readiness)).toList());
         this.workers = new ComponentThreads(pools, clock, listener);
         this.budget = new MemoryPool(maxBufferBytes, this::makeRoom);
-        this.writers = new WriterPool<>(budget);
+        this.writers = new RowWriterPool<>(budget);
         this.keyIndex = new KeyIndex(maxBufferBytes / 2);
         this.staging = new Staging(maxBufferBytes);
         this.upkeep = new Upkeep(maxBufferBytes / 4, listener);

@@ -45,8 +45,8 @@ class FieldTransformTest {
                 rows.stream().map(row -> iceberg.apply(row.get(0))).toList();
         Comparator<Object> order = order(transform.getResultType(type));
 
-        FieldTransform bound = FieldTransform.of(transform, 1, schema, block, new WriteProperties("t", Map.of()));
-        FieldKeys keys = bound.keys(block);
+        FieldTransform bound = FieldTransform.of(transform, 1, schema, block, new ParquetProperty("t", Map.of()));
+        TransformKeys keys = bound.keys(block);
 
         assertThat(IntStream.range(0, rows.size()).mapToObj(row -> bound.apply(block, row)))
                 .isEqualTo(results);

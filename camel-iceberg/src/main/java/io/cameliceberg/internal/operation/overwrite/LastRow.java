@@ -2,7 +2,7 @@ package io.cameliceberg.internal.operation.overwrite;
 
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.parquet.StoredValues;
+import io.cameliceberg.internal.column.StoredValues;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Schema;

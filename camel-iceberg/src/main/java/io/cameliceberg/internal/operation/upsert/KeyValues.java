@@ -2,7 +2,7 @@ package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.parquet.StoredValues;
+import io.cameliceberg.internal.column.StoredValues;
 import io.cameliceberg.internal.scan.FilePruning;
 import java.nio.ByteBuffer;
 import java.util.Map;

@@ -1,12 +1,11 @@
-package io.cameliceberg.internal.parquet;
+package io.cameliceberg.internal.row;
 
 import io.cameliceberg.internal.column.Column;
+import io.cameliceberg.internal.column.StoredValues;
 import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
-import io.cameliceberg.internal.row.RowWriter;
-import io.cameliceberg.internal.row.ValueOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;

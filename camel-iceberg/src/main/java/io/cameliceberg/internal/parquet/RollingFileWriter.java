@@ -9,7 +9,7 @@ import org.apache.iceberg.StructLike;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the rows of one partition in the order given, and decides where row groups and files end. */
-final class RollingWriter {
+final class RollingFileWriter {
     /** A file this near its target is closed, rather than given a stub of a row group. */
     private static final double FULL = 0.9;
 
@@ -21,7 +21,7 @@ final class RollingWriter {
 
     private final FileLayout layout;
     private final OutputFiles files;
-    private final Supplier<PageScratch> scratch;
+    private final Supplier<PageBuffers> scratch;
     private final StructLike partition;
     private List<ValueEncoder> encoders = List.of();
     private @Nullable RowGroupWriter rowGroup;
@@ -33,7 +33,7 @@ final class RollingWriter {
     /** What a byte that was not yet compressed came to in the last row group. */
     private double shrinkage = 1;
 
-    RollingWriter(FileLayout layout, OutputFiles files, Supplier<PageScratch> scratch, StructLike partition) {
+    RollingFileWriter(FileLayout layout, OutputFiles files, Supplier<PageBuffers> scratch, StructLike partition) {
         this.layout = layout;
         this.files = files;
         this.scratch = scratch;

@@ -5,14 +5,14 @@ import io.cameliceberg.internal.column.RowBlock;
 import org.jspecify.annotations.Nullable;
 
 /** What a page needs only while it is encoded. All the columns and files of a writer share one. */
-final class PageScratch {
+final class PageBuffers {
     private final ByteSink page = new ByteSink();
     private final PageCompressor compressor;
     private int[] ints = {};
     private @Nullable IndexedBlock index;
     private @Nullable RowBlock sparePages;
 
-    PageScratch(Codec codec) {
+    PageBuffers(Codec codec) {
         this.compressor = new PageCompressor(codec);
     }
 

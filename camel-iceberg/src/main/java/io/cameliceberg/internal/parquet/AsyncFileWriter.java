@@ -13,7 +13,7 @@ import java.util.concurrent.Executor;
 import org.apache.iceberg.DataFile;
 
 /** Files that are written while their rows still arrive. Workers encode the blocks in order; no call waits for them. */
-public final class OpenFiles {
+public final class AsyncFileWriter {
     /** Compressing a page and closing a file take as long as many blocks, so the reader must run ahead to stay busy. */
     private static final int BLOCKS_AHEAD = 12;
 
@@ -26,7 +26,7 @@ public final class OpenFiles {
     /** Blocks that have been written, whose arrays the next rows can have. */
     private final Queue<RowBlock> spares = new ConcurrentLinkedQueue<>();
 
-    public OpenFiles(FileLayout layout, MemoryPool budget, Executor executor) {
+    public AsyncFileWriter(FileLayout layout, MemoryPool budget, Executor executor) {
         this.writer = new DataFileWriter(layout, budget.share(MemoryPart.ENCODERS));
         this.budget = budget;
         this.executor = executor;

@@ -8,24 +8,24 @@ import org.apache.iceberg.StructLike;
 import org.jspecify.annotations.Nullable;
 
 /** The partitions that one writer has met, numbered from 0. */
-final class Partitions {
+final class PartitionIndex {
     private static final int TUPLE_HEAP_BYTES = 160;
 
     private final Partitioning partitioning;
     private final BytesDictionary numbers = new BytesDictionary();
     private final List<StructLike> tuples = new ArrayList<>();
     private final ByteSink key = new ByteSink();
-    private final @Nullable FieldKeys[] spares;
+    private final @Nullable TransformKeys[] spares;
 
-    Partitions(Partitioning partitioning) {
+    PartitionIndex(Partitioning partitioning) {
         this.partitioning = partitioning;
-        this.spares = new FieldKeys[partitioning.fields().size()];
+        this.spares = new TransformKeys[partitioning.fields().size()];
     }
 
     /** The partition of each row. */
     int[] assign(RowBlock block) {
         List<Partitioning.Field> fields = partitioning.fields();
-        FieldKeys[] keys = new FieldKeys[fields.size()];
+        TransformKeys[] keys = new TransformKeys[fields.size()];
         for (int i = 0; i < keys.length; i++) {
             keys[i] = fields.get(i).transform().keys(block, spares[i]);
             spares[i] = keys[i].areNumbers() ? keys[i] : null;
@@ -42,8 +42,8 @@ final class Partitions {
         return partitions;
     }
 
-    private static boolean repeats(FieldKeys[] keys, int row) {
-        for (FieldKeys field : keys) {
+    private static boolean repeats(TransformKeys[] keys, int row) {
+        for (TransformKeys field : keys) {
             if (!field.repeatsAt(row)) {
                 return false;
             }
@@ -51,9 +51,9 @@ final class Partitions {
         return true;
     }
 
-    private int find(RowBlock block, FieldKeys[] keys, int row, int[] valueIndexes) {
+    private int find(RowBlock block, TransformKeys[] keys, int row, int[] valueIndexes) {
         key.resize(0);
-        for (FieldKeys field : keys) {
+        for (TransformKeys field : keys) {
             field.writeTo(row, key);
         }
         int partition = numbers.idOf(key.array(), 0, key.size(), Long.MAX_VALUE);
@@ -80,7 +80,7 @@ final class Partitions {
 
     long heapBytes() {
         long bytes = numbers.heapBytes() + numbers.plainBytes() + (long) TUPLE_HEAP_BYTES * tuples.size();
-        for (FieldKeys keys : spares) {
+        for (TransformKeys keys : spares) {
             bytes += keys == null ? 0 : keys.heapBytes();
         }
         return bytes;

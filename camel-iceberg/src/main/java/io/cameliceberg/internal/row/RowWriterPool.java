@@ -1,10 +1,9 @@
-package io.cameliceberg.internal.parquet;
+package io.cameliceberg.internal.row;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
-import io.cameliceberg.internal.row.RowWriter;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <K> stands for all that a writer was compiled from. It is hashed twice for each exchange
  */
-public final class WriterPool<K> {
+public final class RowWriterPool<K> {
     /** About what the field writers of one column take, with the schema and file layout that its key keeps alive. */
     private static final int COLUMN_BYTES = 1024;
 
@@ -33,7 +32,7 @@ public final class WriterPool<K> {
     @GuardedBy("this")
     private final Map<K, Deque<Idle>> idle = new LinkedHashMap<>(16, 0.75f, true);
 
-    public WriterPool(MemoryPool memory) {
+    public RowWriterPool(MemoryPool memory) {
         this.memory = memory;
     }
 

@@ -1,13 +1,13 @@
 package io.cameliceberg.internal.parquet;
 
 /** Parquet's mix of repeated runs and bit-packed groups of eight, in which levels and dictionary ids are stored. */
-final class HybridEncoding {
+final class RleHybridEncoding {
     private static final int GROUP = 8;
 
     /** The most that a header of one byte can count. */
     private static final int MAX_PACKED = 63 * GROUP;
 
-    private HybridEncoding() {}
+    private RleHybridEncoding() {}
 
     static int bitWidth(int maxValue) {
         return Integer.SIZE - Integer.numberOfLeadingZeros(maxValue);

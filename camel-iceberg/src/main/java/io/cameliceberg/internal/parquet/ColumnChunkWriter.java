@@ -15,7 +15,7 @@ import org.apache.parquet.io.api.Binary;
 import org.jspecify.annotations.Nullable;
 
 /** One column of a row group. It gathers a page's worth of rows, then encodes them at once. */
-final class ChunkWriter {
+final class ColumnChunkWriter {
     /** What Parquet's own writer calls dictionary encoding in V1 pages, and so what every reader knows. */
     @SuppressWarnings("deprecation")
     private static final Encoding DICTIONARY = Encoding.PLAIN_DICTIONARY;
@@ -26,7 +26,7 @@ final class ChunkWriter {
     private final Leaf leaf;
     private final ValueEncoder encoder;
     private final FileLimits limits;
-    private final PageScratch scratch;
+    private final PageBuffers scratch;
     private final ColumnChunkPageWriteStore store;
     private final PageWriter pages;
     private final Column page;
@@ -42,12 +42,12 @@ final class ChunkWriter {
     private int pageCount;
     private long boundsBytes;
 
-    ChunkWriter(
+    ColumnChunkWriter(
             Leaf leaf,
             ValueEncoder encoder,
             Column page,
             FileLimits limits,
-            PageScratch scratch,
+            PageBuffers scratch,
             ColumnChunkPageWriteStore store) {
         this.leaf = leaf;
         this.encoder = encoder;
@@ -123,13 +123,13 @@ final class ChunkWriter {
         int start = out.size();
         int count = page.entries();
         if (allEqual) {
-            HybridEncoding.writeRun(levels[0] & 0xFF, count, HybridEncoding.bitWidth(maxLevel), out);
+            RleHybridEncoding.writeRun(levels[0] & 0xFF, count, RleHybridEncoding.bitWidth(maxLevel), out);
         } else {
             int[] widened = scratch.ints(count);
             for (int i = 0; i < count; i++) {
                 widened[i] = levels[i] & 0xFF;
             }
-            HybridEncoding.write(widened, count, HybridEncoding.bitWidth(maxLevel), out);
+            RleHybridEncoding.write(widened, count, RleHybridEncoding.bitWidth(maxLevel), out);
         }
         ByteSink.setInt(out.array(), start - Integer.BYTES, out.size() - start);
     }
@@ -148,9 +148,9 @@ final class ChunkWriter {
             return null;
         }
         int start = out.size();
-        int bitWidth = HybridEncoding.bitWidth(dictionary.size() - 1);
+        int bitWidth = RleHybridEncoding.bitWidth(dictionary.size() - 1);
         out.write(bitWidth);
-        HybridEncoding.write(ids, page.valueCount(), bitWidth, out);
+        RleHybridEncoding.write(ids, page.valueCount(), bitWidth, out);
         if (pageCount == 0 && out.size() - start + dictionary.plainBytes() >= encoder.plainBytes(page)) {
             out.resize(start);
             return null;

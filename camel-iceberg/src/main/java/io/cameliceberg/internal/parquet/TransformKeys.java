@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A result that is a number is one long. A result that is bytes is a span, and the long is its head.
  */
-final class FieldKeys {
+final class TransformKeys {
     static final int HEAP_BYTES_PER_ROW = 1 + Long.BYTES + 2 * Integer.BYTES;
 
     private final boolean[] present;
@@ -18,7 +18,7 @@ final class FieldKeys {
     private final int[] ends;
 
     /** Every row starts as null. The data, which is null for numbers, is what the spans are in. */
-    FieldKeys(int rows, byte @Nullable [] data) {
+    TransformKeys(int rows, byte @Nullable [] data) {
         this.present = new boolean[rows];
         this.numbers = new long[rows];
         this.data = data;
@@ -27,9 +27,9 @@ final class FieldKeys {
     }
 
     /** Keys of numbers, in the arrays of others that are no longer needed if those will do. */
-    static FieldKeys ofNumbers(int rows, @Nullable FieldKeys spare) {
+    static TransformKeys ofNumbers(int rows, @Nullable TransformKeys spare) {
         if (spare == null || spare.present.length < rows) {
-            return new FieldKeys(spare == null ? rows : rows + rows / 8, null);
+            return new TransformKeys(spare == null ? rows : rows + rows / 8, null);
         }
         Arrays.fill(spare.present, 0, rows, false);
         Arrays.fill(spare.numbers, 0, rows, 0);
@@ -61,7 +61,7 @@ final class FieldKeys {
     }
 
     /** Compares two results that are not null. */
-    int compare(int row, FieldKeys other, int otherRow) {
+    int compare(int row, TransformKeys other, int otherRow) {
         int order = Long.compare(numbers[row], other.numbers[otherRow]);
         if (order != 0 || data == null) {
             return order;

@@ -1,8 +1,5 @@
-package io.cameliceberg.internal.parquet;
+package io.cameliceberg.internal.column;
 
-import io.cameliceberg.internal.column.BytesColumn;
-import io.cameliceberg.internal.column.Column;
-import io.cameliceberg.internal.column.NumberColumn;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -25,7 +22,7 @@ public final class StoredValues {
         return toIceberg(type, ((NumberColumn) column).values()[index]);
     }
 
-    static Object toIceberg(Type type, long value) {
+    public static Object toIceberg(Type type, long value) {
         return switch (type.typeId()) {
             case BOOLEAN -> Boolean.valueOf(value != 0);
             case INTEGER, DATE -> Integer.valueOf((int) value);

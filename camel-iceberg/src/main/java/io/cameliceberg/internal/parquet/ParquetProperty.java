@@ -6,7 +6,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A table's properties, read so that a bad one is reported by name. */
-record WriteProperties(String table, Map<String, String> values) {
+record ParquetProperty(String table, Map<String, String> values) {
     @Nullable
     String text(String key) {
         String value = values.get(key);

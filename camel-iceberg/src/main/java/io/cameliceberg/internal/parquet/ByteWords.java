@@ -6,13 +6,13 @@ import java.nio.ByteOrder;
 import org.apache.iceberg.types.Type;
 
 /** Reads byte strings eight bytes at a time. */
-final class Words {
+final class ByteWords {
     private static final VarHandle BIG_ENDIAN =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
 
     private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
-    private Words() {}
+    private ByteWords() {}
 
     static long at(byte[] data, int index) {
         return (long) BIG_ENDIAN.get(data, index);
