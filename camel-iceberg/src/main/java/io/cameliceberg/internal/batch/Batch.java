@@ -9,8 +9,7 @@ import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.Span;
 import io.cameliceberg.internal.operation.Effect;
-import io.cameliceberg.internal.operation.Piece;
-import io.cameliceberg.internal.operation.RowGroup;
+import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,11 +44,13 @@ public final class Batch {
             Duration keyWindow,
             UpkeepOptions upkeep,
             Delivery.Style style,
-            Effect effect) {
+            Effect effect,
+            @Nullable Object exchange) {
         boolean sharesCommitWith(Terms other) {
             return Objects.equals(tableUuid, other.tableUuid)
                     && commit.equals(other.commit)
-                    && effect.equals(other.effect);
+                    && effect.equals(other.effect)
+                    && Objects.equals(exchange, other.exchange);
         }
     }
 
@@ -111,13 +112,13 @@ public final class Batch {
             waiting.batch = this;
             submissions.add(waiting);
         }
-        TableBatch table = tables.computeIfAbsent(parcel.target().lane(), any -> new TableBatch(this, parcel, sink));
+        TableBatch table = tables.computeIfAbsent(parcel.target().lane(), any -> new TableBatch(this, parcel));
         // Before the rows, so that the sources hear of it if adding those fails.
         int acknowledgements = table.sources.add(parcel);
         for (Span span : parcel.spans()) {
             feeds.add(span.claim().lease().feed());
         }
-        for (Piece piece : parcel.pieces()) {
+        for (RowChunk piece : parcel.pieces()) {
             if (table.add(piece, parcel.submission(), waiting != null) > 0) {
                 pin(FILE_GROUP_BYTES);
             }
@@ -131,7 +132,7 @@ public final class Batch {
         }
         // Changes by key cannot go to files as they come, so their batch ends while the next one still has room.
         due |= parcel.delivery().endsBatch()
-                || (terms.effect().isKeyed() && inputBytes >= 2 * budget.batchBytes())
+                || (terms.effect().ordered() && inputBytes >= 2 * budget.batchBytes())
                 || (limits().isSet()
                         ? limits().areReachedBy(rows, inputBytes)
                         : Math.max(inputBytes, pinnedBytes) >= budget.batchBytes());
@@ -153,7 +154,7 @@ public final class Batch {
     /** Whether flushing frees its memory. If exchanges take that, only closing does. */
     boolean canStayOpenWhenFull() {
         return limits().isSet()
-                && !terms.effect().isKeyed()
+                && !terms.effect().ordered()
                 && submissions.isEmpty()
                 && pinnedBytes
                         <= FILE_GROUP_BYTES
@@ -208,7 +209,7 @@ public final class Batch {
     void end() {
         state = State.ENDED;
         pin(-pinnedBytes);
-        if (terms.effect().isKeyed()) {
+        if (terms.effect().ordered()) {
             abort();
         }
         if (alarm != null) {

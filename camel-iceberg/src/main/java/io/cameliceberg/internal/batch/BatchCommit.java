@@ -7,21 +7,16 @@ import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.commit.TableChange;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.ingest.PartialRows;
-import io.cameliceberg.internal.operation.ChangeGroup;
-import io.cameliceberg.internal.operation.Effect;
-import io.cameliceberg.internal.operation.RowGroup;
-import io.cameliceberg.internal.operation.upsert.MissingValues;
-import io.cameliceberg.internal.operation.upsert.Upsert;
+import io.cameliceberg.internal.operation.BatchSegment;
+import io.cameliceberg.internal.operation.MissingValues;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -54,10 +49,11 @@ final class BatchCommit {
                 rest.commit().forEach(batch -> refused.put(batch, fenced.get()));
                 break;
             } catch (IcebergException failure) {
-                if (!(failure.getCause() instanceof MissingValues missing) || !failure.isRowError()) {
+                MissingValues missing = MissingValues.in(failure);
+                if (missing == null) {
                     throw failure;
                 }
-                refused.putAll(PartialRows.refuse(missing.rows(), rest.batches));
+                refused.putAll(PartialRows.refuse(missing, rest.batches));
                 List<Batch> others = batches.stream()
                         .filter(batch -> !refused.containsKey(batch))
                         .toList();
@@ -74,7 +70,7 @@ final class BatchCommit {
     private Set<Batch> commit() {
         List<List<TableBatch.Entry>> tables = List.copyOf(byTable.values());
         // Fenced records are read again, so what landed without them would come before them, or only in part.
-        boolean fencesAll = tables.size() > 1 || terms.effect().isKeyed();
+        boolean fencesAll = tables.size() > 1 || terms.effect().ordered();
         List<AppendResult> results = TableHandle.commit(
                 terms.commit(), tables.stream().map(this::change).toList(), fencesAll);
         Set<Batch> fenced = new HashSet<>();
@@ -101,28 +97,12 @@ final class BatchCommit {
 
     private TableChange change(List<TableBatch.Entry> entries) {
         TableBatch table = entries.get(0).table();
-        Edit edit = terms.effect().isKeyed()
-                ? upsert(table, entries)
-                : Objects.requireNonNullElseGet(table.overwrite, () -> Edit.append(terms.commit()));
+        IdentityHashMap<Append, List<BatchSegment>> segments = new IdentityHashMap<>();
+        entries.forEach(entry -> segments.put(
+                entry.append(),
+                entry.groups().stream().map(group -> group.segment).toList()));
+        Edit edit = table.edits.edit(segments);
         return new TableChange(
                 table.lane.table, entries.stream().map(TableBatch.Entry::append).toList(), edit);
-    }
-
-    private Edit upsert(TableBatch table, List<TableBatch.Entry> entries) {
-        IdentityHashMap<Append, List<RowGroup>> groups = new IdentityHashMap<>();
-        entries.forEach(entry -> groups.put(entry.append(), entry.groups()));
-        return new Upsert(
-                table.lane.name,
-                appends -> appends.stream()
-                        .flatMap(append -> groups.getOrDefault(append, List.of()).stream())
-                        .flatMap(group -> ((ChangeGroup) group).runs().stream())
-                        .filter(run -> !run.isWithdrawn())
-                        .sorted(Comparator.comparingLong(ChangeGroup.Run::arrival))
-                        .map(ChangeGroup.Run::changes)
-                        .toList(),
-                terms.effect().kind() == Effect.Kind.CHANGE_BY_EQUALITY,
-                terms.commit(),
-                table.files,
-                new Upsert.Means(sink.keyIndex, sink.budget.shareOfCommit(), sink.budget.batchBytes()));
     }
 }

@@ -74,7 +74,7 @@ final class BatchScheduler {
         if (batch.state != State.OPEN) {
             return;
         }
-        boolean keyed = batch.terms.effect().isKeyed();
+        boolean keyed = batch.terms.effect().ordered();
         for (Batch each : keyed || !batch.limits().isSet() ? open() : List.of(batch)) {
             if (each.terms.sharesCommitWith(batch.terms)
                     && (keyed || each.limits().isSet() == batch.limits().isSet())) {
@@ -89,13 +89,13 @@ final class BatchScheduler {
 
     /** Closes the batches that the rows of such a batch must not overtake, since the order decides what is left. */
     boolean closeAheadOf(Batch.Terms terms) {
-        if (terms.effect().kind() == Effect.Kind.APPEND && (open.isEmpty() || find(terms) != null)) {
+        if (terms.effect().equals(Effect.APPEND) && (open.isEmpty() || find(terms) != null)) {
             return false;
         }
         List<Batch> ahead = open.stream()
-                .filter(batch -> terms.effect().kind() != Effect.Kind.APPEND
+                .filter(batch -> !terms.effect().equals(Effect.APPEND)
                         ? !batch.terms.sharesCommitWith(terms)
-                        : batch.terms.effect().isKeyed())
+                        : batch.terms.effect().ordered())
                 .filter(batch ->
                         batch.terms.commit().branch().equals(terms.commit().branch()))
                 .toList();
@@ -105,7 +105,7 @@ final class BatchScheduler {
 
     /** Whether an open batch is to close now. One with no limits closes as soon as nothing is ahead of it. */
     boolean mayClose(Batch batch) {
-        if (batch.terms.effect().kind() == Effect.Kind.OVERWRITE) {
+        if (batch.terms.effect().exclusive()) {
             return true;
         }
         if (!batch.limits().isSet()) {
@@ -129,7 +129,7 @@ final class BatchScheduler {
             // Those that closed before the lag showed must not wait for a commit each few.
             boolean waits =
                     writing >= most || (position++ >= most && !(batch.limits().isSet() && lags()));
-            if (waits && !batch.terms.effect().isKeyed() && !batch.wave.equals(wave)) {
+            if (waits && !batch.terms.effect().ordered() && !batch.wave.equals(wave)) {
                 break;
             }
             wave = batch.wave;

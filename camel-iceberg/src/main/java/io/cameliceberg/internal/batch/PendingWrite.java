@@ -1,20 +1,17 @@
 package io.cameliceberg.internal.batch;
 
-import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.ingest.Target;
 import io.cameliceberg.internal.offsets.Span;
-import io.cameliceberg.internal.operation.Piece;
+import io.cameliceberg.internal.operation.RowChunk;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The rows of one exchange for one table, wholly read and checked, on their way into a batch.
  *
- * @param overwrite null unless they take the place of others
  */
 public record PendingWrite(
         Target target,
@@ -22,16 +19,15 @@ public record PendingWrite(
         WriteHandle submission,
         Delivery delivery,
         List<Span> spans,
-        long inputBytes,
-        @Nullable Edit overwrite) {
+        long inputBytes) {
 
     /** The lane of its batch, which with {@code atomicTables} is not that of its table. */
     public TableWriter lane() {
         return target.queue();
     }
 
-    List<Piece> pieces() {
-        return target.rows.pieces();
+    List<RowChunk> pieces() {
+        return target.prepared.chunks();
     }
 
     /** Those of one lane go in at once, so that no batch closes between them. */

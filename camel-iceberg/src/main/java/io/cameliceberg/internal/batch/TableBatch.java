@@ -1,20 +1,13 @@
 package io.cameliceberg.internal.batch;
 
 import io.cameliceberg.internal.commit.Append;
-import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.commit.IdempotencyKey;
 import io.cameliceberg.internal.commit.MarkUpdate;
 import io.cameliceberg.internal.offsets.BatchSources;
 import io.cameliceberg.internal.offsets.TablePositions;
-import io.cameliceberg.internal.operation.ChangeGroup;
-import io.cameliceberg.internal.operation.FileGroup;
-import io.cameliceberg.internal.operation.Piece;
-import io.cameliceberg.internal.operation.RowGroup;
-import io.cameliceberg.internal.operation.Shape;
-import io.cameliceberg.internal.parquet.WriteOptions;
-import io.cameliceberg.internal.runtime.ComponentRuntime;
+import io.cameliceberg.internal.operation.EditFactory;
+import io.cameliceberg.internal.operation.RowChunk;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,14 +33,13 @@ final class TableBatch {
             @Nullable String key) {}
 
     final TableWriter lane;
-    final WriteOptions files;
-    final @Nullable Edit overwrite;
+    final EditFactory edits;
     final BatchSources sources = new BatchSources();
     final TablePositions.Moves positions = new TablePositions.Moves();
 
     private final Batch batch;
-    private final ComponentRuntime sink;
-    private final Map<Shape, RowGroup> shared = new HashMap<>(2);
+
+    private final List<RowGroup> shared = new ArrayList<>(2);
     private final Map<Unit, List<RowGroup>> units = new LinkedHashMap<>(2);
     private final MarkUpdate.Collector marks = new MarkUpdate.Collector();
     /** Those with rows of source files, whose marks must wait, since a timeout may take the rows back. */
@@ -55,36 +47,35 @@ final class TableBatch {
 
     private final List<Entry> written = new ArrayList<>();
 
-    TableBatch(Batch batch, PendingWrite first, ComponentRuntime sink) {
+    TableBatch(Batch batch, PendingWrite first) {
         this.batch = batch;
-        this.sink = sink;
+
         this.lane = first.target().lane();
-        this.files = first.target().files();
-        this.overwrite = first.overwrite();
+        this.edits = first.target().prepared.edits();
     }
 
     /** Returns how many groups it has begun for the piece. */
-    int add(Piece piece, WriteHandle submission, boolean waits) {
+    int add(RowChunk piece, WriteHandle submission, boolean waits) {
         // Rows with a key share nothing, since the commit may find that they must be left out. Nor do changes that a
         // timeout may take back.
-        boolean shares = piece.key() == null
-                && (piece instanceof Piece.Buffered
-                        || (piece instanceof Piece.Changed
-                                && (!waits || batch.terms.timeout().isZero())));
-        RowGroup group = shares ? shared.get(piece.shape()) : null;
+        boolean shares = piece.canShareSegment(waits && !batch.terms.timeout().isZero());
+        RowGroup group = shares
+                ? shared.stream()
+                        .filter(each -> each.segment.accepts(piece))
+                        .findAny()
+                        .orElse(null)
+                : null;
         int begun = group == null ? 1 : 0;
         if (group == null) {
-            Shape shape = piece.shape();
-            group = piece instanceof Piece.Changed
-                    ? new ChangeGroup(shape, lane.arrivals, sink.budget)
-                    : new FileGroup(shape, sink.budget, sink.workers.files);
-            Unit unit = new Unit(shape.tableUuid(), piece.key() == null ? null : submission, piece.key());
+            group = new RowGroup(piece);
+            Unit unit = new Unit(
+                    piece.tableUuid(), piece.idempotencyKey() == null ? null : submission, piece.idempotencyKey());
             units.computeIfAbsent(unit, any -> new ArrayList<>()).add(group);
             if (shares) {
-                shared.put(shape, group);
+                shared.add(group);
             }
         }
-        group.add(waits ? submission : null, piece);
+        group.add(waits ? submission : null, piece, ++lane.arrivals);
         if (!waits) {
             marks.add(submission.fileParts, batch.terms.keyWindow());
         } else if (!submission.fileParts.isEmpty()) {
@@ -110,11 +101,9 @@ final class TableBatch {
             List<RowGroup> groups =
                     all.stream().filter(group -> !group.isWithdrawn()).toList();
             List<DataFile> dataFiles = new ArrayList<>();
-            groups.forEach(group -> dataFiles.addAll(group.finish()));
-            List<Schema> schemas = groups.stream()
-                    .map(group -> group.shape.schema())
-                    .distinct()
-                    .toList();
+            groups.forEach(group -> dataFiles.addAll(group.segment.finish()));
+            List<Schema> schemas =
+                    groups.stream().map(group -> group.schema).distinct().toList();
             if (!groups.isEmpty()) {
                 IdempotencyKey key =
                         unit.key() == null ? null : new IdempotencyKey(unit.key(), batch.terms.keyWindow());

@@ -7,7 +7,6 @@ import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.ingest.Delivery;
-import io.cameliceberg.internal.operation.ChangeGroup;
 import io.cameliceberg.internal.operation.Shape;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
@@ -28,7 +27,7 @@ public final class TableWriter {
 
     public final String name;
     public final TableHandle table;
-    final ChangeGroup.Arrivals arrivals = new ChangeGroup.Arrivals();
+    long arrivals;
     /** When the catalog was last asked for the table, as {@link System#nanoTime} counts. */
     public volatile long lastAsked;
 

@@ -1,12 +1,13 @@
 package io.cameliceberg.internal.batch;
 
 import io.cameliceberg.internal.commit.PartRows;
+import io.cameliceberg.internal.operation.RowOwner;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** An exchange that waits for its rows in one table, from when they enter a lane until their outcome is known. */
-public final class WriteHandle {
+public final class WriteHandle implements RowOwner {
     /** Completed on a reply thread, never on a lane's. */
     public final CompletableFuture<TableResult> outcome = new CompletableFuture<>();
 
@@ -28,4 +29,9 @@ public final class WriteHandle {
 
     /** Its rows that went to the dead letters during the commit. They are still counted in {@link #landing}. */
     public int lateLetters;
+
+    @Override
+    public boolean isCancelled() {
+        return withdrawn;
+    }
 }

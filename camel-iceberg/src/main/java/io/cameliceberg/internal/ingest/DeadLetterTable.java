@@ -8,7 +8,8 @@ import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.SpooledRow;
-import io.cameliceberg.internal.operation.WriteMode;
+import io.cameliceberg.internal.offsets.OffsetRules;
+import io.cameliceberg.internal.operation.append.AppendOperation;
 import io.cameliceberg.internal.row.NumberFormat;
 import io.cameliceberg.internal.row.TimeFormats;
 import io.cameliceberg.internal.row.ValueOptions;
@@ -72,7 +73,9 @@ public final class DeadLetterTable {
                         Duration.ZERO,
                         of.idempotencyWindow(),
                         of.upkeep(),
-                        WriteMode.APPEND));
+                        AppendOperation.INSTANCE,
+                        false,
+                        new OffsetRules(false, false)));
         this.largestPayload = Math.max(COMMIT_BYTES, sink.maxBufferBytes() / 4);
     }
 

@@ -13,12 +13,10 @@ import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
 import io.cameliceberg.internal.format.registry.SchemaId;
 import io.cameliceberg.internal.format.registry.SchemaRegistry;
-import io.cameliceberg.internal.operation.Shape;
-import io.cameliceberg.internal.operation.upsert.ChangeReader;
-import io.cameliceberg.internal.operation.upsert.ChangeRules;
+import io.cameliceberg.internal.operation.IncomingMessage;
+import io.cameliceberg.internal.operation.OperationContext;
+import io.cameliceberg.internal.operation.OperationResources;
 import io.cameliceberg.internal.row.NullValues;
-import io.cameliceberg.internal.row.RowWriter;
-import io.cameliceberg.internal.row.TextRules;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -43,6 +41,7 @@ public final class Destination {
     private final @Nullable SchemaRegistry registry;
     private final @Nullable TableIdentifier fixedTable;
     private final DebeziumEnvelopes envelopes;
+    final OperationContext context;
     private volatile boolean hasTransactions;
     /** For each table that counts, {@link #KEPT} or the number of exchanges that may be about to create it. */
     private final Map<TableIdentifier, Integer> tables = new HashMap<>();
@@ -50,28 +49,20 @@ public final class Destination {
     public Destination(ComponentRuntime sink, WriteSettings settings) {
         this.sink = sink;
         this.settings = settings;
+        this.context = new OperationContext(
+                new OperationResources(sink.budget, sink.writers, sink.workers.files, sink.keyIndex),
+                settings.values(),
+                settings.tables().declared(),
+                settings.tables().strict(),
+                settings.tables().evolves(),
+                settings.files(),
+                settings.commit());
         this.envelopes = new DebeziumEnvelopes(settings.limits());
         this.nullValues = new NullValues(settings.values());
         this.registry = settings.registry() == null
                 ? null
                 : new SchemaRegistry(settings.registry(), settings.names().toString());
         this.fixedTable = settings.names().isRouted() ? null : settings.names().resolve(List.of(), null);
-    }
-
-    /** Both parts compare by identity. */
-    public record WriterKey(Shape shape, Destination destination) {}
-
-    public RowWriter takeWriter(Shape shape) {
-        return sink.writers.take(
-                new WriterKey(shape, this),
-                () -> new RowWriter(
-                        shape.schema(),
-                        settings.values(),
-                        new TextRules(settings.tables().declared(), shape.managed)));
-    }
-
-    public void giveWriter(Shape shape, RowWriter writer) {
-        sink.writers.give(new WriterKey(shape, this), writer);
     }
 
     public WriteSettings settings() {
@@ -101,13 +92,13 @@ public final class Destination {
                         request.deadline(),
                         time -> sink.listener.blocked(settings.names().toString(), time));
             }
-            ChangeRules changes = settings.mode().changes();
+
             Input input = new Input(
                     request.messages(),
                     body,
                     nullValues,
                     new TableRouter(settings.names(), fixedTable),
-                    changes == null ? null : new ChangeReader(changes, envelopes));
+                    settings.operation().newChangeReader());
             reading.set(input);
             long rejected;
             try (Ingest ingest = new Ingest(sink, this, input, request)) {
@@ -150,13 +141,13 @@ public final class Destination {
         return new Size(rows, body instanceof byte[] whole ? whole.length : bytes);
     }
 
-    public List<String> namesInKey(Message message, Deadline deadline) {
-        return envelopes.keyNames(message.details().messageKey(), formats(() -> message, true, deadline));
+    public List<String> namesInKey(IncomingMessage message, Deadline deadline) {
+        return envelopes.keyNames(message.messageKey(), formats(() -> message, true, deadline));
     }
 
     /** Only a connection shows whether a catalog can do what {@code atomicTables} asks. */
     void checkCatalog(CatalogClient client, Deadline deadline) {
-        if (settings.mode().atomic() && !hasTransactions) {
+        if (settings.atomic() && !hasTransactions) {
             if (!deadline.call(client::commitsSeveralTables, sink.workers.replies)) {
                 throw new IcebergException(
                         ErrorCode.INVALID_OPTION,
@@ -168,7 +159,7 @@ public final class Destination {
     }
 
     private PayloadFormat.@Nullable Lookup formats(
-            Supplier<@Nullable Message> reading, boolean ofKeys, Deadline deadline) {
+            Supplier<@Nullable IncomingMessage> reading, boolean ofKeys, Deadline deadline) {
         SchemaRegistry schemas = registry;
         if (schemas == null) {
             return null;

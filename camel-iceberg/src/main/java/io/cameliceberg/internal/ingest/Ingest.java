@@ -9,13 +9,12 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
-import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.offsets.FileProgress;
 import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import io.cameliceberg.internal.operation.overwrite.OverwriteRules;
+import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.row.SchemaProposer;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.io.IOException;
@@ -38,7 +37,7 @@ final class Ingest implements AutoCloseable {
 
     private final ComponentRuntime sink;
     private final TablePattern names;
-    private final @Nullable OverwriteRules overwrite;
+    private final WriteOperation operation;
     private final Input input;
     private final @Nullable DeadLetters letters;
     private final Outcomes outcomes;
@@ -50,8 +49,7 @@ final class Ingest implements AutoCloseable {
     private final Targets targets;
     private final MemoryShare memory;
     private final WriteSettings settings;
-    private final WriteRequest request;
-    private @Nullable PartialRows partialRows;
+
     private long inputBytes;
     private long nextCheck = CHECK_BYTES;
     private long lastProgress;
@@ -62,9 +60,9 @@ final class Ingest implements AutoCloseable {
     Ingest(ComponentRuntime sink, Destination destination, Input input, WriteRequest request) {
         this.sink = sink;
         this.names = destination.settings().names();
-        this.overwrite = destination.settings().mode().overwrite();
+        this.operation = destination.settings().operation();
         this.settings = destination.settings();
-        this.request = request;
+
         this.input = input;
         this.letters = request.letters();
         this.outcomes = request.outcomes();
@@ -74,7 +72,7 @@ final class Ingest implements AutoCloseable {
         this.purpose = request.purpose();
         // Taken before any row is read, so that they cover a record that is given up meanwhile.
         this.ranges = OffsetRange.of(delivery.records());
-        this.targets = new Targets(sink, destination, delivery, deadline);
+        this.targets = new Targets(sink, destination, delivery, deadline, new PartialRows(sink, request));
         this.memory = sink.budget.share(MemoryPart.READING);
     }
 
@@ -96,11 +94,11 @@ final class Ingest implements AutoCloseable {
             }
         }
         if (targets.all().isEmpty() && !redelivered) {
-            if (rejected == 0 && settings.tables().creates() && (overwrite == null || overwrite.allowsEmpty())) {
+            if (rejected == 0 && settings.tables().creates() && operation.allowsEmptyBody()) {
                 copyEmptyTable();
             }
-            if (overwrite != null) {
-                overwriteWithNothing(overwrite);
+            if (operation.overwrites()) {
+                overwriteWithNothing();
             }
         }
         if (letters != null) {
@@ -126,8 +124,8 @@ final class Ingest implements AutoCloseable {
         }
     }
 
-    private void overwriteWithNothing(OverwriteRules rules) {
-        if (!rules.allowsEmpty()) {
+    private void overwriteWithNothing() {
+        if (!operation.allowsEmptyBody()) {
             throw new IcebergException(
                     ErrorCode.INVALID_ROW,
                     "Cannot overwrite " + names + ": the body has no rows. If the stored ones are to go all the same,"
@@ -170,8 +168,7 @@ final class Ingest implements AutoCloseable {
             if (row.change.action() == RowChange.Action.TRUNCATE) {
                 checkHasOrder(row.message.record());
             }
-            UnloggedFields omitted = row.change.omitted();
-            row.partial = omitted == null ? null : partialRows().admit(row, omitted, target);
+            target.rows.rules().checkRow(row);
             if (target.write(row)) {
                 return;
             }
@@ -198,13 +195,6 @@ final class Ingest implements AutoCloseable {
                             + " Give the topic one partition, or have the connector skip truncates. To get past this"
                             + " one, set dead letters.");
         }
-    }
-
-    private PartialRows partialRows() {
-        if (partialRows == null) {
-            partialRows = new PartialRows(sink, settings, request);
-        }
-        return partialRows;
     }
 
     /** Gives the table the schema that the first rows need. They are then read again, starting with the same one. */
@@ -338,7 +328,7 @@ final class Ingest implements AutoCloseable {
         }
         // Rows that were read ahead count, but flushing would not free them.
         if (!memory.hold(rows + input.heapBytes()) && input.heapBytes() < rows) {
-            targets.all().forEach(target -> target.rows.release());
+            targets.all().forEach(target -> target.rows.spill());
             memory.hold(input.heapBytes());
         }
     }

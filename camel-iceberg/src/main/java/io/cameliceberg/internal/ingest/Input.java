@@ -6,7 +6,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import io.cameliceberg.internal.operation.upsert.ChangeReader;
+import io.cameliceberg.internal.operation.ChangeReader;
 import io.cameliceberg.internal.row.NullValues;
 import io.cameliceberg.internal.row.SchemaProposer;
 import java.io.IOException;
@@ -23,7 +23,7 @@ final class Input {
     private final BodyReader body;
     private final NullValues nullValues;
     private final TableRouter router;
-    private final @Nullable ChangeReader changes;
+    private final ChangeReader changes;
     private final Deque<InputRow> ahead = new ArrayDeque<>(0);
     private long aheadSize;
     private long aheadHeap;
@@ -38,7 +38,7 @@ final class Input {
             BodyReader body,
             NullValues nullValues,
             TableRouter router,
-            @Nullable ChangeReader changes) {
+            ChangeReader changes) {
         this.changes = changes;
         this.messages = messages;
         this.body = body;
@@ -102,10 +102,8 @@ final class Input {
             if (message != null && row != null) {
                 rows++;
                 SourceTable.describe(row, message.details().sourceTable());
-                RowChange change =
-                        changes == null || row.fault() != null ? RowChange.UPSERT : unwrap(row, message, changes);
+                RowChange change = row.fault() != null ? RowChange.UPSERT : unwrap(row, message, changes);
                 if (change != null
-                        && (changes == null || !changes.isTombstone(row))
                         && (row.fault() != null
                                 || nullValues.apply(row.tokens())
                                 || change.action() == RowChange.Action.TRUNCATE)) {
@@ -125,7 +123,7 @@ final class Input {
 
     private static @Nullable RowChange unwrap(Row row, Message of, ChangeReader reader) {
         try {
-            return reader.unwrap(row, of.details()::headers);
+            return reader.unwrap(row, of);
         } catch (RowFault fault) {
             row.reject(fault);
             return RowChange.UPSERT;
@@ -148,9 +146,7 @@ final class Input {
                 of.addedFields().forEach(row::addField);
             }
             input.table = router.of(row.tokens());
-            if (changes != null) {
-                input.change = changes.complete(row, change);
-            }
+            input.change = changes.complete(row, change);
         } catch (RowFault fault) {
             row.reject(fault);
         }

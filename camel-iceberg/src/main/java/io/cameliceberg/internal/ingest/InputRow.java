@@ -2,12 +2,12 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.cdc.RowChange;
-import io.cameliceberg.internal.operation.upsert.PartialRow;
+import io.cameliceberg.internal.operation.IncomingRow;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** A row with its place in the exchange. Reused, like its row, unless it has been read ahead. */
-public final class InputRow {
+public final class InputRow implements IncomingRow {
     public final Row row;
     public Message message;
     /** Counted from 1, over all the exchange's messages. */
@@ -23,8 +23,25 @@ public final class InputRow {
     /** What it does to the stored row of its key, where rows have keys. */
     public RowChange change = RowChange.UPSERT;
 
-    /** Set just before it is written, if it needs values of the stored row. */
-    public @Nullable PartialRow partial;
+    @Override
+    public Row row() {
+        return row;
+    }
+
+    @Override
+    public RowChange change() {
+        return change;
+    }
+
+    @Override
+    public long number() {
+        return number;
+    }
+
+    @Override
+    public Message message() {
+        return message;
+    }
 
     InputRow(Row row, Message message) {
         this.row = row;

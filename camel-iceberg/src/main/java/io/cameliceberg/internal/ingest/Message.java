@@ -5,6 +5,7 @@ import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.syntax.Partitioning;
 import java.util.List;
 import java.util.Map;
@@ -22,11 +23,36 @@ public record Message(
         Map<String, @Nullable Object> addedFields,
         Details details,
         @Nullable String idempotencyKey,
-        @Nullable SourceRecord record) {
+        @Nullable SourceRecord record)
+        implements IncomingMessage {
+    @Override
+    public List<List<String>> keys() {
+        return details.keys();
+    }
+
+    @Override
+    public Map<String, Object> headers() {
+        return details.headers();
+    }
+
+    @Override
+    public Partitioning partitioning() {
+        return details.partitioning();
+    }
+
+    @Override
+    public Object origin() {
+        return details.origin();
+    }
+
+    @Override
+    public @Nullable Object messageKey() {
+        return details.messageKey();
+    }
 
     /** The Kafka topic that it came from, if it did. Its record tells that without making an exchange. */
-    @Nullable
-    String topic() {
+    @Override
+    public @Nullable String topic() {
         return record == null ? details.topic() : record.lease().topic();
     }
 

@@ -71,7 +71,7 @@ public final class Staging {
 
     private void add(PendingWrite parcel) {
         if (!waiting.isEmpty()) {
-            parcel.target().rows.setAside();
+            parcel.target().prepared.detach();
         }
         waiting.add(parcel);
         empty = false;
@@ -79,7 +79,7 @@ public final class Staging {
     }
 
     private void count(PendingWrite parcel) {
-        long size = PARCEL_BYTES + parcel.target().rows.heapBytes();
+        long size = PARCEL_BYTES + parcel.target().prepared.heapBytes();
         List<SourceConsumer> counted = new ArrayList<>(1);
         for (Span span : parcel.spans()) {
             SourceConsumer feed = span.claim().lease().feed();
@@ -190,7 +190,7 @@ public final class Staging {
 
     private static boolean isBlocked(PendingWrite parcel, Map<PartitionTracker, Long> blockedFrom) {
         // Changes by key wait for earlier records in any case, since the last to arrive wins.
-        if (!parcel.delivery().style().exactlyOnce() && !parcel.terms().effect().isKeyed()) {
+        if (!parcel.delivery().style().exactlyOnce() && !parcel.terms().effect().ordered()) {
             return parcel.delivery().records().stream().anyMatch(SourceRecord::isInRoute);
         }
         for (Span span : parcel.spans()) {

@@ -50,7 +50,10 @@ public final class TableView {
     private final WriteSettings settings;
     private final Deadline deadline;
     private final Executor elsewhere;
-    private @Nullable TableVersion version;
+
+    @Nullable
+    TableVersion version;
+
     private @Nullable Shape shape;
     /** Whether the catalog has been asked since the exchange began. */
     private boolean fresh;

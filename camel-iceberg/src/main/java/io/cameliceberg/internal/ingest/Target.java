@@ -8,7 +8,7 @@ import io.cameliceberg.internal.batch.TableResult;
 import io.cameliceberg.internal.batch.TableWriter;
 import io.cameliceberg.internal.batch.TableWriters;
 import io.cameliceberg.internal.batch.WriteHandle;
-import io.cameliceberg.internal.commit.Edit;
+import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.SourceTable;
@@ -22,29 +22,34 @@ import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.offsets.Span;
 import io.cameliceberg.internal.offsets.TablePositions;
 import io.cameliceberg.internal.operation.Effect;
-import io.cameliceberg.internal.operation.Overwriting;
-import io.cameliceberg.internal.operation.PendingRows;
-import io.cameliceberg.internal.operation.Piece;
+import io.cameliceberg.internal.operation.IncomingMessage;
+import io.cameliceberg.internal.operation.LateRowHandler;
+import io.cameliceberg.internal.operation.PreparedRows;
+import io.cameliceberg.internal.operation.RowChunk;
+import io.cameliceberg.internal.operation.RowSink;
 import io.cameliceberg.internal.operation.Shape;
-import io.cameliceberg.internal.operation.TableChanges;
-import io.cameliceberg.internal.operation.TableKeys;
-import io.cameliceberg.internal.operation.TableRows;
-import io.cameliceberg.internal.operation.WriteMode;
-import io.cameliceberg.internal.operation.overwrite.Replacement;
+import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
+import io.cameliceberg.internal.table.TableDefinition;
+import io.cameliceberg.internal.table.TableVersion;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** One table of one exchange: its lane, the exchange's view of it, and the rows for it. */
-public final class Target {
+public final class Target implements WriteTarget {
     final TableIdentifier id;
     final TableView view;
-    public final PendingRows rows;
+    public final RowSink rows;
+    public PreparedRows prepared = new PreparedRows(Effect.APPEND, List.of(), segments -> {
+        throw new IllegalStateException();
+    });
+    boolean hasRows;
     public final TablePositions positions;
     final FileProgress sourceFiles;
 
@@ -56,8 +61,10 @@ public final class Target {
     /** Where its batches wait: the table's own lane, or one for all the tables of an atomic endpoint. */
     private final TableWriters.LaneUse queue;
 
-    private final @Nullable TableKeys keys;
-    private final @Nullable Overwriting overwriting;
+    private final TableDefinition definition;
+    private final Destination destination;
+    private final Deadline deadline;
+    private final PartialRows late;
     private @Nullable String lastKey;
     private boolean lastKeyLanded;
     private boolean skippedDuplicates;
@@ -67,38 +74,81 @@ public final class Target {
     private @Nullable Cursor lastCursor;
     private @Nullable PartitionTracker lastLease;
 
-    Target(ComponentRuntime sink, Destination destination, TableIdentifier id, Delivery delivery, Deadline deadline) {
+    Target(
+            ComponentRuntime sink,
+            Destination destination,
+            TableIdentifier id,
+            Delivery delivery,
+            Deadline deadline,
+            PartialRows late) {
+        this.late = late;
+        this.destination = destination;
+        this.deadline = deadline;
         this.delivery = delivery;
         this.id = id;
         this.sink = sink;
         this.settings = destination.settings();
         this.loan = sink.lanes.borrow(settings.catalog(), id);
-        WriteMode mode = settings.mode();
-        this.queue = mode.atomic() && settings.names().isRouted()
+
+        this.queue = settings.atomic() && settings.names().isRouted()
                 ? sink.lanes.borrow(
                         settings.catalog(), TableIdentifier.of(settings.names().toString()))
                 : loan;
-        this.overwriting = mode.overwrite() == null ? null : new Overwriting(loan.lane, mode.overwrite(), settings);
-        Replacement replacement = overwriting == null ? null : overwriting.replacement;
-        this.view = new TableView(
-                loan.lane,
-                replacement == null ? loan.lane.table : replacement,
-                settings,
-                deadline,
-                sink.workers.replies);
+        this.definition = settings.operation().definitionOf(loan.lane.table);
+        this.view = new TableView(loan.lane, definition, settings, deadline, sink.workers.replies);
         this.positions = new TablePositions(id, settings, delivery, view);
         this.sourceFiles = new FileProgress(loan.lane, settings, this::refreshTable);
-        this.keys = mode.changes() == null
-                ? null
-                : new TableKeys(loan.lane.name, destination, mode.changes(), view, deadline);
-        this.rows = keys == null
-                ? new TableRows(sink, destination, deadline, overwriting)
-                : new TableChanges(sink, destination, keys);
+        this.rows = settings.operation().open(destination.context, this);
+    }
+
+    @Override
+    public TableHandle handle() {
+        return loan.lane.table;
+    }
+
+    @Override
+    public TableDefinition definition() {
+        return definition;
+    }
+
+    @Override
+    public @Nullable TableVersion version() {
+        return view.version;
+    }
+
+    @Override
+    public @Nullable Shape shape() {
+        return view.shape();
+    }
+
+    @Override
+    public boolean refresh() {
+        return view.refresh();
+    }
+
+    @Override
+    public List<String> namesInKey(IncomingMessage message) {
+        return destination.namesInKey(message, deadline);
+    }
+
+    @Override
+    public LateRowHandler lateRows() {
+        return late;
+    }
+
+    @Override
+    public void await(CompletableFuture<?> writes) {
+        try {
+            deadline.await(writes);
+        } catch (IcebergException failure) {
+            sink.listener.requestFailed(name(), failure);
+            throw failure;
+        }
     }
 
     /** The view of a table that is being replaced shows only its replacement. */
     private void refreshTable() {
-        if (overwriting != null && overwriting.replacement != null) {
+        if (!definition.equals(loan.lane.table)) {
             loan.lane.table.refresh();
         } else {
             view.refresh();
@@ -126,9 +176,7 @@ public final class Target {
 
     /** As {@link #has}, and counts the message if so. */
     boolean skips(Message message) {
-        if (overwriting != null) {
-            overwriting.admit(message);
-        }
+        rows.rules().checkMessage(message);
         if (!has(message)) {
             return false;
         }
@@ -198,6 +246,7 @@ public final class Target {
                 if (!behind && rows.add(input, shape, mayAddFields) == null) {
                     inputBytes += input.row.size();
                     sourceFiles.written(input);
+                    hasRows = true;
                     return true;
                 }
                 if (!view.refresh()) {
@@ -213,15 +262,16 @@ public final class Target {
 
     /** Those of the first rows that have a say in the schema. It may reject some of the others. */
     List<InputRow> deciding(List<InputRow> firstRows) {
-        return keys == null ? firstRows : keys.deciding(firstRows);
+        return rows.rules()
+                .rowsForSchema(
+                        firstRows,
+                        puts -> view.propose(puts.stream().map(put -> put.row).toList(), puts.get(0).message, true)
+                                .schema());
     }
 
     /** The schema to commit for what the first rows need. */
     Schema complete(Schema proposed, Message first) {
-        if (overwriting != null && view.shape() == null) {
-            overwriting.checkNewTable(proposed, first.details().partitioning());
-        }
-        return keys == null ? proposed : keys.complete(proposed, first);
+        return rows.rules().completeSchema(proposed, first);
     }
 
     /** Creates the table, if it is missing, for a read that found no rows. */
@@ -237,28 +287,26 @@ public final class Target {
 
     /** Lets an overwrite remove rows although it adds none. */
     void overwriteWithNothing(Message message) {
-        if (skips(message) || overwriting == null || !(rows instanceof TableRows none)) {
+        if (skips(message)) {
             return;
         }
         Schema schema = view.shape() == null ? view.schemaWithoutRows() : null;
         if (schema != null) {
-            overwriting.checkNewTable(schema, message.details().partitioning());
-            view.commit(schema, message);
+            view.commit(complete(schema, message), message);
         }
         Shape shape = view.shape();
         if (shape != null) {
-            overwriting.checkTable(shape.schema(), shape.spec);
-            none.addNoRows(shape, message.idempotencyKey());
+            rows.rules().acceptEmptyBody(shape, message);
         }
     }
 
     /** Ends the reading. This can fail, so it is done for every table before any is submitted. */
     void finish(List<OffsetRange> ranges) {
         sourceFiles.checkUnchanged();
-        rows.finish();
-        List<Piece> pieces = rows.pieces();
-        for (Piece piece : pieces) {
-            if (!Objects.equals(piece.shape().tableUuid(), pieces.get(0).shape().tableUuid())) {
+        prepared = rows.finish();
+        List<RowChunk> pieces = prepared.chunks();
+        for (RowChunk piece : pieces) {
+            if (!Objects.equals(piece.tableUuid(), pieces.get(0).tableUuid())) {
                 throw new IcebergException(
                         ErrorCode.COMMIT_CONFLICT,
                         "Cannot write to " + id + ": it was dropped and created again while the body was read.");
@@ -267,11 +315,10 @@ public final class Target {
         if (positions.areStored() && !pieces.isEmpty()) {
             positions.finish();
         } else if (delivery.style().exactlyOnce() && !pieces.isEmpty()) {
-            String tableUuid = pieces.get(0).shape().tableUuid();
+            String tableUuid = pieces.get(0).tableUuid();
             ranges.forEach(range -> cursor(range.lease()).setTableUuid(tableUuid));
         } else if (!delivery.style().exactlyOnce()) {
-            ranges.forEach(range -> DataLoss.checkGapOnce(
-                    range.lease(), loan.lane.name, settings.mode().offsets()));
+            ranges.forEach(range -> DataLoss.checkGapOnce(range.lease(), loan.lane.name, settings.offsets()));
         }
     }
 
@@ -281,7 +328,7 @@ public final class Target {
         if (skipped > 0) {
             sink.listener.replaysSkipped(loan.lane.name, skipped);
         }
-        List<Piece> pieces = rows.pieces();
+        List<RowChunk> pieces = prepared.chunks();
         WriteHandle submission = new WriteHandle();
         submission.fileParts = sourceFiles.written();
         if (pieces.isEmpty()) {
@@ -294,23 +341,24 @@ public final class Target {
         }
         if (!delivery.style().waits()) {
             long count = 0;
-            for (Piece piece : pieces) {
+            for (RowChunk piece : pieces) {
                 count += piece.rows();
             }
             submission.outcome.complete(new TableResult(null, count, false));
         }
         outcomes.add(loan.lane.name, queue.lane, submission);
         Batch.Terms terms = new Batch.Terms(
-                queue.equals(loan) ? pieces.get(0).shape().tableUuid() : null,
+                queue.equals(loan) ? pieces.get(0).tableUuid() : null,
                 settings.commit(),
                 settings.maxInFlight(),
                 settings.timeout(),
                 settings.idempotencyWindow(),
                 settings.upkeep(),
                 delivery.style(),
-                Effect.of(settings.mode(), outcomes));
-        Edit edit = overwriting == null ? null : overwriting.edit(sink.budget.shareOfCommit());
-        return new PendingWrite(this, terms, submission, delivery, spans(ranges), inputBytes, edit);
+                prepared.effect(),
+                prepared.effect().exclusive() ? outcomes : null);
+
+        return new PendingWrite(this, terms, submission, delivery, spans(ranges), inputBytes);
     }
 
     public WriteOptions files() {
@@ -330,7 +378,8 @@ public final class Target {
 
     /** @param submitted whether a lane owns the files now */
     public void close(boolean submitted) {
-        rows.close(submitted);
+        rows.abort();
+        prepared.close();
         sink.lanes.giveBack(loan);
         if (!queue.equals(loan)) {
             sink.lanes.giveBack(queue);

@@ -28,13 +28,15 @@ final class Targets implements AutoCloseable {
     private final TablePattern names;
     private final Delivery delivery;
     private final Deadline deadline;
+    private final PartialRows late;
     private final Map<TableIdentifier, Target> open = new LinkedHashMap<>(2);
     /** Saves asking the catalog again for each row. */
     private final Map<TableIdentifier, RowFault> refused = new HashMap<>();
 
     private @Nullable Target last;
 
-    Targets(ComponentRuntime sink, Destination destination, Delivery delivery, Deadline deadline) {
+    Targets(ComponentRuntime sink, Destination destination, Delivery delivery, Deadline deadline, PartialRows late) {
+        this.late = late;
         this.delivery = delivery;
         this.sink = sink;
         this.destination = destination;
@@ -64,7 +66,7 @@ final class Targets implements AutoCloseable {
             throw names.fault("the endpoint has written to "
                     + destination.settings().maxTables() + " other tables. Raise maxTables.");
         }
-        Target target = new Target(sink, destination, id, delivery, deadline);
+        Target target = new Target(sink, destination, id, delivery, deadline, late);
         open.put(id, target);
         try {
             destination.checkCatalog(target.lane().table.client(), deadline);
@@ -88,7 +90,7 @@ final class Targets implements AutoCloseable {
 
     /** What to throw for a failure to load or create a table. */
     RuntimeException refuse(Target target, IcebergException failure) {
-        if (failure.code() != ErrorCode.INVALID_TABLE_NAME || !names.isRouted() || !target.rows.isEmpty()) {
+        if (failure.code() != ErrorCode.INVALID_TABLE_NAME || !names.isRouted() || target.hasRows) {
             return failure;
         }
         RowFault fault = names.fault(Failures.detail(failure));

@@ -5,7 +5,8 @@ import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.registry.RegistryOptions;
 import io.cameliceberg.internal.maintenance.UpkeepOptions;
-import io.cameliceberg.internal.operation.WriteMode;
+import io.cameliceberg.internal.offsets.OffsetRules;
+import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.row.ValueOptions;
 import java.time.Duration;
@@ -30,4 +31,6 @@ public record WriteSettings(
         Duration timeout,
         Duration idempotencyWindow,
         UpkeepOptions upkeep,
-        WriteMode mode) {}
+        WriteOperation operation,
+        boolean atomic,
+        OffsetRules offsets) {}

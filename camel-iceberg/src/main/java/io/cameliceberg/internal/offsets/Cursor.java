@@ -76,7 +76,7 @@ public final class Cursor {
         Place place = new Place(settings.catalog(), lane.name, settings.commit().branch(), sinkId);
         Cursor cursor = lease.attachment(place, Cursor.class, () -> {
             OffsetKey key = new OffsetKey(sinkId, group, lease.topicId(), lease.partition());
-            OffsetRules rules = settings.mode().offsets();
+            OffsetRules rules = settings.offsets();
             try {
                 DataLoss loss = new DataLoss(lease, lane.name, rules);
                 Cursor made = new Cursor(lease, place, key, style.endpoint(), stored.apply(key), loss);

@@ -30,7 +30,7 @@ public final class FileProgress {
         this.table = lane.name;
         this.marks = lane.table.fileMarks();
         this.branch = settings.commit().branch();
-        this.overwrites = settings.mode().overwrite() != null;
+        this.overwrites = settings.operation().overwrites();
         this.refresh = refresh;
     }
 

@@ -44,7 +44,7 @@ public record GapCheck(String group, List<Writer> writers, boolean isComplete) i
         private DataLoss loss(PartitionTracker lease) {
             TablePattern names = settings.names();
             Object table = names.isRouted() ? names : names.resolve(List.of(), null);
-            return new DataLoss(lease, table.toString(), settings.mode().offsets());
+            return new DataLoss(lease, table.toString(), settings.offsets());
         }
     }
 
@@ -133,9 +133,7 @@ public record GapCheck(String group, List<Writer> writers, boolean isComplete) i
                                 settings.commit().branch(),
                                 key);
                         long holdsBefore = Cursor.holdsBefore(
-                                stored,
-                                PartitionHistory.of(lease).generation(),
-                                settings.mode().offsets());
+                                stored, PartitionHistory.of(lease).generation(), settings.offsets());
                         furthest.merge(lease, holdsBefore, Math::max);
                     }
                 }

@@ -1,32 +1,16 @@
 package io.cameliceberg.internal.operation;
 
-import io.cameliceberg.internal.operation.upsert.ChangeRules;
-import org.jspecify.annotations.Nullable;
+import io.cameliceberg.internal.commit.Edit;
 
 /**
- * What a batch does to its table. Batches share a commit only if this is equal.
+ * All that batching needs to know of an operation. Batches may share a commit only if their effects are equal.
  *
- * @param exchange tells overwrites apart, which never share
+ * @param commitGroup tells operations apart whose {@link Edit}s cannot stand in for each other
+ * @param ordered whether the order of arrival decides the result, as when two rows have the same key. No such batch may
+ *     overtake another, or land without the ones before it
+ * @param exclusive whether each exchange needs a batch and a commit of its own
+ * @param holdsRows whether the rows stay on the heap until the commit ends, so that only closing the batch frees them
  */
-public record Effect(Kind kind, @Nullable Object exchange) {
-    private static final Effect APPEND = new Effect(Kind.APPEND, null);
-
-    public enum Kind {
-        APPEND,
-        CHANGE_BY_POSITION,
-        CHANGE_BY_EQUALITY,
-        OVERWRITE
-    }
-
-    public static Effect of(WriteMode mode, Object exchange) {
-        ChangeRules changes = mode.changes();
-        if (changes != null) {
-            return new Effect(changes.equality() ? Kind.CHANGE_BY_EQUALITY : Kind.CHANGE_BY_POSITION, null);
-        }
-        return mode.overwrite() == null ? APPEND : new Effect(Kind.OVERWRITE, exchange);
-    }
-
-    public boolean isKeyed() {
-        return kind == Kind.CHANGE_BY_POSITION || kind == Kind.CHANGE_BY_EQUALITY;
-    }
+public record Effect(String commitGroup, boolean ordered, boolean exclusive, boolean holdsRows) {
+    public static final Effect APPEND = new Effect("append", false, false, false);
 }

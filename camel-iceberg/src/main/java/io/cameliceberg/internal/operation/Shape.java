@@ -1,26 +1,20 @@
 package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.internal.format.WriterSchema;
-import io.cameliceberg.internal.operation.upsert.ChangeRules;
-import io.cameliceberg.internal.operation.upsert.KeyedSchemas;
-import io.cameliceberg.internal.operation.upsert.Keying;
 import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.schema.SchemaDraft;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 
 /** What a table's files look like for a while. Rows of one shape can share a file; a shape equals only itself. */
 public final class Shape {
-    private static final int MOST_KEYINGS = 64;
 
     /** The producers' schemas that are known to add nothing to this one. */
     public final Set<WriterSchema> covered =
@@ -36,8 +30,7 @@ public final class Shape {
     private final String tableUuid;
     private final Schema schema;
     private final FileLayout layout;
-    private final List<List<String>> identifierPaths;
-    private final Map<List<Object>, Keying> keyings = new ConcurrentHashMap<>(2);
+
     private volatile TableMetadata lastFitted;
 
     public Shape(String table, TableVersion version, WriteOptions options) {
@@ -47,7 +40,7 @@ public final class Shape {
         this.layout = FileLayout.of(table, version.metadata(), version.io(), version.locations(), options);
         this.spec = version.metadata().spec();
         this.managed = SchemaDraft.isManaged(version.metadata());
-        this.identifierPaths = KeyedSchemas.identifierPaths(schema);
+
         this.lastFitted = version.metadata();
     }
 
@@ -57,19 +50,6 @@ public final class Shape {
 
     public Schema schema() {
         return schema;
-    }
-
-    List<List<String>> identifierPaths() {
-        return identifierPaths;
-    }
-
-    Keying keying(List<List<String>> keys, ChangeRules rules, boolean evolves) {
-        // Messages can name keys.
-        if (keyings.size() > MOST_KEYINGS) {
-            keyings.clear();
-        }
-        return keyings.computeIfAbsent(
-                List.of(keys, rules, evolves), any -> new Keying(table, schema, layout, keys, rules, evolves));
     }
 
     public FileLayout layout() {

@@ -15,13 +15,13 @@ import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.Listeners;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Threads;
-import io.cameliceberg.internal.ingest.Destination;
 import io.cameliceberg.internal.ingest.Staging;
 import io.cameliceberg.internal.maintenance.Upkeep;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceConsumer;
-import io.cameliceberg.internal.operation.upsert.KeyIndex;
+import io.cameliceberg.internal.operation.KeyIndex;
+import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.row.RowWriterPool;
 import io.cameliceberg.internal.table.ManifestWorkers;
 import java.time.Duration;
@@ -40,7 +40,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
 
     public final TableListener listener;
     public final MemoryPool budget;
-    public final RowWriterPool<Destination.WriterKey> writers;
+    public final RowWriterPool<OperationContext.WriterKey> writers;
     public final Staging staging;
     public final ComponentThreads workers;
     public final TableWriters lanes;

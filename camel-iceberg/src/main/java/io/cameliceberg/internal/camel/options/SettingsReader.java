@@ -23,9 +23,11 @@ import io.cameliceberg.internal.ingest.TableSettings;
 import io.cameliceberg.internal.ingest.WriteSettings;
 import io.cameliceberg.internal.maintenance.UpkeepOptions;
 import io.cameliceberg.internal.offsets.OffsetRules;
-import io.cameliceberg.internal.operation.WriteMode;
-import io.cameliceberg.internal.operation.overwrite.OverwriteRules;
+import io.cameliceberg.internal.operation.WriteOperation;
+import io.cameliceberg.internal.operation.append.AppendOperation;
+import io.cameliceberg.internal.operation.overwrite.OverwriteOperation;
 import io.cameliceberg.internal.operation.upsert.ChangeRules;
+import io.cameliceberg.internal.operation.upsert.UpsertOperation;
 import io.cameliceberg.internal.parquet.Compression;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.row.NumberFormat;
@@ -135,9 +137,7 @@ public final class SettingsReader {
                 between("maxTables", options.getMaxTables(), 1, ANY),
                 tables(operation),
                 values(),
-                new ReadLimits(
-                        (int) size("maxRowBytes", options.getMaxRowBytes(), 1, ReadLimits.HIGHEST.maxRowBytes()),
-                        between("maxDepth", options.getMaxDepth(), 1, ReadLimits.HIGHEST.maxDepth())),
+                limits(),
                 registry(),
                 files(spillDirectory),
                 commit(),
@@ -145,7 +145,15 @@ public final class SettingsReader {
                 duration("writeTimeout", options.getWriteTimeout()),
                 keyWindow,
                 maintenance(spillDirectory),
-                mode(operation, catalog, commit()));
+                writeOperation(operation, catalog, commit()),
+                options.isAtomicTables(),
+                offsetRules());
+    }
+
+    private ReadLimits limits() {
+        return new ReadLimits(
+                (int) size("maxRowBytes", options.getMaxRowBytes(), 1, ReadLimits.HIGHEST.maxRowBytes()),
+                between("maxDepth", options.getMaxDepth(), 1, ReadLimits.HIGHEST.maxDepth()));
     }
 
     private CommitOptions commit() {
@@ -278,7 +286,7 @@ public final class SettingsReader {
                 spillDirectory);
     }
 
-    private WriteMode mode(Operation operation, CatalogOptions catalog, CommitOptions commit) {
+    private WriteOperation writeOperation(Operation operation, CatalogOptions catalog, CommitOptions commit) {
 
         if (options.isAtomicTables() && catalog.isNotRest()) {
             throw invalid("atomicTables needs a REST catalog that offers commits to several tables.");
@@ -286,25 +294,26 @@ public final class SettingsReader {
         if (operation == Operation.REPLACE && !commit.branch().equals(SnapshotRef.MAIN_BRANCH)) {
             throw invalid("operation=replace changes the whole table, so it cannot go with branch. Use overwrite.");
         }
-        return new WriteMode(
-                operation.hasKeys() ? changes(operation) : null,
-                operation.overwrites() ? overwrite(operation) : null,
-                options.isAtomicTables(),
-                new OffsetRules(
-                        orNull(options.getDelivery()) == null,
-                        choice("onDataLoss", options.getOnDataLoss(), Choices.FailOrSkip.class)
-                                == Choices.FailOrSkip.SKIP));
+        return switch (operation) {
+            case UPSERT, DELETE -> new UpsertOperation(changes(operation), limits());
+            case OVERWRITE -> overwrite(OverwriteOperation.Kind.ROWS);
+            case OVERWRITE_PARTITIONS -> overwrite(OverwriteOperation.Kind.PARTITIONS);
+            case REPLACE -> overwrite(OverwriteOperation.Kind.TABLE);
+            default -> AppendOperation.INSTANCE;
+        };
     }
 
-    private OverwriteRules overwrite(Operation operation) {
+    private OffsetRules offsetRules() {
+        return new OffsetRules(
+                orNull(options.getDelivery()) == null,
+                choice("onDataLoss", options.getOnDataLoss(), Choices.FailOrSkip.class) == Choices.FailOrSkip.SKIP);
+    }
+
+    private WriteOperation overwrite(OverwriteOperation.Kind kind) {
         // An empty filter is refused, where other empty options are taken as unset: that would remove every row.
         String filter = options.getFilter();
-        return new OverwriteRules(
-                switch (operation) {
-                    case REPLACE -> OverwriteRules.Kind.TABLE;
-                    case OVERWRITE_PARTITIONS -> OverwriteRules.Kind.PARTITIONS;
-                    default -> OverwriteRules.Kind.ROWS;
-                },
+        return new OverwriteOperation(
+                kind,
                 filter == null ? null : RowFilter.parse("filter", filter),
                 options.isCaseSensitive(),
                 options.isAllowEmpty());

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
@@ -29,7 +30,11 @@ final class FilterScope implements Scope {
     private final StrictMetricsEvaluator bounds;
     private final boolean trustsBounds;
 
-    FilterScope(BoundFilter filter, Table table) {
+    static Factory of(Function<Schema, BoundFilter> filter) {
+        return (table, added) -> new FilterScope(filter.apply(table.schema()), table);
+    }
+
+    private FilterScope(BoundFilter filter, Table table) {
         Schema schema = table.schema();
         this.filter = filter;
         this.fields = filter.fieldIds().stream().map(schema::findField).toList();

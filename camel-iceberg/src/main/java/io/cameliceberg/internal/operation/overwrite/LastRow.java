@@ -14,14 +14,14 @@ import org.apache.iceberg.variants.Variants;
 import org.jspecify.annotations.Nullable;
 
 /** The row that was last added to a block, as Iceberg's evaluators read one. A list or a map shows only if it is null. */
-public final class LastRow implements StructLike {
+final class LastRow implements StructLike {
     private final RowBlock block;
     private final List<Types.NestedField> fields;
 
     /** The definition level that says that this struct is not null. */
     private final int level;
 
-    public LastRow(RowBlock block, Schema schema) {
+    LastRow(RowBlock block, Schema schema) {
         this(block, schema.asStruct(), 0);
     }
 

@@ -4,9 +4,9 @@ import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.CommitFiles;
 import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.memory.MemoryShare;
+import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.rewrite.FileRewriter;
-import io.cameliceberg.internal.scan.BoundFilter;
 import io.cameliceberg.internal.scan.FilePruning;
 import io.cameliceberg.internal.scan.FileRows;
 import io.cameliceberg.internal.scan.FileTasks;
@@ -20,8 +20,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -44,15 +42,22 @@ import org.apache.iceberg.util.DeleteFileSet;
  * Removes the rows of a scope, in the snapshot that adds the new ones. A file that is only partly in the scope is
  * written again without that part. What another writer commits first is judged like all that was there before.
  */
-public final class Overwrite implements Edit {
+final class Overwrite implements Edit {
     /** What becomes of a file, which holds for as long as it has the same deletes. */
     private record Fate(boolean goes, List<DataFile> rest) {
         static final Fate STAYS = new Fate(false, List.of());
         static final Fate GOES = new Fate(true, List.of());
     }
 
+    /** Removes every row, which needs no look at any file. */
+    static final Edit ALL_ROWS = (table, added) -> {
+        OverwriteFiles update = table.newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
+        added.forEach(update::addFile);
+        return update;
+    };
+
     private final String tableName;
-    private final BiFunction<Table, List<DataFile>, Scope> scopes;
+    private final Scope.Factory scopes;
     private final String branch;
     private final WriteOptions options;
     private final MemoryShare memory;
@@ -62,39 +67,12 @@ public final class Overwrite implements Edit {
     private DeleteFileSet removedDeletes = DeleteFileSet.create();
     private List<DataFile> rewritten = List.of();
 
-    private Overwrite(
-            String tableName,
-            BiFunction<Table, List<DataFile>, Scope> scopes,
-            String branch,
-            WriteOptions options,
-            MemoryShare memory) {
+    Overwrite(String tableName, OperationContext context, Scope.Factory scopes) {
         this.tableName = tableName;
         this.scopes = scopes;
-        this.branch = branch;
-        this.options = options;
-        this.memory = memory;
-    }
-
-    public static Edit ofAll() {
-        return (table, added) -> {
-            OverwriteFiles update = table.newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
-            added.forEach(update::addFile);
-            return update;
-        };
-    }
-
-    public static Edit ofRows(
-            String table,
-            Function<Schema, BoundFilter> filter,
-            String branch,
-            WriteOptions options,
-            MemoryShare memory) {
-        return new Overwrite(
-                table, (now, added) -> new FilterScope(filter.apply(now.schema()), now), branch, options, memory);
-    }
-
-    public static Edit ofPartitions(String table, String branch, WriteOptions options, MemoryShare memory) {
-        return new Overwrite(table, PartitionScope::new, branch, options, memory);
+        this.branch = context.commit().branch();
+        this.options = context.files();
+        this.memory = context.resources().memory().shareOfCommit();
     }
 
     @Override
@@ -102,7 +80,7 @@ public final class Overwrite implements Edit {
         Table table = version.asTable(tableName);
         List<DataFile> added =
                 appends.stream().flatMap(append -> append.files().stream()).toList();
-        Scope scope = scopes.apply(table, added);
+        Scope scope = scopes.of(table, added);
         Expression pruning = FilePruning.widen(scope.pruning(), table, table.schema());
         Map<List<Object>, Fate> found = new HashMap<>();
         List<DataFile> rest = new ArrayList<>();

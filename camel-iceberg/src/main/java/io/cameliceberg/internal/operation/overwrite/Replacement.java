@@ -125,6 +125,6 @@ public final class Replacement implements TableDefinition, Edit {
 
     @Override
     public SnapshotUpdate<?> update(Table replaced, List<DataFile> added) {
-        return Overwrite.ofAll().update(replaced, added);
+        return Overwrite.ALL_ROWS.update(replaced, added);
     }
 }

@@ -1,14 +1,23 @@
 package io.cameliceberg.internal.operation.overwrite;
 
+import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Expression;
 
 /** The rows that an overwrite removes, for one version of a table. */
 interface Scope {
+    @FunctionalInterface
+    interface Factory {
+        /** @param added the new files of the overwrite */
+        Scope of(Table table, List<DataFile> added);
+    }
+
     enum Share {
         NONE,
         ALL,

@@ -1,6 +1,8 @@
 package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.operation.KeyIndex;
+import io.cameliceberg.internal.operation.MissingValues;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.scan.FileTasks;
 import java.util.ArrayList;
@@ -130,7 +132,9 @@ final class Delta {
      */
     void finish() {
         if (!missing.isEmpty()) {
-            throw MissingValues.of(missing);
+            throw MissingValues.of(missing.entrySet().stream()
+                    .map(row -> row.getKey().rejected(row.getValue()))
+                    .toList());
         }
         if (lastDeleted != null) {
             files.keep(lastDeleted.file());

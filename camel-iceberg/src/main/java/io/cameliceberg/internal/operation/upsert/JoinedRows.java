@@ -8,6 +8,7 @@ import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.rewrite.RecordColumns;
 import io.cameliceberg.internal.scan.FileRows;
 import io.cameliceberg.internal.scan.FileTasks;
+import io.cameliceberg.internal.schema.Names;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -112,7 +113,7 @@ final class JoinedRows {
     }
 
     private Stream<Types.NestedField> column(String name) {
-        return Stream.ofNullable(PartialRow.column(schema, name));
+        return Stream.ofNullable(Names.find(schema.asStruct(), name));
     }
 
     /** Turns the rows of the block that are needed into records, through a Parquet file in memory. */
@@ -173,7 +174,7 @@ final class JoinedRows {
         PartialRow partial = step.partial();
         unknown.keySet().removeIf(field -> !partial.unchanged.contains(field) && !partial.doubtful.contains(field));
         for (String field : partial.unchanged) {
-            Types.NestedField column = PartialRow.column(schema, field);
+            Types.NestedField column = Names.find(schema.asStruct(), field);
             Object stored = column == null ? null : earlier.getField(column.name());
             if (column != null && stored != null) {
                 later.setField(column.name(), stored);

@@ -3,13 +3,14 @@ package io.cameliceberg.internal.operation.upsert;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.RowFault;
-import io.cameliceberg.internal.format.cdc.UnloggedFields;
+import io.cameliceberg.internal.operation.IncomingRow;
+import io.cameliceberg.internal.operation.LateRow;
+import io.cameliceberg.internal.operation.LateRowHandler;
+import io.cameliceberg.internal.operation.WriteTarget;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +27,8 @@ public final class PartialRow {
 
     private final String table;
     private final long number;
-    private final Object sender;
+    private final LateRowHandler handler;
+    private final @Nullable Object origin;
     private final long heapBytes;
 
     private @Nullable Object payload;
@@ -34,26 +36,16 @@ public final class PartialRow {
     private long spilledAt;
     private boolean leftOut;
 
-    /**
-     * @param number of the row in its exchange
-     * @param sender whatever the caller needs to refuse the row
-     * @param payload the row as it arrived, of about {@code size} bytes; null if there are no dead letters
-     */
-    public PartialRow(
-            UnloggedFields omitted, String table, long number, Object sender, @Nullable Object payload, int size) {
-        this.unchanged = omitted.unchanged();
-        this.doubtful = omitted.doubtful();
-        this.table = table;
-        this.number = number;
-        this.sender = sender;
-        this.payload = payload;
-        this.heapBytes = OWN_BYTES + (payload == null ? 0 : (long) ORIGIN_BYTES + size);
-    }
-
-    /** The column that a field of an event goes to. */
-    public static Types.@Nullable NestedField column(Schema schema, String field) {
-        Types.NestedField exact = schema.asStruct().field(field);
-        return exact != null ? exact : schema.asStruct().caseInsensitiveField(field);
+    PartialRow(List<String> unchanged, List<String> doubtful, IncomingRow row, WriteTarget table) {
+        this.unchanged = unchanged;
+        this.doubtful = doubtful;
+        this.table = table.name();
+        this.number = row.number();
+        this.handler = table.lateRows();
+        this.origin = handler.hasDeadLetters() ? row.message().origin() : null;
+        this.payload = handler.hasDeadLetters() ? row.row().payload() : null;
+        this.heapBytes = OWN_BYTES
+                + (payload == null ? 0 : (long) ORIGIN_BYTES + row.row().size());
     }
 
     /** For events without a schema: whether the column is a list for which Debezium has no placeholder. */
@@ -83,27 +75,45 @@ public final class PartialRow {
                         + " on the source table, and send the row again.");
     }
 
-    public String table() {
-        return table;
-    }
+    LateRow rejected(RowFault fault) {
+        return new LateRow() {
+            @Override
+            public String table() {
+                return table;
+            }
 
-    public Object sender() {
-        return sender;
-    }
+            @Override
+            public RowFault fault() {
+                return fault;
+            }
 
-    public IcebergException reason(RowFault fault) {
-        return fault.toException(number, table);
-    }
+            @Override
+            public IcebergException reason() {
+                return fault.toException(number, table);
+            }
 
-    public Object payload() {
-        return spill == null
-                ? Objects.requireNonNull(payload)
-                : spill.read(spilledAt).array();
-    }
+            @Override
+            public Object payload() {
+                return spill == null
+                        ? Objects.requireNonNull(payload)
+                        : spill.read(spilledAt).array();
+            }
 
-    /** Makes later attempts to commit pass over the row, which has gone to the dead letters. */
-    public void leaveOut() {
-        leftOut = true;
+            @Override
+            public Object origin() {
+                return Objects.requireNonNull(origin);
+            }
+
+            @Override
+            public LateRowHandler handler() {
+                return handler;
+            }
+
+            @Override
+            public void leaveOut() {
+                leftOut = true;
+            }
+        };
     }
 
     boolean isLeftOut() {

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.operation.upsert;
 
+import io.cameliceberg.internal.operation.KeyIndex;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.scan.FileRows;
 import io.cameliceberg.internal.scan.FileTasks;

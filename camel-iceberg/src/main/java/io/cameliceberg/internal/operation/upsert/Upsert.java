@@ -2,10 +2,12 @@ package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.CommitFiles;
-import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.memory.MemoryShare;
-import io.cameliceberg.internal.parquet.WriteOptions;
+import io.cameliceberg.internal.operation.BatchSegment;
+import io.cameliceberg.internal.operation.EditFactory;
+import io.cameliceberg.internal.operation.KeyIndex;
+import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Snapshot;
@@ -29,39 +30,28 @@ import org.jspecify.annotations.Nullable;
  * Applies changes by key. Which rows they replace is worked out anew for the version that each attempt commits against,
  * so the result is right whatever has happened to the table meanwhile.
  */
-public final class Upsert implements Edit {
-    /**
-     * What the commits of a component work with.
-     *
-     * @param roundBytes about the heap that the changes take which are applied together
-     */
-    public record Means(KeyIndex index, MemoryShare memory, long roundBytes) {}
-
+final class Upsert implements Edit {
     private final String tableName;
-    private final Function<List<Append>, List<Changes>> changesOf;
+    private final OperationContext context;
     private final boolean equality;
-    private final CommitOptions commit;
-    private final WriteOptions files;
-    private final Means means;
+    private final Map<Append, List<BatchSegment>> segments;
+    private final MemoryShare memory;
 
     private List<Changes> applied = List.of();
     private final Map<Integer, Delta.Reusable> reusable = new HashMap<>();
     private @Nullable Delta delta;
 
-    /** @param changesOf gives the changes that some appends stand for, in their order */
-    public Upsert(
-            String tableName,
-            Function<List<Append>, List<Changes>> changesOf,
-            boolean equality,
-            CommitOptions commit,
-            WriteOptions files,
-            Means means) {
+    private Upsert(
+            String tableName, OperationContext context, boolean equality, Map<Append, List<BatchSegment>> segments) {
         this.tableName = tableName;
-        this.changesOf = changesOf;
+        this.context = context;
         this.equality = equality;
-        this.commit = commit;
-        this.files = files;
-        this.means = means;
+        this.segments = segments;
+        this.memory = context.resources().memory().shareOfCommit();
+    }
+
+    static EditFactory factory(String tableName, OperationContext context, boolean equality) {
+        return segments -> new Upsert(tableName, context, equality, segments);
     }
 
     @Override
@@ -71,7 +61,8 @@ public final class Upsert implements Edit {
 
     @Override
     public boolean prepare(TableVersion table, List<Append> appends) {
-        List<Changes> changes = changesOf.apply(appends);
+        List<Changes> changes = ChangeSegment.inOrder(
+                appends.stream().flatMap(append -> segments.getOrDefault(append, List.of()).stream()));
         if (!changes.equals(applied)) {
             applied = changes;
             reusable.clear();
@@ -89,12 +80,18 @@ public final class Upsert implements Edit {
     }
 
     private Delta workOut(TableVersion table, List<Changes> changes) {
-        Workplace place = new Workplace(table.asTable(tableName), table, files, means.memory());
-        try (KeyIndex.Pass index = means.index().startPass()) {
+        Workplace place = new Workplace(table.asTable(tableName), table, context.files(), memory);
+        try (KeyIndex.Pass index = context.resources().keyIndex().startPass()) {
             Delta next = new Delta(
-                    place, commit.branch(), index, equality, changes.get(0).truncatesFirst());
+                    place,
+                    context.commit().branch(),
+                    index,
+                    equality,
+                    changes.get(0).truncatesFirst());
             try {
-                for (Iterator<Round> rounds = Round.of(changes, means.roundBytes()); rounds.hasNext(); ) {
+                for (Iterator<Round> rounds =
+                                Round.of(changes, context.resources().memory().batchBytes());
+                        rounds.hasNext(); ) {
                     next.apply(rounds.next(), reusable.get(next.rounds.size()), !rounds.hasNext());
                 }
                 next.finish();
@@ -125,7 +122,7 @@ public final class Upsert implements Edit {
     public SnapshotUpdate<?> update(Table table, List<DataFile> none) {
         Delta change = Objects.requireNonNull(delta);
         if (change.onlyAdds()) {
-            return Edit.append(commit).update(table, change.addedData);
+            return Edit.append(context.commit()).update(table, change.addedData);
         }
         RowDelta update = table.newRowDelta();
         if (change.lastDeleted != null) {
@@ -136,7 +133,7 @@ public final class Upsert implements Edit {
         change.removedData.forEach(update::removeRows);
         change.removedDeletes.forEach(update::removeDeletes);
         // The library would otherwise search the whole history for rival deletion vectors.
-        Snapshot head = SnapshotUtil.latestSnapshot(table, commit.branch());
+        Snapshot head = SnapshotUtil.latestSnapshot(table, context.commit().branch());
         head = head == null ? table.currentSnapshot() : head;
         return head == null ? update : update.validateFromSnapshot(head.snapshotId());
     }

@@ -278,7 +278,7 @@ public final class TailRoute {
             return "idempotencyKey tells the pieces of a tail's exchange apart, in place of its position";
         } else if (options.hasBatchProcessor()) {
             return "batchProcessor may merge the tail's exchanges";
-        } else if (!isSole && writer.target().settings.mode().overwrite() != null) {
+        } else if (!isSole && writer.target().settings.operation().overwrites()) {
             return "each piece of a tail's exchange is an overwrite of its own";
         } else if (writer.regroups()) {
             return "its aggregator regroups the pieces of a split, so no position stands for a group";

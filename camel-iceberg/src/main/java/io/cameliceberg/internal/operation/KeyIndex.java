@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.operation.upsert;
+package io.cameliceberg.internal.operation;
 
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -16,7 +16,7 @@ public final class KeyIndex {
     private static final int ENTRY_BYTES = 512;
 
     /** The kind of thing that is kept for a file, and all else that it depends on, such as the columns. */
-    record Subject(String location, Class<?> kind, Object details) {}
+    public record Subject(String location, Class<?> kind, Object details) {}
 
     private static final class Entry {
         final long bytes;
@@ -32,10 +32,10 @@ public final class KeyIndex {
     }
 
     /** One commit's use of the index. */
-    final class Pass implements AutoCloseable {
+    public final class Pass implements AutoCloseable {
         private volatile boolean over;
 
-        <T> @Nullable T get(Subject subject, Class<T> type) {
+        public <T> @Nullable T get(Subject subject, Class<T> type) {
             synchronized (entries) {
                 Entry entry = entries.get(subject);
                 if (entry == null) {
@@ -47,7 +47,7 @@ public final class KeyIndex {
         }
 
         /** Makes room for a value, in place of any earlier one, and tells whether there is some. */
-        boolean reserve(Subject subject, long valueBytes) {
+        public boolean reserve(Subject subject, long valueBytes) {
             long needed = valueBytes + ENTRY_BYTES;
             synchronized (entries) {
                 Entry earlier = entries.remove(subject);
@@ -70,7 +70,7 @@ public final class KeyIndex {
         }
 
         /** Keeps a value, which nobody may change, if room has been reserved for it. */
-        void fill(Subject subject, Object value) {
+        public void fill(Subject subject, Object value) {
             synchronized (entries) {
                 Entry entry = entries.get(subject);
                 if (entry != null) {
@@ -93,7 +93,7 @@ public final class KeyIndex {
         this.limit = limit;
     }
 
-    Pass startPass() {
+    public Pass startPass() {
         return new Pass();
     }
 }

@@ -1,0 +1,39 @@
+package io.cameliceberg.internal.operation;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.iceberg.DataFile;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The chunks of a batch that are written together, and so land together or not at all.
+ *
+ * <p>Until {@link #seal}, the lock of the table's writer guards it, so no method before that may block.
+ */
+public interface BatchSegment {
+    /** Whether the chunk has the same kind and layout as the rows here. */
+    boolean accepts(RowChunk chunk);
+
+    /**
+     * Copies the chunk's rows, or takes over its buffers and files.
+     *
+     * @param owner null if the exchange does not wait for the commit
+     * @param sequence counts the chunks of the table across all of its batches, in their order of arrival
+     */
+    void add(RowChunk chunk, @Nullable RowOwner owner, long sequence);
+
+    /** Whether the rows of one exchange could still be left out without losing those of the others. */
+    boolean canWithdrawOne();
+
+    /** Frees what heap it can while the batch stays open. */
+    void spill();
+
+    /** Starts writing the last rows. The result completes when {@link #finish} would not have to wait. */
+    CompletableFuture<?> seal();
+
+    /** Closes the data files and returns them. Called on a file thread. */
+    List<DataFile> finish();
+
+    /** Frees the rows and deletes the files. May be called more than once. */
+    void abort();
+}

@@ -1,0 +1,30 @@
+package io.cameliceberg.internal.operation;
+
+import io.cameliceberg.internal.syntax.Partitioning;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What an operation may ask about the message that a row came in. All rows of a message share one instance. */
+public interface IncomingMessage {
+    @Nullable
+    String idempotencyKey();
+
+    /** The column paths that the option {@code keys} gives for this message. */
+    List<List<String>> keys();
+
+    Map<String, Object> headers();
+
+    /** For a table that is created. */
+    Partitioning partitioning();
+
+    /** Comes back with the dead letter of a {@link LateRow}. */
+    Object origin();
+
+    /** The key of its Kafka record or Debezium event. */
+    @Nullable
+    Object messageKey();
+
+    @Nullable
+    String topic();
+}

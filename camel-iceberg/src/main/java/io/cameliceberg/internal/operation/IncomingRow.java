@@ -1,0 +1,16 @@
+package io.cameliceberg.internal.operation;
+
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.cdc.RowChange;
+
+/** A row that is being read. The object is reused for the next row, so an operation must not keep it. */
+public interface IncomingRow {
+    Row row();
+
+    RowChange change();
+
+    /** Counted from 1 within the exchange, for error messages. */
+    long number();
+
+    IncomingMessage message();
+}

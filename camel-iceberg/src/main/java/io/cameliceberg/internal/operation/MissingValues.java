@@ -1,0 +1,54 @@
+package io.cameliceberg.internal.operation;
+
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.commit.Edit;
+import io.cameliceberg.internal.format.RowFault;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The cause of a commit that was not sent, because the table lacks values that some of its rows need. */
+public final class MissingValues extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final transient List<LateRow> rows;
+
+    private MissingValues(List<LateRow> rows) {
+        super(null, null, false, false);
+        this.rows = rows;
+    }
+
+    /** What an {@link Edit} throws for these rows. */
+    public static IcebergException of(List<LateRow> rows) {
+        RowFault first = rows.get(0).fault();
+        return new IcebergException(first.code(), String.valueOf(first.getMessage()), new MissingValues(rows));
+    }
+
+    /** Null if the commit failed for another reason. */
+    public static @Nullable MissingValues in(IcebergException failure) {
+        return failure.isRowError() && failure.getCause() instanceof MissingValues missing ? missing : null;
+    }
+
+    /**
+     * Sends the rows to the dead letters of their exchanges, and returns the exchanges that must fail instead. Once
+     * those have been taken out, the commit can be tried again.
+     */
+    public Map<LateRowHandler, IcebergException> reject() {
+        Map<LateRowHandler, List<LateRow>> byExchange = new LinkedHashMap<>();
+        rows.forEach(row -> byExchange
+                .computeIfAbsent(row.handler(), any -> new ArrayList<>())
+                .add(row));
+        Map<LateRowHandler, IcebergException> failed = new LinkedHashMap<>();
+        byExchange.forEach((handler, own) -> {
+            IcebergException failure = handler.reject(own);
+            if (failure == null) {
+                own.forEach(LateRow::leaveOut);
+            } else {
+                failed.put(handler, failure);
+            }
+        });
+        return failed;
+    }
+}

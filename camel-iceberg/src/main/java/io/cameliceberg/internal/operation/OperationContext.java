@@ -1,0 +1,53 @@
+package io.cameliceberg.internal.operation;
+
+import io.cameliceberg.internal.commit.CommitOptions;
+import io.cameliceberg.internal.parquet.WriteOptions;
+import io.cameliceberg.internal.row.RowWriter;
+import io.cameliceberg.internal.row.TextRules;
+import io.cameliceberg.internal.row.ValueOptions;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The options of one endpoint that any operation needs, and the component's resources.
+ *
+ * @param declared the option {@code columns}
+ * @param strict whether the declared columns are the whole schema
+ * @param evolves the option {@code schemaEvolution}
+ */
+public record OperationContext(
+        OperationResources resources,
+        ValueOptions values,
+        Types.StructType declared,
+        boolean strict,
+        boolean evolves,
+        WriteOptions files,
+        CommitOptions commit) {
+
+    /** Compares by identity, because hashing all the options for each exchange would cost more than its one row. */
+    public record WriterKey(Shape shape, OperationContext endpoint) {
+        @Override
+        @SuppressWarnings("ReferenceEquality")
+        public boolean equals(@Nullable Object other) {
+            return other instanceof WriterKey key && key.shape == shape && key.endpoint == endpoint;
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * shape.hashCode() + System.identityHashCode(endpoint);
+        }
+    }
+
+    /** Takes a compiled writer from the pool. Give it back with {@link #returnWriter}. */
+    public RowWriter borrowWriter(Shape shape) {
+        return resources
+                .writers()
+                .take(
+                        new WriterKey(shape, this),
+                        () -> new RowWriter(shape.schema(), values, new TextRules(declared, shape.managed)));
+    }
+
+    public void returnWriter(Shape shape, RowWriter writer) {
+        resources.writers().give(new WriterKey(shape, this), writer);
+    }
+}

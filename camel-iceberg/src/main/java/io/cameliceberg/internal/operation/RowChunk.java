@@ -1,0 +1,35 @@
+package io.cameliceberg.internal.operation;
+
+import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Consecutive rows of one exchange that have the same table schema and the same idempotency key. */
+public interface RowChunk {
+    String tableUuid();
+
+    Schema schema();
+
+    long rows();
+
+    @Nullable
+    String idempotencyKey();
+
+    long heapBytes();
+
+    /**
+     * Whether it may go into a segment with the rows of other exchanges. A chunk with an idempotency key never may,
+     * because the commit can find that it is a duplicate.
+     *
+     * @param mayBeCancelled whether a timeout may yet take the exchange out of its batch
+     */
+    boolean canShareSegment(boolean mayBeCancelled);
+
+    /** An empty segment that {@linkplain BatchSegment#accepts accepts} this chunk. */
+    BatchSegment newSegment();
+
+    /** Copies the rows out of any pooled buffer and returns that to its pool, before the chunk has to wait. */
+    default void detach() {}
+
+    /** Frees whatever no segment has taken over. */
+    void close();
+}

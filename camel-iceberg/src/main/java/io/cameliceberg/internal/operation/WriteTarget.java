@@ -1,0 +1,41 @@
+package io.cameliceberg.internal.operation;
+
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.table.TableDefinition;
+import io.cameliceberg.internal.table.TableVersion;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One table as one exchange sees it. It shows one version of the table at a time. */
+public interface WriteTarget {
+    TableHandle handle();
+
+    /** What {@link WriteOperation#definitionOf} returned. */
+    TableDefinition definition();
+
+    /** Null while the table does not exist. */
+    @Nullable
+    TableVersion version();
+
+    /** Null while the table does not exist. */
+    @Nullable
+    Shape shape();
+
+    /** Loads the table again, at most once for each exchange. Returns whether its shape has changed. */
+    boolean refresh();
+
+    /** The names of the fields of the message's key. This may call the schema registry. */
+    List<String> namesInKey(IncomingMessage message);
+
+    /** Waits for as long as {@code writeTimeout} allows, and throws an {@link IcebergException} if they fail. */
+    void await(CompletableFuture<?> fileWrites);
+
+    /** The same handler for all tables of the exchange. */
+    LateRowHandler lateRows();
+
+    default String name() {
+        return handle().id().toString();
+    }
+}

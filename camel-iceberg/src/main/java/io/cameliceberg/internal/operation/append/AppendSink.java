@@ -1,0 +1,129 @@
+package io.cameliceberg.internal.operation.append;
+
+import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.commit.CommitOptions;
+import io.cameliceberg.internal.commit.Edit;
+import io.cameliceberg.internal.operation.EditFactory;
+import io.cameliceberg.internal.operation.Effect;
+import io.cameliceberg.internal.operation.IncomingRow;
+import io.cameliceberg.internal.operation.OperationContext;
+import io.cameliceberg.internal.operation.PreparedRows;
+import io.cameliceberg.internal.operation.RowChunk;
+import io.cameliceberg.internal.operation.RowSink;
+import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.parquet.AsyncFileWriter;
+import io.cameliceberg.internal.schema.RequiredChange;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Buffers the new rows of one exchange for one table. A few rows stay in memory, and later share a file with those of
+ * other exchanges. Once a chunk outgrows a block, it gets files of its own, which are written while the body is still
+ * being read.
+ */
+public class AppendSink implements RowSink {
+    protected final OperationContext context;
+    protected final WriteTarget table;
+
+    private final long blockBytes;
+    private List<RowChunk> ended = new ArrayList<>(1);
+    private long endedBytes;
+    private @Nullable FileChunk current;
+
+    protected AppendSink(OperationContext context, WriteTarget table) {
+        this.context = context;
+        this.table = table;
+        this.blockBytes = context.resources().memory().blockBytes();
+    }
+
+    @Override
+    public final @Nullable RequiredChange add(IncomingRow row, Shape shape, boolean mayAddFields) {
+        FileChunk chunk = chunkFor(shape, row.message().idempotencyKey());
+        RequiredChange needs = chunk.writer().write(row.row().tokens(), mayAddFields);
+        if (needs == null) {
+            RowBlock block = chunk.writer().block();
+            checkLastRow(shape, block);
+            chunk.rows++;
+            chunk.estimatedBytes += row.row().size() + block.columnCount();
+            if (chunk.estimatedBytes >= blockBytes) {
+                AsyncFileWriter files = chunk.openFiles();
+                table.await(files.ready());
+                files.write(block);
+                chunk.estimatedBytes = 0;
+            }
+        }
+        return needs;
+    }
+
+    /** Sees each row once it has the types of its columns. To reject it, drop it from the block and throw. */
+    protected void checkLastRow(Shape shape, RowBlock block) {}
+
+    /** Makes sure that there is a commit, although there is no row. */
+    protected final void addEmptyChunk(Shape shape, @Nullable String idempotencyKey) {
+        ended.add(new FileChunk(context, shape, idempotencyKey));
+    }
+
+    private FileChunk chunkFor(Shape shape, @Nullable String idempotencyKey) {
+        FileChunk chunk = current;
+        if (chunk == null || !chunk.shape.equals(shape) || !Objects.equals(chunk.idempotencyKey(), idempotencyKey)) {
+            if (chunk != null) {
+                endChunk(chunk);
+                chunk.detach();
+                endedBytes += chunk.heapBytes();
+            }
+            chunk = new FileChunk(context, shape, idempotencyKey);
+            current = chunk;
+        }
+        return chunk;
+    }
+
+    private void endChunk(FileChunk chunk) {
+        chunk.flush(table);
+        current = null;
+        if (chunk.rows > 0) {
+            ended.add(chunk);
+        } else {
+            chunk.close();
+        }
+    }
+
+    @Override
+    public PreparedRows finish() {
+        CommitOptions commit = context.commit();
+        return finish(Effect.APPEND, segments -> Edit.append(commit));
+    }
+
+    protected final PreparedRows finish(Effect effect, EditFactory edits) {
+        if (current != null) {
+            endChunk(current);
+        }
+        PreparedRows rows = new PreparedRows(effect, ended, edits);
+        ended = List.of();
+        return rows;
+    }
+
+    @Override
+    public final void abort() {
+        ended.forEach(RowChunk::close);
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    @Override
+    public final long heapBytes() {
+        return endedBytes + (current == null ? 0 : current.heapBytes());
+    }
+
+    @Override
+    public final void spill() {
+        ended.forEach(chunk -> ((FileChunk) chunk).spill(table));
+        endedBytes = 0;
+        if (current != null) {
+            current.spill(table);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package io.cameliceberg.internal.operation.overwrite;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.commit.Edit;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.operation.Effect;
+import io.cameliceberg.internal.operation.IncomingMessage;
+import io.cameliceberg.internal.operation.OperationContext;
+import io.cameliceberg.internal.operation.OperationRules;
+import io.cameliceberg.internal.operation.PreparedRows;
+import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.operation.append.AppendSink;
+import io.cameliceberg.internal.row.ValueOptions;
+import io.cameliceberg.internal.scan.BoundFilter;
+import io.cameliceberg.internal.scan.RowFilter;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Evaluator;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the new rows as an append does, and checks that running the same overwrite again would remove them. */
+final class OverwriteSink extends AppendSink implements OperationRules {
+    private static final Effect EFFECT = new Effect("overwrite", false, true, false);
+
+    private final OverwriteOperation operation;
+    private @Nullable IncomingMessage first;
+
+    /** Binds the option {@code filter} to a schema, with the headers of the first message. Null if it is not set. */
+    private @Nullable Function<Schema, BoundFilter> filter;
+
+    private @Nullable Shape checked;
+    private @Nullable Evaluator matchesFilter;
+
+    OverwriteSink(OperationContext context, WriteTarget table, OverwriteOperation operation) {
+        super(context, table);
+        this.operation = operation;
+    }
+
+    @Override
+    public OperationRules rules() {
+        return this;
+    }
+
+    @Override
+    public void checkMessage(IncomingMessage message) {
+        if (first == null) {
+            first = message;
+            filter = operation.filter() == null ? null : binder(operation.filter(), message.headers());
+        } else if (!Objects.equals(first.idempotencyKey(), message.idempotencyKey())) {
+            throw invalid("its messages differ in their idempotencyKey, but land as a whole or not at all.");
+        }
+    }
+
+    /** Copies the headers, because the commit may come after the exchange has moved on. */
+    private Function<Schema, BoundFilter> binder(RowFilter unbound, Map<String, Object> headers) {
+        Map<String, @Nullable Object> parameters = new HashMap<>();
+        unbound.parameters().forEach(name -> parameters.put(name, headers.get(name)));
+        String name = table.name();
+        ValueOptions values = context.values();
+        boolean caseSensitive = operation.caseSensitive();
+        return schema -> unbound.bind(name, schema, parameters, values, caseSensitive);
+    }
+
+    /** Checks a new table before it is created, so that an exchange which is bound to fail leaves none behind. */
+    @Override
+    public Schema completeSchema(Schema proposed, IncomingMessage message) {
+        if (table.shape() == null) {
+            checkMessage(Objects.requireNonNullElse(first, message));
+            checkTable(proposed, message.partitioning().bind(proposed, table.name()));
+        }
+        return proposed;
+    }
+
+    @Override
+    public void acceptEmptyBody(Shape shape, IncomingMessage message) {
+        checkTable(shape.schema(), shape.spec);
+        addEmptyChunk(shape, message.idempotencyKey());
+    }
+
+    private void checkTable(Schema schema, PartitionSpec spec) {
+        if (operation.kind() == OverwriteOperation.Kind.PARTITIONS && spec.isUnpartitioned()) {
+            throw invalid("it has no partitions, so overwritePartitions would remove every row. If that is meant, set"
+                    + " operation=overwrite.");
+        }
+        matchesFilter = filter == null
+                ? null
+                : new Evaluator(schema.asStruct(), filter.apply(schema).expression());
+    }
+
+    @Override
+    protected void checkLastRow(Shape shape, RowBlock block) {
+        if (!shape.equals(checked)) {
+            checkTable(shape.schema(), shape.spec);
+            checked = shape;
+        }
+        if (matchesFilter != null && !matchesFilter.eval(new LastRow(block, shape.schema()))) {
+            block.truncate(block.rows() - 1);
+            throw new RowFault(
+                    ErrorCode.INVALID_ROW, "it does not match filter, so it is not among the rows to overwrite.");
+        }
+    }
+
+    @Override
+    public PreparedRows finish() {
+        Edit edit = switch (operation.kind()) {
+            case TABLE -> (Replacement) table.definition();
+            case PARTITIONS -> new Overwrite(table.name(), context, PartitionScope::new);
+            case ROWS ->
+                filter == null ? Overwrite.ALL_ROWS : new Overwrite(table.name(), context, FilterScope.of(filter));
+        };
+        return finish(EFFECT, segments -> edit);
+    }
+
+    private IcebergException invalid(String reason) {
+        return new IcebergException(ErrorCode.INVALID_OPTION, "Cannot overwrite " + table.name() + ": " + reason);
+    }
+}

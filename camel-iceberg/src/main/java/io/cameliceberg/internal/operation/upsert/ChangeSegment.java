@@ -1,0 +1,187 @@
+package io.cameliceberg.internal.operation.upsert;
+
+import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.operation.BatchSegment;
+import io.cameliceberg.internal.operation.OperationResources;
+import io.cameliceberg.internal.operation.RowChunk;
+import io.cameliceberg.internal.operation.RowOwner;
+import io.cameliceberg.internal.operation.Shape;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** The changes of a batch. It writes no file: they stay in column buffers until {@link Upsert} applies them. */
+final class ChangeSegment implements BatchSegment {
+    /**
+     * Changes that arrived one after another, with none for another segment in between.
+     *
+     * @param owner null unless the commit may have to leave out the changes of this one exchange
+     */
+    record Run(long sequence, Changes changes, @Nullable RowOwner owner) {}
+
+    private final MemoryPool memory;
+    private final Shape shape;
+    private final List<Run> runs = new ArrayList<>();
+    private final List<ChangeSpill> spills = new ArrayList<>(0);
+    private @Nullable RowOwner lastOwner;
+    private boolean hasSeveralOwners;
+    private long lastSequence;
+    private long lastRunBytes;
+    private long heapBytes;
+
+    private ChangeSegment(MemoryPool memory, Shape shape) {
+        this.memory = memory;
+        this.shape = shape;
+    }
+
+    /** The changes of some segments in their order of arrival, without those of cancelled exchanges. */
+    static List<Changes> inOrder(Stream<BatchSegment> segments) {
+        return segments.flatMap(segment -> ((ChangeSegment) segment).runs.stream())
+                .filter(run -> run.owner() == null || !run.owner().isCancelled())
+                .sorted(Comparator.comparingLong(Run::sequence))
+                .map(Run::changes)
+                .toList();
+    }
+
+    @Override
+    public boolean accepts(RowChunk chunk) {
+        return chunk instanceof Chunk changes && changes.shape.equals(shape);
+    }
+
+    @Override
+    public void add(RowChunk rows, @Nullable RowOwner owner, long sequence) {
+        Chunk chunk = (Chunk) rows;
+        hasSeveralOwners |= lastOwner != null && !lastOwner.equals(owner);
+        lastOwner = owner;
+        RowOwner runOwner = chunk.changes.mayBePartial() ? owner : null;
+        Run last = runs.isEmpty() ? null : runs.get(runs.size() - 1);
+        long bytes;
+        if (last != null
+                && Objects.equals(runOwner, last.owner())
+                && sequence == lastSequence + 1
+                && lastRunBytes < memory.blockBytes()
+                && last.changes().canAppend(chunk.changes)) {
+            last.changes().append(chunk.changes);
+            lastRunBytes += chunk.estimatedBytes;
+            bytes = chunk.estimatedBytes;
+        } else {
+            runs.add(new Run(sequence, chunk.changes, runOwner));
+            lastRunBytes = chunk.estimatedBytes;
+            bytes = chunk.changes.heapBytes();
+        }
+        lastSequence = sequence;
+        heapBytes += bytes;
+        memory.add(MemoryPart.BATCHES, bytes);
+        if (chunk.spill != null) {
+            spills.add(chunk.spill);
+            chunk.spill = null;
+        }
+    }
+
+    @Override
+    public boolean canWithdrawOne() {
+        return !hasSeveralOwners;
+    }
+
+    @Override
+    public void spill() {}
+
+    @Override
+    public CompletableFuture<?> seal() {
+        return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public List<DataFile> finish() {
+        return List.of();
+    }
+
+    @Override
+    public void abort() {
+        runs.clear();
+        spills.forEach(ChangeSpill::close);
+        spills.clear();
+        memory.add(MemoryPart.BATCHES, -heapBytes);
+        heapBytes = 0;
+    }
+
+    /** Changes of one exchange. A segment takes over their buffers. */
+    static final class Chunk implements RowChunk {
+        final Changes changes;
+
+        /** The exchange's spill file, which travels with its last chunk. */
+        @Nullable
+        ChangeSpill spill;
+
+        private final OperationResources resources;
+        private final Shape shape;
+        private final @Nullable String idempotencyKey;
+        private final long rows;
+        private final long estimatedBytes;
+
+        Chunk(
+                OperationResources resources,
+                Shape shape,
+                @Nullable String idempotencyKey,
+                Changes changes,
+                long rows,
+                long estimatedBytes) {
+            this.resources = resources;
+            this.shape = shape;
+            this.idempotencyKey = idempotencyKey;
+            this.changes = changes;
+            this.rows = rows;
+            this.estimatedBytes = estimatedBytes;
+        }
+
+        @Override
+        public String tableUuid() {
+            return shape.tableUuid();
+        }
+
+        @Override
+        public Schema schema() {
+            return shape.schema();
+        }
+
+        @Override
+        public long rows() {
+            return rows;
+        }
+
+        @Override
+        public @Nullable String idempotencyKey() {
+            return idempotencyKey;
+        }
+
+        @Override
+        public long heapBytes() {
+            return changes.heapBytes();
+        }
+
+        /** A segment joins the buffers of its chunks, so it could not take one of them out again. */
+        @Override
+        public boolean canShareSegment(boolean mayBeCancelled) {
+            return idempotencyKey == null && !mayBeCancelled;
+        }
+
+        @Override
+        public BatchSegment newSegment() {
+            return new ChangeSegment(resources.memory(), shape);
+        }
+
+        @Override
+        public void close() {
+            if (spill != null) {
+                spill.close();
+            }
+        }
+    }
+}

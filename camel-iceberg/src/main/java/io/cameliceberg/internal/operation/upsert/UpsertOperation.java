@@ -1,0 +1,131 @@
+package io.cameliceberg.internal.operation.upsert;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.ReadLimits;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
+import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.operation.ChangeReader;
+import io.cameliceberg.internal.operation.Effect;
+import io.cameliceberg.internal.operation.IncomingMessage;
+import io.cameliceberg.internal.operation.OperationContext;
+import io.cameliceberg.internal.operation.RowSink;
+import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.WriteOperation;
+import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.row.FieldLookup;
+import io.cameliceberg.internal.syntax.ColumnPath;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Upserts and deletes by key, from plain rows or from change events.
+ *
+ * <p>Only the commit can tell which changes become rows: a later change of the same key wins, and with
+ * {@code orderField} so may the stored row. So the changes stay in column buffers until {@link Upsert} applies them.
+ */
+public final class UpsertOperation implements WriteOperation {
+    private static final String OLD_KEY_HEADER = "__debezium.oldkey";
+
+    /** For each shape. Messages can name their own keys, so there has to be a limit. */
+    private static final int MAX_KEY_CHOICES = 64;
+
+    final ChangeRules options;
+    final Effect effect;
+
+    /** What has been looked up in the schema of a shape. It must not refer to the shape, which is a weak key. */
+    private record ShapeKeys(List<List<String>> identifierPaths, Cache<List<List<String>>, Keying> columns) {
+        static ShapeKeys of(Shape shape) {
+            return new ShapeKeys(
+                    KeyedSchemas.identifierPaths(shape.schema()),
+                    Caffeine.newBuilder()
+                            .maximumSize(MAX_KEY_CHOICES)
+                            .executor(Runnable::run)
+                            .build());
+        }
+    }
+
+    private final DebeziumEnvelopes envelopes;
+    private final Cache<Shape, ShapeKeys> byShape =
+            Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
+
+    public UpsertOperation(ChangeRules options, ReadLimits limits) {
+        this.options = options;
+        this.effect = new Effect(options.equality() ? "equality deletes" : "position deletes", true, false, true);
+        this.envelopes = new DebeziumEnvelopes(limits);
+    }
+
+    @Override
+    public RowSink open(OperationContext context, WriteTarget table) {
+        return new UpsertSink(context, table, this);
+    }
+
+    @Override
+    public ChangeReader newChangeReader() {
+        return new Reader();
+    }
+
+    /** Finds the keys among the columns of a shape, and keeps the result for later exchanges. */
+    Keying keyColumns(String table, Shape shape, List<List<String>> keys, boolean evolves) {
+        return byShape.get(shape, ShapeKeys::of)
+                .columns()
+                .get(keys, any -> new Keying(table, shape.schema(), shape.layout(), keys, options, evolves));
+    }
+
+    List<List<String>> identifierPaths(Shape shape) {
+        return byShape.get(shape, ShapeKeys::of).identifierPaths();
+    }
+
+    private final class Reader implements ChangeReader {
+        private final @Nullable FieldLookup cdcField =
+                options.cdcField().isEmpty() ? null : new FieldLookup(options.cdcField());
+        private final @Nullable FieldLookup softDeleteField =
+                options.softDelete() == null ? null : new FieldLookup(List.of(options.softDelete()));
+
+        @Override
+        public @Nullable RowChange unwrap(Row row, IncomingMessage message) {
+            if (options.debezium()) {
+                return row.isNull()
+                        ? null
+                        : envelopes.unwrap(row, () -> message.headers().get(OLD_KEY_HEADER));
+            }
+            return options.deletes() ? RowChange.DELETE : RowChange.UPSERT;
+        }
+
+        /** Reads {@code cdcField}, and sets {@code softDeleteField} unless the row has it. */
+        @Override
+        public RowChange complete(Row row, RowChange unwrapped) {
+            RowChange change = cdcField == null ? unwrapped : parseCdcField(row.tokens(), cdcField.find(row.tokens()));
+            String flag = options.softDelete();
+            if (softDeleteField != null && flag != null && softDeleteField.find(row.tokens()) == FieldLookup.ABSENT) {
+                row.addField(flag, change.action() == RowChange.Action.DELETE);
+            }
+            return change;
+        }
+
+        private RowChange parseCdcField(Tokens row, int value) {
+            String field = ColumnPath.format(options.cdcField());
+            if (value == FieldLookup.ABSENT || row.kind(value) == Kind.NULL || row.isEmptyText(value)) {
+                throw new RowFault(ErrorCode.MISSING_VALUE, field, field + " is the cdcField, but it has no value.");
+            }
+            String text = row.kind(value) == Kind.TEXT ? row.text(value).strip().toLowerCase(Locale.ROOT) : "";
+            return switch (text) {
+                case "c", "r", "u", "i", "create", "read", "insert", "update" -> RowChange.UPSERT;
+                case "d", "delete" -> RowChange.DELETE;
+                default ->
+                    throw new RowFault(
+                            ErrorCode.INVALID_ROW,
+                            field,
+                            field + " is the cdcField, so it must be c, r, u, d, insert, update or delete, but it is "
+                                    + Excerpts.of(row, value) + ".");
+            };
+        }
+    }
+}

@@ -1,0 +1,211 @@
+package io.cameliceberg.internal.operation.upsert;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.format.cdc.UnloggedFields;
+import io.cameliceberg.internal.operation.IncomingMessage;
+import io.cameliceberg.internal.operation.IncomingRow;
+import io.cameliceberg.internal.operation.OperationContext;
+import io.cameliceberg.internal.operation.OperationRules;
+import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.row.ValueOptions;
+import io.cameliceberg.internal.schema.Names;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the keys of one exchange's changes for one table, and checks what they demand of the rows and the schema. The
+ * keys are those of the option {@code keys}, else the table's identifier fields, else the fields of Debezium's message
+ * key.
+ */
+final class UpsertRules implements OperationRules {
+    private final OperationContext context;
+    private final WriteTarget table;
+    private final UpsertOperation operation;
+    private final ChangeRules options;
+
+    // The keys are chosen again only when the message or the shape changes.
+    private @Nullable IncomingMessage message;
+    private @Nullable Shape shape;
+    private List<List<String>> paths = List.of();
+    private KeyFields fields;
+    private @Nullable Keying columns;
+
+    private @Nullable PartialRow partial;
+
+    UpsertRules(OperationContext context, WriteTarget table, UpsertOperation operation) {
+        this.context = context;
+        this.table = table;
+        this.operation = operation;
+        this.options = operation.options;
+        this.fields = new KeyFields(paths, options);
+    }
+
+    /** Of the row that {@link #keyColumns} was last called for. */
+    KeyFields keyFields() {
+        return fields;
+    }
+
+    /** Null unless the row that was last checked needs values of the stored row. */
+    @Nullable
+    PartialRow partialRow() {
+        return partial;
+    }
+
+    Keying keyColumns(Shape of, IncomingRow row) {
+        chooseKeys(of, row);
+        if (columns == null) {
+            int formatVersion = metadata().formatVersion();
+            if (formatVersion < 2) {
+                throw invalid("format version 1 has no delete files. Upgrade the table to version 2.");
+            }
+            table.handle().client().rulesFor(table.handle().id()).checkDeletes(formatVersion, options.equality());
+            columns = operation.keyColumns(table.name(), of, paths, context.evolves());
+        }
+        return columns;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void chooseKeys(@Nullable Shape of, IncomingRow row) {
+        if (row.message() != message || of != shape) {
+            List<List<String>> chosen = keyPaths(of, row.message());
+            columns = of == shape ? columns : null;
+            message = row.message();
+            shape = of;
+            if (!chosen.equals(paths)) {
+                paths = chosen;
+                fields = new KeyFields(chosen, options);
+                columns = null;
+            }
+        }
+        if (paths.isEmpty() && row.change().action() != RowChange.Action.TRUNCATE) {
+            throw noKeys(of);
+        }
+    }
+
+    private List<List<String>> keyPaths(@Nullable Shape of, IncomingMessage from) {
+        List<List<String>> chosen = from.keys();
+        if (chosen.isEmpty() && of != null) {
+            chosen = operation.identifierPaths(of);
+        }
+        if (chosen.isEmpty() && options.debezium()) {
+            chosen = table.namesInKey(from).stream().map(List::of).toList();
+        }
+        return chosen;
+    }
+
+    /** Rejects a row that leaves out a value as unchanged, if the table has no column that could hold the value. */
+    @Override
+    public void checkRow(IncomingRow row) {
+        partial = null;
+        UnloggedFields omitted = row.change().omitted();
+        if (omitted == null) {
+            return;
+        }
+        boolean ignoresUnknown = context.values().unknownFields() == ValueOptions.Unknown.IGNORE && !context.evolves();
+        for (String field : omitted.lacking()) {
+            if (column(field) == null) {
+                table.refresh();
+                if (column(field) == null && (!ignoresUnknown || table.shape() == null)) {
+                    throw PartialRow.notStored(field);
+                }
+            }
+        }
+        List<String> doubtful = omitted.doubtful().stream()
+                .filter(field -> {
+                    Types.NestedField column = column(field);
+                    return column != null && (omitted.typed() || PartialRow.lacksPlaceholder(column.type()));
+                })
+                .toList();
+        if (!omitted.unchanged().isEmpty() || !doubtful.isEmpty()) {
+            partial = new PartialRow(omitted.unchanged(), doubtful, row, table);
+        }
+    }
+
+    private Types.@Nullable NestedField column(String field) {
+        Shape current = table.shape();
+        return current == null ? null : Names.find(current.schema().asStruct(), field);
+    }
+
+    /** Rejects the rows that lack a key. Deletes do not shape the schema, since they need hold only their keys. */
+    @Override
+    public <R extends IncomingRow> List<R> rowsForSchema(List<R> firstRows, Function<List<R>, Schema> propose) {
+        List<R> puts = new ArrayList<>();
+        List<R> deletes = new ArrayList<>();
+        for (R row : firstRows) {
+            if (row.change().action() == RowChange.Action.TRUNCATE) {
+                continue;
+            }
+            chooseKeys(table.shape(), row);
+            try {
+                fields.check(row.row().tokens(), row.change());
+                (row.change().action() == RowChange.Action.UPSERT ? puts : deletes).add(row);
+            } catch (RowFault fault) {
+                row.row().reject(fault);
+            }
+        }
+        rejectEmptyKeys(puts, propose);
+        // A soft delete leaves a row, so it can create the table, but only one that may gain the other columns later.
+        boolean deletesCreate = table.shape() == null && options.softDelete() != null && context.evolves();
+        return puts.isEmpty() && deletesCreate ? deletes : puts;
+    }
+
+    private <R extends IncomingRow> void rejectEmptyKeys(List<R> puts, Function<List<R>, Schema> propose) {
+        AtomicReference<@Nullable Schema> known = new AtomicReference<>();
+        Supplier<Schema> schema = () -> Objects.requireNonNull(
+                known.updateAndGet(proposed -> proposed != null ? proposed : propose.apply(puts)));
+        for (R row : puts) {
+            chooseKeys(table.shape(), row);
+            try {
+                fields.checkEmptyText(row.row().tokens(), schema);
+            } catch (RowFault fault) {
+                row.row().reject(fault);
+            }
+        }
+        puts.removeIf(row -> row.row().fault() != null);
+    }
+
+    /** Gives a new table its identifier fields, and an existing one the column of {@code softDeleteField}. */
+    @Override
+    public Schema completeSchema(Schema proposed, IncomingMessage first) {
+        if (table.shape() != null) {
+            return context.evolves()
+                    ? KeyedSchemas.withFlag(proposed, options, metadata().lastColumnId())
+                    : proposed;
+        }
+        List<List<String>> chosen = keyPaths(null, first);
+        if (chosen.isEmpty()) {
+            throw noKeys(null);
+        }
+        return KeyedSchemas.forNewTable(
+                table.name(),
+                proposed,
+                chosen,
+                context.strict(),
+                table.handle().client().takesIdentifierFields());
+    }
+
+    private TableMetadata metadata() {
+        return Objects.requireNonNull(table.version()).metadata();
+    }
+
+    private IcebergException noKeys(@Nullable Shape of) {
+        return invalid((of == null ? "it is yet to be created" : "it has no identifier fields")
+                + (options.debezium() ? ", and the message has no key with named fields" : "") + ". Set keys.");
+    }
+
+    private IcebergException invalid(String reason) {
+        return new IcebergException(ErrorCode.INVALID_OPTION, "Cannot change rows of " + table.name() + ": " + reason);
+    }
+}
