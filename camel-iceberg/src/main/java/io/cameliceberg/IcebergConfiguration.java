@@ -570,7 +570,7 @@ public class IcebergConfiguration implements Cloneable {
     @UriParam(label = "writing", description = "Lets overwrite, overwritePartitions and replace run with no rows.")
     @OptionRule(
             onlyFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
-            refusal = "is for the overwrites",
+            refusal = "is for the overwrites: overwrite, overwritePartitions and replace",
             off = "false")
     private boolean allowEmpty;
 
