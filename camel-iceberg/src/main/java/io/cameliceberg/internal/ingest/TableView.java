@@ -14,7 +14,7 @@ import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.operation.Shape;
 import io.cameliceberg.internal.operation.overwrite.KeptLayout;
-import io.cameliceberg.internal.operation.overwrite.Replacement;
+import io.cameliceberg.internal.operation.overwrite.TableReplacement;
 import io.cameliceberg.internal.row.SchemaProposer;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.ColumnOrigins;
@@ -246,7 +246,7 @@ public final class TableView {
 
     private boolean isMatched(WriterSchema rows) {
         Boolean followed = shape == null ? null : shape.matched.get(rows);
-        return followed != null && (followed || !settings.tables().evolves() || table instanceof Replacement);
+        return followed != null && (followed || !settings.tables().evolves() || table instanceof TableReplacement);
     }
 
     /** False if the table had to be changed, and must be looked at again. */
@@ -260,7 +260,7 @@ public final class TableView {
         if (base == null || shape == null) {
             return true;
         }
-        boolean follows = settings.tables().evolves() && !(table instanceof Replacement);
+        boolean follows = settings.tables().evolves() && !(table instanceof TableReplacement);
         ColumnOrigins.Change change =
                 follows ? ColumnOrigins.follow(lane.name, base.metadata(), from, rows.columns()) : null;
         if (change == null) {
@@ -368,7 +368,7 @@ public final class TableView {
 
     /** Null unless the rows were read from the very table that they replace. */
     private @Nullable KeptLayout keptLayout(@Nullable SourceTable readFrom) {
-        if (readFrom == null || !(table instanceof Replacement)) {
+        if (readFrom == null || !(table instanceof TableReplacement)) {
             return null;
         }
         return deadline.call(() -> Optional.ofNullable(lane.table.refresh()), elsewhere)

@@ -43,21 +43,21 @@ final class Compaction {
         LOST
     }
 
-    private final Job job;
-    private final Claim claim;
+    private final MaintenanceContext job;
+    private final CompactionClaim claim;
     private final SkippedFiles skipped;
     private final Map<String, Long> counts = new LinkedHashMap<>();
     private @Nullable Long snapshotId;
     private Duration rewriting = Duration.ZERO;
 
-    Compaction(Job job) {
+    Compaction(MaintenanceContext job) {
         this(job, new SkippedFiles());
     }
 
-    Compaction(Job job, SkippedFiles skipped) {
+    Compaction(MaintenanceContext job, SkippedFiles skipped) {
         this.skipped = skipped;
         this.job = job;
-        this.claim = new Claim(job);
+        this.claim = new CompactionClaim(job);
         Stream.of(
                         "dataFilesRemoved",
                         "dataFilesAdded",
@@ -95,7 +95,8 @@ final class Compaction {
             }
             outcome = claim.isAnothers(table.metadata())
                     ? Outcome.CLAIMED
-                    : round(new Survey(job, new CompactionPolicy(job, table.metadata(), true), skipped, table, head));
+                    : round(new CompactionPlanner(
+                            job, new CompactionPolicy(job, table.metadata(), true), skipped, table, head));
             if (outcome == Outcome.CLAIMED) {
                 Thread.sleep(ThreadLocalRandom.current().nextLong(CLAIM_POLL_MILLIS, 4 * CLAIM_POLL_MILLIS));
             } else if (outcome == Outcome.LOST && ++lost == MAX_LOST_ROUNDS) {
@@ -122,7 +123,7 @@ final class Compaction {
         count("manifestsMerged", new ManifestMerge(job, asked).run(table));
     }
 
-    Outcome round(Survey survey) {
+    Outcome round(CompactionPlanner survey) {
         if (!survey.findsWork()) {
             return Outcome.NO_USE;
         }
@@ -132,7 +133,7 @@ final class Compaction {
             if (table == null || head == null) {
                 return table == null ? Outcome.CLAIMED : Outcome.LOST;
             }
-            Survey.Plan plan = survey.plan(table, head);
+            CompactionPlanner.Plan plan = survey.plan(table, head);
             return plan.groups().isEmpty() && !survey.hasIdleDeletes()
                     ? Outcome.NO_USE
                     : replaceOrSkip(table, head, plan);
@@ -141,7 +142,7 @@ final class Compaction {
         }
     }
 
-    private Outcome replaceOrSkip(TableVersion table, Snapshot head, Survey.Plan plan) {
+    private Outcome replaceOrSkip(TableVersion table, Snapshot head, CompactionPlanner.Plan plan) {
         try {
             return replace(table, head, plan);
         } catch (IcebergException failure) {
@@ -158,17 +159,17 @@ final class Compaction {
         }
     }
 
-    private Outcome replace(TableVersion table, Snapshot head, Survey.Plan plan) {
+    private Outcome replace(TableVersion table, Snapshot head, CompactionPlanner.Plan plan) {
         long start = System.nanoTime();
-        Map<String, Replacement.Source> sources = new LinkedHashMap<>();
+        Map<String, CompactionEdit.Source> sources = new LinkedHashMap<>();
         for (FileScanTask task : plan.groups().stream().flatMap(List::stream).toList()) {
             PositionDeleteIndex deleted = PositionDeletes.read(table.io(), task.file(), task.deletes());
-            sources.put(task.file().location(), new Replacement.Source(task, deleted));
+            sources.put(task.file().location(), new CompactionEdit.Source(task, deleted));
         }
         try (RowMoves moves = new RowMoves(job.options().files().spillDirectory())) {
             List<DataFile> files = rewrite(table, plan, moves);
             rewriting = rewriting.plusNanos(System.nanoTime() - start);
-            Replacement replacement = new Replacement(job, claim, head, sources, moves);
+            CompactionEdit replacement = new CompactionEdit(job, claim, head, sources, moves);
             Append append = new Append(table.metadata().uuid(), files, null);
             Long committed = job.table().commitUpkeep(job.options().commit(), append, replacement);
             if (committed == null) {
@@ -187,7 +188,7 @@ final class Compaction {
             boolean helped = files.size() < sources.size()
                     || replacement.deleteFilesRemoved() > 0
                     || sources.values().stream()
-                            .map(Replacement.Source::task)
+                            .map(CompactionEdit.Source::task)
                             .anyMatch(task ->
                                     !task.deletes().isEmpty() || task.file().specId() != specId);
             return !helped ? Outcome.NO_USE : plan.isPartial() ? Outcome.PARTLY_DONE : Outcome.DONE;
@@ -198,7 +199,7 @@ final class Compaction {
         return new FileRewriter(job.name(), table, job.options().files(), bytes -> bytes <= job.memoryBytes() / 2);
     }
 
-    private List<DataFile> rewrite(TableVersion table, Survey.Plan plan, RowMoves moves) {
+    private List<DataFile> rewrite(TableVersion table, CompactionPlanner.Plan plan, RowMoves moves) {
         FileRewriter rewriter = rewriter(table);
         // Rows from partitions of an old spec may meet in the same new one.
         Map<Integer, List<FileScanTask>> byWriter = new LinkedHashMap<>();

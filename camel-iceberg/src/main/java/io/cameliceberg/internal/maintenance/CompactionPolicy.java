@@ -40,7 +40,7 @@ final class CompactionPolicy {
     private final long smallBytes;
     private final long rowGroupBytes;
 
-    CompactionPolicy(Job job, TableMetadata table, boolean asked) {
+    CompactionPolicy(MaintenanceContext job, TableMetadata table, boolean asked) {
         Long chosen = job.options().files().targetFileSize();
         this.asked = asked;
         this.targetBytes = Math.max(

@@ -19,11 +19,11 @@ import org.apache.iceberg.TableProperties;
 final class ManifestMerge implements Edit {
     private static final int MANY_WHEN_ASKED = 10;
 
-    private final Job job;
+    private final MaintenanceContext job;
     private final boolean asked;
     private Set<String> small = Set.of();
 
-    ManifestMerge(Job job, boolean asked) {
+    ManifestMerge(MaintenanceContext job, boolean asked) {
         this.job = job;
         this.asked = asked;
     }

@@ -40,18 +40,18 @@ public final class Upkeep implements AutoCloseable {
 
     /** It does not refer to its table, which is forgotten with its lane. Guarded by the upkeep. */
     private static final class Watch {
-        final Routine routine;
+        final AutoMaintenance routine;
         long commits;
         boolean queued;
 
         /** Set while a run is queued, under way or planned. */
         @Nullable
-        Job job;
+        MaintenanceContext job;
 
         @Nullable
         Future<?> wake;
 
-        Watch(Routine routine) {
+        Watch(AutoMaintenance routine) {
             this.routine = routine;
         }
     }
@@ -81,14 +81,14 @@ public final class Upkeep implements AutoCloseable {
     /** Called after each commit of rows. Neither blocks nor throws. */
     public synchronized void afterCommit(TableHandle table, UpkeepOptions options) {
         Watch watch = watches.computeIfAbsent(table, any -> new HashMap<>())
-                .computeIfAbsent(options.besideWrites(), any -> new Watch(new Routine(listener)));
+                .computeIfAbsent(options.besideWrites(), any -> new Watch(new AutoMaintenance(listener)));
         watch.commits++;
         queue(watch, watch.job != null ? watch.job : job(table, options.besideWrites()));
     }
 
     /** Merges every small file and folds every delete. */
     public Compacted compact(TableHandle table, UpkeepOptions options) {
-        Job job = job(table, options);
+        MaintenanceContext job = job(table, options);
         Compaction work = new Compaction(job);
         UpkeepReport report = asked(job, "compact", () -> {
             work.runAsked();
@@ -101,26 +101,26 @@ public final class Upkeep implements AutoCloseable {
     public record Compacted(UpkeepReport report, @Nullable Long snapshotId) {}
 
     public UpkeepReport expireSnapshots(TableHandle table, UpkeepOptions options) {
-        Job job = job(table, options);
+        MaintenanceContext job = job(table, options);
         return asked(job, "expireSnapshots", () -> {
             TableVersion version = job.load();
             job.requireMayDeleteFiles(version.metadata());
-            return new Expiry(job, Retention.of(job, version.metadata(), true)).run(version);
+            return new SnapshotExpiry(job, SnapshotRetention.of(job, version.metadata(), true)).run(version);
         });
     }
 
     /** @param found gets the location of each orphan */
     public UpkeepReport removeOrphans(
             TableHandle table, UpkeepOptions options, Duration olderThan, boolean dryRun, Consumer<String> found) {
-        Job job = job(table, options);
-        return asked(job, "removeOrphans", () -> new Orphans(job, dryRun, found).run(olderThan));
+        MaintenanceContext job = job(table, options);
+        return asked(job, "removeOrphans", () -> new OrphanRemoval(job, dryRun, found).run(olderThan));
     }
 
-    private Job job(TableHandle table, UpkeepOptions options) {
-        return new Job(table, options, memoryBytes, worker);
+    private MaintenanceContext job(TableHandle table, UpkeepOptions options) {
+        return new MaintenanceContext(table, options, memoryBytes, worker);
     }
 
-    private UpkeepReport asked(Job job, String operation, Callable<Map<String, Long>> work) {
+    private UpkeepReport asked(MaintenanceContext job, String operation, Callable<Map<String, Long>> work) {
         try {
             working.lockInterruptibly();
             try {
@@ -140,7 +140,7 @@ public final class Upkeep implements AutoCloseable {
         }
     }
 
-    private synchronized void queue(Watch watch, Job job) {
+    private synchronized void queue(Watch watch, MaintenanceContext job) {
         if (!closed && !watch.queued) {
             watch.queued = true;
             watch.job = job;
@@ -148,8 +148,8 @@ public final class Upkeep implements AutoCloseable {
         }
     }
 
-    private void run(Watch watch, Job job) {
-        long wake = Routine.NO_WAKE;
+    private void run(Watch watch, MaintenanceContext job) {
+        long wake = AutoMaintenance.NO_WAKE;
         try {
             working.lockInterruptibly();
             try {
@@ -176,7 +176,7 @@ public final class Upkeep implements AutoCloseable {
         return watch.commits;
     }
 
-    private synchronized void end(Watch watch, Job job, long wakeNanos) {
+    private synchronized void end(Watch watch, MaintenanceContext job, long wakeNanos) {
         if (watch.queued) {
             return;
         }
@@ -187,9 +187,9 @@ public final class Upkeep implements AutoCloseable {
         }
     }
 
-    private void warnOfSnapshots(Job job) {
+    private void warnOfSnapshots(MaintenanceContext job) {
         TableVersion version = job.table().current();
-        if (version == null || version.metadata().snapshots().size() <= Retention.USUAL_MAX_SNAPSHOTS) {
+        if (version == null || version.metadata().snapshots().size() <= SnapshotRetention.USUAL_MAX_SNAPSHOTS) {
             return;
         }
         TableMetadata table = version.metadata();

@@ -9,7 +9,7 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
 
 /** A line of names and a line for each row, quoted as in RFC 4180. Null is an empty cell, and empty text is quoted. */
-final class Csv implements RowFormat {
+final class Csv implements TextFormat {
     private static final String STARTS_FORMULA = "=+-@\t\r";
 
     private final OutputStream out;

@@ -6,7 +6,7 @@ import java.io.OutputStream;
 import org.apache.iceberg.data.Record;
 
 /** One object on each line. */
-final class JsonLines implements RowFormat {
+final class JsonLines implements TextFormat {
     private final JsonGenerator json;
 
     JsonLines(OutputStream out) throws IOException {

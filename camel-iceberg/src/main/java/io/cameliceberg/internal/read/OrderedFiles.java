@@ -17,17 +17,17 @@ final class OrderedFiles implements Closeable {
     /** About 20 MB. Reading so many files takes far longer than planning a million. */
     static final int PAGE = 20_000;
 
-    private record Planned(Place place, FileScanTask task) {}
+    private record Planned(RowPosition place, FileScanTask task) {}
 
-    private final Plan plan;
+    private final ScanPlan plan;
     private final int pageSize;
     private final Deque<FileScanTask> page = new ArrayDeque<>();
-    private @Nullable Place nextPage;
+    private @Nullable RowPosition nextPage;
     /** Closing it ends a server's plan, and with that the right to renew its credentials. */
     private CloseableIterable<FileScanTask> planned = CloseableIterable.empty();
 
     /** @param from in the first file that is wanted */
-    OrderedFiles(Plan plan, Place from, int pageSize) {
+    OrderedFiles(ScanPlan plan, RowPosition from, int pageSize) {
         this.plan = plan;
         this.pageSize = pageSize;
         this.nextPage = from;
@@ -50,17 +50,17 @@ final class OrderedFiles implements Closeable {
         return plan.io().get();
     }
 
-    private void planFrom(Place from) throws IOException {
+    private void planFrom(RowPosition from) throws IOException {
         close();
         planned = plan.files().get();
         PriorityQueue<Planned> lastFirst =
-                new PriorityQueue<>(Comparator.comparing(Planned::place, Place.FILE_ORDER.reversed()));
-        Place firstLeftOut = null;
+                new PriorityQueue<>(Comparator.comparing(Planned::place, RowPosition.FILE_ORDER.reversed()));
+        RowPosition firstLeftOut = null;
         try (CloseableIterator<FileScanTask> tasks = planned.iterator()) {
             while (tasks.hasNext()) {
                 FileScanTask task = tasks.next();
-                Place place = Place.of(task, 0);
-                if (Place.FILE_ORDER.compare(place, from) >= 0 && isBefore(place, firstLeftOut)) {
+                RowPosition place = RowPosition.of(task, 0);
+                if (RowPosition.FILE_ORDER.compare(place, from) >= 0 && isBefore(place, firstLeftOut)) {
                     lastFirst.add(new Planned(place, task));
                 }
                 if (lastFirst.size() > pageSize) {
@@ -82,8 +82,8 @@ final class OrderedFiles implements Closeable {
         nextPage = firstLeftOut;
     }
 
-    private static boolean isBefore(Place place, @Nullable Place end) {
-        return end == null || Place.FILE_ORDER.compare(place, end) < 0;
+    private static boolean isBefore(RowPosition place, @Nullable RowPosition end) {
+        return end == null || RowPosition.FILE_ORDER.compare(place, end) < 0;
     }
 
     @Override

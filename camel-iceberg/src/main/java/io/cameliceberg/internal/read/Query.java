@@ -3,8 +3,8 @@ package io.cameliceberg.internal.read;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.scan.BoundFilter;
+import io.cameliceberg.internal.scan.ExtraColumns;
 import io.cameliceberg.internal.scan.RowFilter;
-import io.cameliceberg.internal.scan.WiderRows;
 import io.cameliceberg.internal.syntax.ColumnName;
 import java.util.List;
 import java.util.Map;
@@ -21,9 +21,9 @@ import org.apache.iceberg.types.Types.StructType;
  */
 public record Query(RowFilter filter, List<ColumnName> select, boolean caseSensitive, ValueOptions values) {
     /** Plans the scan. No data file is opened until a row is asked for. */
-    public Rows run(TableState state, Map<String, ?> headers, long limit) {
+    public ScanIterator run(TableState state, Map<String, ?> headers, long limit) {
         Selection selection = bind(state, headers);
-        return new Rows(state.loaded(), Scans.whole(state, selection), selection, Place.START, limit);
+        return new ScanIterator(state.loaded(), Scans.whole(state, selection), selection, RowPosition.START, limit);
     }
 
     Selection bind(TableState state, Map<String, ?> headers) {
@@ -31,7 +31,7 @@ public record Query(RowFilter filter, List<ColumnName> select, boolean caseSensi
         BoundFilter bound = filter.bind(state.loaded().name(), schema, headers, values, caseSensitive);
         StructType selected = select.isEmpty() ? schema.asStruct() : selected(state);
         return new Selection(
-                bound, selected, WiderRows.widen(selected, TypeUtil.select(schema.asStruct(), bound.fieldIds())));
+                bound, selected, ExtraColumns.widen(selected, TypeUtil.select(schema.asStruct(), bound.fieldIds())));
     }
 
     private StructType selected(TableState state) {
@@ -39,8 +39,8 @@ public record Query(RowFilter filter, List<ColumnName> select, boolean caseSensi
         for (ColumnName name : select) {
             try {
                 int id = name.resolve(state.schema(), caseSensitive).fieldId();
-                selected =
-                        WiderRows.widen(selected, TypeUtil.select(state.schema().asStruct(), Set.of(id)));
+                selected = ExtraColumns.widen(
+                        selected, TypeUtil.select(state.schema().asStruct(), Set.of(id)));
             } catch (IllegalArgumentException missing) {
                 throw state.loaded()
                         .refusal(ErrorCode.INVALID_OPTION, "select does not suit it: " + missing.getMessage() + ".");

@@ -15,7 +15,7 @@ public final class RowStream extends InputStream implements FromTable {
     private static final int CHUNK_BYTES = 32 << 10;
 
     interface Opener {
-        RowFormat open(ByteArrayOutputStream out) throws IOException;
+        TextFormat open(ByteArrayOutputStream out) throws IOException;
     }
 
     private final Iterator<Record> rows;
@@ -23,7 +23,7 @@ public final class RowStream extends InputStream implements FromTable {
     private final Runnable close;
     private final Opener opener;
     private final ByteArrayOutputStream made = new ByteArrayOutputStream();
-    private volatile @Nullable RowFormat format;
+    private volatile @Nullable TextFormat format;
     private byte[] chunk = new byte[0];
     private int at;
 
@@ -63,7 +63,7 @@ public final class RowStream extends InputStream implements FromTable {
 
     private boolean fill() throws IOException {
         if (at == chunk.length) {
-            RowFormat writer = format;
+            TextFormat writer = format;
             if (writer == null) {
                 writer = opener.open(made);
                 format = writer;

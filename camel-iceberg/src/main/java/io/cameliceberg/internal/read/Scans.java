@@ -28,11 +28,11 @@ final class Scans {
     private Scans() {}
 
     /** The files of the snapshot. */
-    static Plan whole(TableState state, Selection selection) {
+    static ScanPlan whole(TableState state, Selection selection) {
         Table table = state.loaded().table();
         Snapshot snapshot = state.snapshot();
         if (snapshot == null) {
-            return new Plan(CloseableIterable::empty, table::io);
+            return new ScanPlan(CloseableIterable::empty, table::io);
         }
         boolean byServer = state.loaded().isPlannedByServer();
         Expression pruning = pruning(state, selection);
@@ -55,11 +55,11 @@ final class Scans {
             }
         }
         scan = scan.filter(pruning);
-        return new Plan(scan::planFiles, scan.fileIO());
+        return new ScanPlan(scan::planFiles, scan.fileIO());
     }
 
     /** The files that the snapshot, an append, added. The state's schema is the table's. */
-    static Plan added(TableState state, Selection selection) {
+    static ScanPlan added(TableState state, Selection selection) {
         Snapshot snapshot = Objects.requireNonNull(state.snapshot());
         if (state.loaded().isPlannedByServer()) {
             return difference(state, snapshot, selection);
@@ -71,23 +71,23 @@ final class Scans {
                 .fromSnapshotInclusive(snapshot.snapshotId())
                 .toSnapshot(snapshot.snapshotId())
                 .filter(pruning(state, selection));
-        return new Plan(scan::planFiles, state.loaded().table()::io);
+        return new ScanPlan(scan::planFiles, state.loaded().table()::io);
     }
 
     /** Iceberg's client asks a server for no incremental plan, so this takes the parent's files from the snapshot's. */
-    private static Plan difference(TableState state, Snapshot snapshot, Selection selection) {
+    private static ScanPlan difference(TableState state, Snapshot snapshot, Selection selection) {
         LoadedTable loaded = state.loaded();
         Snapshot parent = snapshot.parentId() == null ? null : loaded.table().snapshot(snapshot.parentId());
         if (parent == null && snapshot.parentId() != null) {
-            throw loaded.refusal(ErrorCode.HISTORY_CHANGED, Lineage.expired(snapshot.parentId()));
+            throw loaded.refusal(ErrorCode.HISTORY_CHANGED, SnapshotLineage.expired(snapshot.parentId()));
         }
         // Under another schema, the filter might leave out an old file there and not here.
         Selection earlier = parent == null || Objects.equals(parent.schemaId(), snapshot.schemaId())
                 ? selection
                 : new Selection(Pruning.NO_FILTER, selection.selected(), selection.read());
-        Plan before = whole(new TableState(loaded, parent, state.schema()), earlier);
-        Plan after = whole(state, selection);
-        return new Plan(
+        ScanPlan before = whole(new TableState(loaded, parent, state.schema()), earlier);
+        ScanPlan after = whole(state, selection);
+        return new ScanPlan(
                 () -> {
                     Set<String> old = locations(before);
                     return CloseableIterable.filter(
@@ -101,7 +101,7 @@ final class Scans {
         return FilePruning.widen(selection.filter().pruning(), state.loaded().table(), state.schema());
     }
 
-    private static Set<String> locations(Plan plan) {
+    private static Set<String> locations(ScanPlan plan) {
         Set<String> locations = new HashSet<>();
         try (CloseableIterable<FileScanTask> files = plan.files().get();
                 CloseableIterator<FileScanTask> tasks = files.iterator()) {

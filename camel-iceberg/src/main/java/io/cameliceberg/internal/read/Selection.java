@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.read;
 
 import io.cameliceberg.internal.scan.BoundFilter;
-import io.cameliceberg.internal.scan.WiderRows;
+import io.cameliceberg.internal.scan.ExtraColumns;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.types.Types.StructType;
 
@@ -14,6 +14,6 @@ import org.apache.iceberg.types.Types.StructType;
 record Selection(BoundFilter filter, StructType selected, StructType read) {
     /** Also reads each row's position in its file, as the last column. */
     Selection withPositions() {
-        return new Selection(filter, selected, WiderRows.widen(read, StructType.of(MetadataColumns.ROW_POSITION)));
+        return new Selection(filter, selected, ExtraColumns.widen(read, StructType.of(MetadataColumns.ROW_POSITION)));
     }
 }

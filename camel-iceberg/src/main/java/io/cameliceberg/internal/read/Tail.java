@@ -4,7 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.format.SourceTable;
-import io.cameliceberg.internal.read.Position.Rest;
+import io.cameliceberg.internal.read.TailPosition.Rest;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
@@ -53,11 +53,11 @@ public final class Tail {
     private final TailOptions options;
     private final PositionStore store;
     private final long startedAt = System.currentTimeMillis();
-    private volatile @Nullable Progress progress;
-    private volatile long origin = Checkpoint.UNKNOWN_ORIGIN;
+    private volatile @Nullable TailProgress progress;
+    private volatile long origin = TailCheckpoint.UNKNOWN_ORIGIN;
 
     /** For each checkpoint of a table that the tail has not caught up with, how far that table has the rows. */
-    private final Map<String, Position> ahead = new HashMap<>();
+    private final Map<String, TailPosition> ahead = new HashMap<>();
     /** Whether the position came from the store, and has not been compared with the table yet. */
     private boolean restored;
 
@@ -70,7 +70,7 @@ public final class Tail {
         this.store = store;
         String stored = store.load();
         try {
-            this.progress = stored == null ? null : new Progress(store, Position.parse(stored), true);
+            this.progress = stored == null ? null : new TailProgress(store, TailPosition.parse(stored), true);
             this.restored = stored != null;
         } catch (IllegalArgumentException malformed) {
             throw new IcebergException(
@@ -89,7 +89,7 @@ public final class Tail {
     public void start(boolean stores) {
         try {
             if (progress == null && options.fromLatest()) {
-                Progress begun = begin(load().asOf(Long.MAX_VALUE));
+                TailProgress begun = begin(load().asOf(Long.MAX_VALUE));
                 if (stores) {
                     begun.resume();
                 }
@@ -111,21 +111,21 @@ public final class Tail {
         if (stored.isEmpty()) {
             return;
         }
-        Lineage lineage = load();
-        Map<String, Checkpoint> own = ownCheckpoints(stored, lineage);
-        Position start = own.values().stream()
-                .map(Checkpoint::resume)
+        SnapshotLineage lineage = load();
+        Map<String, TailCheckpoint> own = ownCheckpoints(stored, lineage);
+        TailPosition start = own.values().stream()
+                .map(TailCheckpoint::resume)
                 .max(lineage::compare)
                 .orElse(null);
         if (start == null) {
             return;
         }
         long storedOrigin = originOf(own.values(), lineage);
-        Progress current = progress;
+        TailProgress current = progress;
         // A tail that has begun by itself, unaware of the tables, gives way to them.
-        boolean isSameRun = origin == Checkpoint.UNKNOWN_ORIGIN || origin == storedOrigin;
+        boolean isSameRun = origin == TailCheckpoint.UNKNOWN_ORIGIN || origin == storedOrigin;
         if (current == null || wasFenced || !isSameRun || lineage.compare(current.settled(), start) < 0) {
-            progress = new Progress(store, start, false);
+            progress = new TailProgress(store, start, false);
         }
         origin = storedOrigin;
         own.forEach((text, checkpoint) -> {
@@ -135,12 +135,12 @@ public final class Tail {
         });
     }
 
-    private Map<String, Checkpoint> ownCheckpoints(Set<String> stored, Lineage lineage) {
-        Map<String, Checkpoint> own = new HashMap<>();
+    private Map<String, TailCheckpoint> ownCheckpoints(Set<String> stored, SnapshotLineage lineage) {
+        Map<String, TailCheckpoint> own = new HashMap<>();
         for (String text : stored) {
-            Checkpoint checkpoint;
+            TailCheckpoint checkpoint;
             try {
-                checkpoint = Checkpoint.parse(text);
+                checkpoint = TailCheckpoint.parse(text);
             } catch (IllegalArgumentException malformed) {
                 throw lineage.changed("a table that its tail writes to holds the position " + text + ". "
                         + malformed.getMessage() + ".");
@@ -154,10 +154,10 @@ public final class Tail {
         return own;
     }
 
-    private static long originOf(Collection<Checkpoint> checkpoints, Lineage lineage) {
+    private static long originOf(Collection<TailCheckpoint> checkpoints, SnapshotLineage lineage) {
         List<Long> origins = checkpoints.stream()
-                .map(Checkpoint::origin)
-                .filter(id -> id != Checkpoint.UNKNOWN_ORIGIN)
+                .map(TailCheckpoint::origin)
+                .filter(id -> id != TailCheckpoint.UNKNOWN_ORIGIN)
                 .distinct()
                 .toList();
         if (origins.size() > 1) {
@@ -165,7 +165,7 @@ public final class Tail {
                     + " snapshots, " + origins + ", so no position holds for them all. That takes two processes that"
                     + " first start at once, or endpoints that only an exchange names; those need a stateRepository.");
         }
-        return origins.isEmpty() ? Checkpoint.UNKNOWN_ORIGIN : origins.get(0);
+        return origins.isEmpty() ? TailCheckpoint.UNKNOWN_ORIGIN : origins.get(0);
     }
 
     public boolean hasPosition() {
@@ -174,13 +174,13 @@ public final class Tail {
 
     /** How far the route has dealt with all rows; null before the tail has a position. Any thread may ask. */
     public @Nullable Idle idle() {
-        Progress current = progress;
-        Position settled = current == null ? null : current.settled();
+        TailProgress current = progress;
+        TailPosition settled = current == null ? null : current.settled();
         return settled == null || settled.table() == null ? null : new Idle(settled.table(), checkpoint(settled, null));
     }
 
-    private String checkpoint(Position resume, @Nullable Position landed) {
-        return new Checkpoint(options.catalog(), origin, resume, landed).text();
+    private String checkpoint(TailPosition resume, @Nullable TailPosition landed) {
+        return new TailCheckpoint(options.catalog(), origin, resume, landed).text();
     }
 
     /** Emits until it has caught up, is told to stop, or an exchange has failed. */
@@ -188,51 +188,51 @@ public final class Tail {
         if (progress != null && !restored && isCaughtUp(progress.resume())) {
             return;
         }
-        Lineage lineage = load();
-        Progress current = progress != null ? progress : begin(first(lineage));
+        SnapshotLineage lineage = load();
+        TailProgress current = progress != null ? progress : begin(first(lineage));
         if (restored) {
             // A position that a user or an earlier release wrote lacks what outlasts its snapshot.
             lineage.after(current.settled());
-            current = new Progress(store, lineage.completed(current.settled()), false);
+            current = new TailProgress(store, lineage.completed(current.settled()), false);
             progress = current;
             restored = false;
         }
-        Lineage shown = lineage.upToHiddenCompaction(current.resume());
+        SnapshotLineage shown = lineage.upToHiddenCompaction(current.resume());
         new Round(shown, current, goesOn, out).run(!shown.equals(lineage));
     }
 
-    private Position first(Lineage lineage) {
+    private TailPosition first(SnapshotLineage lineage) {
         Snapshot head = lineage.head().snapshot();
         return options.fromLatest() || head == null
                 ? lineage.asOf(startedAt)
-                : lineage.at(head, new Rest(true, Place.START));
+                : lineage.at(head, new Rest(true, RowPosition.START));
     }
 
-    private Progress begin(Position position) {
-        Progress begun = new Progress(store, position, false);
-        origin = Objects.requireNonNullElse(position.snapshot(), Checkpoint.EMPTY_TABLE);
+    private TailProgress begin(TailPosition position) {
+        TailProgress begun = new TailProgress(store, position, false);
+        origin = Objects.requireNonNullElse(position.snapshot(), TailCheckpoint.EMPTY_TABLE);
         progress = begun;
         return begun;
     }
 
     /** Anew for each poll that has work, since only a load renews vended credentials. */
-    private Lineage load() {
+    private SnapshotLineage load() {
         last = null;
         LoadedTable loaded = LoadedTable.from(client, options.table());
         TableState head = TimeTravel.branch(options.branch()).in(loaded);
         last = loaded;
-        return new Lineage(head, options.branch(), store);
+        return new SnapshotLineage(head, options.branch(), store);
     }
 
     /** A refresh keeps the table's FileIO, and parses no metadata file twice. */
-    private boolean isCaughtUp(Position position) {
+    private boolean isCaughtUp(TailPosition position) {
         if (last == null || position.rest() != null) {
             return false;
         }
         try {
             last.table().refresh();
             TableState head = TimeTravel.branch(options.branch()).in(last);
-            Deque<Snapshot> later = new Lineage(head, options.branch(), store).after(position);
+            Deque<Snapshot> later = new SnapshotLineage(head, options.branch(), store).after(position);
             return later != null && later.isEmpty();
         } catch (RuntimeException reportedByLoad) {
             return false;
@@ -241,14 +241,14 @@ public final class Tail {
 
     /** One poll's work, on one version of the table. */
     private final class Round {
-        private final Lineage lineage;
+        private final SnapshotLineage lineage;
         private final LoadedTable loaded;
         private final Selection selection;
-        private final Progress steps;
+        private final TailProgress steps;
         private final BooleanSupplier goesOn;
         private final Consumer<Batch> out;
 
-        Round(Lineage lineage, Progress steps, BooleanSupplier goesOn, Consumer<Batch> out) {
+        Round(SnapshotLineage lineage, TailProgress steps, BooleanSupplier goesOn, Consumer<Batch> out) {
             this.lineage = lineage;
             this.loaded = lineage.head().loaded();
             this.selection = options.query().bind(lineage.head(), Map.of()).withPositions();
@@ -259,8 +259,8 @@ public final class Tail {
 
         /** @param endsEarly whether the table has snapshots after the head of this lineage, which a later poll takes */
         void run(boolean endsEarly) {
-            Position from = steps.resume();
-            Position start = from;
+            TailPosition from = steps.resume();
+            TailPosition start = from;
             Snapshot head = lineage.head().snapshot();
             long lastSequence = endsEarly && head != null ? head.sequenceNumber() : Long.MAX_VALUE;
             ahead.values().removeIf(landed -> lineage.compare(landed, start) <= 0);
@@ -290,7 +290,7 @@ public final class Tail {
             String operation = Objects.requireNonNullElse(snapshot.operation(), "change");
             // A table's first snapshot has no rows to change, whatever it calls itself.
             if (isFirst || operation.equals(DataOperations.APPEND)) {
-                emit(snapshot, new Rest(isFirst, Place.START));
+                emit(snapshot, new Rest(isFirst, RowPosition.START));
             } else if (operation.equals(DataOperations.REPLACE) || options.skipsChanges()) {
                 pass(snapshot);
             } else {
@@ -305,17 +305,18 @@ public final class Tail {
         /** Leaves the snapshot unfinished only when the poll is to end. */
         private void emit(Snapshot snapshot, Rest rest) {
             TableState state = new TableState(loaded, snapshot, lineage.head().schema());
-            Plan plan = rest.whole() ? Scans.whole(state, selection) : Scans.added(state, selection);
-            try (Rows rows = new Rows(loaded, plan, selection, rest.next(), Long.MAX_VALUE)) {
+            ScanPlan plan = rest.whole() ? Scans.whole(state, selection) : Scans.added(state, selection);
+            try (ScanIterator rows = new ScanIterator(loaded, plan, selection, rest.next(), Long.MAX_VALUE)) {
                 if (!rows.hasNext()) {
                     pass(snapshot);
                 }
                 while (rows.hasNext() && goesOn.getAsBoolean()) {
-                    Position here = lineage.at(snapshot, new Rest(rest.whole(), Objects.requireNonNull(rows.place())));
+                    TailPosition here =
+                            lineage.at(snapshot, new Rest(rest.whole(), Objects.requireNonNull(rows.place())));
                     ahead.values().removeIf(landed -> lineage.compare(landed, here) <= 0);
-                    Output.Part part = options.output().take(rows, options.maxRows(), firstRowNotLanded(snapshot));
-                    Place next = rows.place();
-                    Position to = lineage.at(snapshot, next == null ? null : new Rest(rest.whole(), next));
+                    ReadOutput.Part part = options.output().take(rows, options.maxRows(), firstRowNotLanded(snapshot));
+                    RowPosition next = rows.place();
+                    TailPosition to = lineage.at(snapshot, next == null ? null : new Rest(rest.whole(), next));
                     Receipt receipt = steps.advance(to);
                     if (receipt != null) {
                         out.accept(new Batch(
@@ -340,13 +341,13 @@ public final class Tail {
         }
 
         /** A batch ends there, so that each table has either all its rows or none. */
-        private @Nullable Place firstRowNotLanded(Snapshot snapshot) {
+        private @Nullable RowPosition firstRowNotLanded(Snapshot snapshot) {
             return ahead.values().stream()
                     .filter(landed -> Objects.equals(landed.snapshot(), snapshot.snapshotId()))
-                    .map(Position::rest)
+                    .map(TailPosition::rest)
                     .filter(Objects::nonNull)
                     .map(Rest::next)
-                    .min(Place.ROW_ORDER)
+                    .min(RowPosition.ROW_ORDER)
                     .orElse(null);
         }
     }

@@ -11,7 +11,7 @@ public record TailOptions(
         TableIdentifier table,
         String branch,
         Query query,
-        Output output,
+        ReadOutput output,
         int maxRows,
         boolean fromLatest,
         boolean skipsChanges,

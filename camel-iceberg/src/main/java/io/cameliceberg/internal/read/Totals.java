@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.read;
 
-import io.cameliceberg.internal.scan.FileRows;
+import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.Pruning;
 import java.io.IOException;
 import java.util.Iterator;
@@ -66,7 +66,7 @@ record Totals(long rows, long files, long bytes) {
         Selection all = new Selection(
                 Pruning.NO_FILTER, state.schema().asStruct(), state.schema().asStruct());
         Totals totals = new Totals(0, 0, 0);
-        try (OrderedFiles files = new OrderedFiles(Scans.whole(state, all), Place.START, OrderedFiles.PAGE)) {
+        try (OrderedFiles files = new OrderedFiles(Scans.whole(state, all), RowPosition.START, OrderedFiles.PAGE)) {
             while (files.hasNext()) {
                 FileScanTask task = files.next();
                 totals = new Totals(
@@ -87,7 +87,7 @@ record Totals(long rows, long files, long bytes) {
         }
         long count = 0;
         try (CloseableIterable<Record> rows =
-                new FileRows(state.loaded().name(), state.loaded().table(), files.io()).read(task, POSITIONS)) {
+                new DataFileReader(state.loaded().name(), state.loaded().table(), files.io()).read(task, POSITIONS)) {
             for (Iterator<Record> each = rows.iterator(); each.hasNext(); each.next()) {
                 count++;
             }

@@ -8,8 +8,8 @@ import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.parquet.DataFileWriter;
 import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
-import io.cameliceberg.internal.scan.FileRows;
-import io.cameliceberg.internal.scan.WiderRows;
+import io.cameliceberg.internal.scan.DataFileReader;
+import io.cameliceberg.internal.scan.ExtraColumns;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
 import java.util.function.Predicate;
@@ -44,14 +44,14 @@ public final class FileRewriter {
         this.table = table;
         this.options = options;
         this.memory = memory;
-        this.rows = new LiveRows(FileRows.lossless(table.asTable(tableName)));
+        this.rows = new LiveRows(DataFileReader.lossless(table.asTable(tableName)));
         this.stored = table.metadata().formatVersion() >= 3 ? withLineage(schema) : schema;
-        this.read = WiderRows.withPositions(stored);
+        this.read = ExtraColumns.withPositions(stored);
     }
 
     private static Schema withLineage(Schema schema) {
         StructType lineage = StructType.of(MetadataColumns.ROW_ID, MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER);
-        return new Schema(WiderRows.widen(schema.asStruct(), lineage).fields());
+        return new Schema(ExtraColumns.widen(schema.asStruct(), lineage).fields());
     }
 
     /** Reads a file as a rewrite would, and writes nothing. */

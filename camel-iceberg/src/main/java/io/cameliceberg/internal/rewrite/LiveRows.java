@@ -2,7 +2,7 @@ package io.cameliceberg.internal.rewrite;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.scan.FileRows;
+import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.FileTasks;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -28,9 +28,9 @@ final class LiveRows {
 
     private static final Schema POSITION = new Schema(MetadataColumns.ROW_POSITION);
 
-    private final FileRows files;
+    private final DataFileReader files;
 
-    LiveRows(FileRows files) {
+    LiveRows(DataFileReader files) {
         this.files = files;
     }
 

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.scan.FileRows;
+import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.Tables;
@@ -34,8 +34,8 @@ class CompactTest extends LakeTest {
         Exchange reply = lake.write(COMPACT + "&snapshotProperty.job=nightly", null);
 
         assertThat(Kept.tasks(table))
-                .map(task -> Tables.list(
-                                new FileRows(table).read(task, table.schema().select("id")))
+                .map(task -> Tables.list(new DataFileReader(table)
+                                .read(task, table.schema().select("id")))
                         .toString())
                 .containsExactlyInAnyOrder(
                         "[Record(10), Record(8), Record(6), Record(4), Record(2), Record(0)]",

@@ -39,7 +39,8 @@ class CompactionPolicyTest {
     void keepsFewFilesAndRewritesARowOnlyAFewTimes(int mostRowsInACommit) {
         UpkeepOptions options =
                 new UpkeepOptions(new WriteOptions(null, 512L << 20, Path.of("")), null, null, null, null, true);
-        CompactionPolicy policy = new CompactionPolicy(new Job(null, options, 1 << 30, null), null, false);
+        CompactionPolicy policy =
+                new CompactionPolicy(new MaintenanceContext(null, options, 1 << 30, null), null, false);
         Random random = new Random(mostRowsInACommit);
         List<FileScanTask> small = new ArrayList<>();
         long rows = 0;

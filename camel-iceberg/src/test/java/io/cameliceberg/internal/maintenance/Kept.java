@@ -3,7 +3,7 @@ package io.cameliceberg.internal.maintenance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.internal.rewrite.PositionDeletes;
-import io.cameliceberg.internal.scan.FileRows;
+import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Tables;
@@ -91,7 +91,7 @@ final class Kept {
                 new TableVersion(((BaseTable) table).operations().current(), table.io(), table.locationProvider()));
         Schema idAndPosition = new Schema(table.schema().findField("id"), MetadataColumns.ROW_POSITION);
         for (FileScanTask task : tasks) {
-            Tables.list(new FileRows(table).read(task, idAndPosition)).stream()
+            Tables.list(new DataFileReader(table).read(task, idAndPosition)).stream()
                     .filter(row -> ids.test((Long) row.get(0)))
                     .forEach(row -> deletes.in(task).delete((Long) row.get(1)));
         }

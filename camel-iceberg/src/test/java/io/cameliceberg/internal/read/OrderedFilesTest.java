@@ -22,7 +22,7 @@ class OrderedFilesTest {
     void givesEachFileFromThePlaceOnInOrderWhateverThePage(int pageSize) throws IOException {
         List<String> names = List.of("a", "b", "c", "d", "d", "e", "f", "g", "g", "h");
         Random random = new Random(pageSize);
-        Plan plan = new Plan(
+        ScanPlan plan = new ScanPlan(
                 () -> {
                     List<FileScanTask> tasks = new ArrayList<>();
                     names.forEach(name -> tasks.add(task(name)));
@@ -32,7 +32,7 @@ class OrderedFilesTest {
                 LocalFileIO::new);
         List<String> given = new ArrayList<>();
 
-        try (OrderedFiles files = new OrderedFiles(plan, new Place(0, "b", 7), pageSize)) {
+        try (OrderedFiles files = new OrderedFiles(plan, new RowPosition(0, "b", 7), pageSize)) {
             while (files.hasNext()) {
                 given.add(files.next().file().location());
             }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.parquet.WriteOptions;
-import io.cameliceberg.internal.scan.FileRows;
+import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
@@ -113,7 +113,7 @@ class RewriteTest extends LakeTest {
         Schema lineage = MetadataColumns.schemaWithRowLineage(table.schema());
         assertThat(tasks(table))
                 .allMatch(task -> task.spec().isPartitioned())
-                .flatMap(task -> Tables.list(new FileRows(table).read(task, lineage)))
+                .flatMap(task -> Tables.list(new DataFileReader(table).read(task, lineage)))
                 .map(Tables::show)
                 .containsExactlyInAnyOrder(
                         "{id=1, v={a=[1, x, null]}, since=1970-01-02, _row_id=0, _last_updated_sequence_number=1}",
@@ -188,7 +188,7 @@ class RewriteTest extends LakeTest {
                 .commit();
         List<FileScanTask> old = tasks(table);
         FileScanTask first = old.get(0);
-        List<Record> rows = Tables.list(new FileRows(table).read(first, table.schema()));
+        List<Record> rows = Tables.list(new DataFileReader(table).read(first, table.schema()));
         Set<Long> left = new TreeSet<>(lake.ids("ns.t"));
         IntStream.range(0, rows.size())
                 .filter(at -> at % 7 == 0)

@@ -10,11 +10,11 @@ import io.cameliceberg.internal.camel.options.ReadSettings;
 import io.cameliceberg.internal.camel.options.TableLocator;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.format.SourceTable;
-import io.cameliceberg.internal.read.Description;
-import io.cameliceberg.internal.read.Output;
 import io.cameliceberg.internal.read.Query;
+import io.cameliceberg.internal.read.ReadOutput;
 import io.cameliceberg.internal.read.RowStream;
-import io.cameliceberg.internal.read.Rows;
+import io.cameliceberg.internal.read.ScanIterator;
+import io.cameliceberg.internal.read.TableDescription;
 import io.cameliceberg.internal.read.TableState;
 import io.cameliceberg.internal.read.TimeTravel;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
@@ -32,7 +32,7 @@ public final class ReadProducer extends BlockingProducer {
     private final Function<Exchange, TimeTravel> timeTravel;
     private final Query query;
     private final long limit;
-    private final Output output;
+    private final ReadOutput output;
 
     public ReadProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint, component);
@@ -51,11 +51,11 @@ public final class ReadProducer extends BlockingProducer {
     void run(Exchange exchange, ComponentRuntime sink) {
         TimeTravel travel = timeTravel.apply(exchange);
         Loan<CatalogClient> client = sink.borrow(source.catalog);
-        Rows rows = null;
+        ScanIterator rows = null;
         try {
             TableState state = travel.in(source.load(client.get(), exchange));
             if (describes) {
-                reply(exchange, state, Description.of(state));
+                reply(exchange, state, TableDescription.of(state));
             } else {
                 rows = query.run(state, exchange.getMessage().getHeaders(), limit);
                 rows.whenEnded(client::close);
@@ -69,7 +69,7 @@ public final class ReadProducer extends BlockingProducer {
         }
     }
 
-    private Object body(Exchange exchange, TableState state, Rows rows) {
+    private Object body(Exchange exchange, TableState state, ScanIterator rows) {
         Object body = output.body(state.loaded(), rows);
         if (body instanceof RowStream) {
             // Camel would otherwise read all of it before the next step, by default into the heap.
@@ -95,9 +95,9 @@ public final class ReadProducer extends BlockingProducer {
         private static final Cleaner ABANDONED = Cleaner.create();
 
         private final Object body;
-        private final Rows rows;
+        private final ScanIterator rows;
 
-        Closing(Object body, Rows rows) {
+        Closing(Object body, ScanIterator rows) {
             this.body = body;
             this.rows = rows;
         }

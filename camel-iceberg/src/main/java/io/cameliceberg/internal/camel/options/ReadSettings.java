@@ -12,8 +12,8 @@ import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.camel.producer.MessageExpressions;
 import io.cameliceberg.internal.camel.source.table.TailRoute;
 import io.cameliceberg.internal.catalog.CatalogOptions;
-import io.cameliceberg.internal.read.Output;
 import io.cameliceberg.internal.read.Query;
+import io.cameliceberg.internal.read.ReadOutput;
 import io.cameliceberg.internal.read.TailOptions;
 import io.cameliceberg.internal.read.TimeTravel;
 import io.cameliceberg.internal.row.ValueOptions;
@@ -56,12 +56,14 @@ public final class ReadSettings {
         return limit == null ? Long.MAX_VALUE : Long.parseLong(limit.strip());
     }
 
-    public Output output(long bufferBytes) {
-        Output.Type type = choice("outputType", options.getOutputType(), Output.Type.class);
-        if (type != Output.Type.CSV && endpoint.options().isSetByUri("escapeFormulas") && options.isEscapeFormulas()) {
+    public ReadOutput output(long bufferBytes) {
+        ReadOutput.Type type = choice("outputType", options.getOutputType(), ReadOutput.Type.class);
+        if (type != ReadOutput.Type.CSV
+                && endpoint.options().isSetByUri("escapeFormulas")
+                && options.isEscapeFormulas()) {
             throw invalid("escapeFormulas needs outputType=csv.");
         }
-        return new Output(type, options.isEscapeFormulas(), bufferBytes);
+        return new ReadOutput(type, options.isEscapeFormulas(), bufferBytes);
     }
 
     public Function<Exchange, TimeTravel> timeTravel(PathNames names) {

@@ -26,8 +26,8 @@ import io.cameliceberg.internal.offsets.OffsetRules;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.operation.append.AppendOperation;
 import io.cameliceberg.internal.operation.overwrite.OverwriteOperation;
-import io.cameliceberg.internal.operation.upsert.ChangeRules;
 import io.cameliceberg.internal.operation.upsert.UpsertOperation;
+import io.cameliceberg.internal.operation.upsert.UpsertOptions;
 import io.cameliceberg.internal.parquet.Compression;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.row.NumberFormat;
@@ -319,7 +319,7 @@ public final class SettingsReader {
                 options.isAllowEmpty());
     }
 
-    private ChangeRules changes(Operation operation) {
+    private UpsertOptions changes(Operation operation) {
         boolean equality =
                 choice("deleteMode", options.getDeleteMode(), Choices.DeleteMode.class) == Choices.DeleteMode.EQUALITY;
         List<String> order = path("orderField", options.getOrderField());
@@ -337,7 +337,7 @@ public final class SettingsReader {
             throw invalid((order.isEmpty() ? "softDeleteField" : "orderField")
                     + " needs the stored row, which deleteMode=equality never reads. Set deleteMode=position.");
         }
-        return new ChangeRules(
+        return new UpsertOptions(
                 operation == Operation.DELETE,
                 equality,
                 order,

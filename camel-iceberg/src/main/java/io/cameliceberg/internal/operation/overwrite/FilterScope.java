@@ -22,7 +22,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** The rows that match a filter. */
-final class FilterScope implements Scope {
+final class FilterScope implements OverwriteScope {
     private final BoundFilter filter;
     private final Map<Integer, Evaluator> partitions = new HashMap<>();
 

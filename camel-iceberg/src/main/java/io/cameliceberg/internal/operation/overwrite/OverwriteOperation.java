@@ -35,7 +35,7 @@ public record OverwriteOperation(Kind kind, @Nullable RowFilter filter, boolean 
 
     @Override
     public TableDefinition definitionOf(TableHandle table) {
-        return kind == Kind.TABLE ? new Replacement(table) : table;
+        return kind == Kind.TABLE ? new TableReplacement(table) : table;
     }
 
     @Override

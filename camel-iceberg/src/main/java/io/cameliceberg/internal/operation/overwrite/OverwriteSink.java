@@ -110,10 +110,12 @@ final class OverwriteSink extends AppendSink implements OperationRules {
     @Override
     public PreparedRows finish() {
         Edit edit = switch (operation.kind()) {
-            case TABLE -> (Replacement) table.definition();
-            case PARTITIONS -> new Overwrite(table.name(), context, PartitionScope::new);
+            case TABLE -> (TableReplacement) table.definition();
+            case PARTITIONS -> new OverwriteEdit(table.name(), context, PartitionScope::new);
             case ROWS ->
-                filter == null ? Overwrite.ALL_ROWS : new Overwrite(table.name(), context, FilterScope.of(filter));
+                filter == null
+                        ? OverwriteEdit.ALL_ROWS
+                        : new OverwriteEdit(table.name(), context, FilterScope.of(filter));
         };
         return finish(EFFECT, segments -> edit);
     }

@@ -26,7 +26,7 @@ import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.util.PartitionSet;
 
 /** The rows of the partitions that some new files have, also where they were written under another spec. */
-final class PartitionScope implements Scope {
+final class PartitionScope implements OverwriteScope {
     private final PartitionSet partitions;
     private final Map<Integer, PartitionSpec> specs = new HashMap<>();
 

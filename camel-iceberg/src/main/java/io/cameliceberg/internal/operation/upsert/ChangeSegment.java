@@ -17,14 +17,15 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** The changes of a batch. It writes no file: they stay in column buffers until {@link Upsert} applies them. */
+/** The changes of a batch. It writes no file: they stay in column buffers until {@link UpsertEdit} applies them. */
 final class ChangeSegment implements BatchSegment {
     /**
      * Changes that arrived one after another, with none for another segment in between.
      *
      * @param owner null unless the commit may have to leave out the changes of this one exchange
      */
-    record Run(long sequence, Changes changes, @Nullable RowOwner owner) {}
+    record Run(
+            long sequence, ChangeBuffer changes, @Nullable RowOwner owner) {}
 
     private final MemoryPool memory;
     private final Shape shape;
@@ -42,7 +43,7 @@ final class ChangeSegment implements BatchSegment {
     }
 
     /** The changes of some segments in their order of arrival, without those of cancelled exchanges. */
-    static List<Changes> inOrder(Stream<BatchSegment> segments) {
+    static List<ChangeBuffer> inOrder(Stream<BatchSegment> segments) {
         return segments.flatMap(segment -> ((ChangeSegment) segment).runs.stream())
                 .filter(run -> run.owner() == null || !run.owner().isCancelled())
                 .sorted(Comparator.comparingLong(Run::sequence))
@@ -114,7 +115,7 @@ final class ChangeSegment implements BatchSegment {
 
     /** Changes of one exchange. A segment takes over their buffers. */
     static final class Chunk implements RowChunk {
-        final Changes changes;
+        final ChangeBuffer changes;
 
         /** The exchange's spill file, which travels with its last chunk. */
         @Nullable
@@ -130,7 +131,7 @@ final class ChangeSegment implements BatchSegment {
                 OperationResources resources,
                 Shape shape,
                 @Nullable String idempotencyKey,
-                Changes changes,
+                ChangeBuffer changes,
                 long rows,
                 long estimatedBytes) {
             this.resources = resources;

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the changes of one exchange into column buffers, by the same value rules as any row. Not thread-safe. */
 public final class ChangeWriter {
-    private final Keying keying;
+    private final KeyColumns keying;
     private final KeyFields fields;
     private final RowWriter rows;
     private final RowWriter keys;
@@ -24,10 +24,10 @@ public final class ChangeWriter {
     /** The {@code cdcField}, if the table has no column for it. */
     private final @Nullable FieldLookup unstored;
 
-    private Changes changes;
+    private ChangeBuffer changes;
 
     /** @param rows for the keying's schema, and only lent */
-    public ChangeWriter(Keying keying, KeyFields fields, ChangeRules rules, RowWriter rows, ValueOptions values) {
+    public ChangeWriter(KeyColumns keying, KeyFields fields, UpsertOptions rules, RowWriter rows, ValueOptions values) {
         this.keying = keying;
         this.fields = fields;
         this.rows = rows;
@@ -40,7 +40,7 @@ public final class ChangeWriter {
         boolean stored =
                 rules.cdcField().isEmpty() || values.widens() || KeyedSchemas.has(keying.schema, rules.cdcField());
         this.unstored = stored ? null : new FieldLookup(rules.cdcField());
-        this.changes = new Changes(keying, rows.block(), keys.block());
+        this.changes = new ChangeBuffer(keying, rows.block(), keys.block());
     }
 
     /** As {@link RowWriter#write}. A truncation comes only first, after {@link #take}. */
@@ -53,7 +53,7 @@ public final class ChangeWriter {
         fields.check(row, change);
         if (change.action() == RowChange.Action.DELETE) {
             keys.write(row, false);
-            changes.add(Changes.DELETE, null);
+            changes.add(ChangeBuffer.DELETE, null);
             return null;
         }
         UnloggedFields omitted = partial == null ? null : change.omitted();
@@ -99,9 +99,9 @@ public final class ChangeWriter {
             throw fault;
         }
         if (keys.block().rows() > keysSoFar + 1) {
-            changes.add(movedFrom != null ? Changes.OLD_KEY : Changes.KEY_TO_READ, null);
+            changes.add(movedFrom != null ? ChangeBuffer.OLD_KEY : ChangeBuffer.KEY_TO_READ, null);
         }
-        changes.add(Changes.PUT, partial);
+        changes.add(ChangeBuffer.PUT, partial);
     }
 
     public long heapBytes() {
@@ -109,11 +109,11 @@ public final class ChangeWriter {
     }
 
     /** A copy of the changes so far, after which this starts afresh. */
-    public Changes take() {
-        Changes taken = changes.copy();
+    public ChangeBuffer take() {
+        ChangeBuffer taken = changes.copy();
         rows.block().clear();
         keys.block().clear();
-        changes = new Changes(keying, rows.block(), keys.block());
+        changes = new ChangeBuffer(keying, rows.block(), keys.block());
         return taken;
     }
 }

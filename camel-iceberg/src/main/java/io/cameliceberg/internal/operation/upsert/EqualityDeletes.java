@@ -32,7 +32,7 @@ final class EqualityDeletes {
     }
 
     /** Writes each key of the round once. */
-    static List<DataFile> write(Workplace place, Round round) {
+    static List<DataFile> write(UpsertContext place, ChangeSlice round) {
         BitSet distinct = new BitSet();
         IntStream.range(0, round.count()).map(round.keys::keyOf).forEach(distinct::set);
         TableVersion table = place.version();

@@ -31,7 +31,7 @@ public final class KeyFields {
     private final List<Field> keys = new ArrayList<>();
     private final @Nullable Field order;
 
-    public KeyFields(List<List<String>> keyPaths, ChangeRules rules) {
+    public KeyFields(List<List<String>> keyPaths, UpsertOptions rules) {
         keyPaths.forEach(path -> keys.add(new Field("a key", path)));
         this.order = rules.order().isEmpty() ? null : new Field("the orderField", rules.order());
     }

@@ -19,7 +19,7 @@ final class KeyRanges {
     /** For each key column whose bounds can be trusted, its distinct values in order. */
     private final Map<Types.NestedField, Object[]> values = new LinkedHashMap<>();
 
-    KeyRanges(Table table, Round round) {
+    KeyRanges(Table table, ChangeSlice round) {
         this.table = table;
         for (int part = 0; part < round.keying.keyIds.size(); part++) {
             Types.NestedField field = table.schema().findField(round.keying.keyIds.get(part));

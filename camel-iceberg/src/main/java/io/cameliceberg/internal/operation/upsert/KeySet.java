@@ -12,7 +12,7 @@ final class KeySet {
     /** The sieve has this many times as many bits as there are slots, as a power of two. */
     private static final int SIEVE_BITS = 4;
 
-    private final KeyCodes codes;
+    private final KeyHashes codes;
     private final int[] keyOfChange;
 
     /** Open addressing; a change's index plus one. */
@@ -21,7 +21,7 @@ final class KeySet {
     private final long[] sieve;
     private final int slotShift;
 
-    KeySet(KeyCodes codes) {
+    KeySet(KeyHashes codes) {
         int bits = Integer.SIZE - Integer.numberOfLeadingZeros(codes.size() + 1) + 1;
         this.codes = codes;
         this.keyOfChange = new int[codes.size()];
@@ -52,7 +52,7 @@ final class KeySet {
     }
 
     /** Finds the stored rows that have one of the keys. A pass costs a nanosecond or two for each row that has none. */
-    void match(KeyCodes stored, Matches matches) {
+    void match(KeyHashes stored, Matches matches) {
         if (stored.most < codes.least || stored.least > codes.most) {
             return;
         }

@@ -88,7 +88,7 @@ public final class KeyedSchemas {
     }
 
     /** Adds the column of {@code softDeleteField}, which a delete needs and need not hold. */
-    public static Schema withFlag(Schema schema, ChangeRules rules, int lastColumnId) {
+    public static Schema withFlag(Schema schema, UpsertOptions rules, int lastColumnId) {
         String name = rules.softDelete();
         if (name == null || has(schema, List.of(name))) {
             return schema;

@@ -18,12 +18,12 @@ final class LastDeletedRow {
 
     private LastDeletedRow() {}
 
-    static String summary(Version.Stored row) {
+    static String summary(RowVersion.Stored row) {
         return row.position() + "," + fileName(row.file().task.file().location());
     }
 
     /** That of the last commit to the branch, compactions aside. */
-    static Version.@Nullable Stored find(Table table, String branch) {
+    static RowVersion.@Nullable Stored find(Table table, String branch) {
         Snapshot snapshot = SnapshotUtil.latestSnapshot(table, branch);
         while (snapshot != null && DataOperations.REPLACE.equals(snapshot.operation())) {
             snapshot = snapshot.parentId() == null ? null : table.snapshot(snapshot.parentId());
@@ -35,11 +35,11 @@ final class LastDeletedRow {
             return null;
         }
         String[] parts = summary.split(",", 2);
-        Version.@Nullable Stored[] found = {null};
+        RowVersion.@Nullable Stored[] found = {null};
         FileTasks.forEach(
                 table.newScan().useSnapshot(Objects.requireNonNull(snapshot).snapshotId()), task -> {
                     if (fileName(task.file().location()).equals(parts[1])) {
-                        found[0] = new Version.Stored(new LiveFiles.File(task), Integer.parseInt(parts[0]));
+                        found[0] = new RowVersion.Stored(new LiveFiles.File(task), Integer.parseInt(parts[0]));
                     }
                 });
         return found[0];

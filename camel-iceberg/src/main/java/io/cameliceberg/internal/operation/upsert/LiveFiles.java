@@ -45,7 +45,7 @@ final class LiveFiles {
 
     private final Table table;
     private final String branch;
-    private final StoredColumns columns;
+    private final StoredKeyReader columns;
     private final boolean searchesStored;
     private final Map<String, FileScanTask> own = new LinkedHashMap<>();
     private final Map<String, File> touched = new LinkedHashMap<>();
@@ -53,7 +53,7 @@ final class LiveFiles {
     private @Nullable File kept;
 
     /** @param searchesStored false if the stored rows go by other means */
-    LiveFiles(Table table, String branch, StoredColumns columns, boolean searchesStored) {
+    LiveFiles(Table table, String branch, StoredKeyReader columns, boolean searchesStored) {
         this.table = table;
         this.branch = branch;
         this.columns = columns;
@@ -61,7 +61,7 @@ final class LiveFiles {
     }
 
     /** Tells the verdicts of every live row that has a key of the round. */
-    void findStored(Round round, Verdicts verdicts) {
+    void findStored(ChangeSlice round, ChangeResolver verdicts) {
         KeyRanges ranges = new KeyRanges(table, round);
         Object oldest = IntStream.range(0, round.count())
                 .mapToObj(round::order)
@@ -83,7 +83,7 @@ final class LiveFiles {
         own.values().forEach(search);
     }
 
-    private void search(FileScanTask task, Round round, @Nullable Object oldest, Verdicts verdicts) {
+    private void search(FileScanTask task, ChangeSlice round, @Nullable Object oldest, ChangeResolver verdicts) {
         List<int[]> found = new ArrayList<>();
         columns.match(
                 task.file(), round.keying.keyIds, round.keys, (key, position) -> found.add(new int[] {key, position}));
@@ -106,7 +106,7 @@ final class LiveFiles {
             }
         }
         for (int[] row : found) {
-            verdicts.noteStored(row[0], new Version.Stored(file, row[1]), orders.apply(row[1]));
+            verdicts.noteStored(row[0], new RowVersion.Stored(file, row[1]), orders.apply(row[1]));
         }
     }
 
@@ -115,12 +115,12 @@ final class LiveFiles {
     }
 
     /** Adds a file of one row, which is deleted at once. */
-    Version.Stored addDeleted(DataFile written) {
+    RowVersion.Stored addDeleted(DataFile written) {
         add(List.of(written));
         File file = new File(FileTasks.whole(table, written));
         file.going.set(0);
         touched.put(written.location(), file);
-        return new Version.Stored(file, 0);
+        return new RowVersion.Stored(file, 0);
     }
 
     /** Has the file committed even if none of its rows is left. */

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Upserts and deletes by key, from plain rows or from change events.
  *
  * <p>Only the commit can tell which changes become rows: a later change of the same key wins, and with
- * {@code orderField} so may the stored row. So the changes stay in column buffers until {@link Upsert} applies them.
+ * {@code orderField} so may the stored row. So the changes stay in column buffers until {@link UpsertEdit} applies them.
  */
 public final class UpsertOperation implements WriteOperation {
     private static final String OLD_KEY_HEADER = "__debezium.oldkey";
@@ -37,11 +37,11 @@ public final class UpsertOperation implements WriteOperation {
     /** For each shape. Messages can name their own keys, so there has to be a limit. */
     private static final int MAX_KEY_CHOICES = 64;
 
-    final ChangeRules options;
+    final UpsertOptions options;
     final Effect effect;
 
     /** What has been looked up in the schema of a shape. It must not refer to the shape, which is a weak key. */
-    private record ShapeKeys(List<List<String>> identifierPaths, Cache<List<List<String>>, Keying> columns) {
+    private record ShapeKeys(List<List<String>> identifierPaths, Cache<List<List<String>>, KeyColumns> columns) {
         static ShapeKeys of(Shape shape) {
             return new ShapeKeys(
                     KeyedSchemas.identifierPaths(shape.schema()),
@@ -56,7 +56,7 @@ public final class UpsertOperation implements WriteOperation {
     private final Cache<Shape, ShapeKeys> byShape =
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
-    public UpsertOperation(ChangeRules options, ReadLimits limits) {
+    public UpsertOperation(UpsertOptions options, ReadLimits limits) {
         this.options = options;
         this.effect = new Effect(options.equality() ? "equality deletes" : "position deletes", true, false, true);
         this.envelopes = new DebeziumEnvelopes(limits);
@@ -73,10 +73,10 @@ public final class UpsertOperation implements WriteOperation {
     }
 
     /** Finds the keys among the columns of a shape, and keeps the result for later exchanges. */
-    Keying keyColumns(String table, Shape shape, List<List<String>> keys, boolean evolves) {
+    KeyColumns keyColumns(String table, Shape shape, List<List<String>> keys, boolean evolves) {
         return byShape.get(shape, ShapeKeys::of)
                 .columns()
-                .get(keys, any -> new Keying(table, shape.schema(), shape.layout(), keys, options, evolves));
+                .get(keys, any -> new KeyColumns(table, shape.schema(), shape.layout(), keys, options, evolves));
     }
 
     List<List<String>> identifierPaths(Shape shape) {

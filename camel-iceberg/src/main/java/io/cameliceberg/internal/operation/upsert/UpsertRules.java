@@ -33,14 +33,14 @@ final class UpsertRules implements OperationRules {
     private final OperationContext context;
     private final WriteTarget table;
     private final UpsertOperation operation;
-    private final ChangeRules options;
+    private final UpsertOptions options;
 
     // The keys are chosen again only when the message or the shape changes.
     private @Nullable IncomingMessage message;
     private @Nullable Shape shape;
     private List<List<String>> paths = List.of();
     private KeyFields fields;
-    private @Nullable Keying columns;
+    private @Nullable KeyColumns columns;
 
     private @Nullable PartialRow partial;
 
@@ -63,7 +63,7 @@ final class UpsertRules implements OperationRules {
         return partial;
     }
 
-    Keying keyColumns(Shape of, IncomingRow row) {
+    KeyColumns keyColumns(Shape of, IncomingRow row) {
         chooseKeys(of, row);
         if (columns == null) {
             int formatVersion = metadata().formatVersion();

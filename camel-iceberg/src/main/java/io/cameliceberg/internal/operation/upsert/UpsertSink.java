@@ -23,7 +23,7 @@ final class UpsertSink implements RowSink {
 
     /** What the changes of the chunk that is being filled have in common. */
     private record Current(
-            Shape shape, Keying columns, @Nullable String idempotencyKey, RowWriter rows, ChangeWriter writer) {}
+            Shape shape, KeyColumns columns, @Nullable String idempotencyKey, RowWriter rows, ChangeWriter writer) {}
 
     private final OperationContext context;
     private final WriteTarget table;
@@ -55,7 +55,7 @@ final class UpsertSink implements RowSink {
     @Override
     public @Nullable RequiredChange add(IncomingRow row, Shape shape, boolean mayAddFields) {
         RowChange.Action action = row.change().action();
-        Keying columns = rules.keyColumns(shape, row);
+        KeyColumns columns = rules.keyColumns(shape, row);
         if (action == RowChange.Action.DELETE && operation.options.softDelete() != null && !columns.hasFlag()) {
             return SOFT_DELETE_COLUMN;
         }
@@ -87,7 +87,7 @@ final class UpsertSink implements RowSink {
 
     private void endChunk() {
         if (current != null && rows > 0) {
-            Changes changes = current.writer().take();
+            ChangeBuffer changes = current.writer().take();
             chunks.add(new ChangeSegment.Chunk(
                     context.resources(), current.shape(), current.idempotencyKey(), changes, rows, estimatedBytes));
             chunkBytes += changes.heapBytes();
@@ -114,7 +114,7 @@ final class UpsertSink implements RowSink {
         return new PreparedRows(
                 operation.effect,
                 List.copyOf(chunks),
-                Upsert.factory(table.name(), context, operation.options.equality()));
+                UpsertEdit.factory(table.name(), context, operation.options.equality()));
     }
 
     @Override

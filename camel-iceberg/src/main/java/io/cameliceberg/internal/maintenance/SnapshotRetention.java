@@ -1,0 +1,85 @@
+package io.cameliceberg.internal.maintenance;
+
+import io.cameliceberg.internal.table.ExpiredSnapshots;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+
+/**
+ * Which snapshots of a table stay. Those of tags stay too, and a branch with a retention of its own follows that.
+ *
+ * @param maxAgeMillis {@link #NEVER} if age is no reason to expire
+ * @param maxSnapshots zero for no limit
+ */
+record SnapshotRetention(long maxAgeMillis, int minSnapshots, int maxSnapshots) {
+    static final long NEVER = Long.MAX_VALUE;
+    static final int USUAL_MAX_SNAPSHOTS = 1000;
+
+    private static final long USUAL_AGE_MILLIS = Duration.ofHours(24).toMillis();
+    private static final int USUAL_MIN_SNAPSHOTS = 10;
+
+    /** @param asked whether the user called for expiry, which lets an unmanaged table's own retention apply */
+    static SnapshotRetention of(MaintenanceContext job, TableMetadata table, boolean asked) {
+        UpkeepOptions options = job.options();
+        boolean managed = job.isManaged(table);
+        Duration age = options.maxSnapshotAge();
+        long millis = NEVER;
+        if (age != null) {
+            millis = age.isZero() ? NEVER : age.toMillis();
+        } else if (managed || asked) {
+            millis = table.propertyAsLong(
+                    TableProperties.MAX_SNAPSHOT_AGE_MS,
+                    managed ? USUAL_AGE_MILLIS : TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT);
+        }
+        int tablesMin = table.propertyAsInt(
+                TableProperties.MIN_SNAPSHOTS_TO_KEEP,
+                managed ? USUAL_MIN_SNAPSHOTS : TableProperties.MIN_SNAPSHOTS_TO_KEEP_DEFAULT);
+        return new SnapshotRetention(
+                millis,
+                Math.max(1, Objects.requireNonNullElse(options.minSnapshots(), tablesMin)),
+                Objects.requireNonNullElse(
+                        options.maxSnapshots(), managed && millis != NEVER ? USUAL_MAX_SNAPSHOTS : 0));
+    }
+
+    boolean isOff() {
+        return maxAgeMillis == NEVER && maxSnapshots == 0;
+    }
+
+    /** Snapshots from before this time may go. */
+    long cutoff(TableMetadata table, long now) {
+        long byAge = Math.max(0, now - maxAgeMillis);
+        List<Snapshot> snapshots = table.snapshots();
+        if (maxSnapshots == 0 || snapshots.size() <= maxSnapshots) {
+            return byAge;
+        }
+        long[] times =
+                snapshots.stream().mapToLong(Snapshot::timestampMillis).sorted().toArray();
+        long byCount = Math.min(times[times.length - maxSnapshots], now - ExpiredSnapshots.YOUNG.toMillis());
+        return Math.max(byAge, byCount);
+    }
+
+    /** False if nothing can expire now. Cheap enough for each commit. */
+    boolean mayExpire(TableMetadata table, long now) {
+        if (isOff()) {
+            return false;
+        }
+        Set<Long> named = new HashSet<>();
+        for (SnapshotRef ref : table.refs().values()) {
+            if (ref.maxRefAgeMs() != null || ref.maxSnapshotAgeMs() != null || ref.minSnapshotsToKeep() != null) {
+                return true;
+            }
+            named.add(ref.snapshotId());
+        }
+        long cutoff = cutoff(table, now);
+        return table.snapshots().size() > minSnapshots
+                && table.snapshots().stream()
+                        .anyMatch(snapshot ->
+                                snapshot.timestampMillis() < cutoff && !named.contains(snapshot.snapshotId()));
+    }
+}

@@ -1,0 +1,156 @@
+package io.cameliceberg.internal.operation.overwrite;
+
+import io.cameliceberg.internal.commit.Append;
+import io.cameliceberg.internal.commit.CommitFiles;
+import io.cameliceberg.internal.commit.Edit;
+import io.cameliceberg.internal.memory.MemoryShare;
+import io.cameliceberg.internal.operation.OperationContext;
+import io.cameliceberg.internal.parquet.WriteOptions;
+import io.cameliceberg.internal.rewrite.FileRewriter;
+import io.cameliceberg.internal.scan.DataFileReader;
+import io.cameliceberg.internal.scan.FilePruning;
+import io.cameliceberg.internal.scan.FileTasks;
+import io.cameliceberg.internal.table.TableVersion;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.DataFileSet;
+import org.apache.iceberg.util.DeleteFileSet;
+
+/**
+ * Removes the rows of a scope, in the snapshot that adds the new ones. A file that is only partly in the scope is
+ * written again without that part. What another writer commits first is judged like all that was there before.
+ */
+final class OverwriteEdit implements Edit {
+    /** What becomes of a file, which holds for as long as it has the same deletes. */
+    private record Fate(boolean goes, List<DataFile> rest) {
+        static final Fate STAYS = new Fate(false, List.of());
+        static final Fate GOES = new Fate(true, List.of());
+    }
+
+    /** Removes every row, which needs no look at any file. */
+    static final Edit ALL_ROWS = (table, added) -> {
+        OverwriteFiles update = table.newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
+        added.forEach(update::addFile);
+        return update;
+    };
+
+    private final String tableName;
+    private final OverwriteScope.Factory scopes;
+    private final String branch;
+    private final WriteOptions options;
+    private final MemoryShare memory;
+
+    private final Map<List<Object>, Fate> fates = new HashMap<>();
+    private DataFileSet removed = DataFileSet.create();
+    private DeleteFileSet removedDeletes = DeleteFileSet.create();
+    private List<DataFile> rewritten = List.of();
+
+    OverwriteEdit(String tableName, OperationContext context, OverwriteScope.Factory scopes) {
+        this.tableName = tableName;
+        this.scopes = scopes;
+        this.branch = context.commit().branch();
+        this.options = context.files();
+        this.memory = context.resources().memory().shareOfCommit();
+    }
+
+    @Override
+    public boolean prepare(TableVersion version, List<Append> appends) {
+        Table table = version.asTable(tableName);
+        List<DataFile> added =
+                appends.stream().flatMap(append -> append.files().stream()).toList();
+        OverwriteScope scope = scopes.of(table, added);
+        Expression pruning = FilePruning.widen(scope.pruning(), table, table.schema());
+        Map<List<Object>, Fate> found = new HashMap<>();
+        List<DataFile> rest = new ArrayList<>();
+        removed = DataFileSet.create();
+        removedDeletes = DeleteFileSet.create();
+        try {
+            FileTasks.forEach(FileTasks.scan(table, branch).filter(pruning).includeColumnStats(), task -> {
+                Fate fate = fate(task, scope, version, found);
+                if (fate.goes()) {
+                    removed.add(task.file().copyWithoutStats());
+                    task.deletes().stream()
+                            .filter(ContentFileUtil::isFileScoped)
+                            .forEach(removedDeletes::add);
+                    rest.addAll(fate.rest());
+                }
+            });
+        } catch (RuntimeException | Error failure) {
+            CommitFiles.delete(version.io(), locations(found.values().stream().flatMap(fate -> fate.rest().stream())));
+            throw failure;
+        }
+        fates.putAll(found);
+        rewritten = rest;
+        return !added.isEmpty() || !removed.isEmpty();
+    }
+
+    private Fate fate(FileScanTask task, OverwriteScope scope, TableVersion version, Map<List<Object>, Fate> found) {
+        OverwriteScope.Share share = scope.of(task);
+        if (share != OverwriteScope.Share.UNKNOWN) {
+            return share == OverwriteScope.Share.ALL ? Fate.GOES : Fate.STAYS;
+        }
+        List<Object> state = List.of(task.file().location(), FileTasks.names(task.deletes()));
+        Fate known = fates.get(state);
+        return known != null ? known : found.computeIfAbsent(state, any -> read(task, scope, version));
+    }
+
+    /** Reads only the columns of the scope, unless the file proves to have rows of both kinds. */
+    private Fate read(FileScanTask task, OverwriteScope scope, TableVersion version) {
+        Table table = version.asTable(tableName);
+        Schema tested = TypeUtil.select(table.schema(), scope.fieldIds());
+        Predicate<Record> inScope = scope.on(tested);
+        Set<Boolean> seen = new HashSet<>();
+        try (CloseableIterable<Record> rows = new DataFileReader(table).read(task, tested)) {
+            for (Iterator<Record> each = rows.iterator(); seen.size() < 2 && each.hasNext(); ) {
+                seen.add(inScope.test(each.next()));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        if (seen.size() < 2) {
+            return seen.contains(true) ? Fate.GOES : Fate.STAYS;
+        }
+        FileRewriter rewriter = new FileRewriter(tableName, version, options, memory);
+        return new Fate(
+                true, rewriter.rewrite(List.of(task), scope.on(table.schema()).negate()));
+    }
+
+    @Override
+    public SnapshotUpdate<?> update(Table table, List<DataFile> added) {
+        OverwriteFiles update = table.newOverwrite().deleteFiles(removed, removedDeletes);
+        added.forEach(update::addFile);
+        rewritten.forEach(update::addFile);
+        return update;
+    }
+
+    @Override
+    public Set<String> files() {
+        return locations(rewritten.stream());
+    }
+
+    private static Set<String> locations(Stream<DataFile> files) {
+        return files.map(DataFile::location).collect(Collectors.toSet());
+    }
+}

@@ -1,0 +1,193 @@
+package io.cameliceberg.internal.operation.upsert;
+
+import io.cameliceberg.internal.operation.KeyIndex;
+import io.cameliceberg.internal.rewrite.PositionDeletes;
+import io.cameliceberg.internal.scan.DataFileReader;
+import io.cameliceberg.internal.scan.FileTasks;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.function.ObjIntConsumer;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the keys, the orders and the deleted rows of data files, by way of the index. For one attempt to commit. */
+final class StoredKeyReader {
+    /** Keys are read in windows, so that a file for which the index has no room takes little heap. */
+    private static final int WINDOW_ROWS = 1 << 15;
+
+    private record Keys(List<KeyHashes> windows) {}
+
+    /** A null is the least long. */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Orders(long[] byPosition) {}
+
+    private record Deleted(Set<String> by, BitSet positions) {}
+
+    private final Table table;
+    private final UUID tableId;
+    private final int mappingHash;
+    private final DataFileReader files;
+    private final KeyIndex.Pass index;
+
+    StoredKeyReader(Table table, KeyIndex.Pass index) {
+        this.table = table;
+        this.tableId = table.uuid();
+        this.mappingHash = Objects.hashCode(table.properties().get(TableProperties.DEFAULT_NAME_MAPPING));
+        this.files = new DataFileReader(table);
+        this.index = index;
+    }
+
+    /** Finds the positions in a file that have one of the keys, deleted or not, in their order. */
+    void match(DataFile file, List<Integer> keyIds, KeySet keys, KeySet.Matches matches) {
+        List<Type> types = keyIds.stream().map(table.schema()::findType).toList();
+        KeyIndex.Subject subject = subject(file, Keys.class, List.of(keyIds, types));
+        ObjIntConsumer<KeyHashes> search =
+                (window, start) -> keys.match(window, (key, row) -> matches.found(key, start + row));
+        Keys known = index.get(subject, Keys.class);
+        if (known != null) {
+            for (int i = 0; i < known.windows().size(); i++) {
+                search.accept(known.windows().get(i), i * WINDOW_ROWS);
+            }
+        } else if (index.reserve(subject, file.recordCount() * KeyHashes.bytesEach(types))) {
+            List<KeyHashes> windows = new ArrayList<>();
+            readKeys(file, keyIds, types, (window, start) -> {
+                search.accept(window, start);
+                windows.add(window);
+            });
+            index.fill(subject, new Keys(windows));
+        } else {
+            readKeys(file, keyIds, types, search);
+        }
+    }
+
+    private void readKeys(DataFile file, List<Integer> keyIds, List<Type> types, ObjIntConsumer<KeyHashes> windows) {
+        Schema schema = TypeUtil.select(table.schema(), Set.copyOf(keyIds));
+        List<Function<Record, @Nullable Object>> readers =
+                keyIds.stream().map(id -> KeyValues.reader(schema, id)).toList();
+        MessageDigest digest = KeyHashes.newDigest();
+        @Nullable Object[] key = new Object[keyIds.size()];
+        int count = Math.toIntExact(file.recordCount());
+        try (CloseableIterable<Record> stored = files.read(FileTasks.whole(table, file), schema)) {
+            Iterator<Record> rows = stored.iterator();
+            for (int start = 0; start < count; start += WINDOW_ROWS) {
+                KeyHashes window = new KeyHashes(types, Math.min(WINDOW_ROWS, count - start));
+                while (window.size() < window.first.length) {
+                    Record row = rows.next();
+                    Arrays.setAll(key, part -> readers.get(part).apply(row));
+                    window.add(key, digest);
+                }
+                windows.accept(window, start);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The order at each of these positions. Only whole numbers and times are kept in the index. */
+    IntFunction<@Nullable Object> orders(DataFile file, int orderId, BitSet positions) {
+        Schema schema = TypeUtil.select(table.schema(), Set.of(orderId));
+        Function<Record, @Nullable Object> reader = KeyValues.reader(schema, orderId);
+        KeyIndex.Subject subject = subject(file, Orders.class, schema.asStruct());
+        Orders known = index.get(subject, Orders.class);
+        if (known == null
+                && KeyValues.isWhole(schema.findType(orderId))
+                && index.reserve(subject, file.recordCount() * Long.BYTES)) {
+            long[] all = new long[Math.toIntExact(file.recordCount())];
+            forEach(file, schema, all.length, (row, at) -> {
+                all[at] = reader.apply(row) instanceof Long order ? order : Long.MIN_VALUE;
+            });
+            known = new Orders(all);
+            index.fill(subject, known);
+        }
+        if (known != null) {
+            long[] all = known.byPosition();
+            return position -> all[position];
+        }
+        Map<Integer, @Nullable Object> some = new HashMap<>();
+        forEach(file, schema, positions.length(), (row, at) -> {
+            if (positions.get(at)) {
+                some.put(at, reader.apply(row));
+            }
+        });
+        return some::get;
+    }
+
+    /** Gives the first so many rows of a file, deleted or not, with their positions. */
+    void forEach(DataFile file, Schema schema, int count, ObjIntConsumer<Record> action) {
+        try (CloseableIterable<Record> stored = files.read(FileTasks.whole(table, file), schema)) {
+            Iterator<Record> rows = stored.iterator();
+            for (int position = 0; position < count; position++) {
+                action.accept(rows.next(), position);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The positions that the task's deletes remove. The caller must not change them. */
+    BitSet deleted(FileScanTask task) {
+        if (task.deletes().isEmpty()) {
+            return new BitSet(0);
+        }
+        Deleted known = index.get(deletedIn(task.file()), Deleted.class);
+        if (known != null && known.by().equals(FileTasks.names(task.deletes()))) {
+            return known.positions();
+        }
+        BitSet positions = new BitSet();
+        if (task.deletes().stream().anyMatch(file -> file.content() == FileContent.EQUALITY_DELETES)) {
+            positions.set(0, Math.toIntExact(task.file().recordCount()));
+            try (CloseableIterable<Record> live = files.read(task, new Schema(MetadataColumns.ROW_POSITION))) {
+                live.forEach(row -> positions.clear(Math.toIntExact(row.get(0, Long.class))));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        } else {
+            PositionDeletes.read(table.io(), task.file(), task.deletes())
+                    .forEach(position -> positions.set(Math.toIntExact(position)));
+        }
+        noteDeleted(task.file(), task.deletes(), positions);
+        return positions;
+    }
+
+    /** Spares the next commit reading the delete files that this one writes. */
+    void noteDeleted(DataFile file, Collection<DeleteFile> by, BitSet positions) {
+        if (index.reserve(deletedIn(file), positions.size() / Byte.SIZE)) {
+            index.fill(deletedIn(file), new Deleted(FileTasks.names(by), positions));
+        }
+    }
+
+    /** Another engine may remove a file, write it anew under its name and add it again, or mend the name mapping. */
+    private KeyIndex.Subject subject(DataFile file, Class<?> kind, Object columns) {
+        return new KeyIndex.Subject(
+                file.location(), kind, Arrays.asList(columns, tableId, mappingHash, file.fileSequenceNumber()));
+    }
+
+    private static KeyIndex.Subject deletedIn(DataFile file) {
+        return new KeyIndex.Subject(file.location(), Deleted.class, "");
+    }
+}

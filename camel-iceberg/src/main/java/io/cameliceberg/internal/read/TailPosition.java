@@ -1,0 +1,107 @@
+package io.cameliceberg.internal.read;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.UncheckedIOException;
+import org.apache.iceberg.util.JsonUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a tail has come. Its text is stored by users, so every release must read what an earlier one wrote.
+ *
+ * @param table the table's UUID. A position that someone wrote out may lack it
+ * @param snapshot the last that was emitted or, with {@code rest}, begun. Null before the table's first
+ * @param sequence the snapshot's sequence number; 0 if that is not known
+ * @param records how many records the snapshot's data files hold; -1 if that is not known
+ */
+record TailPosition(
+        @Nullable String table,
+        @Nullable Long snapshot,
+        long sequence,
+        long records,
+        @Nullable Rest rest) {
+    private static final int VERSION = 1;
+    /** ASCII, since Camel's file repository writes in the platform's charset. */
+    private static final ObjectMapper JSON = JsonMapper.builder()
+            .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .build();
+
+    /**
+     * What is left of a snapshot.
+     *
+     * @param whole all its rows, rather than those that it added
+     * @param next the first row that is left
+     */
+    record Rest(boolean whole, RowPosition next) {}
+
+    /** @throws IllegalArgumentException with the reason */
+    static TailPosition parse(String text) {
+        return of(readJson(text));
+    }
+
+    static JsonNode readJson(String text) {
+        try {
+            return JSON.readTree(text);
+        } catch (JsonProcessingException malformed) {
+            throw new IllegalArgumentException("It is not JSON", malformed);
+        }
+    }
+
+    static TailPosition of(JsonNode json) {
+        if (JsonUtil.getInt("version", json) != VERSION) {
+            throw new IllegalArgumentException("This release reads only version " + VERSION);
+        }
+        String table = JsonUtil.getStringOrNull("table", json);
+        long sequence = json.path("sequence").asLong(0);
+        long records = json.path("records").asLong(-1);
+        JsonNode next = json.get("next");
+        if (next == null) {
+            boolean beforeFirst = json.path("snapshot").isNull();
+            return new TailPosition(
+                    table, beforeFirst ? null : JsonUtil.getLong("snapshot", json), sequence, records, null);
+        }
+        RowPosition place = new RowPosition(
+                JsonUtil.getLong("sequence", next), JsonUtil.getString("file", next), JsonUtil.getLong("row", next));
+        return new TailPosition(
+                table,
+                JsonUtil.getLong("snapshot", json),
+                sequence,
+                records,
+                new Rest(JsonUtil.getBool("whole", next), place));
+    }
+
+    String text() {
+        return writeJson(json());
+    }
+
+    ObjectNode json() {
+        ObjectNode json = JSON.createObjectNode().put("version", VERSION);
+        json.put("table", table);
+        if (sequence > 0) {
+            json.put("sequence", sequence).put("records", records);
+        }
+        json.put("snapshot", snapshot);
+        if (rest != null) {
+            json.putObject("next")
+                    .put("whole", rest.whole())
+                    .put("sequence", rest.next().sequence())
+                    .put("file", rest.next().file())
+                    .put("row", rest.next().row());
+        }
+        return json;
+    }
+
+    static String writeJson(JsonNode json) {
+        try {
+            return JSON.writeValueAsString(json);
+        } catch (JsonProcessingException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+    }
+}

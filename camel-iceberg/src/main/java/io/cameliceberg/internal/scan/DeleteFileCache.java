@@ -1,0 +1,126 @@
+package io.cameliceberg.internal.scan;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.data.BaseDeleteLoader;
+import org.apache.iceberg.data.DeleteFilter;
+import org.apache.iceberg.data.DeleteLoader;
+import org.apache.iceberg.data.GenericDeleteFilter;
+import org.apache.iceberg.data.InternalRecordWrapper;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types.StructType;
+import org.apache.iceberg.util.StructLikeSet;
+
+/** Reads delete files on the calling thread, and keeps the small ones, each of which may apply to many data files. */
+final class DeleteFileCache {
+    /** By Iceberg's estimates, which count the values alone. Their objects take up to twenty times as much. */
+    private static final long KEPT_BYTES = 1 << 20;
+
+    private static final long ENTRY_BYTES = 64;
+
+    private record Kept(Object deletes, long bytes) {}
+
+    /** Opens an equality delete file. */
+    @FunctionalInterface
+    interface Keys {
+        CloseableIterable<Record> read(DeleteFile file, Schema columns);
+    }
+
+    private final FileIO io;
+    private final Map<Object, Kept> kept = new LinkedHashMap<>(16, 0.75f, true);
+    private long keptBytes;
+
+    DeleteFileCache(FileIO io) {
+        this.io = io;
+    }
+
+    /** @param schema holds the columns of the task's equality deletes */
+    DeleteFilter<Record> filter(FileScanTask task, Schema schema, Keys keys) {
+        return new GenericDeleteFilter(io, task, schema, schema) {
+            @Override
+            protected DeleteLoader newDeleteLoader() {
+                return new Loader(keys);
+            }
+        };
+    }
+
+    @SuppressWarnings("unchecked")
+    private synchronized <V> V keptOrRead(Object key, Supplier<V> read, long bytes) {
+        Kept entry = kept.get(key);
+        if (entry == null) {
+            entry = new Kept(read.get(), bytes + ENTRY_BYTES);
+            keptBytes += entry.bytes();
+            for (Iterator<Kept> oldest = kept.values().iterator(); keptBytes > KEPT_BYTES && oldest.hasNext(); ) {
+                keptBytes -= oldest.next().bytes();
+                oldest.remove();
+            }
+            kept.put(key, entry);
+        }
+        return (V) entry.deletes();
+    }
+
+    private final class Loader extends BaseDeleteLoader {
+        private final Keys keys;
+
+        Loader(Keys keys) {
+            super(io::newInputFile, null);
+            this.keys = keys;
+        }
+
+        /** Iceberg's loader loses keys: it reuses the bytes of a fixed column, and one wrapper for every struct. */
+        @Override
+        public StructLikeSet loadEqualityDeletes(Iterable<DeleteFile> files, Schema columns) {
+            long keyBytes =
+                    columns.columns().stream().mapToLong(TypeUtil::estimateSize).sum();
+            StructLikeSet all = StructLikeSet.create(columns.asStruct());
+            for (DeleteFile file : files) {
+                long bytes = file.recordCount() * keyBytes;
+                all.addAll(
+                        canCache(bytes)
+                                ? keptOrRead(
+                                        List.of(file.location(), columns.asStruct()), () -> read(file, columns), bytes)
+                                : read(file, columns));
+            }
+            return all;
+        }
+
+        private List<StructLike> read(DeleteFile file, Schema columns) {
+            StructType struct = columns.asStruct();
+            InternalRecordWrapper shared = new InternalRecordWrapper(struct);
+            // The copies of a wrapper share the wrappers of its structs.
+            boolean nested =
+                    struct.fields().stream().anyMatch(field -> field.type().isStructType());
+            List<StructLike> found = new ArrayList<>();
+            try (CloseableIterable<Record> rows = keys.read(file, columns)) {
+                rows.forEach(
+                        row -> found.add(nested ? new InternalRecordWrapper(struct).wrap(row) : shared.copyFor(row)));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            return found;
+        }
+
+        @Override
+        protected boolean canCache(long bytes) {
+            return bytes < KEPT_BYTES;
+        }
+
+        @Override
+        protected <V> V getOrLoad(String location, Supplier<V> read, long bytes) {
+            return keptOrRead(location, read, bytes);
+        }
+    }
+}
