@@ -1,6 +1,6 @@
 /**
- * The Camel face of the {@code iceberg:} endpoint: component, endpoint, options, producer and aggregation strategy.
- * With {@code error}, this is the whole public API. It may use every {@code internal} package.
+ * The API of the {@code iceberg:} endpoint: its component, endpoint, options, headers and aggregation strategy. The
+ * packages {@code error} and {@code kafka} hold the rest of it. Nothing under {@code internal} is API.
  */
 @NullMarked
 package io.cameliceberg;

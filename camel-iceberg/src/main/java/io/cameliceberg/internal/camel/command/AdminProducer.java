@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 
 /** Lists or drops tables and namespaces. */
 public final class AdminProducer extends BlockingProducer {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(AdminProducer.class);
 
     private final Operation operation;
     private final CatalogOptions catalog;
@@ -55,36 +55,36 @@ public final class AdminProducer extends BlockingProducer {
     }
 
     @Override
-    void run(Exchange exchange, ComponentRuntime sink) {
+    void run(Exchange exchange, ComponentRuntime runtime) {
         TableIdentifier id = names == null ? null : names.of(exchange);
         Namespace namespace = id == null ? Namespace.empty() : id.namespace();
-        try (Loan<CatalogClient> client = sink.borrow(catalog)) {
-            CatalogAdmin entries = new CatalogAdmin(client.get());
+        try (Loan<CatalogClient> client = runtime.borrow(catalog)) {
+            CatalogAdmin admin = new CatalogAdmin(client.get());
             switch (operation) {
-                case LIST_NAMESPACES -> exchange.getMessage().setBody(entries.namespaces(namespace));
-                case LIST_TABLES -> exchange.getMessage().setBody(entries.tables(namespace));
+                case LIST_NAMESPACES -> exchange.getMessage().setBody(admin.namespaces(namespace));
+                case LIST_TABLES -> exchange.getMessage().setBody(admin.tables(namespace));
                 case DROP_NAMESPACE -> {
-                    entries.dropNamespace(namespace);
+                    admin.dropNamespace(namespace);
                     LOG.info("Dropped the namespace {}", namespace);
                 }
                 default -> {
-                    entries.dropTable(Objects.requireNonNull(id), purge);
+                    admin.dropTable(Objects.requireNonNull(id), purge);
                     LOG.info("Dropped {}, and {} its files", id, purge ? "deleted" : "kept");
                     setHeader(exchange, IcebergConstants.TABLE, id.toString());
-                    forget(sink, id);
+                    refreshDropped(runtime, id);
                 }
             }
         }
     }
 
-    /** Else the component's next write would make its files for the table that is gone, and fail. */
-    private void forget(ComponentRuntime sink, TableIdentifier id) {
-        try (Loan<TableHandle> table = sink.borrow(catalog, id)) {
+    /** Without this, the component's next write would make its files for the table that is gone, and fail. */
+    private void refreshDropped(ComponentRuntime runtime, TableIdentifier id) {
+        try (Loan<TableHandle> table = runtime.borrow(catalog, id)) {
             if (table.get().current() != null) {
                 table.get().refresh();
             }
-        } catch (IcebergException leftToThatWrite) {
-            LOG.debug("Cannot refresh {} after its drop", id, leftToThatWrite);
+        } catch (IcebergException failure) {
+            LOG.debug("Cannot refresh {} after its drop", id, failure);
         }
     }
 }

@@ -10,28 +10,28 @@ import org.apache.camel.Exchange;
 import org.apache.camel.support.DefaultAsyncProducer;
 import org.jspecify.annotations.Nullable;
 
-/** A producer that does its work on the calling thread. */
+/** The producer of an operation that writes no rows. It does its work on the calling thread. */
 abstract class BlockingProducer extends DefaultAsyncProducer {
     private final IcebergComponent component;
-    private volatile @Nullable ComponentRuntime sink;
+    private volatile @Nullable ComponentRuntime runtime;
 
     BlockingProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint);
         this.component = component;
     }
 
-    /** @param sink lends the catalog clients */
-    abstract void run(Exchange exchange, ComponentRuntime sink);
+    /** Does the operation for one exchange, and puts the answer in its message. What it throws fails the exchange. */
+    abstract void run(Exchange exchange, ComponentRuntime runtime);
 
     @Override
     protected void doStart() throws Exception {
         super.doStart();
-        sink = component.sink();
+        runtime = component.sink();
     }
 
     @Override
     public boolean process(Exchange exchange, AsyncCallback callback) {
-        ComponentRuntime started = Objects.requireNonNull(sink, "The producer has not been started");
+        ComponentRuntime started = Objects.requireNonNull(runtime, "The producer has not been started");
         try {
             run(exchange, started);
         } catch (RuntimeException | Error failure) {
@@ -42,7 +42,7 @@ abstract class BlockingProducer extends DefaultAsyncProducer {
         return true;
     }
 
-    /** A header that has no value now must not keep that of an earlier step. */
+    /** Removes the header for a null value, so that the message does not keep that of an earlier step. */
     static void setHeader(Exchange exchange, String name, @Nullable Object value) {
         if (value == null) {
             exchange.getMessage().removeHeader(name);

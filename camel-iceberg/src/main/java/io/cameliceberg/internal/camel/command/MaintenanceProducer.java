@@ -23,7 +23,7 @@ import java.util.function.Consumer;
 import org.apache.camel.Exchange;
 import org.apache.iceberg.catalog.TableIdentifier;
 
-/** Runs one upkeep operation for each exchange, and puts what it did in the body. */
+/** Compacts a table, expires its snapshots or removes its orphan files, and puts a report in the body. */
 public final class MaintenanceProducer extends BlockingProducer {
     private static final int MAX_LISTED_ORPHANS = 1000;
 
@@ -47,21 +47,22 @@ public final class MaintenanceProducer extends BlockingProducer {
     }
 
     @Override
-    void run(Exchange exchange, ComponentRuntime sink) {
+    void run(Exchange exchange, ComponentRuntime runtime) {
         TableIdentifier id = names.of(exchange);
         Map<String, Object> reply = new LinkedHashMap<>();
         Long snapshotId = null;
-        try (Loan<TableHandle> table = sink.borrow(catalog, id)) {
+        try (Loan<TableHandle> table = runtime.borrow(catalog, id)) {
             switch (operation) {
                 case COMPACT -> {
-                    Upkeep.Compacted compacted = sink.upkeep().compact(table.get(), options);
+                    Upkeep.Compacted compacted = runtime.upkeep().compact(table.get(), options);
                     reply.putAll(compacted.report().counts());
                     snapshotId = compacted.snapshotId();
                 }
                 case EXPIRE_SNAPSHOTS ->
-                    reply.putAll(
-                            sink.upkeep().expireSnapshots(table.get(), options).counts());
-                default -> removeOrphans(sink.upkeep(), table.get(), reply);
+                    reply.putAll(runtime.upkeep()
+                            .expireSnapshots(table.get(), options)
+                            .counts());
+                default -> removeOrphans(runtime.upkeep(), table.get(), reply);
             }
         }
         exchange.getMessage().setBody(reply);

@@ -48,9 +48,9 @@ public final class ReadProducer extends BlockingProducer {
     }
 
     @Override
-    void run(Exchange exchange, ComponentRuntime sink) {
+    void run(Exchange exchange, ComponentRuntime runtime) {
         TimeTravel travel = timeTravel.apply(exchange);
-        Loan<CatalogClient> client = sink.borrow(source.catalog);
+        Loan<CatalogClient> client = runtime.borrow(source.catalog);
         ScanIterator rows = null;
         try {
             TableState state = travel.in(source.load(client.get(), exchange));

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 @OptionRule // The rule of the options that have none of their own.
 public final class OptionTable {
     /** A row of the table: one field of the configuration. */
-    public record Option(Field field, UriParam param, OptionRule rule) {
+    record Option(Field field, UriParam param, OptionRule rule) {
         String name() {
             return field.getName();
         }
@@ -47,7 +47,7 @@ public final class OptionTable {
                     && !List.of(rule.notFor()).contains(operation);
         }
 
-        public boolean appliesTo(CatalogKind catalog) {
+        boolean appliesTo(CatalogKind catalog) {
             return rule.catalogs().length == 0 || List.of(rule.catalogs()).contains(catalog);
         }
 
@@ -66,7 +66,7 @@ public final class OptionTable {
         }
 
         /** Gives the option its default. */
-        public void reset(IcebergConfiguration configuration) {
+        void reset(IcebergConfiguration configuration) {
             set(configuration, isMap() ? new LinkedHashMap<>() : get(DEFAULTS));
         }
 
@@ -111,7 +111,7 @@ public final class OptionTable {
         return List.copyOf(OPTIONS.values());
     }
 
-    public static List<Option> where(Predicate<Option> condition) {
+    static List<Option> where(Predicate<Option> condition) {
         return OPTIONS.values().stream().filter(condition).toList();
     }
 

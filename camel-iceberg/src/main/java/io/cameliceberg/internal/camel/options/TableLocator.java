@@ -13,7 +13,7 @@ import org.apache.camel.Exchange;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
-/** Where a read finds its table: in a catalog, or in a metadata file. */
+/** Finds the table of a read: in the catalog or, with {@code metadataFile}, in that file. */
 public final class TableLocator {
     public final CatalogOptions catalog;
     public final PathNames names;
@@ -30,7 +30,10 @@ public final class TableLocator {
         this.catalog = CatalogSettings.read(file == null ? options : filesOnly(options, file));
     }
 
-    /** A Hadoop catalog is only a FileIO, so its client serves for the storage options, and asks no server. */
+    /**
+     * Options for a client that reads files and asks no server. A Hadoop catalog is just that: a FileIO with a
+     * warehouse.
+     */
     private static IcebergConfiguration filesOnly(IcebergConfiguration given, MetadataFileTable file) {
         IcebergConfiguration options = given.copy();
         OptionTable.where(option -> !option.appliesTo(CatalogKind.HADOOP)).forEach(option -> option.reset(options));

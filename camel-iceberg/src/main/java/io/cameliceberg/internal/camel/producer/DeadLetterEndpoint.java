@@ -3,7 +3,7 @@ package io.cameliceberg.internal.camel.producer;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.format.SpooledRow;
@@ -69,7 +69,7 @@ final class DeadLetterEndpoint implements DeadLetters {
 
     private static boolean uses(Endpoint endpoint, String option, String serializer) {
         return KafkaExchanges.isKafka(endpoint)
-                && (SERIALIZERS + serializer).equals(RouteHooks.option(endpoint, option));
+                && (SERIALIZERS + serializer).equals(CamelReflection.option(endpoint, option));
     }
 
     /** Camel makes bytes of text and streams, but not of a number or a map. */

@@ -12,8 +12,9 @@ import org.apache.camel.support.LifecycleStrategySupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has Camel make the component before a consumer starts whose route leads to it. Camel would wait until it builds an
- * endpoint, which in a later route, or under a recipient list, is too late for {@link RouteHooks}.
+ * Makes Camel create the component before the consumer of a route that leads to a table starts. Left alone, Camel
+ * creates it with the first {@code iceberg:} endpoint. If that is in a later route or behind a recipient list, the
+ * consumer is running by then, and {@link RouteHooks} comes too late.
  */
 public final class ComponentLoader extends LifecycleStrategySupport implements ContextServicePlugin {
     /** Camel finds this class by its service file, and calls this as each context starts. */
@@ -28,7 +29,7 @@ public final class ComponentLoader extends LifecycleStrategySupport implements C
             return;
         }
         RoutePaths paths = RoutePaths.of(route);
-        // A message may yet name an endpoint, and a splitter that is running takes no advice.
+        // Even a route that shows no table may reach one, and a splitter cannot be tracked once it runs.
         SplitPath.track(paths);
         if (paths.reachesTable()) {
             context.getComponent("iceberg");

@@ -49,20 +49,20 @@ public final class CsvFormats extends LifecycleStrategySupport {
         @Override
         public Map<String, String> convertRecord(CSVRecord cells) {
             Map<String, String> row = cells.toMap();
-            if (row.size() == 1 && cells.getParser().getHeaderNames().size() == 1) {
-                String heading = cells.getParser().getHeaderNames().get(0);
+            List<String> headings = cells.getParser().getHeaderNames();
+            // A single column whose heading and cell both hold another delimiter was read with the wrong one.
+            if (row.size() == 1 && headings.size() == 1) {
                 for (char other : USUAL_DELIMITERS) {
                     if (other != delimiter
-                            && heading.indexOf(other) >= 0
+                            && headings.get(0).indexOf(other) >= 0
                             && cells.stream().anyMatch(cell -> cell != null && cell.indexOf(other) >= 0)) {
-                        return MalformedCsvRow.unsplit(row, cells.toList(), heading, other);
+                        return MalformedCsvRow.unsplit(row, cells.toList(), headings.get(0), other);
                     }
                 }
             }
             if (row.size() == cells.size()) {
                 return row;
             }
-            List<String> headings = cells.getParser().getHeaderNames();
             Set<String> seen = new HashSet<>();
             for (int i = 0; i < cells.size(); i++) {
                 String heading = i < headings.size() ? headings.get(i) : "";

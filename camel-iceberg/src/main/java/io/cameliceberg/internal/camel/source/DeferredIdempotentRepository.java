@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
  * <p>Exchanges without records, from other routes that share the step, go straight to the repository.
  */
 final class DeferredIdempotentRepository implements IdempotentRepository {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(DeferredIdempotentRepository.class);
     private static final int KEY_BYTES = 256;
 
     private final IdempotentRepository repository;

@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * {@code delivery} unset they are, unless something on the way makes that impossible. One log line then says what.
  */
 public final class DeliveryGuarantees {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(DeliveryGuarantees.class);
 
     /**
      * @param required whether the endpoint's options ask for exactly once, so that the route stops rather than do less

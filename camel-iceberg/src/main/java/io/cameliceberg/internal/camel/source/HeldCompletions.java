@@ -1,10 +1,13 @@
 package io.cameliceberg.internal.camel.source;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.internal.batch.Acknowledgement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.spi.Synchronization;
@@ -14,17 +17,27 @@ import org.apache.camel.support.UnitOfWorkHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands in for what a source does when its exchange ends, such as moving a file. It does that once, when the exchange
- * has ended and every hold is released, and as a failure if any of them failed.
+ * Delays what a source does when its exchange ends, such as moving a file, until the rows have landed. It takes the
+ * exchange's completions, and runs them once: when the exchange has ended and every hold is released. If the exchange
+ * or any holder failed, they run as a failure.
  */
 public final class HeldCompletions implements Synchronization, Acknowledgement {
-    /** The children of a splitter each hold their parent, so they must find the same stand-in. */
+    /**
+     * Of the exchanges that have not ended. The parts of a split each hold their parent, and must find the same
+     * instance.
+     */
     private static final Map<UnitOfWork, HeldCompletions> RUNNING = new ConcurrentHashMap<>();
 
     private final UnitOfWork unitOfWork;
     private final List<Synchronization> completions;
+
+    @GuardedBy("this")
     private int holds;
+
+    @GuardedBy("this")
     private @Nullable Exchange ended;
+
+    @GuardedBy("this")
     private @Nullable Exception failure;
 
     private HeldCompletions(UnitOfWork unitOfWork, List<Synchronization> completions) {
@@ -38,7 +51,7 @@ public final class HeldCompletions implements Synchronization, Acknowledgement {
         UnitOfWork own = exchange.getUnitOfWork();
         UnitOfWork root = exchange.getProperty(ExchangePropertyKey.STREAM_CACHE_UNIT_OF_WORK, UnitOfWork.class);
         hold(own, exchange, held);
-        // One that is in no route has ended, as when a queue lies between the splitter and here.
+        // A unit of work that is in no route has ended, as when a queue lies between the splitter and here.
         if (root != null && !root.equals(own) && root.getRoute() != null) {
             hold(root, exchange, held);
         }
@@ -46,24 +59,31 @@ public final class HeldCompletions implements Synchronization, Acknowledgement {
     }
 
     private static void hold(@Nullable UnitOfWork unitOfWork, Exchange exchange, List<HeldCompletions> held) {
-        HeldCompletions standIn =
+        HeldCompletions wrapper =
                 unitOfWork == null ? null : RUNNING.computeIfAbsent(unitOfWork, any -> takeOver(any, exchange));
-        if (standIn != null) {
-            standIn.retain();
-            held.add(standIn);
+        if (wrapper != null) {
+            wrapper.retain();
+            held.add(wrapper);
         }
     }
 
     private static @Nullable HeldCompletions takeOver(UnitOfWork unitOfWork, Exchange exchange) {
-        Exchange carrier = new DefaultExchange(exchange.getContext());
-        unitOfWork.handoverSynchronization(carrier, completion -> completion.getRouteSynchronization() == null);
-        List<Synchronization> completions = carrier.getExchangeExtension().handoverCompletions();
-        if (completions == null) {
+        List<Synchronization> completions =
+                takeFrom(unitOfWork, exchange, completion -> completion.getRouteSynchronization() == null);
+        if (completions.isEmpty()) {
             return null;
         }
-        HeldCompletions standIn = new HeldCompletions(unitOfWork, completions);
-        unitOfWork.addSynchronization(standIn);
-        return standIn;
+        HeldCompletions wrapper = new HeldCompletions(unitOfWork, completions);
+        unitOfWork.addSynchronization(wrapper);
+        return wrapper;
+    }
+
+    /** Removes completions from a unit of work. Camel hands them over only to another exchange, so one is made for that. */
+    public static List<Synchronization> takeFrom(
+            UnitOfWork unitOfWork, Exchange exchange, Predicate<Synchronization> which) {
+        Exchange carrier = new DefaultExchange(exchange.getContext());
+        unitOfWork.handoverSynchronization(carrier, which);
+        return Objects.requireNonNullElse(carrier.getExchangeExtension().handoverCompletions(), List.of());
     }
 
     @Override

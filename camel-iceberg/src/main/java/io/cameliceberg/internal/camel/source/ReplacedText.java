@@ -44,14 +44,14 @@ public final class ReplacedText {
     private static final byte[] GZIP = {0x1f, (byte) 0x8b};
     private static final byte[] ZIP = {'P', 'K', 3, 4};
 
-    private enum Verdict {
-        DECODES,
-        DOES_NOT_DECODE,
+    private enum Decoding {
+        WORKS,
+        FAILS,
         UNKNOWN
     }
 
-    /** A split file comes as many exchanges, and is read once. */
-    private static final Map<WrappedFile<?>, Verdict> FILES = Collections.synchronizedMap(new WeakHashMap<>());
+    /** A split file comes as many exchanges, and this spares reading it for each. */
+    private static final Map<WrappedFile<?>, Decoding> FILES = Collections.synchronizedMap(new WeakHashMap<>());
 
     private static final Map<Route, Boolean> ROUTES = Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -60,13 +60,13 @@ public final class ReplacedText {
     /** Fails the whole exchange: a dead letter would hold the damaged text, and the source would pass as done. */
     public static void check(Exchange exchange) throws IOException {
         Charset charset = ExchangeHelper.getCharset(exchange, true);
-        Verdict verdict = Verdict.UNKNOWN;
+        Decoding decoding = Decoding.UNKNOWN;
         if (exchange.getProperty("CamelFileExchangeFile") instanceof WrappedFile<?> file) {
-            Verdict known = FILES.get(file);
-            verdict = known != null ? known : judge(file.getBody(), charset);
-            FILES.put(file, verdict);
+            Decoding known = FILES.get(file);
+            decoding = known != null ? known : tryDecoding(file.getBody(), charset);
+            FILES.put(file, decoding);
         }
-        if (verdict == Verdict.DOES_NOT_DECODE) {
+        if (decoding == Decoding.FAILS) {
             throw new IcebergException(
                     ErrorCode.INVALID_ROW,
                     "Cannot write " + exchange.getMessage().getHeader(Exchange.FILE_NAME, "the file")
@@ -74,7 +74,7 @@ public final class ReplacedText {
                             + charset + ", so Camel has replaced some of its characters. Set charset on its endpoint,"
                             + " such as windows-1252 for Excel's plain CSV.");
         }
-        if (verdict == Verdict.UNKNOWN && isDecoded(exchange) && mayNotDecode(exchange, charset)) {
+        if (decoding == Decoding.UNKNOWN && isDecoded(exchange) && mayNotDecode(exchange, charset)) {
             throw new IcebergException(
                     ErrorCode.INVALID_ROW,
                     "Cannot write text that holds U+FFFD, which Camel puts for bytes that are not " + charset
@@ -85,9 +85,9 @@ public final class ReplacedText {
 
     private static boolean mayNotDecode(Exchange exchange, Charset charset) throws IOException {
         if (exchange.getProperty(KafkaSource.BINARY_VALUE) instanceof byte[] value) {
-            Verdict verdict = judge(value, charset);
-            if (verdict != Verdict.UNKNOWN) {
-                return verdict == Verdict.DOES_NOT_DECODE;
+            Decoding decoding = tryDecoding(value, charset);
+            if (decoding != Decoding.UNKNOWN) {
+                return decoding == Decoding.FAILS;
             }
         } else if (KafkaExchanges.isKafka(exchange.getFromEndpoint())) {
             // The record came as text, which the consumer makes only of bytes that decode.
@@ -96,19 +96,19 @@ public final class ReplacedText {
         return ExchangeHelper.getCharsetName(exchange, false) == null;
     }
 
-    private static Verdict judge(@Nullable Object content, Charset charset) throws IOException {
+    private static Decoding tryDecoding(@Nullable Object content, Charset charset) throws IOException {
         byte[] start;
         try (InputStream bytes = open(content)) {
             start = bytes == null ? null : bytes.readNBytes(ZIP.length);
         }
         if (start == null || Arrays.equals(start, ZIP) || Arrays.equals(Arrays.copyOf(start, GZIP.length), GZIP)) {
-            return Verdict.UNKNOWN;
+            return Decoding.UNKNOWN;
         }
         try (InputStream bytes = open(content)) {
             new InputStreamReader(bytes, charset.newDecoder()).transferTo(Writer.nullWriter());
-            return Verdict.DECODES;
+            return Decoding.WORKS;
         } catch (CharacterCodingException malformed) {
-            return Verdict.DOES_NOT_DECODE;
+            return Decoding.FAILS;
         }
     }
 

@@ -7,19 +7,26 @@ import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumRoute;
 import io.cameliceberg.internal.camel.source.file.FileRoute;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
+import java.time.Duration;
 import java.util.Collection;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
+import org.apache.camel.NonManagedService;
 import org.apache.camel.Route;
 import org.apache.camel.RuntimeCamelException;
 import org.apache.camel.Service;
-import org.apache.camel.spi.PropertyConfigurerGetter;
+import org.apache.camel.ShutdownRunningTask;
+import org.apache.camel.spi.ShutdownAware;
 import org.apache.camel.support.LifecycleStrategySupport;
+import org.apache.camel.support.service.ServiceSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Looks at each route before it takes messages: makes it safe to stop, and checks it if it reads a log. */
+/**
+ * Prepares each route of the context before it takes messages. Every route gets a service that commits its batches
+ * when it stops. A route from Kafka, Debezium or files is also handed to the adapter of that source.
+ */
 public final class RouteHooks extends LifecycleStrategySupport {
     private final IcebergComponent component;
 
@@ -32,7 +39,7 @@ public final class RouteHooks extends LifecycleStrategySupport {
         for (Route route : routes) {
             // Any route may lead here, through direct: or toD.
             if (route.getServices().stream()
-                    .noneMatch(service -> service instanceof RouteDrain drain && drain.isOf(component))) {
+                    .noneMatch(service -> service instanceof RouteDrain drain && drain.component.equals(component))) {
                 route.addService(new RouteDrain(component, route.getRouteId()));
             }
             FileRoute.guardRunning(route, component.markRemover);
@@ -53,8 +60,8 @@ public final class RouteHooks extends LifecycleStrategySupport {
     }
 
     /**
-     * Gives each kind of source its turn. An exception fails the route's start. A route that starts again, or a second
-     * component, brings the same route here once more.
+     * Lets each adapter look at the route; an exception fails its start. Adapters must expect the same route more than
+     * once: it comes again at each restart, and for a second component.
      */
     private void beforeConsumerStarts(Route route, RoutePaths paths) {
         KafkaRoute.beforeConsumerStarts(route, paths);
@@ -62,15 +69,7 @@ public final class RouteHooks extends LifecycleStrategySupport {
         FileRoute.guard(route, paths, component.markRemover);
     }
 
-    public static @Nullable Object option(Endpoint endpoint, String name) {
-        return endpoint.getComponent() != null
-                        && endpoint.getComponent().getEndpointPropertyConfigurer()
-                                instanceof PropertyConfigurerGetter options
-                ? options.getOptionValue(endpoint, name, false)
-                : null;
-    }
-
-    /** The same checks, for an endpoint that the exchange has reached by a way that its route does not show. */
+    /** Refuses an exchange that carries no source position, if its endpoint or its source needs one to be tracked. */
     public static void checkSourceWithoutRecords(Exchange exchange, IcebergEndpoint endpoint) {
         Endpoint from = exchange.getFromEndpoint();
         if (endpoint.options().producer().delivery().isExactlyOnce()) {
@@ -78,6 +77,47 @@ public final class RouteHooks extends LifecycleStrategySupport {
         }
         if (DebeziumExchanges.isDebezium(from)) {
             throw DebeziumRoute.refuseUntracked(exchange, endpoint);
+        }
+    }
+
+    /**
+     * Commits a route's open batches when it stops or is suspended, without waiting for their period. It is a service
+     * of the route, because a graceful shutdown asks those for pending work, but never a producer.
+     */
+    private static final class RouteDrain extends ServiceSupport implements ShutdownAware, NonManagedService {
+        /**
+         * Camel sleeps a second after each check that finds pending work. Waiting here ends as soon as the commit
+         * does.
+         */
+        private static final Duration WAIT_PER_CHECK = Duration.ofMillis(900);
+
+        private static final Duration FINAL_WAIT = Duration.ofSeconds(10);
+
+        private final IcebergComponent component;
+        private final String routeId;
+
+        RouteDrain(IcebergComponent component, String routeId) {
+            this.component = component;
+            this.routeId = routeId;
+        }
+
+        @Override
+        public boolean deferShutdown(ShutdownRunningTask task) {
+            return false;
+        }
+
+        @Override
+        public int getPendingExchangesSize() {
+            return component.drain(routeId, WAIT_PER_CHECK);
+        }
+
+        /**
+         * Commits what arrived after the last check, such as the groups that an aggregator was just forced to
+         * complete.
+         */
+        @Override
+        public void prepareShutdown(boolean suspendOnly, boolean forced) {
+            component.drain(routeId, forced ? Duration.ZERO : FINAL_WAIT);
         }
     }
 }

@@ -22,12 +22,16 @@ public final class RouteLinks {
     private static final Set<String> QUEUES = Set.of("seda", "disruptor", "disruptor-vm", "stub");
 
     /**
-     * A route that is defined but not built yet. A running context, and a supervised one, starts each route before it
-     * builds the next.
+     * The URIs that a route sends to which is defined but not built yet. A running context, and a supervised one,
+     * starts each route before it builds the next.
      */
     record Unbuilt(List<String> destinations) {}
 
-    /** @param isMissing whether the link has no route at its other end yet */
+    /**
+     * The routes at the other end of a link.
+     *
+     * @param isMissing whether there is none yet, so that the link may lead anywhere
+     */
     record Targets(List<Route> routes, List<Unbuilt> unbuilt, boolean isMissing) {
         private static final Targets NONE = new Targets(List.of(), List.of(), false);
     }
@@ -76,8 +80,8 @@ public final class RouteLinks {
                     ? Targets.NONE
                     : from(scheme, name(endpoint).substring(scheme.length() + 1), context);
         }
-        Object routeId = property(endpoint, "getRouteId");
-        String template = "kamelet:" + property(endpoint, "getTemplateId");
+        Object routeId = CamelReflection.call(endpoint, "getRouteId");
+        String template = "kamelet:" + CamelReflection.call(endpoint, "getTemplateId");
         if (name(endpoint).equals("kamelet:sink")) {
             // It leads to the route that has this Kamelet as its source, if there is one.
             Targets users = find(
@@ -89,7 +93,11 @@ public final class RouteLinks {
         return find(context, route -> route.getRouteId().equals(routeId), route -> routeId.equals(route.getId()));
     }
 
-    /** @param path may hold expressions, and then stands for every path that starts as it does */
+    /**
+     * The routes behind a URI that is not an endpoint yet.
+     *
+     * @param path may hold expressions, and then stands for every path that starts as it does
+     */
     static Targets from(String scheme, String path, CamelContext context) {
         if (!scheme.equals("direct") && !QUEUES.contains(scheme)) {
             return Targets.NONE;
@@ -137,7 +145,10 @@ public final class RouteLinks {
         return new Unbuilt(uris);
     }
 
-    /** The parameters of a route template are known only while its route is built, so those stay as they are. */
+    /**
+     * Resolves the placeholders of a URI. One with a route template's parameters stays as it is, since those are known
+     * only while the route is built.
+     */
     static String resolve(String uri, CamelContext context) {
         try {
             return String.valueOf(context.resolvePropertyPlaceholders(uri));
@@ -158,26 +169,17 @@ public final class RouteLinks {
         Endpoint source = route.getEndpoint();
         return isKamelet(source)
                 && !name(source).equals("kamelet:source")
-                && kameletRouteId.equals(property(source, "getRouteId"));
+                && kameletRouteId.equals(CamelReflection.call(source, "getRouteId"));
     }
 
     /** The endpoint of a {@code kamelet} step; null for any other processor. */
     static @Nullable Endpoint kameletOf(Object processor, CamelContext context) {
         return processor.getClass().getName().equals("org.apache.camel.component.kamelet.KameletProcessor")
-                ? context.hasEndpoint("kamelet://" + property(processor, "getName"))
+                ? context.hasEndpoint("kamelet://" + CamelReflection.call(processor, "getName"))
                 : null;
     }
 
     static boolean isKamelet(Endpoint endpoint) {
         return endpoint.getClass().getName().startsWith("org.apache.camel.component.kamelet.");
-    }
-
-    /** By name, since camel-kamelet may be absent. */
-    private static Object property(Object owner, String getter) {
-        try {
-            return owner.getClass().getMethod(getter).invoke(owner);
-        } catch (ReflectiveOperationException failure) {
-            throw new IllegalStateException("Cannot call " + getter + " of " + owner.getClass(), failure);
-        }
     }
 }

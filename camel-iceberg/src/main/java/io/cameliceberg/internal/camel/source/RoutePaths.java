@@ -55,21 +55,40 @@ public final class RoutePaths {
      */
     public record Write(@Nullable IcebergEndpoint endpoint, String table, Way way) {}
 
+    /** A step after which the source's exchange can end before the rows have reached the endpoint. */
+    public record AsyncStep(String name) {
+        public static final AsyncStep WIRE_TAP = new AsyncStep("wireTap");
+        public static final AsyncStep AGGREGATOR = new AsyncStep("an aggregator without IcebergAggregationStrategy");
+        public static final AsyncStep RESEQUENCER = new AsyncStep("a resequencer");
+        public static final AsyncStep ON_COMPLETION = new AsyncStep("onCompletion");
+
+        /** @param link such as {@code seda:orders} */
+        public static AsyncStep queue(String link) {
+            return new AsyncStep(link);
+        }
+
+        /** For an error message. */
+        @Override
+        public String toString() {
+            return name;
+        }
+    }
+
     /**
-     * What an exchange has passed.
+     * The steps that an exchange has passed on its way from the source, as far as they matter to us.
      *
-     * @param asyncStep the first step that makes the way asynchronous, such as {@code seda:queue}; null if none does
+     * @param asyncStep the first step that makes the way asynchronous; null if none does
      * @param aggregated whether it passed an aggregator with {@link IcebergAggregationStrategy}, which is safe: that
      *     holds the source's records and completions until the group is written
      * @param split whether it passed a splitter
      * @param afterError whether only an exchange that has failed goes this way
      */
-    public record Way(@Nullable String asyncStep, boolean aggregated, boolean split, boolean afterError) {
+    public record Way(@Nullable AsyncStep asyncStep, boolean aggregated, boolean split, boolean afterError) {
         public boolean isSynchronous() {
             return asyncStep == null;
         }
 
-        private Way after(String step) {
+        private Way after(AsyncStep step) {
             return new Way(asyncStep == null ? step : asyncStep, aggregated, split, afterError);
         }
 
@@ -140,7 +159,7 @@ public final class RoutePaths {
         if (visited.add(List.of(route, way))) {
             visit(route.getProcessor(), null, way);
             route.getOnExceptions().forEach(handler -> visit(handler, null, way.onError()));
-            route.getOnCompletions().forEach(completion -> visit(completion, null, way.after("onCompletion")));
+            route.getOnCompletions().forEach(completion -> visit(completion, null, way.after(AsyncStep.ON_COMPLETION)));
         }
     }
 
@@ -166,11 +185,11 @@ public final class RoutePaths {
         if (processor instanceof AggregateProcessor aggregator) {
             return aggregator.getAggregationStrategy() instanceof IcebergAggregationStrategy
                     ? new Way(way.asyncStep(), true, way.split(), way.afterError())
-                    : way.after("an aggregator without IcebergAggregationStrategy");
+                    : way.after(AsyncStep.AGGREGATOR);
         } else if (processor instanceof Resequencer || processor instanceof StreamResequencer) {
-            return way.after("a resequencer");
+            return way.after(AsyncStep.RESEQUENCER);
         } else if (processor instanceof OnCompletionProcessor) {
-            return way.after("onCompletion");
+            return way.after(AsyncStep.ON_COMPLETION);
         } else if (processor instanceof CatchProcessor) {
             return way.onError();
         }
@@ -179,7 +198,7 @@ public final class RoutePaths {
 
     private void visitDestinations(Object processor, Way way) {
         if (processor instanceof WireTapProcessor tap) {
-            visitUri(tap.getUri(), way.after("wireTap"));
+            visitUri(tap.getUri(), way.after(AsyncStep.WIRE_TAP));
         } else if (processor instanceof SendDynamicProcessor sender) {
             visitUri(sender.getUri(), way);
         } else if (processor instanceof Enricher enricher) {
@@ -208,7 +227,7 @@ public final class RoutePaths {
         } else {
             follow(
                     RouteLinks.from(endpoint),
-                    RouteLinks.isQueue(endpoint) ? way.after(RouteLinks.name(endpoint)) : way);
+                    RouteLinks.isQueue(endpoint) ? way.after(AsyncStep.queue(RouteLinks.name(endpoint))) : way);
         }
     }
 
@@ -244,7 +263,9 @@ public final class RoutePaths {
         } else {
             follow(
                     RouteLinks.from(scheme, path, context),
-                    RouteLinks.isQueue(scheme, String.valueOf(text)) ? way.after(scheme + ":" + path) : way);
+                    RouteLinks.isQueue(scheme, String.valueOf(text))
+                            ? way.after(AsyncStep.queue(scheme + ":" + path))
+                            : way);
         }
     }
 

@@ -10,7 +10,7 @@ import org.slf4j.LoggerFactory;
 
 /** Stops a route that cannot go on safely. */
 public final class RouteStops {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(RouteStops.class);
     private static final Set<Route> STOPPING = ConcurrentHashMap.newKeySet();
 
     private RouteStops() {}
@@ -31,6 +31,8 @@ public final class RouteStops {
                 STOPPING.remove(route);
             }
         };
-        new Thread(stop, "iceberg-stop-" + routeId).start();
+        context.getExecutorServiceManager()
+                .newThread("iceberg-stop-" + routeId, stop)
+                .start();
     }
 }

@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * here, so that camel-kafka still commits its offsets, or a step has dropped the exchange's properties.
  */
 public final class UntrackedRecords {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(UntrackedRecords.class);
 
     private final IcebergEndpoint endpoint;
     /** The partitions that the log has a line about. */

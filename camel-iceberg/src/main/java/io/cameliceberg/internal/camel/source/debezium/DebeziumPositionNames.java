@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.camel.source.debezium;
 
 import io.cameliceberg.IcebergEndpoint;
-import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.SinkIds;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -27,7 +27,7 @@ final class DebeziumPositionNames {
     /** @param endpoints in the order of the route */
     DebeziumPositionNames(Route route, List<IcebergEndpoint> endpoints) {
         this.slot = Stream.of("databaseHostname", "databasePort", "databaseDbname", "slotName")
-                .map(option -> String.valueOf(RouteHooks.option(route.getEndpoint(), option)))
+                .map(option -> String.valueOf(CamelReflection.option(route.getEndpoint(), option)))
                 .collect(Collectors.joining("\n"));
         this.routeId = SinkIds.routeName(route);
         this.endpoints = endpoints;

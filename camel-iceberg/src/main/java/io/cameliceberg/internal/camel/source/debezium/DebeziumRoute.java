@@ -4,8 +4,8 @@ import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
-import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.RouteStops;
 import io.cameliceberg.internal.event.InternalErrors;
@@ -57,7 +57,8 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         this.route = route;
         this.writes = paths.reachesTable();
         this.names = isPostgres(route.getEndpoint()) ? new DebeziumPositionNames(route, paths.endpoints()) : null;
-        long pollMillis = RouteHooks.option(route.getEndpoint(), "pollIntervalMs") instanceof Long given ? given : 0;
+        long pollMillis =
+                CamelReflection.option(route.getEndpoint(), "pollIntervalMs") instanceof Long given ? given : 0;
         this.stream = new ChangeStream(route.getRouteId(), Duration.ofMillis(pollMillis), this);
     }
 
@@ -66,10 +67,10 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         Endpoint source = route.getEndpoint();
         if (!DebeziumExchanges.isDebezium(source)
                 || !(route.getProcessor() instanceof InternalProcessor processor)
-                || RouteHooks.option(source, "offsetStorage") == null) {
+                || CamelReflection.option(source, "offsetStorage") == null) {
             return;
         }
-        Map<?, ?> given = RouteHooks.option(source, PROPERTIES) instanceof Map<?, ?> map ? map : Map.of();
+        Map<?, ?> given = CamelReflection.option(source, PROPERTIES) instanceof Map<?, ?> map ? map : Map.of();
         if (paths.reachesTable()) {
             check(source, given, paths);
         } else if (isUnordered(given) || !mayReachTable(paths)) {
@@ -78,7 +79,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         if (processor.getAdvice(DebeziumRoute.class) == null) {
             DebeziumRoute guard = new DebeziumRoute(route, paths);
             // The given map may be shared with the component and its other endpoints.
-            String store = String.valueOf(RouteHooks.option(source, "offsetStorage"));
+            String store = String.valueOf(CamelReflection.option(source, "offsetStorage"));
             set(source, PROPERTIES, guard.stream.engineProperties(given, store));
             processor.addAdvice(guard);
         }
@@ -127,7 +128,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
             throw OptionValues.invalid("delivery=exactlyOnce needs the position of each change, which of Debezium's"
                     + " connectors is known only for PostgreSQL's. Remove it, or use operation=upsert.");
         }
-        Object placeholder = RouteHooks.option(source, "unavailableValuePlaceholder");
+        Object placeholder = CamelReflection.option(source, "unavailableValuePlaceholder");
         if (placeholder != null && !placeholder.equals(PLACEHOLDER) && mirrors(paths)) {
             throw OptionValues.invalid("unavailableValuePlaceholder must be left at " + PLACEHOLDER
                     + ". Any other text would be stored in place of the large values that it stands for.");
@@ -135,7 +136,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
     }
 
     private static boolean isPostgres(Endpoint source) {
-        return RouteHooks.option(source, "slotName") != null;
+        return CamelReflection.option(source, "slotName") != null;
     }
 
     /** Whether an endpoint applies the changes, with {@code cdcFormat}. */
@@ -149,7 +150,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
 
     /** A mirror would then keep the rows of a table that is truncated. */
     private static boolean skipsTruncatesByDefault(Endpoint source) {
-        return "t".equals(RouteHooks.option(source, "skippedOperations"))
+        return "t".equals(CamelReflection.option(source, "skippedOperations"))
                 && !source.getEndpointUri().contains("skippedOperations");
     }
 
@@ -218,8 +219,8 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
 
     @Override
     public @Nullable PostgresChanges newPositions() {
-        boolean hasUniqueKeys = RouteHooks.option(route.getEndpoint(), "messageKeyColumns") == null
-                && !(RouteHooks.option(route.getEndpoint(), PROPERTIES) instanceof Map<?, ?> more
+        boolean hasUniqueKeys = CamelReflection.option(route.getEndpoint(), "messageKeyColumns") == null
+                && !(CamelReflection.option(route.getEndpoint(), PROPERTIES) instanceof Map<?, ?> more
                         && more.containsKey("message.key.columns"));
         return names == null ? null : new PostgresChanges(names::of, hasUniqueKeys);
     }

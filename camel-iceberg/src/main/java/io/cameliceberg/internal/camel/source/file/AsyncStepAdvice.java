@@ -1,13 +1,10 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.HeldCompletions;
-import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.camel.Endpoint;
 import org.apache.camel.EndpointAware;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
@@ -21,30 +18,32 @@ import org.apache.camel.support.SynchronizationAdapter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The steps of a file route after which the file's exchange can end, and the file be moved, before its rows have landed.
- * A queue and a wire tap pass on one exchange for each that comes, so the move is made to wait for that. An aggregator or a
- * resequencer does not tell us what became of a message, so the route is refused.
+ * Keeps a file in its folder until the exchange that a queue or a wire tap passes on has ended. Without it, the file's own
+ * exchange would end, and the file be moved, before its rows have landed.
+ *
+ * <p>That works because these steps pass on one exchange for each that comes. An aggregator or a resequencer does not tell
+ * what became of a message, so {@link #refusal} rules those out.
  */
-public final class AsyncStepAdvice {
+final class AsyncStepAdvice implements CamelInternalProcessorAdvice<AsyncStepAdvice.Hold> {
     private static final String PROPERTY = "CamelIcebergHeldFile";
 
-    private AsyncStepAdvice() {}
+    private final boolean isWireTap;
 
-    public static void guard(Route route, RoutePaths paths) {
-        String refusal = refusal(route, paths);
-        if (refusal != null && !keepsItsFiles(route.getEndpoint())) {
-            throw OptionValues.invalid(refusal);
-        }
-        holdFiles(paths);
+    private AsyncStepAdvice(boolean isWireTap) {
+        this.isWireTap = isWireTap;
     }
 
     /** Why the route must not move its files; null if it may. */
-    public static @Nullable String refusal(Route route, RoutePaths paths) {
+    static @Nullable String refusal(Route route, RoutePaths paths) {
+        boolean hasPersistentAggregator = paths.steps().stream()
+                .anyMatch(step -> step.processor() instanceof AggregateProcessor aggregator
+                        && aggregator.getAggregationRepository() instanceof RecoverableAggregationRepository);
         for (RoutePaths.Write write : paths.writes()) {
-            String step = write.way().asyncStep();
-            if (step != null && losesMessages(step, paths)) {
-                return "Route " + route.getRouteId() + " reaches " + write.table() + " through "
-                        + step + ", so a file would be moved before its rows have landed, and a failure would lose"
+            RoutePaths.AsyncStep step = write.way().asyncStep();
+            if (RoutePaths.AsyncStep.RESEQUENCER.equals(step)
+                    || (RoutePaths.AsyncStep.AGGREGATOR.equals(step) && !hasPersistentAggregator)) {
+                return "Route " + route.getRouteId() + " reaches " + write.table() + " through " + step
+                        + ", so a file would be moved before its rows have landed, and a failure would lose"
                         + " them. Leave that step out, since the endpoint batches by itself, or aggregate with"
                         + " IcebergAggregationStrategy or a persistent repository.";
             }
@@ -52,52 +51,67 @@ public final class AsyncStepAdvice {
         return null;
     }
 
-    public static void holdFiles(RoutePaths paths) {
+    /** Puts an advice on each queue and wire tap that has a table behind it. */
+    static void install(RoutePaths paths) {
         for (RoutePaths.Step step : paths.steps()) {
             InternalProcessor channel = step.channel();
-            if (channel != null && leadsToTable(step, paths) && channel.getAdvice(Advice.class) == null) {
+            if (channel != null
+                    && leadsToTable(step.processor(), paths)
+                    && channel.getAdvice(AsyncStepAdvice.class) == null) {
                 if (step.processor() instanceof WireTapProcessor tap) {
                     tap.setOnPrepare(new TapPreparation(tap.getOnPrepare()));
                 }
-                channel.addAdvice(new Advice(step.processor() instanceof WireTapProcessor));
+                channel.addAdvice(new AsyncStepAdvice(step.processor() instanceof WireTapProcessor));
             }
         }
     }
 
-    private static boolean losesMessages(String step, RoutePaths paths) {
-        boolean isPersistent = paths.steps().stream()
-                .anyMatch(other -> other.processor() instanceof AggregateProcessor aggregator
-                        && aggregator.getAggregationRepository() instanceof RecoverableAggregationRepository);
-        return step.contains("resequencer") || (step.contains("aggregator") && !isPersistent);
+    private static boolean leadsToTable(Object processor, RoutePaths paths) {
+        RoutePaths.AsyncStep step;
+        if (processor instanceof WireTapProcessor) {
+            step = RoutePaths.AsyncStep.WIRE_TAP;
+        } else if (processor instanceof EndpointAware sender && sender.getEndpoint() != null) {
+            step = RoutePaths.AsyncStep.queue(RouteLinks.name(sender.getEndpoint()));
+        } else {
+            return false;
+        }
+        return paths.writes().stream().anyMatch(write -> step.equals(write.way().asyncStep()));
     }
 
-    private static boolean keepsItsFiles(Endpoint source) {
-        return Boolean.TRUE.equals(RouteHooks.option(source, "noop"))
-                || Boolean.FALSE.equals(RouteHooks.option(source, "deleteAfterRead"));
+    /** A queue takes over the completions of the exchange that it is sent. A wire tap's copy has to be given them. */
+    @Override
+    public @Nullable Hold before(Exchange exchange) {
+        if (ConsumedFile.of(exchange) == null) {
+            return null;
+        }
+        Hold hold = new Hold(exchange);
+        if (isWireTap) {
+            exchange.setProperty(PROPERTY, hold);
+        } else {
+            hold.passTo(exchange);
+        }
+        return hold;
     }
 
-    /** Whether the step is a queue or a wire tap with a table behind it. */
-    private static boolean leadsToTable(RoutePaths.Step step, RoutePaths paths) {
-        String name = step.processor() instanceof WireTapProcessor
-                ? "wireTap"
-                : step.processor() instanceof EndpointAware sender && sender.getEndpoint() != null
-                        ? RouteLinks.name(sender.getEndpoint())
-                        : null;
-        return name != null
-                && paths.writes().stream()
-                        .anyMatch(write -> name.equals(write.way().asyncStep()));
+    @Override
+    public void after(Exchange exchange, @Nullable Hold hold) {
+        if (hold != null) {
+            exchange.removeProperty(PROPERTY);
+            // If the tap failed before it made its copy, the hold ends with the original exchange.
+            hold.passTo(exchange);
+        }
     }
 
-    /** Lets a file go when the exchange that was passed on has ended, and as a failure if that failed. */
-    private static final class Hold extends SynchronizationAdapter {
+    /** Holds the file's completions until the first exchange that it is passed to has ended, and fails them if that failed. */
+    static final class Hold extends SynchronizationAdapter {
         private final List<HeldCompletions> completions;
         private final AtomicBoolean isPassedOn = new AtomicBoolean();
 
-        Hold(Exchange exchange) {
+        private Hold(Exchange exchange) {
             this.completions = HeldCompletions.hold(exchange);
         }
 
-        void passTo(Exchange exchange) {
+        private void passTo(Exchange exchange) {
             if (!isPassedOn.getAndSet(true)) {
                 exchange.getExchangeExtension().addOnCompletion(this);
             }
@@ -106,32 +120,6 @@ public final class AsyncStepAdvice {
         @Override
         public void onDone(Exchange exchange) {
             completions.forEach(held -> held.release(exchange.getException()));
-        }
-    }
-
-    /** A queue takes over the completions of the exchange that it is sent. A wire tap's copy needs to be given them. */
-    private record Advice(boolean isWireTap) implements CamelInternalProcessorAdvice<Hold> {
-        @Override
-        public @Nullable Hold before(Exchange exchange) {
-            if (ConsumedFile.of(exchange) == null) {
-                return null;
-            }
-            Hold hold = new Hold(exchange);
-            if (isWireTap) {
-                exchange.setProperty(PROPERTY, hold);
-            } else {
-                hold.passTo(exchange);
-            }
-            return hold;
-        }
-
-        @Override
-        public void after(Exchange exchange, @Nullable Hold hold) {
-            if (hold != null) {
-                exchange.removeProperty(PROPERTY);
-                // The tap may have failed before it made its copy.
-                hold.passTo(exchange);
-            }
         }
     }
 

@@ -1,8 +1,7 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.source.RouteHooks;
+import io.cameliceberg.internal.camel.source.CamelReflection;
+import io.cameliceberg.internal.camel.source.HeldCompletions;
 import io.cameliceberg.internal.commit.SourceFolder;
 import java.util.List;
 import java.util.Objects;
@@ -16,7 +15,6 @@ import org.apache.camel.spi.CamelInternalProcessorAdvice;
 import org.apache.camel.spi.InternalProcessor;
 import org.apache.camel.spi.Synchronization;
 import org.apache.camel.spi.UnitOfWork;
-import org.apache.camel.support.DefaultExchange;
 import org.apache.camel.support.UnitOfWorkHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,25 +25,29 @@ import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 
 /**
  * Does for an {@code aws2-s3} consumer what {@link FolderGuard} does for a folder. An object appears whole, so it is
- * taken at once; but one that is overwritten while it loads must not be deleted.
+ * consumed at once; but one that is overwritten during its exchange must not be deleted.
+ *
+ * <p>The endpoint is called by reflection, since camel-aws2-s3 would bring its own version of the SDK into our build.
  */
 final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceFolder {
     private static final Logger LOG = LoggerFactory.getLogger(BucketGuard.class);
 
-    /** In place of an ETag. */
+    /** What {@link #tagOf} returns for an object that does not exist. */
     private static final String ABSENT = "";
 
     private final FileRoute route;
     private final Endpoint endpoint;
     private final String bucket;
     private final boolean deletes;
+    /** The keys of objects that were overwritten during their exchange. */
     private final Set<String> leftOver = ConcurrentHashMap.newKeySet();
 
     private BucketGuard(Endpoint endpoint, FileRoute route) {
         this.route = route;
         this.endpoint = endpoint;
-        this.bucket = String.valueOf(call(call(endpoint, "getConfiguration"), "getBucketName"));
-        this.deletes = Boolean.TRUE.equals(RouteHooks.option(endpoint, "deleteAfterRead"));
+        this.bucket = String.valueOf(
+                CamelReflection.call(CamelReflection.call(endpoint, "getConfiguration"), "getBucketName"));
+        this.deletes = Boolean.TRUE.equals(CamelReflection.option(endpoint, "deleteAfterRead"));
     }
 
     static void install(Route route, FileRoute fileRoute) {
@@ -75,11 +77,9 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
         ConsumedFile file = new ConsumedFile(route, this, facts, () -> false, exchange);
         exchange.setProperty(ConsumedFile.PROPERTY, file);
         if (deletes) {
-            Exchange carrier = new DefaultExchange(exchange.getContext());
             UnitOfWork unitOfWork = Objects.requireNonNull(exchange.getUnitOfWork());
-            unitOfWork.handoverSynchronization(carrier, any -> true);
-            List<Synchronization> completions = carrier.getExchangeExtension().handoverCompletions();
-            unitOfWork.addSynchronization(new Deletion(file, tag, Objects.requireNonNullElse(completions, List.of())));
+            unitOfWork.addSynchronization(
+                    new Deletion(file, tag, HeldCompletions.takeFrom(unitOfWork, exchange, any -> true)));
         }
         return null;
     }
@@ -87,7 +87,9 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
     @Override
     public void after(Exchange exchange, @Nullable Object nothing) {}
 
-    /** Stands around the consumer's own completions, which delete the object. */
+    /**
+     * Wraps the consumer's own completions, which delete the object, and skips the deletion if the object has changed.
+     */
     private final class Deletion implements Synchronization {
         private final ConsumedFile file;
         private final String tag;
@@ -106,15 +108,15 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
             if (now != null && !now.equals(tag) && !now.equals(ABSENT)) {
                 LOG.info("{} has changed since it was taken. A later poll takes it again.", key);
                 leftOver.add(key);
-                // As a failure, the consumer lets go of the object and does not delete it.
+                // Told of a failure, the consumer releases the object without deleting it.
                 completions.forEach(completion -> completion.onFailure(exchange));
                 return;
             }
             UnitOfWorkHelper.doneSynchronizations(exchange, completions);
             leftOver.remove(key);
-            // The consumer only logs a deletion that fails.
+            // The consumer only logs a deletion that fails, so ask the store whether the object is gone.
             if (file.hasRows() && lacks(key)) {
-                route.done(file);
+                route.fileMoved(file);
             }
         }
 
@@ -144,11 +146,11 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
         return ABSENT.equals(tagOf(key));
     }
 
-    /** Null if the store does not say. */
+    /** The object's ETag now; null if the store does not answer. */
     private @Nullable String tagOf(String key) {
-        boolean hasOwnKey = Boolean.TRUE.equals(RouteHooks.option(endpoint, "useCustomerKey"));
+        boolean hasOwnKey = Boolean.TRUE.equals(CamelReflection.option(endpoint, "useCustomerKey"));
         try {
-            return ((S3Client) call(endpoint, "getS3Client"))
+            return ((S3Client) CamelReflection.call(endpoint, "getS3Client"))
                     .headObject(request -> request.bucket(bucket)
                             .key(key)
                             .sseCustomerKey(hasOwnKey ? option("customerKeyId") : null)
@@ -164,15 +166,6 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
     }
 
     private @Nullable String option(String name) {
-        return RouteHooks.option(endpoint, name) instanceof String text ? text : null;
-    }
-
-    /** By name, so that we need not be built against camel-aws2-s3, which brings its own version of the SDK. */
-    private static Object call(Object owner, String getter) {
-        try {
-            return owner.getClass().getMethod(getter).invoke(owner);
-        } catch (ReflectiveOperationException failure) {
-            throw new IcebergException(ErrorCode.INTERNAL_ERROR, "Cannot call " + getter + " of " + owner, failure);
-        }
+        return CamelReflection.option(endpoint, name) instanceof String text ? text : null;
     }
 }

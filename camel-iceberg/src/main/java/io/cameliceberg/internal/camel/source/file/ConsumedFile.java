@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.camel.source.file;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.commit.FileVersion;
 import io.cameliceberg.internal.commit.SourceFile;
@@ -21,12 +22,16 @@ import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
 import org.jspecify.annotations.Nullable;
 
-/** The file that an exchange came from. It travels as a property, so it outlasts every change of the body. */
+/**
+ * The file that an exchange came from. It travels as an exchange property, so it outlasts every change of the body.
+ * Each write {@linkplain #claim claims} a name for its part of the file, and the table's marks say which names have
+ * landed.
+ */
 public final class ConsumedFile extends SourceFile {
     static final String PROPERTY = "CamelIcebergFile";
 
-    /** Each time that a route writes one part to one table takes a mark, so a loop must not get any number of them. */
-    private static final int MOST_WRITES = 16;
+    /** Each write of one part to one table needs a mark of its own. This bounds the marks of a route with a loop. */
+    private static final int MAX_WRITES_PER_PART = 16;
 
     private static final int BUFFER_BYTES = 64 << 10;
 
@@ -54,9 +59,12 @@ public final class ConsumedFile extends SourceFile {
     private volatile boolean hasEnded;
 
     /** For each series, the parts that are being written or have been. */
+    @GuardedBy("this")
     private final Map<String, BitSet> claimed = new HashMap<>(2);
 
+    @GuardedBy("this")
     private @Nullable FileVersion version;
+
     private volatile boolean hasRows;
 
     ConsumedFile(FileRoute route, SourceFolder folder, Facts facts, BooleanSupplier changed, Exchange exchange) {
@@ -81,7 +89,9 @@ public final class ConsumedFile extends SourceFile {
         return facts.name();
     }
 
-    /** The content is read only once it reaches a table, and a remote file has no content when it is taken. */
+    /**
+     * Computed when the file first reaches a table: a remote file has no content before, and others may never be read.
+     */
     @Override
     public synchronized FileVersion version() {
         if (version == null) {
@@ -99,7 +109,10 @@ public final class ConsumedFile extends SourceFile {
         return changed.getAsBoolean();
     }
 
-    /** The same content with another time is a new file, unless we saw the time change ourselves. */
+    /**
+     * Whether this is the earlier file with more at its end. The same content with another modification time counts as
+     * a new file, unless we saw the time change during its exchange.
+     */
     @Override
     protected boolean hasGrownFrom(FileVersion earlier) {
         return (earlier.size() < facts.size() || (earlier.size() == facts.size() && facts.isLeftOver()))
@@ -118,7 +131,7 @@ public final class ConsumedFile extends SourceFile {
         isPolled = true;
     }
 
-    /** Says that the consumer has been told how the file's exchange ended. */
+    /** Notes that the consumer has committed or rolled back the file. */
     void end() {
         hasEnded = true;
     }
@@ -127,7 +140,9 @@ public final class ConsumedFile extends SourceFile {
         return facts.isLeftOver();
     }
 
-    /** Whether an endpoint has accepted it or a part of it, now or before it was left over. */
+    /**
+     * Whether an endpoint has accepted rows of the file, in this exchange or before the file was left in its folder.
+     */
     boolean hasRows() {
         return hasRows || facts.isLeftOver();
     }
@@ -139,16 +154,16 @@ public final class ConsumedFile extends SourceFile {
      * @param table the endpoint's path
      */
     synchronized @Nullable FilePart claim(Exchange message, String table) {
-        route.hasReachedTable();
+        route.markWriting();
         SplitPath path = SplitPath.of(message, this);
         SplitPath.Slot slot = path == null ? null : path.slot();
         if (path == null || slot == null || mayHoldOtherRows(message) || mayBeMisnumbered(message)) {
             return null;
         }
         int index = slot.bit();
-        // Parallel branches come in any order.
+        // Parallel branches arrive in any order, so their index is part of the name.
         Object branch = isTakenBy(message) ? null : message.getProperty(ExchangePropertyKey.MULTICAST_INDEX);
-        for (int write = 0; write < MOST_WRITES; write++) {
+        for (int write = 0; write < MAX_WRITES_PER_PART; write++) {
             String series = table + " " + slot.series() + " " + branch + " " + write;
             BitSet parts = claimed.computeIfAbsent(series, any -> new BitSet());
             if (!parts.get(index)) {
@@ -159,7 +174,10 @@ public final class ConsumedFile extends SourceFile {
         return null;
     }
 
-    /** A polled file outlives its exchange when the branch that polled it is merged with others. */
+    /**
+     * An aggregated exchange has the properties of one message and the rows of many. So has a branch that polled a
+     * file and was then merged with others, which shows in that the file's own exchange has ended.
+     */
     private boolean mayHoldOtherRows(Exchange message) {
         return message.getProperty(ExchangePropertyKey.AGGREGATED_COMPLETED_BY) != null || (isPolled && hasEnded);
     }
@@ -170,7 +188,7 @@ public final class ConsumedFile extends SourceFile {
                 && message.getProperty(ExchangePropertyKey.SPLIT_INDEX) != null;
     }
 
-    /** After a failure the name is free again, since a redelivery is the same write. */
+    /** Ends a claim. After a failure the name is free again, since a redelivery is the same write. */
     synchronized void release(FilePart part, boolean failed) {
         hasRows |= !failed;
         BitSet parts = claimed.get(part.series());

@@ -4,67 +4,63 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.FileMarks;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Removes the marks of moved files from tables that get no further file, whose commit would have removed them. */
+/**
+ * Removes the marks of files that have left their folder. A table's next commit of a file would do that, so this is only
+ * for the last files before a pause.
+ */
 public final class FileMarkCleaner {
     private static final Logger LOG = LoggerFactory.getLogger(FileMarkCleaner.class);
-    private static final Duration PAUSE = Duration.ofMillis(250);
 
-    private final Supplier<@Nullable ComponentRuntime> runningSink;
-    private final Map<FileMarks, Future<?>> alarms = new HashMap<>();
-    private final Object removing = new Object();
+    /** Each file restarts the delay, so that a steady flow of files costs no commit beside those of their rows. */
+    private static final Duration DELAY = Duration.ofMillis(250);
 
-    public FileMarkCleaner(Supplier<@Nullable ComponentRuntime> runningSink) {
-        this.runningSink = runningSink;
+    private final Supplier<@Nullable ComponentRuntime> runtime;
+    private final Map<FileMarks, Future<?>> timers = new ConcurrentHashMap<>();
+
+    /** @param runtime gives null while the component is stopped */
+    public FileMarkCleaner(Supplier<@Nullable ComponentRuntime> runtime) {
+        this.runtime = runtime;
     }
 
-    /** Waits for a pause, so that a steady flow of files costs no commit beside those of their rows. */
-    synchronized void removeSoon(List<FileMarks> tables) {
-        ComponentRuntime sink = runningSink.get();
-        if (sink == null) {
+    void removeSoon(List<FileMarks> tables) {
+        ComponentRuntime running = runtime.get();
+        if (running == null) {
             return;
         }
         for (FileMarks table : tables) {
-            Future<?> earlier = alarms.put(table, sink.later(PAUSE, () -> remove(table)));
-            if (earlier != null) {
-                earlier.cancel(false);
-            }
-        }
-    }
-
-    /** For a component that is stopping. */
-    public void removeNow() {
-        List<FileMarks> tables;
-        synchronized (this) {
-            tables = List.copyOf(alarms.keySet());
-        }
-        synchronized (removing) {
-            tables.forEach(this::remove);
-        }
-    }
-
-    private void remove(FileMarks table) {
-        synchronized (removing) {
-            synchronized (this) {
-                Future<?> alarm = alarms.remove(table);
-                if (alarm == null) {
-                    return;
+            timers.compute(table, (any, earlier) -> {
+                if (earlier != null) {
+                    earlier.cancel(false);
                 }
-                alarm.cancel(false);
-            }
-            try {
-                table.removeRetired();
-            } catch (IcebergException failure) {
-                LOG.debug("The marks of moved files stay until the table's next file", failure);
-            }
+                return running.threads().scheduleBlocking(DELAY, () -> remove(table));
+            });
+        }
+    }
+
+    /** For a component that is stopping. The lock makes it wait for a removal that is under way. */
+    public synchronized void removeNow() {
+        timers.keySet().forEach(this::remove);
+    }
+
+    private synchronized void remove(FileMarks table) {
+        Future<?> timer = timers.remove(table);
+        if (timer == null) {
+            return;
+        }
+        timer.cancel(false);
+        try {
+            table.removeRetired();
+        } catch (IcebergException failure) {
+            LOG.debug("The marks of moved files stay until the table's next file", failure);
         }
     }
 }

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
 
-/** The parts of source files that the messages of one write are. Each message carries its own while it is written. */
+/** The parts of consumed files that one write has claimed. Each message carries its own part while it is written. */
 public final class FileParts {
     private static final String PROPERTY = "CamelIcebergFilePart";
     private static final FileParts NONE = new FileParts(List.of());
@@ -33,7 +33,7 @@ public final class FileParts {
             if (file == null) {
                 continue;
             }
-            // An overwrite needs every row of its group or batch.
+            // An overwrite needs every row of its group or batch, even those that have landed before.
             boolean mayBeSkipped = (messages.size() == 1 && options.batchProcessor() == null)
                     || !options.operation().overwrites();
             FilePart part = mayBeSkipped ? file.claim(message, endpoint.getTable()) : null;
@@ -47,7 +47,7 @@ public final class FileParts {
         return parts.isEmpty() ? NONE : new FileParts(parts);
     }
 
-    /** For messages that may hold the rows of others by now, and so must never be skipped. */
+    /** Takes the parts off messages that may hold the rows of others by now, so that no mark makes them be skipped. */
     public static void forget(List<Exchange> messages) {
         messages.forEach(message -> message.removeProperty(PROPERTY));
     }

@@ -1,7 +1,8 @@
 package io.cameliceberg.internal.camel.source.file;
 
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.RoutePaths;
-import java.util.List;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;
 import org.apache.camel.Endpoint;
@@ -11,25 +12,25 @@ import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A route that takes files from a folder or a bucket, or one of its steps that polls for them, and can reach a writing
- * endpoint. Its files get a {@link ConsumedFile}, by which they land whole and once.
+ * The adapter of a route that consumes files and can reach a writing endpoint. It installs the guard that suits the
+ * source: {@link FolderGuard} for a folder or an FTP server, {@link BucketGuard} for S3, and {@link PollEnrichGuard} for a
+ * step that polls. The guard gives each exchange a {@link ConsumedFile}, by which its rows land once.
  *
- * <p>The guards that it installs are the only classes that use camel-file and the S3 client, so neither is needed unless
- * a route reads from it.
+ * <p>Only the guards use camel-file and the S3 client, so neither library is needed unless a route reads from it.
  */
 public final class FileRoute {
     private static final String FILE_CONSUMER = "org.apache.camel.component.file.GenericFileConsumer";
     private static final String S3_CONSUMER = "org.apache.camel.component.aws2.s3.AWS2S3Consumer";
 
-    private final FileMarkCleaner remover;
-    private final String reader;
+    private final FileMarkCleaner cleaner;
+    private final String readerId;
     private final boolean mayMissSplits;
     private volatile boolean writes;
 
-    /** @param reader tells it from others that read the same folder */
-    private FileRoute(Route route, RoutePaths paths, FileMarkCleaner remover, String reader) {
-        this.remover = remover;
-        this.reader = reader;
+    /** @param readerId tells this route or step from others that read the same folder; marks are stored under it */
+    private FileRoute(Route route, RoutePaths paths, FileMarkCleaner cleaner, String readerId) {
+        this.cleaner = cleaner;
+        this.readerId = readerId;
         this.writes = paths.reachesTable();
         this.mayMissSplits = SplitPath.hasUntrackedSplit(paths)
                 || (paths.hasUnknownDestination()
@@ -38,41 +39,47 @@ public final class FileRoute {
                                 .anyMatch(other -> SplitPath.hasUntrackedSplit(RoutePaths.of(other))));
     }
 
-    private FileRoute(Route route, RoutePaths paths, FileMarkCleaner remover) {
-        this(route, paths, remover, Integer.toString(ordinal(route)));
+    private FileRoute(Route route, RoutePaths paths, FileMarkCleaner cleaner) {
+        this(route, paths, cleaner, Integer.toString(ordinal(route)));
     }
 
     /** Called before any route's consumer starts. A route that starts again keeps its guard. */
-    public static void guard(Route route, RoutePaths paths, FileMarkCleaner remover) {
+    public static void guard(Route route, RoutePaths paths, FileMarkCleaner cleaner) {
         SplitPath.track(paths);
         if (!mayWrite(paths)) {
             return;
         }
-        if (pollsFolder(route.getConsumer())) {
-            AsyncStepAdvice.guard(route, paths);
-            FolderGuard.install(route.getConsumer(), new FileRoute(route, paths, remover));
-        } else if (isA(route.getConsumer(), S3_CONSUMER)) {
-            AsyncStepAdvice.guard(route, paths);
-            BucketGuard.install(route, new FileRoute(route, paths, remover));
+        boolean isFolder = pollsFolder(route.getConsumer());
+        if (isFolder || CamelReflection.isA(route.getConsumer(), S3_CONSUMER)) {
+            String refusal = AsyncStepAdvice.refusal(route, paths);
+            if (refusal != null && !keepsItsFiles(route.getEndpoint())) {
+                throw OptionValues.invalid(refusal);
+            }
+            AsyncStepAdvice.install(paths);
+            if (isFolder) {
+                FolderGuard.install(route.getConsumer(), new FileRoute(route, paths, cleaner));
+            } else {
+                BucketGuard.install(route, new FileRoute(route, paths, cleaner));
+            }
         }
         for (RoutePaths.Step step : paths.steps()) {
             if (step.processor() instanceof PollEnricher poll) {
-                AsyncStepAdvice.holdFiles(paths);
-                String reader = "poll " + ordinal(poll, route.getCamelContext());
-                PollEnrichGuard.install(route, paths, step, new FileRoute(route, paths, remover, reader));
+                AsyncStepAdvice.install(paths);
+                String readerId = "poll " + ordinal(poll, route.getCamelContext());
+                PollEnrichGuard.install(route, paths, step, new FileRoute(route, paths, cleaner, readerId));
             }
         }
     }
 
     /**
-     * For a route that was running before the component existed, as when its first message names the endpoint. Only a
-     * folder's guard is safe to install under way: Camel takes no advice while an exchange is in the route.
+     * Guards a route that was running before the component existed, as when its first message names the endpoint. Only
+     * a folder can be guarded this late, since Camel takes no advice while an exchange is in the route.
      */
-    public static void guardRunning(Route route, FileMarkCleaner remover) {
+    public static void guardRunning(Route route, FileMarkCleaner cleaner) {
         if (pollsFolder(route.getConsumer()) && ServiceHelper.isStarted(route.getConsumer())) {
             RoutePaths paths = RoutePaths.of(route);
             if (mayWrite(paths)) {
-                FolderGuard.install(route.getConsumer(), new FileRoute(route, paths, remover));
+                FolderGuard.install(route.getConsumer(), new FileRoute(route, paths, cleaner));
             }
         }
     }
@@ -82,30 +89,30 @@ public final class FileRoute {
     }
 
     static boolean pollsFolder(@Nullable Consumer consumer) {
-        return isA(consumer, FILE_CONSUMER);
+        return CamelReflection.isA(consumer, FILE_CONSUMER);
     }
 
-    private static boolean isA(@Nullable Consumer consumer, String className) {
-        Class<?> type = consumer == null ? null : consumer.getClass();
-        while (type != null && !type.getName().equals(className)) {
-            type = type.getSuperclass();
-        }
-        return type != null;
+    private static boolean keepsItsFiles(Endpoint source) {
+        return Boolean.TRUE.equals(CamelReflection.option(source, "noop"))
+                || Boolean.FALSE.equals(CamelReflection.option(source, "deleteAfterRead"));
     }
 
-    /** How many routes before this one read the same folder. Generated route ids would change too easily. */
+    /**
+     * How many routes before this one read the same folder. A generated route id would change too easily to be stored.
+     */
     private static int ordinal(Route route) {
         String folder = route.getEndpoint().getEndpointBaseUri();
-        List<Endpoint> earlier = route.getCamelContext().getRoutes().stream()
+        return (int) route.getCamelContext().getRoutes().stream()
                 .takeWhile(other -> !other.getRouteId().equals(route.getRouteId()))
                 .map(Route::getEndpoint)
-                .toList();
-        return (int) earlier.stream()
                 .filter(other -> other.getEndpointBaseUri().equals(folder))
                 .count();
     }
 
-    /** How many polling steps the context has before this one. Which folders they read, only a message may tell. */
+    /**
+     * How many polling steps the context has before this one. They are all counted, since a message may pick their
+     * folder.
+     */
     private static long ordinal(PollEnricher poll, CamelContext context) {
         return context.getRoutes().stream()
                 .flatMap(route -> RoutePaths.of(route).steps().stream())
@@ -118,7 +125,7 @@ public final class FileRoute {
 
     /** The {@code SourceFolder.id} of the route's folder. */
     String folderId(String location) {
-        return location + " " + reader;
+        return location + " " + readerId;
     }
 
     /** False for a route whose destination only a message can tell, until one of its files has reached a table. */
@@ -126,7 +133,7 @@ public final class FileRoute {
         return writes;
     }
 
-    void hasReachedTable() {
+    void markWriting() {
         writes = true;
     }
 
@@ -135,8 +142,8 @@ public final class FileRoute {
         return mayMissSplits;
     }
 
-    /** For a file that has left the folder. */
-    void done(ConsumedFile file) {
-        remover.removeSoon(file.done());
+    /** Lets the marks of a file go, now that it has left its folder and cannot be consumed again. */
+    void fileMoved(ConsumedFile file) {
+        cleaner.removeSoon(file.done());
     }
 }

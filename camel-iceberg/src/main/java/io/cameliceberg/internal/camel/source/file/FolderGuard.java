@@ -1,9 +1,10 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.CamelRuntime;
+import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.file.PolledFolder.Stamp;
-import java.lang.reflect.Field;
+import io.cameliceberg.internal.event.Clock;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -26,39 +27,46 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Stands around the strategy by which a file, FTP or SFTP consumer locks and moves its files. It takes a file once that
- * has been unchanged for two seconds and has no writer, leaves it in place if it has changed since, and reports when it has moved.
+ * Wraps the strategy by which a file, FTP or SFTP consumer locks and moves its files, so that a file that is still
+ * being written neither lands in part nor is moved too early:
  *
- * <p>A consumer with a read lock or a done file has its own way to know that a file is finished, so its files are taken
- * and moved as without us.
+ * <ul>
+ *   <li>A file is consumed only once it has been unchanged for two seconds, and no process has it open for writing.
+ *   <li>A file that changes during its exchange stays in the folder, and a later poll lands the rest of it.
+ *   <li>Once a file has been moved, its marks are removed from the tables.
+ * </ul>
+ *
+ * <p>A consumer with a read lock or a done file has its own way to know that a file is finished, so only the last
+ * applies to it.
  */
 final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessStrategy<T> {
     private static final Logger LOG = LoggerFactory.getLogger(FolderGuard.class);
-    private static final long QUIET_MILLIS = 2_000;
+    private static final long SETTLE_MILLIS = 2_000;
 
     /** A file on its way through the route. */
-    private record Take(ConsumedFile file, String path, Stamp stamp) {}
+    private record InFlight(ConsumedFile file, String path, Stamp stamp) {}
 
     private final GenericFileProcessStrategy<T> strategy;
     private final FileRoute route;
+    private final Clock clock;
     private final PolledFolder<T> folder;
-    private final boolean watches;
+    private final boolean checksForChanges;
     private final boolean isSorted;
 
     /** A polling consumer that lists several files counts on getting the first, and else would wait for ever. */
     private final boolean mustTakeFirstFile;
 
-    /** By the path that each has during its exchange. */
-    private final Map<String, Take> takes = new ConcurrentHashMap<>();
+    /** By the path that each file has during its exchange, which {@code preMove} changes. */
+    private final Map<String, InFlight> inFlight = new ConcurrentHashMap<>();
 
     /** The files that changed after rows of theirs had landed. */
     private final Set<String> leftOver = ConcurrentHashMap.newKeySet();
 
     /** The files of which the log has said that they wait for their writer. */
-    private final Set<String> heldOpen = ConcurrentHashMap.newKeySet();
+    private final Set<String> loggedAsOpen = ConcurrentHashMap.newKeySet();
 
     // Only the thread that polls uses these.
-    private volatile long pollStartNanos = System.nanoTime();
+    private volatile long pollStartNanos;
     private volatile boolean pollHasPassedOverFile;
 
     private FolderGuard(GenericFileConsumer<T> consumer, GenericFileProcessStrategy<T> strategy, FileRoute route) {
@@ -66,36 +74,37 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
         GenericFileEndpoint<T> endpoint = (GenericFileEndpoint<T>) consumer.getEndpoint();
         this.strategy = strategy;
         this.route = route;
-        this.folder = new PolledFolder<>(consumer, endpoint, route);
-        this.watches = (endpoint.getReadLock() == null || endpoint.getReadLock().equals("none"))
-                && endpoint.getExclusiveReadLockStrategy() == null
-                && endpoint.getDoneFileName() == null;
+        this.clock = CamelRuntime.clock(endpoint.getCamelContext());
+        this.pollStartNanos = clock.nanoTime();
+        this.folder = new PolledFolder<>(consumer, endpoint, route, clock);
+        this.checksForChanges =
+                (endpoint.getReadLock() == null || endpoint.getReadLock().equals("none"))
+                        && endpoint.getExclusiveReadLockStrategy() == null
+                        && endpoint.getDoneFileName() == null;
         this.isSorted = endpoint.getSortBy() != null || endpoint.getSorter() != null;
         this.mustTakeFirstFile =
                 consumer.getProcessor() instanceof PollingConsumer && !endpoint.isEagerMaxMessagesPerPoll();
     }
 
-    /** The consumer is made before all routes are there to follow, and has no setter for its strategy. */
+    /**
+     * Wraps the consumer's strategy, once. That has no setter, and the consumer is made before its route can be
+     * checked.
+     */
     @SuppressWarnings("unchecked")
     static synchronized <T> void install(Consumer fileConsumer, FileRoute fileRoute) {
         GenericFileConsumer<T> consumer = (GenericFileConsumer<T>) fileConsumer;
-        try {
-            Field field = GenericFileConsumer.class.getDeclaredField("processStrategy");
-            field.setAccessible(true);
-            GenericFileProcessStrategy<T> strategy = (GenericFileProcessStrategy<T>) field.get(consumer);
-            if (!(strategy instanceof FolderGuard)) {
-                CamelContextAware.trySetCamelContext(
-                        strategy, consumer.getEndpoint().getCamelContext());
-                FolderGuard<T> guard = new FolderGuard<>(consumer, strategy, fileRoute);
-                field.set(consumer, guard);
-                if (consumer.isStarted()) {
-                    guard.start();
-                }
+        CamelReflection.wrapField(GenericFileConsumer.class, consumer, "processStrategy", Object.class, strategy -> {
+            if (strategy instanceof FolderGuard) {
+                return strategy;
             }
-        } catch (ReflectiveOperationException failure) {
-            throw new IcebergException(
-                    ErrorCode.INTERNAL_ERROR, "Cannot guard the files of " + consumer.getEndpoint(), failure);
-        }
+            CamelContextAware.trySetCamelContext(
+                    strategy, consumer.getEndpoint().getCamelContext());
+            FolderGuard<T> guard = new FolderGuard<>(consumer, (GenericFileProcessStrategy<T>) strategy, fileRoute);
+            if (consumer.isStarted()) {
+                guard.start();
+            }
+            return guard;
+        });
     }
 
     static boolean movesFiles(Consumer consumer) {
@@ -135,16 +144,16 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
             startWaiting();
             pollHasPassedOverFile = false;
         }
-        folder.isPolledThrough(operations);
+        folder.onPoll(operations);
         String path = file.getAbsoluteFilePath();
         Stamp listed = new Stamp(file.getFileLength(), file.getLastModified());
         Stamp stamp = listed;
-        if (watches && route.writes()) {
+        if (checksForChanges && route.writes()) {
             // In a sorted poll no file may overtake another, since an upsert would then keep the older value.
-            stamp = isSorted && pollHasPassedOverFile ? null : awaitQuiet(path, stamp);
+            stamp = isSorted && pollHasPassedOverFile ? null : awaitSettled(path, stamp);
             while (stamp == null && mustTakeFirstFile && isRunAllowed()) {
                 startWaiting();
-                stamp = awaitQuiet(path, folder.stamp(path, listed));
+                stamp = awaitSettled(path, folder.stamp(path, listed));
             }
             pollHasPassedOverFile = pollHasPassedOverFile || stamp == null;
         }
@@ -155,47 +164,49 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
         GenericFile<?> current = (GenericFile<?>) Objects.requireNonNull(exchange.getProperty("CamelFileExchangeFile"));
         String currentPath = current.getAbsoluteFilePath();
         // A read lock may have waited for the file to grow.
-        Stamp taken = watches ? stamp : folder.stamp(currentPath, stamp);
+        Stamp taken = checksForChanges ? stamp : folder.stamp(currentPath, stamp);
         ConsumedFile source = new ConsumedFile(
                 route,
                 folder,
                 new ConsumedFile.Facts(
                         path, taken.size(), taken.modified(), current::getBody, null, leftOver.contains(path)),
-                () -> watches
+                () -> checksForChanges
                         && folder.canBeAsked()
                         && !folder.stamp(currentPath, taken).equals(taken),
                 exchange);
         exchange.setProperty(ConsumedFile.PROPERTY, source);
-        takes.put(currentPath, new Take(source, path, taken));
+        inFlight.put(currentPath, new InFlight(source, path, taken));
         return true;
     }
 
     private void startWaiting() {
-        pollStartNanos = System.nanoTime();
+        pollStartNanos = clock.nanoTime();
         folder.forgetWriters();
-        heldOpen.removeIf(folder::lacks);
+        loggedAsOpen.removeIf(folder::lacks);
     }
 
     /**
-     * Returns the file's stamp once it has held for two seconds, or null if the file is still changing. All files of a
-     * poll were listed before it started, so together they wait two seconds at most.
+     * Returns the file's stamp once that has been the same for two seconds, or null if the file is still changing. All
+     * files of a poll were listed before it started, so together they wait two seconds at most.
      */
-    private @Nullable Stamp awaitQuiet(String path, Stamp listed) throws InterruptedException {
-        long sincePoll = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - pollStartNanos);
-        long wait = QUIET_MILLIS - Math.max(sincePoll, folder.leastAgeMillis(listed));
+    private @Nullable Stamp awaitSettled(String path, Stamp listed) throws InterruptedException {
+        long sincePoll = TimeUnit.NANOSECONDS.toMillis(clock.nanoTime() - pollStartNanos);
+        long wait = SETTLE_MILLIS - Math.max(sincePoll, folder.leastAgeMillis(listed));
         if (wait > 0) {
-            Thread.sleep(wait);
+            clock.sleep(Duration.ofMillis(wait));
         }
         if (folder.isOpenForWriting(path)) {
-            if (heldOpen.add(path)) {
+            if (loggedAsOpen.add(path)) {
                 LOG.info("{} is open for writing, and is taken once its writer has closed it", path);
             }
-            Thread.sleep(mustTakeFirstFile ? QUIET_MILLIS : 0);
+            if (mustTakeFirstFile) {
+                clock.sleep(Duration.ofMillis(SETTLE_MILLIS));
+            }
             return null;
         }
-        heldOpen.remove(path);
+        loggedAsOpen.remove(path);
         Stamp now = folder.stamp(path, listed);
-        if (now.equals(listed) || folder.leastAgeMillis(now) >= QUIET_MILLIS) {
+        if (now.equals(listed) || folder.leastAgeMillis(now) >= SETTLE_MILLIS) {
             return now;
         }
         LOG.debug("{} is still changing, and waits for a later poll", path);
@@ -219,16 +230,16 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
             Exchange exchange,
             GenericFile<T> file)
             throws Exception {
-        Take take = end(file);
-        if (take != null && hasChanged(take, operations, exchange, file)) {
-            leave(take, operations, endpoint, exchange, file);
+        InFlight consumed = end(file);
+        if (consumed != null && hasChanged(consumed, operations, exchange, file)) {
+            leaveInFolder(consumed, operations, endpoint, exchange, file);
             return;
         }
         strategy.commit(operations, endpoint, exchange, file);
-        if (take != null) {
-            leftOver.remove(take.path());
-            if (folder.hasMovedOn(take.path())) {
-                route.done(take.file());
+        if (consumed != null) {
+            leftOver.remove(consumed.path());
+            if (folder.hasMovedOn(consumed.path())) {
+                route.fileMoved(consumed.file());
             }
         }
     }
@@ -241,51 +252,55 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
             Exchange exchange,
             GenericFile<T> file)
             throws Exception {
-        Take take = end(file);
-        if (take != null && ((watches && take.file().hasLostRace()) || hasChanged(take, operations, exchange, file))) {
-            leave(take, operations, endpoint, exchange, file);
+        InFlight consumed = end(file);
+        if (consumed != null
+                && ((checksForChanges && consumed.file().hasLostRace())
+                        || hasChanged(consumed, operations, exchange, file))) {
+            leaveInFolder(consumed, operations, endpoint, exchange, file);
         } else {
             strategy.rollback(operations, endpoint, exchange, file);
         }
     }
 
-    private @Nullable Take end(GenericFile<T> file) {
-        Take take = takes.remove(file.getAbsoluteFilePath());
-        if (take != null) {
-            take.file().end();
+    private @Nullable InFlight end(GenericFile<T> file) {
+        InFlight consumed = inFlight.remove(file.getAbsoluteFilePath());
+        if (consumed != null) {
+            consumed.file().end();
         }
-        return take;
+        return consumed;
     }
 
-    private boolean hasChanged(Take take, GenericFileOperations<T> operations, Exchange exchange, GenericFile<T> file) {
-        if (!watches || !route.writes()) {
+    private boolean hasChanged(
+            InFlight consumed, GenericFileOperations<T> operations, Exchange exchange, GenericFile<T> file) {
+        if (!checksForChanges || !route.writes()) {
             return false;
         }
         // FTP takes no command while a download is open, and must not be told twice that it has ended.
         operations.releaseRetrievedFileResources(exchange);
         exchange.getIn().removeHeader("CamelRemoteFileInputStream");
-        return !folder.stamp(file.getAbsoluteFilePath(), take.stamp()).equals(take.stamp());
+        return !folder.stamp(file.getAbsoluteFilePath(), consumed.stamp()).equals(consumed.stamp());
     }
 
-    /** Lets a later poll take the file again. */
-    private void leave(
-            Take take,
+    /** Neither moves nor deletes the file, and undoes what would keep a later poll from consuming it again. */
+    private void leaveInFolder(
+            InFlight consumed,
             GenericFileOperations<T> operations,
             GenericFileEndpoint<T> endpoint,
             Exchange exchange,
             GenericFile<T> file)
             throws Exception {
-        LOG.info("{} has changed since it was taken, or has yet to land. A later poll takes it again.", take.path());
-        if (take.file().hasRows()) {
-            leftOver.add(take.path());
+        LOG.info(
+                "{} has changed since it was taken, or has yet to land. A later poll takes it again.", consumed.path());
+        if (consumed.file().hasRows()) {
+            leftOver.add(consumed.path());
         }
         strategy.abort(operations, endpoint, exchange, file);
-        if (endpoint.getPreMove() != null && !operations.existsFile(take.path())) {
-            operations.renameFile(file.getAbsoluteFilePath(), take.path());
+        if (endpoint.getPreMove() != null && !operations.existsFile(consumed.path())) {
+            operations.renameFile(file.getAbsoluteFilePath(), consumed.path());
         }
         if (Boolean.TRUE.equals(endpoint.isIdempotent())) {
             endpoint.getIdempotentRepository()
-                    .remove(Objects.toString(exchange.getProperty("CamelFileIdempotentKey"), take.path()));
+                    .remove(Objects.toString(exchange.getProperty("CamelFileIdempotentKey"), consumed.path()));
         }
     }
 }

@@ -1,10 +1,8 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.RoutePaths;
-import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -21,16 +19,19 @@ import org.apache.camel.support.EventDrivenPollingConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands around a {@code pollEnrich} or {@code poll} step, and gives each file consumer that the step makes a
- * {@link FolderGuard}.
+ * Gives a {@link FolderGuard} to each file consumer that a {@code pollEnrich} or {@code poll} step makes.
  *
  * <p>Such a step can also fetch a file that only enriches the message, such as a lookup table. Skipping those messages
- * because the file has "landed" would lose their rows. So a file gets a mark only if it becomes the message's body. One
- * that stays in its folder gets it only if the message had no body of its own, as from a timer. One that the endpoint
- * hands out at each poll is left alone.
+ * because the file has "landed" would lose their rows. So:
+ *
+ * <ul>
+ *   <li>A file gets a mark only if it becomes the message's body.
+ *   <li>A file that stays in its folder gets one only if the message had no body of its own, as from a timer.
+ *   <li>A file that the endpoint hands out at every poll gets none.
+ * </ul>
  */
 final class PollEnrichGuard implements CamelInternalProcessorAdvice<PollEnrichGuard.Trigger> {
-    /** What the exchange was before the step. */
+    /** The file and the body that the exchange had before the step. */
     record Trigger(@Nullable ConsumedFile file, @Nullable Object body) {}
 
     private final FileRoute route;
@@ -56,20 +57,15 @@ final class PollEnrichGuard implements CamelInternalProcessorAdvice<PollEnrichGu
         PollEnrichGuard guard = new PollEnrichGuard(
                 fileRoute, step.way().isSynchronous() ? AsyncStepAdvice.refusal(route, paths) : null);
         enricher.build();
-        try {
-            Field field = PollEnricher.class.getDeclaredField("consumerCache");
-            field.setAccessible(true);
-            ConsumerCache cache = (ConsumerCache) field.get(enricher);
-            field.set(
-                    enricher,
-                    Proxy.newProxyInstance(
-                            ConsumerCache.class.getClassLoader(),
-                            new Class<?>[] {ConsumerCache.class},
-                            (proxy, method, arguments) -> guard.call(cache, method, arguments)));
-        } catch (ReflectiveOperationException failure) {
-            throw new IcebergException(
-                    ErrorCode.INTERNAL_ERROR, "Cannot guard the files of route " + route.getRouteId(), failure);
-        }
+        CamelReflection.wrapField(
+                PollEnricher.class,
+                enricher,
+                "consumerCache",
+                Object.class,
+                cache -> Proxy.newProxyInstance(
+                        ConsumerCache.class.getClassLoader(),
+                        new Class<?>[] {ConsumerCache.class},
+                        (proxy, method, arguments) -> guard.call((ConsumerCache) cache, method, arguments)));
         channel.addAdvice(guard);
     }
 

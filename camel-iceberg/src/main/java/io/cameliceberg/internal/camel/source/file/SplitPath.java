@@ -45,7 +45,10 @@ public final class SplitPath {
         this.indexes = indexes;
     }
 
-    /** Call it before the route takes messages. Any route may be given a file's part, as by a recipient list. */
+    /**
+     * Puts the advice on each splitter, before the route takes messages. Every route needs it, since a recipient list
+     * can send a file's part to any route.
+     */
     public static void track(RoutePaths paths) {
         for (RoutePaths.Step step : paths.steps()) {
             InternalProcessor channel = step.channel();
@@ -64,7 +67,7 @@ public final class SplitPath {
         return step.processor() instanceof Splitter && (channel == null || channel.getAdvice(Advice.class) == null);
     }
 
-    /** Null if the message has no stable name. */
+    /** The message's path; null if it might get another one after a restart. */
     public static @Nullable SplitPath of(Exchange message, ConsumedFile file) {
         Object index = message.getProperty(ExchangePropertyKey.SPLIT_INDEX);
         if (!(message.getProperty(PROPERTY) instanceof Position position)

@@ -137,7 +137,7 @@ public final class TailRoute {
                 .toList();
         for (RoutePaths.Way way : ways) {
             if (way.asyncStep() != null) {
-                throw asynchronous(endpoint, way.asyncStep());
+                throw asynchronous(endpoint, way.asyncStep().name());
             }
         }
         TailTargets.Target target = new TailTargets.Target(endpoint, tailName(endpoint), writerName(endpoint, shown));

@@ -1,11 +1,8 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import static io.cameliceberg.internal.camel.source.file.FileSourceTest.append;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.drop;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.ids;
-import static io.cameliceberg.internal.camel.source.file.FileSourceTest.marks;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.rows;
-import static io.cameliceberg.internal.camel.source.file.FileSourceTest.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.testing.Lake;
@@ -36,6 +33,8 @@ class FilePollTest {
     @TempDir
     Path folder;
 
+    private final SettleClock clock = new SettleClock();
+
     private Path file;
     private String inbox;
     private Lake lake;
@@ -44,7 +43,7 @@ class FilePollTest {
     void start() throws IOException {
         file = Files.createDirectory(folder.resolve("inbox")).resolve("a.json");
         inbox = "file:" + file.getParent() + "?delay=20";
-        lake = Lake.embedded(folder);
+        lake = clock.installIn(Lake.embedded(folder));
     }
 
     @AfterEach
@@ -58,7 +57,7 @@ class FilePollTest {
 
     private void restart(Consumer<RouteDefinition> steps) {
         lake.close();
-        lake = Lake.embedded(folder);
+        lake = clock.installIn(Lake.embedded(folder));
         route(steps);
     }
 
@@ -74,13 +73,11 @@ class FilePollTest {
     @ValueSource(strings = {"", "&sortBy=file:name&eagerMaxMessagesPerPoll=false"})
     void waitsForAFileThatIsWrittenInPieces(String options) throws Exception {
         route(route -> route.pollEnrich(inbox + options).to(TABLE + "&" + Lake.LETTERS));
-        append(file, rows(0, 1) + "{\"id\":");
+        clock.writeSlowly(file, rows(0, 1) + "{\"id\":", "1}\n");
         if (!options.isEmpty()) {
             drop(file.resolveSibling("b.json"), rows(2, 3));
         }
         CompletableFuture<Exception> load = CompletableFuture.supplyAsync(() -> send("go"));
-        Thread.sleep(700);
-        append(file, "1}\n");
 
         assertThat(load.get(60, TimeUnit.SECONDS)).isNull();
         assertThat(lake.ids("ns.t")).isEqualTo(ids(2));
@@ -120,7 +117,7 @@ class FilePollTest {
 
         assertThat(file).doesNotExist();
         assertThat(lake.ids("ns.t")).isEqualTo(ids(3));
-        until(() -> marks(lake, "ns.t").isEmpty());
+        clock.awaitNoMarks(lake);
     }
 
     @Test

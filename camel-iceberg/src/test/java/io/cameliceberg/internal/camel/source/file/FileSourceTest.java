@@ -18,12 +18,14 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
@@ -50,6 +52,8 @@ public class FileSourceTest {
     @TempDir
     Path folder;
 
+    private final SettleClock clock = new SettleClock();
+
     private final AtomicBoolean taken = new AtomicBoolean();
     private volatile Object duplicate;
     private Path inbox;
@@ -58,7 +62,7 @@ public class FileSourceTest {
     @BeforeEach
     void start() throws IOException {
         inbox = Files.createDirectory(folder.resolve("inbox"));
-        lake = Lake.embedded(folder);
+        lake = clock.installIn(Lake.embedded(folder));
     }
 
     @AfterEach
@@ -115,7 +119,7 @@ public class FileSourceTest {
     /** Runs the route in a new context, until it has had the file. The file stays, as after a crash before its move. */
     private void runOnce(Consumer<RouteDefinition> steps) {
         lake.close();
-        lake = Lake.embedded(folder);
+        lake = clock.installIn(Lake.embedded(folder));
         route("&noop=true&repeatCount=1", route -> {
             route.process(exchange -> taken.set(true));
             steps.accept(route);
@@ -131,12 +135,13 @@ public class FileSourceTest {
 
     @Test
     void waitsForAFileThatIsWrittenInPieces() throws Exception {
-        route("", route -> route.to(TABLE + "&" + Lake.LETTERS));
         String all = rows(0, 10_000);
-        for (int piece = 0; piece < 10; piece++) {
-            append(file(), all.substring(all.length() * piece / 10, all.length() * (piece + 1) / 10));
-            Thread.sleep(250);
-        }
+        String[] pieces = IntStream.range(0, 10)
+                .mapToObj(piece -> all.substring(all.length() * piece / 10, all.length() * (piece + 1) / 10))
+                .toArray(String[]::new);
+        clock.writeSlowly(file(), pieces[0], Arrays.copyOfRange(pieces, 1, pieces.length));
+
+        route("", route -> route.to(TABLE + "&" + Lake.LETTERS));
         awaitMove();
 
         assertThat(lake.ids("ns.t")).isEqualTo(ids(10_000));
@@ -151,7 +156,7 @@ public class FileSourceTest {
         }
         route("&delete=true", route -> route.to(TABLE + "&batchCount=250&batchPeriod=30s"));
         until(() -> Lake.filesUnder(inbox).isEmpty());
-        until(() -> marks(lake, "ns.t").isEmpty());
+        clock.awaitNoMarks(lake);
 
         assertThat(lake.ids("ns.t")).isEqualTo(ids(1000));
         assertThat(lake.table("ns.t").snapshots()).hasSizeLessThanOrEqualTo(4);
@@ -243,7 +248,7 @@ public class FileSourceTest {
 
         assertThat(takes).hasValue(3);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(5));
-        until(() -> marks(lake, "ns.t").isEmpty());
+        clock.awaitNoMarks(lake);
     }
 
     @ParameterizedTest
@@ -376,7 +381,7 @@ public class FileSourceTest {
         awaitMove();
 
         assertThat(lake.ids("ns.t")).isEqualTo(ids(3));
-        until(() -> marks(lake, "ns.t").isEmpty());
+        clock.awaitNoMarks(lake);
     }
 
     @Test
@@ -392,6 +397,17 @@ public class FileSourceTest {
         drop(file(), rows(0, 4));
         runOnce(steps);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(4));
+    }
+
+    @Test
+    void takesNoQueueForAnAggregatorBecauseOfItsName() throws Exception {
+        lake.routes(routes -> routes.from("seda:aggregator").to(TABLE));
+        drop(file(), rows(0, 3));
+
+        route("", route -> route.to("seda:aggregator"));
+
+        awaitMove();
+        assertThat(lake.ids("ns.t")).isEqualTo(ids(3));
     }
 
     @Test
@@ -547,11 +563,10 @@ public class FileSourceTest {
 
     @Test
     void keepsTheOrderOfASortedPollWhileAFileGrows() throws Exception {
-        append(file(), "{\"id\":0,\"v\":\"old\"}\n");
+        clock.writeSlowly(file(), "{\"id\":0,\"v\":\"old\"}\n", "{\"id\":0,\"v\":\"older than b\"}\n");
         drop(inbox.resolve("b.json"), "{\"id\":0,\"v\":\"new\"}\n");
         route("&sortBy=file:name&synchronous=true", route -> route.to(TABLE + "&operation=upsert&keys=id"));
-        Thread.sleep(500);
-        append(file(), "{\"id\":0,\"v\":\"older than b\"}\n");
+
         until(() -> Lake.filesUnder(inbox.resolve(".camel")).size() == 2);
 
         assertThat(lake.rows("ns.t")).singleElement().asString().contains("new");

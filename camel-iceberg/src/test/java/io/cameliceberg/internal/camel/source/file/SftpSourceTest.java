@@ -3,7 +3,6 @@ package io.cameliceberg.internal.camel.source.file;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.append;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.drop;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.ids;
-import static io.cameliceberg.internal.camel.source.file.FileSourceTest.marks;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.rows;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.until;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.apache.camel.Processor;
 import org.apache.sshd.common.file.virtualfs.VirtualFileSystemFactory;
 import org.apache.sshd.server.SshServer;
@@ -31,6 +31,8 @@ class SftpSourceTest {
     @TempDir
     Path folder;
 
+    private final SettleClock clock = new SettleClock();
+
     private final AtomicInteger writes = new AtomicInteger();
     private SshServer server;
     private Path file;
@@ -46,7 +48,7 @@ class SftpSourceTest {
         server.setSubsystemFactories(List.of(new SftpSubsystemFactory()));
         server.setFileSystemFactory(new VirtualFileSystemFactory(folder.resolve("server")));
         server.start();
-        lake = Lake.embedded(folder);
+        lake = clock.installIn(Lake.embedded(folder));
     }
 
     @AfterEach
@@ -71,16 +73,19 @@ class SftpSourceTest {
     @ParameterizedTest
     @ValueSource(strings = {"&move=.done", "&delete=true&streamDownload=true&stepwise=false"})
     void waitsForAFileThatIsUploadedInPieces(String options) throws Exception {
+        clock.writeSlowly(
+                file,
+                rows(0, 100),
+                IntStream.range(1, 10)
+                        .mapToObj(piece -> rows(piece * 100, piece * 100 + 100))
+                        .toArray(String[]::new));
+
         route(options, exchange -> {});
-        for (int piece = 0; piece < 10; piece++) {
-            append(file, rows(piece * 100, piece * 100 + 100));
-            Thread.sleep(250);
-        }
         until(() -> Files.notExists(file));
 
         assertThat(lake.ids("ns.t")).isEqualTo(ids(1000));
         assertThat(lake.table("ns.t").snapshots()).hasSize(1);
-        until(() -> marks(lake, "ns.t").isEmpty());
+        clock.awaitNoMarks(lake);
     }
 
     @Test
@@ -105,7 +110,7 @@ class SftpSourceTest {
         });
         until(() -> writes.get() == 1);
         lake.close();
-        lake = Lake.embedded(folder);
+        lake = clock.installIn(Lake.embedded(folder));
         route("&move=.done", exchange -> {});
         until(() -> Files.notExists(file));
         assertThat(lake.ids("ns.t")).isEqualTo(ids(2));

@@ -1,0 +1,64 @@
+package io.cameliceberg.internal.camel.source;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import java.lang.reflect.Field;
+import java.util.function.UnaryOperator;
+import org.apache.camel.Endpoint;
+import org.apache.camel.spi.PropertyConfigurerGetter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reaches the parts of Camel that we cannot call directly: components that may be absent from the class path, and private
+ * fields that have no setter. A new release of Camel can break these calls without a compile error, so they are all made
+ * through this class.
+ */
+public final class CamelReflection {
+    private CamelReflection() {}
+
+    /** An option of any component's endpoint, by its name in a URI. Null if it is not set, or the endpoint has none such. */
+    public static @Nullable Object option(Endpoint endpoint, String name) {
+        return endpoint.getComponent() != null
+                        && endpoint.getComponent().getEndpointPropertyConfigurer()
+                                instanceof PropertyConfigurerGetter options
+                ? options.getOptionValue(endpoint, name, false)
+                : null;
+    }
+
+    /** As {@code instanceof}, for a class that may be absent. */
+    public static boolean isA(@Nullable Object object, String className) {
+        Class<?> type = object == null ? null : object.getClass();
+        while (type != null && !type.getName().equals(className)) {
+            type = type.getSuperclass();
+        }
+        return type != null;
+    }
+
+    /** Calls a public getter of a class that we are not compiled against. */
+    public static Object call(Object owner, String getter) {
+        try {
+            return owner.getClass().getMethod(getter).invoke(owner);
+        } catch (ReflectiveOperationException failure) {
+            throw unsupported(owner.getClass(), getter, failure);
+        }
+    }
+
+    /** Replaces the value of a private field with what {@code wrap} makes of it. */
+    public static <T> void wrapField(
+            Class<?> declaredIn, Object owner, String name, Class<T> type, UnaryOperator<T> wrap) {
+        try {
+            Field field = declaredIn.getDeclaredField(name);
+            field.setAccessible(true);
+            field.set(owner, wrap.apply(type.cast(field.get(owner))));
+        } catch (ReflectiveOperationException failure) {
+            throw unsupported(declaredIn, name, failure);
+        }
+    }
+
+    public static IcebergException unsupported(Class<?> type, String member, ReflectiveOperationException failure) {
+        return new IcebergException(
+                ErrorCode.INTERNAL_ERROR,
+                "Cannot use " + member + " of " + type.getName() + " in this release of Camel.",
+                failure);
+    }
+}
