@@ -3,6 +3,7 @@ package io.cameliceberg.internal.batch;
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.IdempotencyKey;
 import io.cameliceberg.internal.commit.MarkUpdate;
+import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.offsets.BatchSources;
 import io.cameliceberg.internal.offsets.TablePositions;
 import io.cameliceberg.internal.operation.EditFactory;
@@ -108,7 +109,13 @@ final class TableBatch {
                 IdempotencyKey key =
                         unit.key() == null ? null : new IdempotencyKey(unit.key(), batch.terms.keyWindow());
                 Append append = new Append(
-                        unit.tableUuid(), dataFiles, key, sources.moves(), positions.all(), updates, schemas);
+                        unit.tableUuid(),
+                        dataFiles,
+                        key,
+                        Stream.<OffsetUpdate>concat(sources.moves().stream(), positions.all().stream())
+                                .toList(),
+                        updates,
+                        schemas);
                 written.add(new Entry(batch, this, append, groups));
             }
         });

@@ -2,123 +2,194 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.internal.catalog.RequestOutcome;
 import io.cameliceberg.internal.table.ExpiredSnapshots;
+import io.cameliceberg.internal.table.TableVersion;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
-/** One request to add a snapshot to a branch, and what is known of its fate. */
+/**
+ * The requests that one {@link SnapshotCommit} has sent for one table, and the answer to "did one of them land?".
+ *
+ * <p>A request that has failed is <em>in doubt</em> until the table proves that it did not land and no longer can. A
+ * table that lacks the snapshot is not always that proof, since the snapshot may have landed and expired. Then the
+ * evidence is, from the cheapest: the record of {@link ExpiredSnapshots}, an unbroken line of parents back to the
+ * request's base, another commit with the request's sequence number, and the data files themselves.
+ */
 final class CommitAttempts {
-    /** Iceberg's HTTP client waits this long before it sends a request again, so a quicker answer is to the first. */
+    /** Iceberg's HTTP client waits this long before it sends a request again, so a quicker reply is to the first. */
     private static final Duration RESEND_DELAY = Duration.ofSeconds(1);
+
+    enum Status {
+        LANDED,
+        /** No attempt has landed so far. One may still, if {@link #isInDoubt}. */
+        NOT_LANDED,
+        /** An attempt may have landed, but the history that would show it is gone. */
+        CANNOT_TELL
+    }
 
     private enum Doubt {
         /** It did not land, and cannot. */
         NONE,
-        /** It was turned down, but that may be the answer to a resend of a request that had landed. */
+        /** It is over, but may have landed: a refusal can be the reply to a resend. One look at the table settles it. */
         UNTIL_SEEN_ABSENT,
-        /** It got no answer, so it can land for as long as the branch stays where it expects it. */
+        /** It got no reply, so it can land for as long as the branch stays where it expects it. */
         UNTIL_BRANCH_MOVES
     }
 
-    private final TableMetadata base;
+    /** One request. No other shares its manifests or its manifest list. */
+    private static final class Attempt {
+        final TableMetadata base;
+        final Snapshot snapshot;
+        final List<String> manifests;
+        Doubt doubt = Doubt.UNTIL_BRANCH_MOVES;
+        boolean mayHaveBeenResent = true;
+        Duration took = Duration.ZERO;
+
+        Attempt(TableMetadata base, Snapshot snapshot, List<String> manifests) {
+            this.base = base;
+            this.snapshot = snapshot;
+            this.manifests = manifests;
+        }
+
+        boolean wrote(@Nullable Snapshot landed) {
+            return landed != null && snapshot.manifestListLocation().equals(landed.manifestListLocation());
+        }
+    }
+
+    private final long snapshotId;
     private final String branch;
-    private final Snapshot snapshot;
-    private final List<String> manifests;
-    private Doubt doubt = Doubt.UNTIL_BRANCH_MOVES;
-    private boolean mayHaveBeenResent = true;
-    private Duration took = Duration.ZERO;
+    private final List<Attempt> attempts = new ArrayList<>();
 
-    CommitAttempts(TableMetadata base, String branch, Snapshot snapshot, List<String> manifests) {
-        this.base = base;
+    CommitAttempts(long snapshotId, String branch) {
+        this.snapshotId = snapshotId;
         this.branch = branch;
-        this.snapshot = snapshot;
-        this.manifests = manifests;
     }
 
-    /** Its manifests and manifest list, which no other attempt shares. */
-    List<String> manifests() {
-        return manifests;
+    /** Called before the request is sent. It is in doubt from then on. */
+    void add(TableMetadata base, PendingSnapshot.Staged change) {
+        attempts.add(new Attempt(base, change.metadata().snapshot(snapshotId), change.manifests()));
     }
 
-    boolean wrote(Snapshot landed) {
-        return snapshot.manifestListLocation().equals(landed.manifestListLocation());
-    }
-
-    boolean isInDoubt() {
-        return doubt != Doubt.NONE;
-    }
-
-    boolean isUnanswered() {
-        return doubt == Doubt.UNTIL_BRANCH_MOVES;
-    }
-
-    Duration took() {
-        return took;
-    }
-
-    boolean branchHasMovedIn(TableMetadata table) {
-        return !Objects.equals(head(table), head(base));
-    }
-
-    void failed(RequestOutcome answer, Duration took, boolean inProcess) {
-        this.took = took;
-        mayHaveBeenResent = !inProcess && took.compareTo(RESEND_DELAY) >= 0;
-        doubt = switch (answer) {
+    /** @param inProcess whether the catalog ran on this thread, so that the request cannot land later */
+    void lastFailed(RequestOutcome answer, Duration took, boolean inProcess) {
+        Attempt last = attempts.get(attempts.size() - 1);
+        last.took = took;
+        last.mayHaveBeenResent = !inProcess && took.compareTo(RESEND_DELAY) >= 0;
+        last.doubt = switch (answer) {
             case NOT_BEGUN -> Doubt.NONE;
-            case NOT_SENT -> mayHaveBeenResent ? Doubt.UNTIL_BRANCH_MOVES : Doubt.NONE;
-            case REFUSED -> mayHaveBeenResent ? Doubt.UNTIL_SEEN_ABSENT : Doubt.NONE;
+            case NOT_SENT -> last.mayHaveBeenResent ? Doubt.UNTIL_BRANCH_MOVES : Doubt.NONE;
+            case REFUSED -> last.mayHaveBeenResent ? Doubt.UNTIL_SEEN_ABSENT : Doubt.NONE;
             case OVER -> Doubt.UNTIL_SEEN_ABSENT;
             case NONE -> inProcess ? Doubt.UNTIL_SEEN_ABSENT : Doubt.UNTIL_BRANCH_MOVES;
         };
     }
 
-    /** The table has left its name, so there is nothing to look in. It may live on under another. */
+    /** There is no table to look in any more. It may have been renamed, so only a prompt refusal is believed. */
     void tableIsGone() {
-        if (doubt == Doubt.UNTIL_SEEN_ABSENT && !mayHaveBeenResent) {
-            doubt = Doubt.NONE;
+        for (Attempt attempt : attempts) {
+            if (attempt.doubt == Doubt.UNTIL_SEEN_ABSENT && !attempt.mayHaveBeenResent) {
+                attempt.doubt = Doubt.NONE;
+            }
         }
+    }
+
+    boolean isEmpty() {
+        return attempts.isEmpty();
+    }
+
+    boolean isInDoubt() {
+        return attempts.stream().anyMatch(attempt -> attempt.doubt != Doubt.NONE);
+    }
+
+    boolean hasUnanswered() {
+        return attempts.stream().anyMatch(attempt -> attempt.doubt == Doubt.UNTIL_BRANCH_MOVES);
+    }
+
+    /** How long each request took that another writer's commit has overtaken, oldest first. */
+    List<Duration> timesOfLostRaces(TableMetadata table) {
+        return attempts.stream()
+                .filter(attempt -> branchHasMoved(attempt, table))
+                .map(attempt -> attempt.took)
+                .toList();
     }
 
     /**
-     * Learns from metadata that lacks the snapshot. Returns false if it could have been there and expired.
+     * The manifests and manifest lists that no snapshot names or will name.
      *
-     * @param isNumberTaken whether the snapshot's sequence number went to another; asked only if history has a gap
+     * @param landed our snapshot as the table shows it. Only that tells which attempt landed: Iceberg reports success for
+     *     the last one if it finds the id after a 5xx
      */
-    boolean absentFrom(TableMetadata table, Predicate<Snapshot> isNumberTaken) {
-        if (doubt == Doubt.NONE) {
-            return true;
-        }
-        boolean moved = branchHasMovedIn(table);
-        if (moved
-                && !isNumberUnused(table)
-                && !hasUnbrokenAncestry(table, head(table))
-                && !isNumberTaken.test(snapshot)) {
-            return false;
-        }
-        if (moved || doubt == Doubt.UNTIL_SEEN_ABSENT) {
-            doubt = Doubt.NONE;
-        }
-        return true;
+    List<String> unusedManifests(@Nullable Snapshot landed) {
+        boolean winnerIsKnown = attempts.stream().anyMatch(attempt -> attempt.wrote(landed));
+        return attempts.stream()
+                .filter(attempt -> winnerIsKnown ? !attempt.wrote(landed) : attempt.doubt == Doubt.NONE)
+                .flatMap(attempt -> attempt.manifests.stream())
+                .toList();
     }
 
-    private boolean isNumberUnused(TableMetadata table) {
-        return table.lastSequenceNumber() < snapshot.sequenceNumber();
+    /**
+     * Looks for the commit in the table, and ends the doubt about each attempt that the table proves to be lost. Reads
+     * manifests only if the history has a gap.
+     *
+     * @param files the locations of the files that the snapshot adds
+     */
+    Status statusIn(TableVersion table, Supplier<Set<String>> files) {
+        if (hasSnapshot(table.metadata())) {
+            return Status.LANDED;
+        }
+        boolean allAreAbsent = true;
+        for (Attempt attempt : attempts) {
+            if (attempt.doubt == Doubt.NONE) {
+                continue;
+            }
+            boolean moved = branchHasMoved(attempt, table.metadata());
+            if (moved && !provesAbsence(table, attempt, files)) {
+                allAreAbsent = false;
+            } else if (moved || attempt.doubt == Doubt.UNTIL_SEEN_ABSENT) {
+                attempt.doubt = Doubt.NONE;
+            }
+        }
+        if (allAreAbsent) {
+            return Status.NOT_LANDED;
+        }
+        return hasLiveFile(table, files.get()) ? Status.LANDED : Status.CANNOT_TELL;
     }
 
-    /** Whether every snapshot that the branch has gained since the base is still there to see, or on record. */
-    private boolean hasUnbrokenAncestry(TableMetadata table, @Nullable Long head) {
-        if (head == null) {
+    private boolean hasSnapshot(TableMetadata table) {
+        return table.snapshot(snapshotId) != null || (isInDoubt() && new ExpiredSnapshots(table).contains(snapshotId));
+    }
+
+    /** Whether a table that lacks the attempt's snapshot can never have had it. */
+    private boolean provesAbsence(TableVersion table, Attempt attempt, Supplier<Set<String>> files) {
+        return table.metadata().lastSequenceNumber() < attempt.snapshot.sequenceNumber()
+                || showsAllSnapshotsSince(attempt, table.metadata())
+                || gaveSequenceNumberToAnother(table, attempt.snapshot.sequenceNumber(), files.get());
+    }
+
+    /** Whether every snapshot that the branch has gained since the attempt's base is still there, or on record. */
+    private boolean showsAllSnapshotsSince(Attempt attempt, TableMetadata table) {
+        Long id = head(table);
+        if (id == null) {
             return false;
         }
         ExpiredSnapshots expired = new ExpiredSnapshots(table);
-        Long id = head;
         while (id != null) {
-            if (base.snapshot(id) != null) {
+            if (attempt.base.snapshot(id) != null) {
                 return true;
             }
             Snapshot gained = table.snapshot(id);
@@ -127,8 +198,63 @@ final class CommitAttempts {
             }
             id = gained == null ? expired.takeParentOf(id) : gained.parentId();
         }
-        // A new root: the first snapshot or a replaced table, unless the catalog hides history.
-        return snapshot.parentId() == null || table.snapshot(snapshot.parentId()) != null;
+        // The walk has ended at a snapshot with no parent: the first one, or that of a replaced table. But a catalog
+        // that
+        // hides history shows the same, and then the attempt's own parent is missing too.
+        Long parentId = attempt.snapshot.parentId();
+        return parentId == null || table.snapshot(parentId) != null;
+    }
+
+    /** Manifests and files keep the sequence number of their commit, even where a catalog hides its history. */
+    private boolean gaveSequenceNumberToAnother(TableVersion table, long number, Set<String> ourFiles) {
+        Snapshot head = SnapshotUtil.latestSnapshot(table.metadata(), branch);
+        // Format version 1 has no sequence numbers.
+        if (head == null || number == 0) {
+            return false;
+        }
+        if (head.sequenceNumber() == number) {
+            return true;
+        }
+        for (ManifestFile manifest : head.allManifests(table.io())) {
+            if (manifest.sequenceNumber() == number) {
+                return manifest.snapshotId() != null && manifest.snapshotId() != snapshotId;
+            }
+        }
+        List<ManifestFile> merged = head.dataManifests(table.io()).stream()
+                .filter(manifest -> manifest.minSequenceNumber() <= number && number < manifest.sequenceNumber())
+                .toList();
+        return anyFileMatches(
+                table,
+                merged,
+                file -> Objects.equals(file.fileSequenceNumber(), number) && !ourFiles.contains(file.location()));
+    }
+
+    /** Reads every manifest of the branch, so it is the last resort. */
+    private boolean hasLiveFile(TableVersion table, Set<String> ourFiles) {
+        Snapshot head = SnapshotUtil.latestSnapshot(table.metadata(), branch);
+        return head != null
+                && anyFileMatches(table, head.dataManifests(table.io()), file -> ourFiles.contains(file.location()));
+    }
+
+    private static boolean anyFileMatches(
+            TableVersion table, List<ManifestFile> manifests, Predicate<DataFile> wanted) {
+        for (ManifestFile manifest : manifests) {
+            try (ManifestReader<DataFile> files =
+                    ManifestFiles.read(manifest, table.io(), table.metadata().specsById())) {
+                for (DataFile file : files.select(List.of(DataFile.FILE_PATH.name()))) {
+                    if (wanted.test(file)) {
+                        return true;
+                    }
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return false;
+    }
+
+    private boolean branchHasMoved(Attempt attempt, TableMetadata table) {
+        return !Objects.equals(head(table), head(attempt.base));
     }
 
     private @Nullable Long head(TableMetadata table) {

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -18,24 +19,29 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The commit that stored an idempotency key or a file's mark. Both are table properties named
- * {@code <prefix><branch>.<hash>}, whose value starts with these three numbers. Properties outlive a rollback, so the
- * snapshot tells whether the rows are still there.
+ * Names the commit that stored an idempotency key or a file's mark. Both are table properties named
+ * {@code <prefix><branch>.<hash>}, whose value starts with these three numbers. Properties outlive a rollback, so only the
+ * snapshot tells whether the rows are still there. Tables outlive releases, so a change of format needs a new prefix.
  *
  * @param expiry milliseconds since the epoch
  */
 record CommitStamp(long expiry, long snapshotId, long sequenceNumber) {
+    static final String KEY_PREFIX = "camel-iceberg.idempotency.v2.";
+    static final String FILE_PREFIX = "camel-iceberg.file.v1.";
+
+    /** Such a key holds only its expiry. It counts until then, since no rollback can be told from it. */
+    static final String V1_KEY_PREFIX = "camel-iceberg.idempotency.v1.";
+
+    private static final List<String> PREFIXES = List.of(KEY_PREFIX, FILE_PREFIX, V1_KEY_PREFIX);
     private static final int HASH_BYTES = 16;
 
-    /** @param change has just moved the branch */
-    static CommitStamp in(TableMetadata change, String branch, Duration window, long now) {
-        Snapshot snapshot = SnapshotUtil.latestSnapshot(change, branch);
+    static CommitStamp of(Snapshot snapshot, Duration window, long now) {
         boolean isFinite = window.compareTo(Duration.ofMillis(Long.MAX_VALUE - now)) < 0;
         return new CommitStamp(
                 isFinite ? now + window.toMillis() : Long.MAX_VALUE, snapshot.snapshotId(), snapshot.sequenceNumber());
     }
 
-    /** Null if we did not write the value. */
+    /** Null if we did not write the value, which then is no proof that any rows landed. */
     static @Nullable CommitStamp parse(String value) {
         String[] fields = value.split(",", 4);
         try {
@@ -49,71 +55,88 @@ record CommitStamp(long expiry, long snapshotId, long sequenceNumber) {
         return expiry + "," + snapshotId + "," + sequenceNumber;
     }
 
-    /** Whether it has neither expired nor been undone. */
-    boolean holds(TableMetadata table, String branch, long now) {
-        return expiry > now && !isUndone(table, branch);
+    /** Whether it has neither expired nor been rolled back. */
+    boolean isValid(TableMetadata table, String branch, long now) {
+        return expiry > now && !isRolledBack(table, branch);
+    }
+
+    static boolean isValidV1Key(String expiry, long now) {
+        try {
+            return Long.parseLong(expiry) > now;
+        } catch (NumberFormatException malformed) {
+            return false;
+        }
     }
 
     /** A branch that is gone would start again from the main one, which has its rows if it was published. */
-    private boolean isUndone(TableMetadata table, String branch) {
+    private boolean isRolledBack(TableMetadata table, String branch) {
         String continued = table.ref(branch) == null ? SnapshotRef.MAIN_BRANCH : branch;
         return Ancestry.of(table, continued, snapshotId, sequenceNumber) == Ancestry.ROLLED_BACK;
     }
 
     /**
-     * The properties that a commit to the branch removes. Those of undone commits must go now: once the snapshots around
-     * the rollback have expired, nothing would show it.
+     * The keys and marks that a commit to the branch removes, found in one pass over the properties. Those that were
+     * rolled back must go now: once the snapshots around the rollback have expired, nothing would show it.
      *
      * @param base the table before the commit
      */
-    static Set<String> obsolete(TableMetadata base, String prefix, String branch, long now) {
+    static Set<String> obsoleteProperties(TableMetadata base, String branch, long now) {
         Set<String> obsolete = new HashSet<>();
-        Map<String, Predicate<CommitStamp>> undoneByBranch = new HashMap<>();
+        Map<String, Predicate<CommitStamp>> rollbacks = new HashMap<>();
         base.properties().forEach((name, value) -> {
-            if (name.startsWith(prefix) && mayRemove(base, prefix, branch, name)) {
-                CommitStamp landed = parse(value);
-                if (landed == null
-                        || landed.expiry <= now
-                        || undoneByBranch
-                                .computeIfAbsent(branchOf(prefix, name), owner -> undoneIn(base, owner))
-                                .test(landed)) {
-                    obsolete.add(name);
-                }
+            String owner = branchOf(name);
+            // A REST catalog checks only the branch that we move, so another branch could renew its property unseen.
+            if (owner == null || !(owner.equals(branch) || base.ref(owner) == null)) {
+                return;
+            }
+            boolean isValid;
+            if (name.startsWith(V1_KEY_PREFIX)) {
+                isValid = isValidV1Key(value, now);
+            } else {
+                CommitStamp stamp = parse(value);
+                isValid = stamp != null
+                        && stamp.expiry > now
+                        && !rollbacks
+                                .computeIfAbsent(owner, any -> rollbacksOf(base, owner))
+                                .test(stamp);
+            }
+            if (!isValid) {
+                obsolete.add(name);
             }
         });
         return obsolete;
     }
 
-    /** As {@link #isUndone}, for thousands of commits, without a walk through the history for each. */
-    private static Predicate<CommitStamp> undoneIn(TableMetadata table, String branch) {
-        Map<Long, Boolean> undone = new HashMap<>();
+    /** As {@link #isRolledBack}, for thousands of stamps, without a walk through the history for each. */
+    private static Predicate<CommitStamp> rollbacksOf(TableMetadata table, String branch) {
+        Map<Long, Boolean> rolledBack = new HashMap<>();
         SnapshotRef head = table.ref(branch);
         if (head != null) {
             SnapshotUtil.ancestorsOf(head.snapshotId(), table::snapshot)
-                    .forEach(ancestor -> undone.put(ancestor.snapshotId(), false));
+                    .forEach(ancestor -> rolledBack.put(ancestor.snapshotId(), false));
         }
         long oldest = table.snapshots().stream()
                 .mapToLong(Snapshot::sequenceNumber)
                 .min()
                 .orElse(0);
-        return landed -> {
-            // The commits from before all that the table shows share one fate.
-            boolean isOlder = landed.sequenceNumber <= oldest && table.snapshot(landed.snapshotId) == null;
-            return undone.computeIfAbsent(isOlder ? 0 : landed.snapshotId, any -> landed.isUndone(table, branch));
+        return stamp -> {
+            // All commits from before the oldest snapshot get the same answer, which is kept under the id 0.
+            boolean isOlder = stamp.sequenceNumber <= oldest && table.snapshot(stamp.snapshotId) == null;
+            return rolledBack.computeIfAbsent(isOlder ? 0 : stamp.snapshotId, any -> stamp.isRolledBack(table, branch));
         };
     }
 
-    /** A REST catalog checks only the branch that we move, so a property of another one could be renewed unseen. */
-    static boolean mayRemove(TableMetadata table, String prefix, String branch, String property) {
-        String owner = branchOf(prefix, property);
-        return owner.equals(branch) || table.ref(owner) == null;
+    /** Null if the property is neither a key nor a mark. */
+    private static @Nullable String branchOf(String property) {
+        for (String prefix : PREFIXES) {
+            if (property.startsWith(prefix)) {
+                return property.substring(prefix.length(), Math.max(prefix.length(), property.lastIndexOf('.')));
+            }
+        }
+        return null;
     }
 
-    private static String branchOf(String prefix, String property) {
-        return property.substring(prefix.length(), Math.max(prefix.length(), property.lastIndexOf('.')));
-    }
-
-    static String property(String prefix, String branch, String key) {
+    static String propertyName(String prefix, String branch, String key) {
         try {
             byte[] hash = MessageDigest.getInstance("SHA-256").digest(key.getBytes(StandardCharsets.UTF_8));
             return prefix + branch + "." + HexFormat.of().formatHex(hash, 0, HASH_BYTES);

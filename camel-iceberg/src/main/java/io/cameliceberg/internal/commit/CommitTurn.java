@@ -1,87 +1,81 @@
 package io.cameliceberg.internal.commit;
 
-import io.cameliceberg.internal.table.Backoff;
-import io.cameliceberg.internal.table.LoadedTable;
 import io.cameliceberg.internal.table.TableClient;
+import io.cameliceberg.internal.table.TableClient.Loaded;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one writer from starving another. A writer that commits without a pause needs no load between commits, so it
- * wins nearly every race, and never learns that it has a rival. So a commit that keeps losing sets a table property,
- * which a REST catalog takes wherever the branch is, and the others wait until a commit has removed it. This is a
- * courtesy: no promise depends on it.
+ * Keeps one writer from starving another, for one commit.
+ *
+ * <p>A writer that commits without a pause needs no load between its commits, so it wins nearly every race and never
+ * learns that it has a rival. So after a writer loses two commit races in a row, it sets a table property, which a REST
+ * catalog takes wherever the branch is. Other writers wait while that property is there, and the next snapshot removes it.
+ * This is only for fairness: no guarantee depends on it.
  */
 final class CommitTurn {
-    /** Holds how long to wait for the writer that set it, in milliseconds, in case it has died. */
-    private static final String PROPERTY = "camel-iceberg.turn.v1";
+    /** Holds how long to wait for the writer that set it, in milliseconds, in case that writer has died. */
+    static final String PROPERTY = "camel-iceberg.turn.v1";
 
     private static final long MAX_WAIT_MILLIS = 60_000;
     private static final int SLOWEST_POLL = 4;
     private static final int ASKS = 3;
 
-    private final TableClient access;
+    private final TableClient table;
     private boolean asked;
 
-    CommitTurn(TableClient access) {
-        this.access = access;
+    CommitTurn(TableClient table) {
+        this.table = table;
     }
 
-    /** Every append ends the turn that it sees: its own, or one that it has waited out. */
-    static TableMetadata end(TableMetadata change) {
-        return change.properties().containsKey(PROPERTY)
-                ? TableMetadata.buildFrom(change)
-                        .removeProperties(Set.of(PROPERTY))
-                        .build()
-                : change;
-    }
-
-    /** Asks the others to wait, and returns the table as it then is. */
+    /** Asks the other writers to wait, and returns the table as it then is. */
     @Nullable
-    LoadedTable ask(LoadedTable base, Duration wait) {
+    Loaded ask(Loaded base, Duration wait) {
         asked = true;
-        LoadedTable table = base;
-        for (int ask = 1; table != null && ask <= ASKS; ask++) {
-            TableMetadata change = TableMetadata.buildFrom(table.metadata())
-                    .setProperties(Map.of(PROPERTY, Long.toString(wait.toMillis())))
-                    .build();
+        Loaded loaded = base;
+        for (int ask = 1; loaded != null && ask <= ASKS; ask++) {
             try {
-                access.commit(table, change);
-                return access.borrow();
+                table.commit(
+                        loaded,
+                        TableMetadata.buildFrom(loaded.metadata())
+                                .setProperties(Map.of(PROPERTY, Long.toString(wait.toMillis())))
+                                .build());
+                return table.borrow();
             } catch (CommitFailedException e) {
-                // Other kinds of catalog make even this race, but it is short, since it writes no manifest.
-                access.giveBack(table);
-                table = access.borrowFresh();
+                // Other kinds of catalog make even this request race. But the race is short: it writes no manifest.
+                table.giveBack(loaded);
+                loaded = table.borrowFresh();
             } catch (RuntimeException e) {
-                return access.borrowFresh();
+                return table.borrowFresh();
             }
         }
-        return table;
+        return loaded;
     }
 
     /** Waits if another writer has asked for a turn, and returns the table as it then is. */
     @Nullable
-    LoadedTable await(LoadedTable base) {
+    Loaded awaitOthers(Loaded base) {
         long millis = asked ? 0 : waitMillis(base);
-        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
-        LoadedTable table = base;
-        for (int poll = 1; table != null && waitMillis(table) > 0 && deadline - System.nanoTime() > 0; poll++) {
-            if (!Backoff.pause(Math.min(poll, SLOWEST_POLL))) {
-                break;
-            }
-            access.giveBack(table);
-            table = access.borrowFresh();
+        long deadline = table.clock().nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
+        Loaded loaded = base;
+        for (int poll = 1;
+                loaded != null
+                        && waitMillis(loaded) > 0
+                        && deadline - table.clock().nanoTime() > 0
+                        && table.backoff().sleep(Math.min(poll, SLOWEST_POLL));
+                poll++) {
+            table.giveBack(loaded);
+            loaded = table.borrowFresh();
         }
-        return table;
+        return loaded;
     }
 
-    private static long waitMillis(LoadedTable table) {
-        String millis = table.metadata().properties().get(PROPERTY);
+    private static long waitMillis(Loaded loaded) {
+        String millis = loaded.metadata().properties().get(PROPERTY);
         return millis != null && millis.matches("[0-9]{1,18}") ? Math.min(Long.parseLong(millis), MAX_WAIT_MILLIS) : 0;
     }
 }

@@ -27,13 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param folder the {@link SourceFolder#instance}
  */
 record FileMark(
-        CommitStamp landed,
-        long takeId,
-        FileVersion version,
-        BitSet parts,
-        List<End> ends,
-        String folder,
-        String name) {
+        CommitStamp stamp, long takeId, FileVersion version, BitSet parts, List<End> ends, String folder, String name) {
     /** The last part of the file when it had that size. If the file has grown since, the part may have more rows. */
     record End(int part, long rows, long size) {
         @Override
@@ -48,7 +42,7 @@ record FileMark(
     }
 
     /** @param earlier null if the table has nothing of this file */
-    static FileMark of(@Nullable FileMark earlier, MarkUpdate update, CommitStamp landed) {
+    static FileMark of(@Nullable FileMark earlier, MarkUpdate update, CommitStamp stamp) {
         SourceFile file = update.place.file();
         BitSet parts = (BitSet) update.parts.clone();
         List<End> ends = new ArrayList<>();
@@ -65,7 +59,7 @@ record FileMark(
         }
         ends.add(end);
         return new FileMark(
-                landed, file.takeId, file.version(), parts, ends, file.folder().instance(), file.name());
+                stamp, file.takeId, file.version(), parts, ends, file.folder().instance(), file.name());
     }
 
     /** The last row of a part that the table has, for the file at that size: 0, some, or {@link PartRows#ALL}. */
@@ -80,7 +74,7 @@ record FileMark(
 
     String text() {
         return Stream.of(
-                        landed.text(),
+                        stamp.text(),
                         takeId,
                         version.size(),
                         version.modified(),
@@ -95,14 +89,14 @@ record FileMark(
 
     /** Null if we did not write the text, which then is no proof that any rows landed. */
     static @Nullable FileMark parse(@Nullable String text) {
-        CommitStamp landed = text == null ? null : CommitStamp.parse(text);
-        if (text == null || landed == null) {
+        CommitStamp stamp = text == null ? null : CommitStamp.parse(text);
+        if (text == null || stamp == null) {
             return null;
         }
         String[] fields = text.split(",", -1);
         try {
             return new FileMark(
-                    landed,
+                    stamp,
                     Long.parseLong(fields[3]),
                     new FileVersion(Long.parseLong(fields[4]), Long.parseLong(fields[5]), Long.parseLong(fields[6])),
                     inflate(fields[7]),

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
@@ -23,26 +25,27 @@ import org.jspecify.annotations.Nullable;
  * of a commit. A mark that appears between the reading of a file and its commit therefore fails that commit.
  */
 public final class FileMarks {
-    private static final String PREFIX = "camel-iceberg.file.v1.";
-
     /** Only a split whose parts go to the table irregularly, by the hundred thousand, gets here. */
     private static final int LONGEST_MARK = 64 << 10;
 
     private static final int REMOVAL_RETRIES = 3;
 
     private final TableHandle table;
+    private final Clock clock;
 
-    /** For each property, the takes whose mark is to go. */
+    /** For each property, the {@link SourceFile#takeId}s whose mark is to be removed. */
     private final Map<String, Set<Long>> retired = new ConcurrentHashMap<>();
 
     private final Set<String> sweptFolders = ConcurrentHashMap.newKeySet();
 
-    FileMarks(TableHandle table) {
+    FileMarks(TableHandle table, Clock clock) {
+        this.clock = clock;
         this.table = table;
     }
 
     static String property(String branch, SourceFile file, String series) {
-        return CommitStamp.property(PREFIX, branch, file.folder().id() + "\n" + file.name() + "\n" + series);
+        return CommitStamp.propertyName(
+                CommitStamp.FILE_PREFIX, branch, file.folder().id() + "\n" + file.name() + "\n" + series);
     }
 
     /**
@@ -78,7 +81,7 @@ public final class FileMarks {
         FileMark mark = FileMark.parse(metadata.properties().get(property));
         boolean counts = mark != null
                 && !isRetired(property, mark)
-                && mark.landed().holds(metadata, place.branch(), System.currentTimeMillis())
+                && mark.stamp().isValid(metadata, place.branch(), clock.currentTimeMillis())
                 && place.file().isDescribedBy(mark);
         return counts ? mark : null;
     }
@@ -93,7 +96,7 @@ public final class FileMarks {
             return;
         }
         cached.metadata().properties().forEach((property, text) -> {
-            FileMark mark = property.startsWith(PREFIX) ? FileMark.parse(text) : null;
+            FileMark mark = property.startsWith(CommitStamp.FILE_PREFIX) ? FileMark.parse(text) : null;
             if (mark != null && mark.folder().equals(folder.instance()) && folder.lacks(mark.name())) {
                 retire(property, mark.takeId());
             }
@@ -156,13 +159,13 @@ public final class FileMarks {
         return null;
     }
 
-    /** Adds the updates to a change that has just moved the branch, and takes away the marks that count no more. */
-    static TableMetadata store(
-            TableMetadata base, TableMetadata change, String branch, List<MarkUpdate> updates, long now) {
-        Set<String> removed = CommitStamp.obsolete(base, PREFIX, branch, now);
-        if (!updates.isEmpty()) {
-            removed.addAll(updates.get(0).place.table().retiredIn(base));
-        }
+    /** The retired marks that a commit of these updates removes. */
+    static Set<String> retiredProperties(TableMetadata base, List<MarkUpdate> updates) {
+        return updates.isEmpty() ? Set.of() : updates.get(0).place.table().retiredIn(base);
+    }
+
+    /** The marks that the snapshot stores: those of {@code base}, with the updates added. */
+    static Map<String, String> properties(TableMetadata base, Snapshot snapshot, List<MarkUpdate> updates, long now) {
         Map<String, FileMark> marks = new HashMap<>();
         for (MarkUpdate update : updates) {
             SourceFile.Place place = update.place;
@@ -173,16 +176,12 @@ public final class FileMarks {
                         (property, ofThisCommit) -> FileMark.of(
                                 ofThisCommit == null ? place.table().markOf(place, base) : ofThisCommit,
                                 update,
-                                CommitStamp.in(change, branch, update.window, now)));
+                                CommitStamp.of(snapshot, update.window, now)));
             }
         }
         Map<String, String> added = new HashMap<>();
         marks.forEach((property, mark) -> added.put(property, mark.text()));
         added.values().removeIf(text -> text.length() > LONGEST_MARK);
-        removed.removeAll(added.keySet());
-        return TableMetadata.buildFrom(change)
-                .removeProperties(removed)
-                .setProperties(added)
-                .build();
+        return added;
     }
 }

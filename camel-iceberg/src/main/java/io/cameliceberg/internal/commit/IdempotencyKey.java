@@ -1,8 +1,19 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
 import java.time.Duration;
+import java.util.Map;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
 
-/** Makes an append land at most once per branch, for {@code window} from its commit. */
+/**
+ * Makes an append land at most once on a branch, for {@code window} from its commit. A key that has landed is a table
+ * property, which holds a {@link CommitStamp} and, for a constant key, a hash of its message.
+ *
+ * @param value the user's key, or what {@link #withContent} has made of it
+ */
 public record IdempotencyKey(String value, Duration window) {
     private static final String BEFORE_CONTENT = "\0content\0";
 
@@ -11,13 +22,56 @@ public record IdempotencyKey(String value, Duration window) {
         return key + BEFORE_CONTENT + content;
     }
 
-    static String keyOf(String value) {
+    /** Adds the property that records this key as landed with the snapshot. */
+    void addTo(Map<String, String> properties, String branch, Snapshot snapshot, long now) {
+        String content = contentOf(value);
+        properties.put(
+                CommitStamp.propertyName(CommitStamp.KEY_PREFIX, branch, keyOf(value)),
+                CommitStamp.of(snapshot, window, now).text() + (content.isEmpty() ? "" : "," + content));
+    }
+
+    static boolean hasLanded(TableMetadata table, String branch, String value, long now) {
+        String content = landedContent(table, branch, value, now);
+        return content != null && !differs(content, value);
+    }
+
+    /** Refuses a message whose key has landed with another message. It would otherwise be dropped as a duplicate. */
+    static void checkContent(String tableName, TableMetadata table, String branch, String value, long now) {
+        String content = contentOf(value).isEmpty() ? null : landedContent(table, branch, value, now);
+        if (content != null && differs(content, value)) {
+            throw new IcebergException(
+                    ErrorCode.INVALID_OPTION,
+                    "Cannot write to " + tableName + ": idempotencyKey is the constant " + keyOf(value)
+                            + ", which has landed with other rows, so these would be dropped as a duplicate. Give an"
+                            + " expression that differs for each load, such as ${header.loadId}.");
+        }
+    }
+
+    private static boolean differs(String landedContent, String value) {
+        String content = contentOf(value);
+        return !landedContent.isEmpty() && !content.isEmpty() && !content.equals(landedContent);
+    }
+
+    /** Null if the key has not landed, and empty if it was stored with no hash of its message. */
+    private static @Nullable String landedContent(TableMetadata table, String branch, String value, long now) {
+        String key = keyOf(value);
+        String stored = table.properties().get(CommitStamp.propertyName(CommitStamp.KEY_PREFIX, branch, key));
+        CommitStamp stamp = stored == null ? null : CommitStamp.parse(stored);
+        if (stored != null && stamp != null && stamp.isValid(table, branch, now)) {
+            String[] fields = stored.split(",", 4);
+            return fields.length == 4 ? fields[3] : "";
+        }
+        String expiry = table.properties().get(CommitStamp.propertyName(CommitStamp.V1_KEY_PREFIX, branch, key));
+        return expiry != null && CommitStamp.isValidV1Key(expiry, now) ? "" : null;
+    }
+
+    private static String keyOf(String value) {
         int end = value.lastIndexOf(BEFORE_CONTENT);
         return end < 0 ? value : value.substring(0, end);
     }
 
     /** Empty if the value has none. */
-    static String contentOf(String value) {
+    private static String contentOf(String value) {
         int end = value.lastIndexOf(BEFORE_CONTENT);
         return end < 0 ? "" : value.substring(end + BEFORE_CONTENT.length());
     }

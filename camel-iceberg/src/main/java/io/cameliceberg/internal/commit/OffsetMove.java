@@ -1,5 +1,9 @@
 package io.cameliceberg.internal.commit;
 
+import java.util.Map;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+
 /**
  * Moves a stored offset along with an append, which is valid only if the table holds exactly {@code expected}.
  *
@@ -11,4 +15,30 @@ package io.cameliceberg.internal.commit;
  * @param generation the id of the pass over the partition
  */
 public record OffsetMove(
-        OffsetKey key, String partitionName, long expected, long first, long next, int leaderEpoch, long generation) {}
+        OffsetKey key, String partitionName, long expected, long first, long next, int leaderEpoch, long generation)
+        implements OffsetUpdate {
+    @Override
+    public String storedAs() {
+        return StoredOffsets.suffix("", key);
+    }
+
+    @Override
+    public boolean follows(String tableName, TableMetadata table, String branch) {
+        return expected == StoredOffsets.read(tableName, table, branch, key).fence();
+    }
+
+    @Override
+    public boolean follows(OffsetUpdate earlier) {
+        return earlier instanceof OffsetMove move && move.next == expected;
+    }
+
+    @Override
+    public Map<String, String> properties(String branch, Snapshot snapshot) {
+        return StoredOffsets.properties(branch, snapshot, this);
+    }
+
+    @Override
+    public String summary() {
+        return partitionName + "=" + first + ".." + (next - 1);
+    }
+}

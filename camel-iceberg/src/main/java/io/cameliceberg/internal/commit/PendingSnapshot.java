@@ -1,219 +1,187 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.catalog.CatalogAction;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.CompactionLog;
 import io.cameliceberg.internal.table.ManifestWorkers;
 import io.cameliceberg.internal.table.SchemaCompatibility;
+import io.cameliceberg.internal.table.TableClient.Loaded;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.encryption.EncryptionManager;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
-/** The appends of one commit, less those that turn out to be duplicates or fenced. */
+/**
+ * What one {@link SnapshotCommit} puts into one table: the appends, less the duplicates and the fenced ones, the edit, and
+ * the table properties that must change with them. An append that has once been left out stays out.
+ */
 final class PendingSnapshot {
-    private final CommitOptions options;
+    /** The table's next metadata, not yet sent, and the manifests and manifest list that were written for it. */
+    record Staged(TableMetadata metadata, List<String> manifests) {}
+
+    private final long id;
+    private final String tableName;
     private final List<Append> appends;
     private final Edit edit;
-    private final Set<String> editFiles = new HashSet<>();
-    private final Set<Integer> duplicates = new HashSet<>();
-    private final Set<Integer> fenced = new HashSet<>();
-    private boolean isMoot;
+    private final CommitOptions options;
+    private final Clock clock;
 
-    PendingSnapshot(CommitOptions options, List<Append> appends, Edit edit) {
-        this.edit = edit;
+    /** Indexes into {@link #appends}. */
+    private final Set<Integer> duplicates = new HashSet<>();
+
+    private final Set<Integer> fenced = new HashSet<>();
+
+    /** The files that the edit has written in any round. */
+    private final Set<String> editFiles = new HashSet<>();
+
+    private boolean editHasNoWork;
+
+    PendingSnapshot(long id, TableChange change, CommitOptions options, Clock clock) {
+        this.id = id;
+        this.tableName = change.table().id().toString();
+        this.appends = change.appends();
+        this.edit = change.edit();
         this.options = options;
-        this.appends = appends;
+        this.clock = clock;
     }
 
-    boolean areFor(TableMetadata table) {
+    long id() {
+        return id;
+    }
+
+    /** Whether the files were written for this table, and not for a dropped one of the same name. */
+    boolean isFor(TableMetadata table) {
         // A v1 table may have no UUID until its next commit, which can be ours.
         return appends.stream()
                 .allMatch(append ->
                         append.tableUuid() == null || append.tableUuid().equals(table.uuid()));
     }
 
-    void leaveOutInvalid(String name, TableMetadata table) {
-        isMoot = false;
-        dropDuplicates(table);
-        dropFenced(name, table);
-        dropFencedByPosition(name, table);
+    void leaveOutDuplicatesAndFenced(TableMetadata table) {
+        editHasNoWork = false;
+        long now = clock.currentTimeMillis();
+        Set<String> keys = new HashSet<>();
+        Map<String, OffsetUpdate> admitted = new HashMap<>();
+        for (int index = 0; index < appends.size(); index++) {
+            IdempotencyKey key = appends.get(index).key();
+            if (key != null
+                    && (!keys.add(key.value())
+                            || IdempotencyKey.hasLanded(table, options.branch(), key.value(), now))) {
+                duplicates.add(index);
+            }
+            // Each append follows the table or an earlier append, so one that is fenced takes its successors along.
+            List<OffsetUpdate> offsets = appends.get(index).offsets();
+            if (!fenced.contains(index) && follows(offsets, admitted, table)) {
+                offsets.forEach(update -> admitted.put(update.storedAs(), update));
+            } else {
+                fenced.add(index);
+            }
+        }
     }
 
-    /** Fits the edit to the table, or returns why the appends cannot land there any more. */
-    @Nullable
-    String prepare(TableVersion table) {
-        List<Append> valid = select(false).toList();
-        String misfit = valid.isEmpty() ? null : edit.misfit(table.metadata());
-        misfit = misfit == null ? FileMarks.conflict(table.metadata(), marks()) : misfit;
-        if (valid.isEmpty() || misfit != null) {
-            return misfit;
-        }
-        TableMetadata defined = edit.before(table.metadata());
-        misfit = valid.stream()
-                .flatMap(append -> append.schemas().stream())
-                .distinct()
-                .map(schema -> SchemaCompatibility.misfit(schema, defined.schema()))
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
-        if (misfit == null) {
-            isMoot = !edit.prepare(new TableVersion(defined, table.io(), table.locations()), valid);
-            editFiles.addAll(edit.files());
-        }
-        return misfit;
-    }
-
-    /** Whether the edit found nothing to do. */
-    boolean isMoot() {
-        return isMoot;
+    /** The one check for fencing: whether each update starts where the table, or an earlier append of ours, ends. */
+    private boolean follows(List<OffsetUpdate> updates, Map<String, OffsetUpdate> admitted, TableMetadata table) {
+        return updates.stream().allMatch(update -> {
+            OffsetUpdate earlier = admitted.get(update.storedAs());
+            return earlier == null ? update.follows(tableName, table, options.branch()) : update.follows(earlier);
+        });
     }
 
     boolean hasFenced() {
         return !fenced.isEmpty();
     }
 
+    /** Fences every append that stores an offset or a position. */
     void fenceAll() {
         IntStream.range(0, appends.size())
                 .filter(index -> appends.get(index).movesSource())
                 .forEach(fenced::add);
     }
 
-    private void dropDuplicates(TableMetadata table) {
-        long now = System.currentTimeMillis();
-        Set<String> seen = new HashSet<>();
-        for (int index = 0; index < appends.size(); index++) {
-            IdempotencyKey key = appends.get(index).key();
-            if (key != null
-                    && (!seen.add(key.value())
-                            || IdempotencyKeys.hasLanded(table, options.branch(), key.value(), now))) {
-                duplicates.add(index);
-            }
+    /** Prepares the edit for this version of the table. Returns why the appends cannot land there any more, or null. */
+    @Nullable
+    String prepare(TableVersion table) {
+        List<Append> included = included().toList();
+        if (included.isEmpty()) {
+            return null;
+        }
+        String conflict = edit.misfit(table.metadata());
+        conflict = conflict != null ? conflict : FileMarks.conflict(table.metadata(), marks());
+        if (conflict != null) {
+            return conflict;
+        }
+        TableMetadata redefined = edit.before(table.metadata());
+        conflict = included.stream()
+                .flatMap(append -> append.schemas().stream())
+                .distinct()
+                .map(schema -> SchemaCompatibility.conflict(schema, redefined.schema()))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+        if (conflict == null) {
+            editHasNoWork = !edit.prepare(table.with(redefined), included);
+            editFiles.addAll(edit.files());
+        }
+        return conflict;
+    }
+
+    boolean editHasNoWork() {
+        return editHasNoWork;
+    }
+
+    /** Whether nothing is left to commit. */
+    boolean isEmpty() {
+        return included().findAny().isEmpty();
+    }
+
+    /** Writes the manifests, and builds the metadata with the new snapshot. If that fails, it leaves no manifest behind. */
+    Staged stage(Loaded base) {
+        SnapshotRef ref = base.metadata().ref(options.branch());
+        if (ref != null && ref.isTag()) {
+            throw new IcebergException(
+                    ErrorCode.INVALID_OPTION,
+                    CatalogAction.COMMIT.cannot(tableName) + options.branch()
+                            + " is a tag. Set branch to the name of a branch.");
+        }
+        // Iceberg would ask for another id for ever.
+        if (base.metadata().snapshot(id) != null) {
+            throw new IllegalStateException("Snapshot " + id + " has landed, and must not be sent again");
+        }
+        StagingOperations staging =
+                new StagingOperations(base.operations(), withBranch(edit.before(base.metadata())), id);
+        try {
+            addSnapshot(new BaseTable(staging, tableName, report -> {}));
+            return new Staged(withProperties(base.metadata(), staging.current()), List.copyOf(staging.files));
+        } catch (RuntimeException | LinkageError e) {
+            CommitFiles.delete(base.version().io(), List.copyOf(staging.files));
+            throw e;
         }
     }
 
-    /** Each append follows the table or an earlier one of this commit, so one that is fenced takes its successors along. */
-    private void dropFenced(String name, TableMetadata table) {
-        Map<OffsetKey, Long> offsets = new HashMap<>();
-        for (int index = 0; index < appends.size(); index++) {
-            List<OffsetMove> moves = appends.get(index).offsets();
-            boolean follows = moves.stream()
-                    .allMatch(move -> move.expected()
-                            == offsets.computeIfAbsent(
-                                    move.key(),
-                                    key -> StoredOffsets.read(name, table, options.branch(), key)
-                                            .fence()));
-            if (follows && !fenced.contains(index)) {
-                moves.forEach(move -> offsets.put(move.key(), move.next()));
-            } else {
-                fenced.add(index);
-            }
-        }
-    }
-
-    /** As {@link #dropFenced}. The appends of one batch have the same moves, and follow or are fenced together. */
-    private void dropFencedByPosition(String name, TableMetadata table) {
-        Map<String, PositionMove> made = new HashMap<>();
-        for (int index = 0; index < appends.size(); index++) {
-            List<PositionMove> moves = appends.get(index).positions();
-            boolean follows = moves.stream().allMatch(move -> {
-                PositionMove last = made.get(move.name());
-                return last == null
-                        ? Objects.equals(
-                                move.expected(), StoredPositions.read(name, table, options.branch(), move.name()))
-                        : last.equals(move) || last.next().equals(move.expected());
-            });
-            if (follows && !fenced.contains(index)) {
-                moves.forEach(move -> made.put(move.name(), move));
-            } else {
-                fenced.add(index);
-            }
-        }
-    }
-
-    AppendResult result(@Nullable Long snapshotId) {
-        return new AppendResult(snapshotId, duplicates, fenced);
-    }
-
-    boolean areAllLeftOut() {
-        return select(false).findAny().isEmpty();
-    }
-
-    /** The files to commit. */
-    List<DataFile> files() {
-        return select(false).flatMap(append -> append.files().stream()).toList();
-    }
-
-    /** The files with rows that the table did not have. */
-    List<DataFile> newRows() {
-        return Stream.concat(files().stream(), edit.newRows().stream()).toList();
-    }
-
-    /** Of all the files to commit. */
-    Set<String> locations() {
-        Set<String> locations = new HashSet<>(edit.files());
-        files().forEach(file -> locations.add(file.location()));
-        return locations;
-    }
-
-    /** The locations of the files that no snapshot will hold: all of them, if nothing has landed. */
-    Set<String> unusedFiles(boolean nothingLanded) {
-        Set<String> unused = new HashSet<>(editFiles);
-        appends.forEach(append -> append.files().forEach(file -> unused.add(file.location())));
-        if (!nothingLanded && !areAllLeftOut()) {
-            unused.removeAll(locations());
-        }
-        return unused;
-    }
-
-    /** Writes the manifests, and returns the metadata that holds the new snapshot, the offsets and the keys. */
-    TableMetadata stage(StagingOperations staging, String tableName) {
-        TableMetadata base = staging.current();
-        staging.commit(base, withBranch(edit.before(base)));
-        Table table = new BaseTable(staging, tableName, report -> {});
-        SnapshotUpdate<?> update = edit.update(table, files());
-        update.scanManifestsWith(ManifestWorkers.POOL);
-        update.writeManifestsWith(ManifestWorkers.POOL, 1);
-        // A rewrite of manifests refuses to be given a branch.
-        if (!options.branch().equals(SnapshotRef.MAIN_BRANCH)) {
-            update.toBranch(options.branch());
-        }
-        options.snapshotProperties().forEach(update::set);
-        List<OffsetMove> moves =
-                select(false).flatMap(append -> append.offsets().stream()).toList();
-        if (!moves.isEmpty()) {
-            update.set(StoredOffsets.SUMMARY, StoredOffsets.summary(moves));
-        }
-        update.commit();
-        List<IdempotencyKey> keys =
-                select(false).map(Append::key).filter(Objects::nonNull).toList();
-        TableMetadata change = StoredOffsets.store(staging.current(), options.branch(), moves);
-        Map<String, String> positions = new HashMap<>();
-        select(false)
-                .flatMap(append -> append.positions().stream())
-                .forEach(move -> positions.put(move.name(), move.next()));
-        change = StoredPositions.store(change, options.branch(), positions);
-        change = CompactionLog.store(change, options.branch());
-        long now = System.currentTimeMillis();
-        change = FileMarks.store(base, change, options.branch(), marks(), now);
-        return IdempotencyKeys.store(base, change, options.branch(), keys, now);
-    }
-
-    private List<MarkUpdate> marks() {
-        return select(false).map(Append::marks).distinct().flatMap(List::stream).toList();
-    }
-
-    /** The library would start a new branch from the main one too, but count its summary's totals from zero. */
+    /** Iceberg would start a new branch from the main one too, but count the totals of its summary from zero. */
     private TableMetadata withBranch(TableMetadata table) {
         if (table.ref(options.branch()) != null || table.currentSnapshot() == null) {
             return table;
@@ -223,9 +191,157 @@ final class PendingSnapshot {
                 .build();
     }
 
-    private Stream<Append> select(boolean leftOut) {
+    private void addSnapshot(Table table) {
+        SnapshotUpdate<?> update = edit.update(table, dataFiles().toList());
+        update.scanManifestsWith(ManifestWorkers.POOL);
+        update.writeManifestsWith(ManifestWorkers.POOL, 1);
+        // A rewrite of manifests refuses to be given a branch.
+        if (!options.branch().equals(SnapshotRef.MAIN_BRANCH)) {
+            update.toBranch(options.branch());
+        }
+        options.snapshotProperties().forEach(update::set);
+        String records =
+                offsets().map(OffsetUpdate::summary).filter(Objects::nonNull).collect(Collectors.joining(","));
+        if (!records.isEmpty()) {
+            update.set(OffsetUpdate.SUMMARY, records);
+        }
+        update.commit();
+    }
+
+    /**
+     * Stores the offsets, keys and file marks, and removes the properties that count no more.
+     *
+     * @param change {@code base} with the new snapshot
+     */
+    private TableMetadata withProperties(TableMetadata base, TableMetadata change) {
+        String branch = options.branch();
+        long now = clock.currentTimeMillis();
+        Snapshot snapshot = SnapshotUtil.latestSnapshot(change, branch);
+        List<MarkUpdate> marks = marks();
+
+        Map<String, String> added = new HashMap<>();
+        offsets().forEach(update -> added.putAll(update.properties(branch, snapshot)));
+        added.putAll(FileMarks.properties(base, snapshot, marks, now));
+        included().map(Append::key).filter(Objects::nonNull).forEach(key -> key.addTo(added, branch, snapshot, now));
+
+        Set<String> removed = CommitStamp.obsoleteProperties(base, branch, now);
+        removed.addAll(FileMarks.retiredProperties(base, marks));
+        // Every snapshot ends the turn that it sees: its own, or one that it has waited out.
+        if (change.properties().containsKey(CommitTurn.PROPERTY)) {
+            removed.add(CommitTurn.PROPERTY);
+        }
+        removed.removeAll(added.keySet());
+
+        return TableMetadata.buildFrom(CompactionLog.record(change, branch))
+                .removeProperties(removed)
+                .setProperties(added)
+                .build();
+    }
+
+    /** @param snapshotId null if nothing was left to commit */
+    AppendResult result(@Nullable Long snapshotId) {
+        return new AppendResult(snapshotId, duplicates, fenced);
+    }
+
+    /** The files with rows that the table did not have. */
+    List<DataFile> filesWithNewRows() {
+        return Stream.concat(dataFiles(), edit.newRows().stream()).toList();
+    }
+
+    /** The locations of the data and delete files that the snapshot adds. */
+    Set<String> filesToCommit() {
+        Set<String> locations = new HashSet<>(edit.files());
+        dataFiles().forEach(file -> locations.add(file.location()));
+        return locations;
+    }
+
+    /** The locations of the data and delete files that no snapshot will hold: all of them, if nothing has landed. */
+    Set<String> unusedFiles(boolean nothingLanded) {
+        Set<String> unused = new HashSet<>(editFiles);
+        appends.forEach(append -> append.files().forEach(file -> unused.add(file.location())));
+        if (!nothingLanded && !isEmpty()) {
+            unused.removeAll(filesToCommit());
+        }
+        return unused;
+    }
+
+    private Stream<Append> included() {
         return IntStream.range(0, appends.size())
-                .filter(index -> (isMoot || duplicates.contains(index) || fenced.contains(index)) == leftOut)
+                .filter(index -> !editHasNoWork && !duplicates.contains(index) && !fenced.contains(index))
                 .mapToObj(appends::get);
+    }
+
+    private Stream<DataFile> dataFiles() {
+        return included().flatMap(append -> append.files().stream());
+    }
+
+    private Stream<OffsetUpdate> offsets() {
+        return included().flatMap(append -> append.offsets().stream());
+    }
+
+    /** The appends of one batch share their list of marks. */
+    private List<MarkUpdate> marks() {
+        return included().map(Append::marks).distinct().flatMap(List::stream).toList();
+    }
+
+    /**
+     * Lets Iceberg write manifests and build new metadata, and keeps that metadata instead of sending it. So Iceberg never
+     * sees a request fail: it neither retries nor cleans up, whatever the table's {@code commit.retry.*} say.
+     */
+    private static final class StagingOperations implements TableOperations {
+        /** The manifests and manifest lists that Iceberg has begun, on its own threads. It may have deleted some again. */
+        final Queue<String> files = new ConcurrentLinkedQueue<>();
+
+        private final TableOperations real;
+        private final long snapshotId;
+        private volatile TableMetadata current;
+
+        StagingOperations(TableOperations real, TableMetadata base, long snapshotId) {
+            this.real = real;
+            this.current = base;
+            this.snapshotId = snapshotId;
+        }
+
+        @Override
+        public TableMetadata current() {
+            return current;
+        }
+
+        @Override
+        public TableMetadata refresh() {
+            return current;
+        }
+
+        @Override
+        public void commit(TableMetadata base, TableMetadata metadata) {
+            current = metadata;
+        }
+
+        @Override
+        public long newSnapshotId() {
+            return snapshotId;
+        }
+
+        @Override
+        public String metadataFileLocation(String fileName) {
+            String location = real.metadataFileLocation(fileName);
+            files.add(location);
+            return location;
+        }
+
+        @Override
+        public FileIO io() {
+            return real.io();
+        }
+
+        @Override
+        public EncryptionManager encryption() {
+            return real.encryption();
+        }
+
+        @Override
+        public LocationProvider locationProvider() {
+            return real.locationProvider();
+        }
     }
 }

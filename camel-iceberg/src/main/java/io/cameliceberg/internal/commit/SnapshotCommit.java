@@ -4,12 +4,13 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.catalog.RequestOutcome;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.Commit;
+import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.table.Backoff;
-import io.cameliceberg.internal.table.ExpiredSnapshots;
-import io.cameliceberg.internal.table.LoadedTable;
 import io.cameliceberg.internal.table.TableClient;
+import io.cameliceberg.internal.table.TableClient.Loaded;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,362 +19,444 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotRef;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableCommit;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a {@link CommitRun} does to one table. All attempts carry one snapshot id, and each first looks for that
- * id in the very metadata that it commits against. A catalog takes an attempt only while the branch is where that
- * attempt saw it, so at most one lands.
+ * The commit protocol. One instance adds one snapshot to a table, or one to each of several tables in a transaction, from
+ * the first attempt to the outcome. It runs on one thread, and holds no lock.
+ *
+ * <p>It assumes that:
+ *
+ * <ul>
+ *   <li>The catalog takes a request only while the branch is where the request saw it. Nothing else is atomic: a REST
+ *       catalog does not compare table properties, so a property is safe only if it changes together with the branch.
+ *   <li>Any reply can be lost, and a request can land after its sender has stopped waiting. Even a conflict can be the
+ *       reply to a resend of a request that landed.
+ *   <li>Other writers may commit, expire snapshots or roll back at any time. One may be an instance of this route that has
+ *       taken over our partitions.
+ * </ul>
+ *
+ * <p>Each round therefore does this for every table:
+ *
+ * <ol>
+ *   <li><b>Load</b> the table. The first round takes the cached metadata.
+ *   <li><b>Look</b> for our snapshot. All attempts carry one snapshot id, and the look reads the very metadata that the
+ *       next attempt is built on. So at most one attempt lands. See {@link CommitAttempts}.
+ *   <li><b>Leave out</b> the appends whose idempotency key has landed, and those that are fenced: the table holds another
+ *       offset than they follow. See {@link PendingSnapshot}.
+ *   <li><b>Send</b> the snapshot, with its offsets and keys, as one request.
+ * </ol>
+ *
+ * <p>While an earlier attempt is in doubt, step 3 is skipped and the same files are sent again. That attempt may still
+ * land with all its files, so none may be dropped. Nor is there a need: its branch has not moved, so no key or offset has.
+ *
+ * <p>Files are deleted only at the outcome, and only those that no attempt can still put into the table. If that cannot
+ * be told, the commit fails with {@code COMMIT_UNKNOWN} and keeps them. The retries are ours because Iceberg's own loop
+ * may clean up after a commit that landed unseen.
  */
 final class SnapshotCommit {
-    private static final int LOSSES_BEFORE_ASKING = 2;
+    private static final int LOST_RACES_BEFORE_ASKING = 2;
 
-    private final TableClient access;
-    private final TableListener listener;
+    /** What the commit knows of one of its tables. */
+    private static final class Target {
+        final TableClient table;
+        final PendingSnapshot snapshot;
+        final CommitAttempts attempts;
+        final CommitTurn turn;
+
+        /** The table as this round has loaded it. */
+        @Nullable
+        Loaded base;
+
+        boolean baseIsFresh;
+        boolean isGone;
+        boolean historyIsGone;
+        Duration timeToPrepare = Duration.ZERO;
+
+        /** Null until the snapshot has landed, or nothing is left to commit. */
+        @Nullable
+        AppendResult result;
+
+        Target(TableClient table, PendingSnapshot snapshot, CommitAttempts attempts) {
+            this.table = table;
+            this.snapshot = snapshot;
+            this.attempts = attempts;
+            this.turn = new CommitTurn(table);
+        }
+
+        Loaded base() {
+            return Objects.requireNonNull(base, "The round has not loaded the table");
+        }
+
+        String name() {
+            return table.id().toString();
+        }
+
+        IcebergException failure(ErrorCode code, String reason) {
+            return new IcebergException(code, CatalogAction.COMMIT.cannot(table.id()) + reason);
+        }
+    }
+
+    private final List<Target> targets = new ArrayList<>();
     private final CommitOptions options;
-    private final PendingSnapshot appends;
-    private final CommitTurn turn;
-    private final long snapshotId = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
-    private final List<CommitAttempts> attempts = new ArrayList<>();
-    private final long started = System.nanoTime();
-    private boolean tableIsGone;
-    private boolean historyIsGone;
-    private boolean misfits;
+    private final boolean fencesTogether;
+    private final TableListener listener;
 
-    /** The table as this round has loaded it. */
-    private @Nullable LoadedTable base;
+    /** The first table. All have its catalog, clock and listener for internal errors. */
+    private final TableHandle first;
 
-    private boolean baseIsFresh;
-    private Duration preparing = Duration.ZERO;
-    private @Nullable AppendResult result;
+    private final Clock clock;
+    private final long startNanos;
 
-    SnapshotCommit(TableClient access, TableListener listener, CommitOptions options, List<Append> appends, Edit edit) {
-        this.access = access;
-        this.listener = listener;
+    /** Set by a failure that no further round can mend, such as a dropped table. */
+    private boolean cannotSucceed;
+
+    /**
+     * @param fencesTogether whether one fenced append takes along all others that have offsets, in every table
+     * @param listener hears of the retries and the outcome
+     */
+    SnapshotCommit(List<TableChange> changes, CommitOptions options, boolean fencesTogether, TableListener listener) {
         this.options = options;
-        this.turn = new CommitTurn(access);
-        this.appends = new PendingSnapshot(options, appends, edit);
-    }
-
-    /** Null until the outcome is known to be good. */
-    @Nullable
-    AppendResult result() {
-        return result;
-    }
-
-    boolean hasLanded() {
-        return result != null && result.snapshotId() != null;
-    }
-
-    boolean hasSent() {
-        return !attempts.isEmpty();
-    }
-
-    /** Whether no further round can help. */
-    boolean isHopeless() {
-        return tableIsGone || historyIsGone || misfits;
-    }
-
-    void willRetry(int round, IcebergException failure) {
-        listener.commitRetried(name(), round, failure);
-    }
-
-    void load(int round) {
-        adopt(takeTurn(sameTable(round == 1 ? access.borrow() : access.borrowFresh()), round), round > 1);
-    }
-
-    void loadLast() {
-        adopt(access.borrowFresh(), true);
-    }
-
-    private void adopt(@Nullable LoadedTable loaded, boolean fresh) {
-        LoadedTable table = sameTable(loaded);
-        base = table;
-        baseIsFresh = fresh;
-        if (isIn(table)) {
-            access.giveBack(table);
-            landed(table.version());
+        this.fencesTogether = fencesTogether;
+        this.listener = listener;
+        this.first = changes.get(0).table();
+        this.clock = first.requests().clock();
+        this.startNanos = clock.nanoTime();
+        for (TableChange change : changes) {
+            long snapshotId = change.table().newSnapshotId();
+            targets.add(new Target(
+                    change.table().requests(),
+                    new PendingSnapshot(snapshotId, change, options, clock),
+                    new CommitAttempts(snapshotId, options.branch())));
         }
     }
 
-    private LoadedTable base() {
-        return Objects.requireNonNull(base);
+    /** Returns a result for each table, in their order. Every failure is an {@link IcebergException}. */
+    List<AppendResult> run() {
+        for (int round = 1; ; round++) {
+            try {
+                runRound(round);
+                return results();
+            } catch (RuntimeException | Error thrown) {
+                IcebergException failure = coded(thrown);
+                if (round > options.retries() || !shouldRetry(failure, round)) {
+                    return checkBeforeFailing(failure);
+                }
+                for (Target target : undecided()) {
+                    listener.commitRetried(target.name(), round, failure);
+                }
+                if (!first.requests().backoff().sleep(round)) {
+                    throw fail(failure);
+                }
+            }
+        }
     }
 
-    private @Nullable LoadedTable takeTurn(LoadedTable table, int round) {
-        if (table.metadata().snapshot(snapshotId) != null) {
-            return table;
+    private void runRound(int round) {
+        for (Target target : undecided()) {
+            Loaded loaded = round == 1 ? target.table.borrow() : target.table.borrowFresh();
+            checkLanded(target, takeTurn(target, requireSameTable(target, loaded), round), round > 1);
         }
-        List<CommitAttempts> lost = attempts.stream()
-                .filter(attempt -> attempt.branchHasMovedIn(table.metadata()))
-                .toList();
-        if (lost.size() < LOSSES_BEFORE_ASKING) {
-            return turn.await(table);
+        leaveOutDuplicatesAndFenced();
+        undecided().forEach(this::prepare);
+        if (!undecided().isEmpty()) {
+            send(undecided());
         }
-        // A commit that is already under way can still beat this round, so the turn must last through the next.
-        Duration twoRounds =
-                lost.get(lost.size() - 1).took().plus(preparing).multipliedBy(4).plusSeconds(1);
-        return turn.ask(table, twoRounds.plus(Backoff.longest(round)));
     }
 
-    private LoadedTable sameTable(@Nullable LoadedTable table) {
-        if (table != null && appends.areFor(table.metadata())) {
-            return table;
+    private boolean shouldRetry(IcebergException failure, int round) {
+        // The first round trusts cached metadata, and some catalogs refuse a stale sequence number as malformed.
+        boolean mayBeStale = round == 1 && failure.code() == ErrorCode.INVALID_OPTION;
+        return !cannotSucceed && (failure.retryable() || mayBeStale);
+    }
+
+    // Steps 1 and 2: load, and look for our snapshot.
+
+    private Loaded requireSameTable(Target target, @Nullable Loaded loaded) {
+        if (loaded != null && target.snapshot.isFor(loaded.metadata())) {
+            return loaded;
         }
-        tableIsGone = true;
-        attempts.forEach(CommitAttempts::tableIsGone);
-        if (table == null) {
-            throw failure(
+        cannotSucceed = true;
+        target.isGone = true;
+        target.attempts.tableIsGone();
+        if (loaded == null) {
+            throw target.failure(
                     ErrorCode.NO_SUCH_TABLE,
                     "the table is gone. Create it, or set autoCreate=true, and send the rows again.");
         }
-        access.giveBack(table);
-        throw failure(
+        target.table.giveBack(loaded);
+        throw target.failure(
                 ErrorCode.COMMIT_CONFLICT,
                 "the table was dropped and created again after these rows were written for it. Send them again.");
     }
 
-    private boolean isIn(LoadedTable table) {
-        if (table.metadata().snapshot(snapshotId) != null) {
-            return true;
+    /** Waits for a writer that has asked for a turn, or asks for one. Returns the table as it then is. */
+    private @Nullable Loaded takeTurn(Target target, Loaded loaded, int round) {
+        if (loaded.metadata().snapshot(target.snapshot.id()) != null) {
+            return loaded;
         }
-        if (isInDoubt() && new ExpiredSnapshots(table.metadata()).contains(snapshotId)) {
-            return true;
+        List<Duration> lostRaces = target.attempts.timesOfLostRaces(loaded.metadata());
+        if (lostRaces.size() < LOST_RACES_BEFORE_ASKING) {
+            return target.turn.awaitOthers(loaded);
         }
+        // A commit that is already under way can still beat this round, so the turn must last through the next one too.
+        Duration oneRound = lostRaces.get(lostRaces.size() - 1).plus(target.timeToPrepare);
+        return target.turn.ask(loaded, oneRound.multipliedBy(4).plusSeconds(1).plus(Backoff.longest(round)));
+    }
+
+    /** Makes the table the base of this round, and ends the commit for it if an earlier attempt has landed there. */
+    private void checkLanded(Target target, @Nullable Loaded loaded, boolean isFresh) {
+        Loaded base = requireSameTable(target, loaded);
+        target.base = base;
+        target.baseIsFresh = isFresh;
+        CommitAttempts.Status status;
         try {
-            boolean absenceCounts = true;
-            for (CommitAttempts attempt : attempts) {
-                absenceCounts &= attempt.absentFrom(
-                        table.metadata(),
-                        lacking -> CommitFiles.isNumberTaken(
-                                table.version(), options.branch(), lacking, appends.locations()));
-            }
-            if (absenceCounts) {
-                return false;
-            }
-            if (CommitFiles.anyIsLive(table.version(), options.branch(), appends.locations())) {
-                return true;
-            }
+            status = target.attempts.statusIn(base.version(), target.snapshot::filesToCommit);
         } catch (RuntimeException | LinkageError e) {
-            throw access.client().explain(CatalogAction.USE_MANIFESTS, access.id(), e);
+            throw target.table.explain(CatalogAction.USE_MANIFESTS, e);
         }
-        historyIsGone = true;
-        throw failure(ErrorCode.HISTORY_CHANGED, "the snapshots that would show the commit have expired.");
+        if (status == CommitAttempts.Status.LANDED) {
+            target.table.giveBack(base);
+            succeed(target, base.version());
+        } else if (status == CommitAttempts.Status.CANNOT_TELL) {
+            cannotSucceed = true;
+            target.historyIsGone = true;
+            throw target.failure(ErrorCode.HISTORY_CHANGED, "the snapshots that would show the commit have expired.");
+        }
+    }
+
+    // Step 3: decide what the snapshot holds.
+
+    private void leaveOutDuplicatesAndFenced() {
+        List<Target> undecided = undecided();
+        List<Target> changeable = undecided.stream()
+                .filter(target -> !target.attempts.isInDoubt())
+                .toList();
+        changeable.forEach(target ->
+                target.snapshot.leaveOutDuplicatesAndFenced(target.base().metadata()));
+        if (fencesTogether && undecided.stream().anyMatch(target -> target.snapshot.hasFenced())) {
+            changeable.forEach(target -> target.snapshot.fenceAll());
+        }
+    }
+
+    private void prepare(Target target) {
+        if (!target.attempts.isInDoubt() && !target.snapshot.isEmpty() && !prepareEditUnlessStale(target)) {
+            target.table.giveBack(target.base());
+            checkLanded(target, target.table.borrowFresh(), true);
+            target.snapshot.leaveOutDuplicatesAndFenced(target.base().metadata());
+            prepareEdit(target);
+        }
+        if (target.snapshot.isEmpty()) {
+            target.table.giveBack(target.base());
+            succeedWithoutSnapshot(target);
+        }
     }
 
     /**
-     * An attempt in doubt fixes the files: it may yet land, and no key or offset can have landed on its unmoved branch.
+     * Returns false if the edit has found no work, or a bad row, in cached metadata. No request would follow, so nothing
+     * would show that the metadata is stale.
      */
-    void leaveOutInvalid() {
-        if (!isInDoubt()) {
-            appends.leaveOutInvalid(name(), base().metadata());
-        }
-    }
-
-    boolean hasFenced() {
-        return appends.hasFenced();
-    }
-
-    void fenceAll() {
-        if (!isInDoubt()) {
-            appends.fenceAll();
-        }
-    }
-
-    /** Fits the edit to the table, and settles the commit if nothing is left of it. */
-    void prepare() {
-        if (!isInDoubt() && !appends.areAllLeftOut()) {
-            // No request would show that cached metadata is stale.
-            if (!fitsForSure()) {
-                access.giveBack(base());
-                loadLast();
-                leaveOutInvalid();
-                fit();
-            }
-        }
-        if (appends.areAllLeftOut()) {
-            settleIfEmpty();
-        }
-    }
-
-    /** Fits the edit. False if it has found no work, or a bad row, in metadata that may be stale. */
-    private boolean fitsForSure() {
+    private boolean prepareEditUnlessStale(Target target) {
         try {
-            fit();
-            return baseIsFresh || !appends.isMoot();
+            prepareEdit(target);
+            return target.baseIsFresh || !target.snapshot.editHasNoWork();
         } catch (IcebergException failure) {
-            if (baseIsFresh || !failure.isRowError()) {
+            if (target.baseIsFresh || !failure.isRowError()) {
                 throw failure;
             }
             return false;
         }
     }
 
-    private void fit() {
-        long start = System.nanoTime();
-        String misfit;
+    private void prepareEdit(Target target) {
+        long start = clock.nanoTime();
+        String conflict;
         try {
-            misfit = appends.prepare(base().version());
+            conflict = target.snapshot.prepare(target.base().version());
         } catch (RuntimeException | LinkageError e) {
-            throw access.client().explain(CatalogAction.USE_MANIFESTS, access.id(), e);
+            throw target.table.explain(CatalogAction.USE_MANIFESTS, e);
         }
-        preparing = since(start);
-        if (misfit != null) {
-            misfits = true;
-            throw failure(ErrorCode.COMMIT_CONFLICT, misfit + " Send the rows again.");
-        }
-    }
-
-    /** Ends the round for this table. */
-    void settleIfEmpty() {
-        access.giveBack(base());
-        if (appends.areAllLeftOut()) {
-            deleteUnused(attempts, false);
-            result = appends.result(null);
+        target.timeToPrepare = since(start);
+        if (conflict != null) {
+            cannotSucceed = true;
+            throw target.failure(ErrorCode.COMMIT_CONFLICT, conflict + " Send the rows again.");
         }
     }
 
-    void send() {
-        Staged staged = stage();
-        attempts.add(staged.attempt());
-        TableVersion after;
-        long sent = System.nanoTime();
+    // Step 4: send.
+
+    /** One request, also for several tables. After a failure, each table shows by itself whether it landed. */
+    private void send(List<Target> sending) {
+        Map<Target, PendingSnapshot.Staged> staged = stageAll(sending);
+        staged.forEach((target, change) -> target.attempts.add(target.base().metadata(), change));
+        long sent = clock.nanoTime();
+        TableVersion after = null;
         try {
-            after = access.commit(base(), staged.change());
-        } catch (RuntimeException | LinkageError e) {
-            throw failed(staged.attempt(), e, sent);
-        }
-        landed(after);
-    }
-
-    /** One request for the tables of one catalog. Its fate is still learnt from each table by itself. */
-    static void sendTogether(List<SnapshotCommit> tables) {
-        Map<SnapshotCommit, Staged> all = new LinkedHashMap<>();
-        List<TableCommit> commits = new ArrayList<>();
-        try {
-            for (SnapshotCommit table : tables) {
-                Staged staged = table.stage();
-                all.put(table, staged);
-                commits.add(TableCommit.create(table.access.id(), table.base().metadata(), staged.change()));
+            if (sending.size() == 1) {
+                Target only = sending.get(0);
+                after = only.table.commit(
+                        only.base(), Objects.requireNonNull(staged.get(only)).metadata());
+            } else {
+                List<TableCommit> commits = new ArrayList<>();
+                staged.forEach((target, change) -> commits.add(
+                        TableCommit.create(target.table.id(), target.base().metadata(), change.metadata())));
+                first.client().commitTransaction(commits);
             }
-        } catch (RuntimeException notSent) {
-            all.forEach((table, staged) -> CommitFiles.delete(
-                    table.base().version().io(), staged.attempt().manifests()));
-            throw notSent;
-        }
-        all.forEach((table, staged) -> table.attempts.add(staged.attempt()));
-        long sent = System.nanoTime();
-        try {
-            tables.get(0).access.client().commitTransaction(commits);
         } catch (RuntimeException | LinkageError e) {
-            List<IcebergException> failures = new ArrayList<>();
-            all.forEach((table, staged) -> failures.add(table.failed(staged.attempt(), e, sent)));
-            throw failures.get(0);
+            for (Target target : sending) {
+                target.attempts.lastFailed(
+                        RequestOutcome.of(e), since(sent), first.client().isInProcess());
+                if (e instanceof CommitFailedException) {
+                    target.table.giveBack(target.base());
+                }
+            }
+            throw sending.get(0).table.explain(CatalogAction.COMMIT, e);
         }
-        all.forEach((table, staged) -> table.landed(table.access.afterTransaction(table.base(), staged.change())));
-    }
-
-    private record Staged(TableMetadata change, CommitAttempts attempt) {}
-
-    private Staged stage() {
-        LoadedTable table = base();
-        SnapshotRef ref = table.metadata().ref(options.branch());
-        if (ref != null && ref.isTag()) {
-            throw failure(
-                    ErrorCode.INVALID_OPTION, options.branch() + " is a tag. Set branch to the name of a branch.");
-        }
-        StagingOperations staging = new StagingOperations(table, snapshotId);
-        try {
-            TableMetadata change = CommitTurn.end(appends.stage(staging, name()));
-            return new Staged(
-                    change,
-                    new CommitAttempts(
-                            table.metadata(), options.branch(), change.snapshot(snapshotId), staging.files()));
-        } catch (RuntimeException | LinkageError e) {
-            CommitFiles.delete(table.version().io(), staging.files());
-            throw access.client().explain(CatalogAction.USE_MANIFESTS, access.id(), e);
+        if (sending.size() == 1) {
+            succeed(sending.get(0), after);
+        } else {
+            staged.forEach((target, change) ->
+                    succeed(target, target.table.afterTransaction(target.base(), change.metadata())));
         }
     }
 
-    private IcebergException failed(CommitAttempts attempt, Throwable failure, long sent) {
-        attempt.failed(RequestOutcome.of(failure), since(sent), access.client().isInProcess());
-        if (failure instanceof CommitFailedException) {
-            access.giveBack(base());
+    /** Writes the manifests of every table, or leaves none behind. */
+    private Map<Target, PendingSnapshot.Staged> stageAll(List<Target> sending) {
+        Map<Target, PendingSnapshot.Staged> staged = new LinkedHashMap<>();
+        for (Target target : sending) {
+            try {
+                staged.put(target, target.snapshot.stage(target.base()));
+            } catch (RuntimeException | LinkageError e) {
+                staged.forEach((earlier, change) ->
+                        CommitFiles.delete(earlier.base().version().io(), change.manifests()));
+                throw target.table.explain(CatalogAction.USE_MANIFESTS, e);
+            }
         }
-        return access.client().explain(CatalogAction.COMMIT, access.id(), failure);
+        return staged;
     }
 
-    /** Only the table can say which attempt landed: the library reports success if it finds the id after a 5xx. */
-    private void landed(@Nullable TableVersion table) {
-        Snapshot snapshot = table == null ? null : table.metadata().snapshot(snapshotId);
-        Predicate<CommitAttempts> isLost = attempt -> !attempt.isInDoubt();
-        if (snapshot != null && attempts.stream().anyMatch(attempt -> attempt.wrote(snapshot))) {
-            isLost = attempt -> !attempt.wrote(snapshot);
-        }
-        deleteUnused(attempts.stream().filter(isLost).toList(), false);
-        List<DataFile> files = appends.newRows();
+    // The outcome.
+
+    /** @param after the table with the snapshot in it; null if it could not be loaded */
+    private void succeed(Target target, @Nullable TableVersion after) {
+        long snapshotId = target.snapshot.id();
+        deleteUnused(target, after == null ? null : after.metadata().snapshot(snapshotId), false);
+        List<DataFile> files = target.snapshot.filesWithNewRows();
         long rows = files.stream().mapToLong(DataFile::recordCount).sum();
         long bytes = files.stream().mapToLong(DataFile::fileSizeInBytes).sum();
-        listener.committed(name(), new Commit(snapshotId, rows, files.size(), bytes, since(started)));
-        result = appends.result(snapshotId);
+        listener.committed(target.name(), new Commit(snapshotId, rows, files.size(), bytes, since(startNanos)));
+        target.result = target.snapshot.result(snapshotId);
     }
 
-    IcebergException giveUp(IcebergException last) {
-        deleteUnused(attempts.stream().filter(attempt -> !attempt.isInDoubt()).toList(), !isInDoubt());
-        boolean unknown = tableIsGone ? attempts.stream().anyMatch(CommitAttempts::isUnanswered) : isInDoubt();
-        IcebergException failure = unknown ? unknown(last) : last;
-        // The caller refuses a bad row, and commits the others.
+    private void succeedWithoutSnapshot(Target target) {
+        deleteUnused(target, null, false);
+        target.result = target.snapshot.result(null);
+    }
+
+    /**
+     * Loads the tables a last time, since the last attempt may have landed. That holds even after a prompt refusal: with a
+     * Retry-After date, a server can make the HTTP client resend at once.
+     */
+    private List<AppendResult> checkBeforeFailing(IcebergException failure) {
+        if (cannotSucceed || targets.stream().allMatch(target -> target.attempts.isEmpty())) {
+            throw fail(failure);
+        }
+        try {
+            undecided().forEach(target -> checkLanded(target, target.table.borrowFresh(), true));
+            leaveOutDuplicatesAndFenced();
+            for (Target target : undecided()) {
+                target.table.giveBack(target.base());
+                if (target.snapshot.isEmpty()) {
+                    succeedWithoutSnapshot(target);
+                }
+            }
+        } catch (RuntimeException | Error thrown) {
+            IcebergException last = coded(thrown);
+            throw fail(cannotSucceed ? last : failure);
+        }
+        if (!undecided().isEmpty()) {
+            throw fail(failure);
+        }
+        return results();
+    }
+
+    /** Ends the commit for the tables that are undecided, and returns what to throw. */
+    private IcebergException fail(IcebergException last) {
+        List<IcebergException> failures =
+                undecided().stream().map(target -> fail(target, last)).toList();
+        for (IcebergException failure : failures) {
+            if (failure.code() == ErrorCode.COMMIT_UNKNOWN) {
+                return failure;
+            }
+        }
+        List<String> landed = targets.stream()
+                .filter(target -> target.result != null && target.result.snapshotId() != null)
+                .map(Target::name)
+                .toList();
+        return landed.isEmpty()
+                ? last
+                : outcomeUnknown(
+                        "The catalog applied a transaction only in part, to " + String.join(", ", landed)
+                                + ". Look at each table before sending the rows again. " + last.getMessage(),
+                        last);
+    }
+
+    private IcebergException fail(Target target, IcebergException last) {
+        deleteUnused(target, null, !target.attempts.isInDoubt());
+        IcebergException failure = last;
+        if (target.isGone ? target.attempts.hasUnanswered() : target.attempts.isInDoubt()) {
+            String why = target.historyIsGone
+                    ? "the snapshots that would show it have expired"
+                    : "a request got no clear answer, and the last failure was " + last.code();
+            failure = outcomeUnknown(
+                    "Cannot tell whether the commit to " + target.name() + " landed: " + why
+                            + ". Its files are kept. Look for snapshot " + target.snapshot.id()
+                            + " or its rows before sending them again; with idempotencyKey that is always safe.",
+                    last);
+        }
+        // A bad row is no failed commit: the caller refuses that row, and commits the others.
         if (!failure.isRowError()) {
-            listener.commitFailed(name(), failure);
+            listener.commitFailed(target.name(), failure);
         }
         return failure;
     }
 
-    /** The last failure is not the cause: Camel matches the deepest one first, and would find it retryable. */
-    private IcebergException unknown(IcebergException last) {
-        String why = historyIsGone
-                ? "the snapshots that would show it have expired"
-                : "a request got no clear answer, and the last failure was " + last.code();
-        return new IcebergException(
-                ErrorCode.COMMIT_UNKNOWN,
-                "Cannot tell whether the commit to " + name() + " landed: " + why
-                        + ". Its files are kept. Look for snapshot " + snapshotId
-                        + " or its rows before sending them again; with idempotencyKey that is always safe.",
-                last.getCause());
+    /** The last failure is not made the cause: Camel matches the deepest cause first, and would find it retryable. */
+    private static IcebergException outcomeUnknown(String message, IcebergException last) {
+        return new IcebergException(ErrorCode.COMMIT_UNKNOWN, message, last.getCause());
     }
 
-    /** Nothing is deleted before the outcome, when the most is known. */
-    private void deleteUnused(List<CommitAttempts> lost, boolean nothingLanded) {
-        Set<String> unused = appends.unusedFiles(nothingLanded);
-        lost.forEach(attempt -> unused.addAll(attempt.manifests()));
-        FileIO io = access.lastIo();
+    /** @param landed our snapshot, if the table has shown it */
+    private static void deleteUnused(Target target, @Nullable Snapshot landed, boolean nothingLanded) {
+        Set<String> unused = target.snapshot.unusedFiles(nothingLanded);
+        unused.addAll(target.attempts.unusedManifests(landed));
+        FileIO io = target.table.lastIo();
         if (io != null && !unused.isEmpty()) {
             CommitFiles.delete(io, unused);
         }
     }
 
-    private boolean isInDoubt() {
-        return attempts.stream().anyMatch(CommitAttempts::isInDoubt);
+    /** An internal error is reported at once, since the commit may yet turn out to have landed. */
+    private IcebergException coded(Throwable failure) {
+        return InternalErrors.report(first.listener(), "commit to " + first.id(), failure);
     }
 
-    private IcebergException failure(ErrorCode code, String reason) {
-        return new IcebergException(code, CatalogAction.COMMIT.cannot(access.id()) + reason);
+    private List<Target> undecided() {
+        return targets.stream().filter(target -> target.result == null).toList();
     }
 
-    String name() {
-        return access.id().toString();
+    private List<AppendResult> results() {
+        return targets.stream()
+                .map(target -> Objects.requireNonNull(target.result, "A table has no outcome"))
+                .toList();
     }
 
-    private static Duration since(long nanos) {
-        return Duration.ofNanos(System.nanoTime() - nanos);
+    private Duration since(long nanos) {
+        return Duration.ofNanos(clock.nanoTime() - nanos);
     }
 }

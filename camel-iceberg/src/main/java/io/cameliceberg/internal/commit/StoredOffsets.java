@@ -7,7 +7,6 @@ import java.math.BigInteger;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,7 +14,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.util.SnapshotUtil;
 
 /**
  * Source offsets, stored as table properties. With {@code <key>} for {@code <branch>.<sinkId>.<group>.<topic
@@ -33,7 +31,7 @@ public final class StoredOffsets {
     public static final long NONE = -1;
 
     /** In a snapshot's summary: the records that it holds, for whoever must replay them. */
-    public static final String SUMMARY = "camel-iceberg.offsets";
+    public static final String SUMMARY = OffsetUpdate.SUMMARY;
 
     private static final String OFFSET = "camel-iceberg.offset.v1.";
     private static final String EPOCH = "camel-iceberg.epoch.v1.";
@@ -71,37 +69,24 @@ public final class StoredOffsets {
                 hasEpoch ? Long.parseLong(epoch.group(3)) : 0);
     }
 
-    /** Adds the offsets to a change that has just moved the branch. */
-    static TableMetadata store(TableMetadata change, String branch, List<OffsetMove> moves) {
-        if (moves.isEmpty()) {
-            return change;
-        }
-        Snapshot snapshot = SnapshotUtil.latestSnapshot(change, branch);
+    static Map<String, String> properties(String branch, Snapshot snapshot, OffsetMove move) {
         Map<String, String> stored = new HashMap<>();
-        for (OffsetMove move : moves) {
-            String suffix = suffix(branch, move.key());
-            stored.put(OFFSET + suffix, move.next() + "," + snapshot.snapshotId() + "," + snapshot.sequenceNumber());
-            if (move.leaderEpoch() >= 0 || move.generation() != 0) {
-                stored.put(EPOCH + suffix, move.next() + "," + move.leaderEpoch() + "," + move.generation());
-            }
+        String suffix = suffix(branch, move.key());
+        stored.put(OFFSET + suffix, move.next() + "," + snapshot.snapshotId() + "," + snapshot.sequenceNumber());
+        if (move.leaderEpoch() >= 0 || move.generation() != 0) {
+            stored.put(EPOCH + suffix, move.next() + "," + move.leaderEpoch() + "," + move.generation());
         }
-        return TableMetadata.buildFrom(change).setProperties(stored).build();
+        return stored;
     }
 
-    static String summary(List<OffsetMove> moves) {
-        return moves.stream()
-                .map(move -> move.partitionName() + "=" + move.first() + ".." + (move.next() - 1))
-                .collect(Collectors.joining(","));
-    }
-
-    private static String suffix(String branch, OffsetKey key) {
+    static String suffix(String branch, OffsetKey key) {
         return Stream.of(branch, key.sinkId(), key.group(), key.topicId(), Integer.toString(key.partition()))
                 .map(StoredOffsets::namePart)
                 .collect(Collectors.joining("."));
     }
 
     /** Any text as one of the parts of a property's name, which dots separate. */
-    public static String namePart(String text) {
+    static String namePart(String text) {
         return URLEncoder.encode(text, StandardCharsets.UTF_8).replace(".", "%2E");
     }
 }

@@ -69,10 +69,16 @@ public final class StoredPositions {
             return table;
         }
         Snapshot snapshot = table.ref(branch) == null ? null : SnapshotUtil.latestSnapshot(table, branch);
+        return TableMetadata.buildFrom(table)
+                .setProperties(properties(branch, snapshot, texts))
+                .build();
+    }
+
+    static Map<String, String> properties(String branch, @Nullable Snapshot snapshot, Map<String, String> texts) {
         String asOf = snapshot == null ? "0,0," : snapshot.snapshotId() + "," + snapshot.sequenceNumber() + ",";
         Map<String, String> properties = new HashMap<>();
         texts.forEach((name, text) -> properties.put(property(branch, name), asOf + text));
-        return TableMetadata.buildFrom(table).setProperties(properties).build();
+        return properties;
     }
 
     private static String property(String branch, String name) {

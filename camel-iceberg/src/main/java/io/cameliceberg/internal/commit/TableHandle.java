@@ -1,57 +1,100 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.storage.SingleFlight;
-import io.cameliceberg.internal.table.LoadedTable;
 import io.cameliceberg.internal.table.NewTable;
 import io.cameliceberg.internal.table.SchemaChange;
 import io.cameliceberg.internal.table.TableClient;
+import io.cameliceberg.internal.table.TableClient.Loaded;
 import io.cameliceberg.internal.table.TableCreation;
 import io.cameliceberg.internal.table.TableDefinition;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.CommitFailedException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One table of one catalog client. Thread-safe, and no method waits for another thread's append. Every failure is an
+ * One table of one catalog client, as the rest of the component uses it: load it, create it, change it and commit to it.
+ * It is thread-safe, and no method waits for another thread's commit of rows. Every failure is an
  * {@link IcebergException}.
  */
 public final class TableHandle implements TableDefinition {
-    private final TableClient access;
-    private final TableListener listener;
-    private final SingleFlight refresh;
-    private final MaintenanceGate rightOfWay = new MaintenanceGate();
-    private final FileMarks fileMarks = new FileMarks(this);
+    /** A commit of rows that must race maintenance gets so many retries, whatever its options say. */
+    private static final int RETRIES_BESIDE_MAINTENANCE = 4;
 
-    public TableHandle(CatalogClient client, TableIdentifier id, TableListener listener) {
-        this.access = new TableClient(client, id);
+    /** A change of metadata writes no manifest, so after a lost race a longer wait would not help. */
+    private static final int LONGEST_BACKOFF_AFTER_CONFLICT = 2;
+
+    private static final TableListener SILENT = new TableListener() {};
+
+    private final TableClient table;
+    private final TableListener listener;
+    private final RandomGenerator random;
+    private final SingleFlight refresh = new SingleFlight(this::reload);
+    private final MaintenanceGate gate;
+    private final FileMarks fileMarks;
+
+    public TableHandle(CatalogClient client, TableIdentifier id, TableListener listener, Clock clock) {
+        this(client, id, listener, clock, () -> ThreadLocalRandom.current().nextLong());
+    }
+
+    /** @param random gives snapshot ids and jitter, to any thread */
+    public TableHandle(
+            CatalogClient client, TableIdentifier id, TableListener listener, Clock clock, RandomGenerator random) {
+        this.table = new TableClient(client, id, clock, random);
         this.listener = listener;
-        this.refresh = new SingleFlight(this::reload);
+        this.random = random;
+        this.gate = new MaintenanceGate(clock);
+        this.fileMarks = new FileMarks(this, clock);
+    }
+
+    public TableIdentifier id() {
+        return table.id();
+    }
+
+    public CatalogClient client() {
+        return table.catalog();
+    }
+
+    public FileMarks fileMarks() {
+        return fileMarks;
     }
 
     @Override
     public @Nullable TableVersion current() {
-        return access.current();
+        return table.current();
     }
 
     /** Concurrent callers share requests. */
     @Override
     public @Nullable TableVersion refresh() {
         refresh.run();
-        return access.current();
+        return table.current();
+    }
+
+    private void reload() {
+        Loaded loaded = reportingFailure(table::borrowFresh);
+        if (loaded != null) {
+            table.giveBack(loaded);
+        }
     }
 
     @Override
-    public TableVersion create(NewTable table) {
-        return reported(new TableCreation(access, listener, table)::run);
+    public TableVersion create(NewTable definition) {
+        return reportingFailure(new TableCreation(table, listener, definition)::run);
     }
 
     @Override
@@ -61,95 +104,113 @@ public final class TableHandle implements TableDefinition {
 
     /** Also sets table properties, in the same commit. The schema may be the one that the table has. */
     public TableVersion changeSchema(TableVersion base, Schema schema, Map<String, String> properties) {
-        return reported(new SchemaChange(access, listener, base.metadata(), schema, properties)::run);
-    }
-
-    public FileMarks fileMarks() {
-        return fileMarks;
+        return reportingFailure(new SchemaChange(table, listener, base.metadata(), schema, properties)::run);
     }
 
     /**
-     * Whether that version holds the key, and its commit has not been undone. No I/O.
+     * Whether that version holds the key, and the commit that stored it has not been rolled back. No I/O.
      *
      * @throws IcebergException if a constant key has landed with another message
      */
     public boolean hasLanded(TableVersion version, String branch, String idempotencyKey) {
-        long now = System.currentTimeMillis();
-        IdempotencyKeys.checkContent(id().toString(), version.metadata(), branch, idempotencyKey, now);
-        return IdempotencyKeys.hasLanded(version.metadata(), branch, idempotencyKey, now);
+        long now = table.clock().currentTimeMillis();
+        IdempotencyKey.checkContent(id().toString(), version.metadata(), branch, idempotencyKey, now);
+        return IdempotencyKey.hasLanded(version.metadata(), branch, idempotencyKey, now);
     }
 
     /**
-     * Commits the appends as one snapshot, first against the cached metadata. Takes over their files: it deletes those
-     * of duplicates and of a commit that is known not to have landed, and never those of an unknown outcome.
+     * Commits the appends as one snapshot, and takes over their files. It deletes those of duplicates, of fenced appends
+     * and of a commit that is known not to have landed, and never those of an unknown outcome.
      */
     public AppendResult append(CommitOptions options, List<Append> appends) {
-        return commit(options, appends, Edit.append(options));
-    }
-
-    /** As {@link #append}, for a snapshot that does more. It needs an append, if only one with no files. */
-    public AppendResult commit(CommitOptions options, List<Append> appends, Edit edit) {
-        return commit(options, List.of(new TableChange(this, appends, edit)), false)
+        return commit(options, List.of(new TableChange(this, appends, Edit.append(options))), false)
                 .get(0);
     }
 
     /**
-     * As {@link #append}, for tables of one catalog client, which must offer transactions if they are several.
+     * As {@link #append}, with any {@link Edit}, for tables of one catalog client. For several tables, the catalog must
+     * offer transactions.
      *
-     * @param fencesAll whether an append that is fenced takes along all others that have offsets
+     * @param fencesTogether whether one fenced append takes along all others that have offsets
      */
-    public static List<AppendResult> commit(CommitOptions options, List<TableChange> changes, boolean fencesAll) {
-        List<AppendResult> results = withRightOfWay(changes, options, terms -> run(terms, changes, fencesAll));
+    public static List<AppendResult> commit(CommitOptions options, List<TableChange> changes, boolean fencesTogether) {
+        TableListener listener = changes.get(0).table().listener;
+        int retries = options.retries();
+        for (TableChange change : changes) {
+            if (change.table().gate.beginRowCommit()) {
+                retries = Math.max(retries, RETRIES_BESIDE_MAINTENANCE);
+            }
+        }
+        List<AppendResult> results;
+        try {
+            results = new SnapshotCommit(changes, options.withRetries(retries), fencesTogether, listener).run();
+        } finally {
+            changes.forEach(change -> change.table().gate.endRowCommit());
+        }
         for (int i = 0; i < results.size(); i++) {
-            TableHandle table = changes.get(i).table();
-            if (!results.get(i).duplicates().isEmpty()) {
-                table.listener.replaysSkipped(
-                        table.id().toString(), results.get(i).duplicates().size());
+            int duplicates = results.get(i).duplicates().size();
+            if (duplicates > 0) {
+                listener.replaysSkipped(changes.get(i).table().id().toString(), duplicates);
             }
         }
         return results;
     }
 
-    private static List<AppendResult> withRightOfWay(
-            List<TableChange> changes, CommitOptions options, Function<CommitOptions, List<AppendResult>> commit) {
-        if (changes.isEmpty()) {
-            return commit.apply(options);
-        }
-        List<TableChange> others = changes.subList(1, changes.size());
-        return changes.get(0).table().rightOfWay.write(options, terms -> withRightOfWay(others, terms, commit));
-    }
-
-    private static List<AppendResult> run(CommitOptions options, List<TableChange> changes, boolean fencesAll) {
-        List<SnapshotCommit> tables = changes.stream()
-                .map(change -> new SnapshotCommit(
-                        change.table().access, change.table().listener, options, change.appends(), change.edit()))
-                .toList();
-        return new CommitRun(tables, options, fencesAll, changes.get(0).table().listener).run();
-    }
-
-    /** As {@link #commit}, for upkeep, whose files hold no new rows. Returns the snapshot, or null if the edit is moot. */
+    /** As {@link #commit}, for maintenance, which adds no rows. Returns the snapshot, or null if the edit had no work. */
     public @Nullable Long commitUpkeep(CommitOptions options, Append files, Edit edit) {
-        SnapshotCommit commit = new SnapshotCommit(access, new TableListener() {}, options, List.of(files), edit);
-        return rightOfWay
-                .keepUp(new CommitRun(List.of(commit), options, false, listener)::run)
+        List<TableChange> change = List.of(new TableChange(this, List.of(files), edit));
+        return gate.runMaintenance(new SnapshotCommit(change, options, false, SILENT)::run)
                 .get(0)
                 .snapshotId();
     }
 
-    /** Commits a change by upkeep that adds no snapshot, and may be made twice. Returns the table as it then is. */
+    /**
+     * Commits a change by maintenance that adds no snapshot, and returns the table as it then is. Each attempt derives the
+     * change from a fresh load, so an attempt whose outcome is unknown needs no more than the next attempt.
+     */
     public TableVersion change(int retries, Function<TableVersion, TableMetadata> change) {
-        return new MetadataCommit(access, rightOfWay, change).run(retries);
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return gate.runMaintenance(() -> changeOnce(change));
+            } catch (IcebergException failure) {
+                boolean lostRace = failure.code() == ErrorCode.COMMIT_CONFLICT;
+                int backoff = lostRace ? Math.min(attempt, LONGEST_BACKOFF_AFTER_CONFLICT) : attempt;
+                if (!failure.retryable()
+                        || attempt > retries
+                        || !table.backoff().sleep(backoff)) {
+                    throw failure;
+                }
+            }
+        }
     }
 
-    public TableIdentifier id() {
-        return access.id();
+    private TableVersion changeOnce(Function<TableVersion, TableMetadata> change) {
+        Loaded base = existing(new CommitTurn(table).awaitOthers(existing(table.borrowFresh())));
+        try {
+            TableMetadata changed = change.apply(base.version());
+            if (changed.changes().isEmpty()) {
+                table.giveBack(base);
+                return base.version();
+            }
+            TableVersion after = table.commit(base, changed);
+            return after != null ? after : existing(table.borrowFresh()).version();
+        } catch (RuntimeException | LinkageError e) {
+            if (e instanceof CommitFailedException) {
+                table.giveBack(base);
+            }
+            throw table.explain(CatalogAction.COMMIT, e);
+        }
     }
 
-    public CatalogClient client() {
-        return access.client();
+    private Loaded existing(@Nullable Loaded loaded) {
+        if (loaded == null) {
+            throw new IcebergException(
+                    ErrorCode.NO_SUCH_TABLE, CatalogAction.COMMIT.cannot(id()) + "the table is gone.");
+        }
+        return loaded;
     }
 
-    private <T extends @Nullable Object> T reported(Supplier<T> request) {
+    private <T extends @Nullable Object> T reportingFailure(Supplier<T> request) {
         try {
             return request.get();
         } catch (IcebergException failure) {
@@ -158,10 +219,15 @@ public final class TableHandle implements TableDefinition {
         }
     }
 
-    private void reload() {
-        LoadedTable table = reported(access::borrowFresh);
-        if (table != null) {
-            access.giveBack(table);
-        }
+    TableClient requests() {
+        return table;
+    }
+
+    TableListener listener() {
+        return listener;
+    }
+
+    long newSnapshotId() {
+        return random.nextLong(1, Long.MAX_VALUE);
     }
 }

@@ -1,6 +1,9 @@
 /**
- * Puts files or a schema change into a table: retries, unknown outcomes and idempotency keys.
- * May use {@code catalog}, {@code event} and {@code error}.
+ * The commit protocol: puts files into a table as one snapshot, exactly once, through conflicts and lost replies. It also
+ * stores what must land with that snapshot: offsets, idempotency keys and the marks of source files.
+ *
+ * <p>Callers use {@link io.cameliceberg.internal.commit.TableHandle}. To understand the protocol, start at
+ * {@code SnapshotCommit}.
  */
 @NullMarked
 package io.cameliceberg.internal.commit;

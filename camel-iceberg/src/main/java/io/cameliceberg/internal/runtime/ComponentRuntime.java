@@ -62,8 +62,8 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         this.keyIndex = new KeyIndex(maxBufferBytes / 2);
         this.staging = new Staging(maxBufferBytes);
         this.upkeep = new Upkeep(maxBufferBytes / 4, listener);
-        this.lanes = new TableWriters(
-                (client, table) -> new TableWriter(table.toString(), new TableHandle(client, table, listener), this));
+        this.lanes = new TableWriters((client, table) ->
+                new TableWriter(table.toString(), new TableHandle(client, table, listener, clock), this));
         scheduleSweep();
         listener.started(this);
     }

@@ -3,7 +3,8 @@ package io.cameliceberg.internal.table;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.cameliceberg.internal.commit.StoredOffsets;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -32,12 +33,12 @@ public final class CompactionLog {
     private static final String PREFIX = "camel-iceberg.compacted.v1.";
 
     /** About 1.5 KB each, which every commit writes again. */
-    private static final int MOST_ENTRIES = 16;
+    private static final int MAX_ENTRIES = 16;
 
     private CompactionLog() {}
 
     /** Adds an entry to a change that has just moved the branch, if that is a compaction and history is hidden. */
-    public static TableMetadata store(TableMetadata change, String branch) {
+    public static TableMetadata record(TableMetadata change, String branch) {
         Snapshot snapshot = SnapshotUtil.latestSnapshot(change, branch);
         Snapshot parent = snapshot.parentId() == null ? null : change.snapshot(snapshot.parentId());
         // Only the first snapshot of all truly has no parent.
@@ -52,7 +53,7 @@ public final class CompactionLog {
         String entry = "[" + SnapshotParser.toJson(parent, false) + "," + SnapshotParser.toJson(snapshot, false) + "]";
         return TableMetadata.buildFrom(change)
                 .removeProperties(earlier.descendingMap().values().stream()
-                        .skip(MOST_ENTRIES - 1)
+                        .skip(MAX_ENTRIES - 1)
                         .collect(Collectors.toSet()))
                 .setProperties(Map.of(prefix(branch) + snapshot.sequenceNumber(), entry))
                 .build();
@@ -97,6 +98,6 @@ public final class CompactionLog {
     }
 
     private static String prefix(String branch) {
-        return PREFIX + StoredOffsets.namePart(branch) + ".";
+        return PREFIX + URLEncoder.encode(branch, StandardCharsets.UTF_8).replace(".", "%2E") + ".";
     }
 }

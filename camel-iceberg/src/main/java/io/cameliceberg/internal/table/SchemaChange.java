@@ -4,6 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.table.TableClient.Loaded;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.iceberg.Schema;
@@ -11,98 +12,94 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Swaps one schema for another. Sending the swap twice, or late, does no harm: the catalog takes it only while the old
+ * Replaces one schema with another. Sending that twice, or late, does no harm: the catalog takes it only while the old
  * schema is current.
  */
 public final class SchemaChange {
     private static final int CONFLICT_RETRIES = 10;
-    /** An exchange's thread waits here, so an outage is reported soon. */
+
+    /** Few, since an exchange's thread waits here. */
     private static final int OUTAGE_RETRIES = 2;
 
-    private final TableClient access;
+    private final TableClient table;
     private final TableListener listener;
     private final TableMetadata base;
     private final Schema schema;
     private final Map<String, String> properties;
+    private int outages;
 
+    /** @param properties are set in the same commit */
     public SchemaChange(
-            TableClient access,
+            TableClient table,
             TableListener listener,
             TableMetadata base,
             Schema schema,
             Map<String, String> properties) {
-        this.properties = properties;
-        this.access = access;
+        this.table = table;
         this.listener = listener;
         this.base = base;
-        this.schema = access.client().wantsLowerCase() ? LowerCaseNames.of(schema, base.schema()) : schema;
+        this.schema = table.catalog().wantsLowerCase() ? LowerCaseNames.of(schema, base.schema()) : schema;
+        this.properties = properties;
     }
 
+    /** Returns the table as it then is. If another writer has changed the schema first, that is left as it is. */
     public TableVersion run() {
-        int outages = 0;
-        for (int round = 1; ; round++) {
-            try {
-                return attempt(round == 1 ? access.borrow() : access.borrowFresh());
-            } catch (IcebergException failure) {
-                if (failure.code() != ErrorCode.COMMIT_CONFLICT) {
-                    outages++;
-                }
-                if (!failure.retryable()
-                        || round > CONFLICT_RETRIES
-                        || outages > OUTAGE_RETRIES
-                        || !Backoff.pause(round)) {
-                    throw failure;
-                }
-            }
-        }
+        return table.backoff()
+                .retry(number -> attempt(number == 1 ? table.borrow() : table.borrowFresh()), this::mayRetry);
     }
 
-    private TableVersion attempt(@Nullable LoadedTable table) {
-        if (table == null) {
+    private boolean mayRetry(int attempt, IcebergException failure) {
+        outages += failure.code() == ErrorCode.COMMIT_CONFLICT ? 0 : 1;
+        return attempt <= CONFLICT_RETRIES && outages <= OUTAGE_RETRIES;
+    }
+
+    private TableVersion attempt(@Nullable Loaded loaded) {
+        if (loaded == null) {
             throw new IcebergException(
                     ErrorCode.NO_SUCH_TABLE,
-                    CatalogAction.CHANGE_SCHEMA.cannot(access.id())
+                    CatalogAction.CHANGE_SCHEMA.cannot(table.id())
                             + "the table is gone. Send the rows again to create it.");
         }
         boolean keepsSchema = schema.sameSchema(base.schema());
-        if (!hasBaseSchema(table.metadata()) || (keepsSchema && properties.isEmpty())) {
-            access.giveBack(table);
-            return table.version();
+        if (!hasBaseSchema(loaded.metadata()) || (keepsSchema && properties.isEmpty())) {
+            table.giveBack(loaded);
+            return loaded.version();
         }
-        TableMetadata change = change(table.metadata());
+        TableMetadata change = withNewSchema(loaded.metadata());
         TableVersion after;
         try {
-            after = access.commit(table, change);
+            after = table.commit(loaded, change);
         } catch (RuntimeException | LinkageError e) {
-            throw access.client().explain(CatalogAction.CHANGE_SCHEMA, access.id(), e);
+            throw table.explain(CatalogAction.CHANGE_SCHEMA, e);
         }
         if (!keepsSchema) {
-            listener.schemaChanged(access.id().toString(), base.schema(), change.schema());
+            listener.schemaChanged(table.id().toString(), base.schema(), change.schema());
         }
-        return after != null
-                ? after
-                : new TableVersion(change, table.version().io(), table.version().locations());
+        return after != null ? after : loaded.version().with(change);
     }
 
-    private boolean hasBaseSchema(TableMetadata table) {
-        return Objects.equals(table.uuid(), base.uuid())
-                && table.currentSchemaId() == base.currentSchemaId()
-                && table.lastColumnId() == base.lastColumnId();
+    private boolean hasBaseSchema(TableMetadata metadata) {
+        return Objects.equals(metadata.uuid(), base.uuid())
+                && metadata.currentSchemaId() == base.currentSchemaId()
+                && metadata.lastColumnId() == base.lastColumnId();
     }
 
-    private TableMetadata change(TableMetadata table) {
+    private TableMetadata withNewSchema(TableMetadata metadata) {
         try {
-            return TableMetadata.buildFrom(table)
-                    .setCurrentSchema(schema, Math.max(table.lastColumnId(), schema.highestFieldId()))
-                    .setProperties(NameMappings.following(table.properties(), schema))
+            return TableMetadata.buildFrom(metadata)
+                    .setCurrentSchema(schema, Math.max(metadata.lastColumnId(), schema.highestFieldId()))
+                    .setProperties(NameMappings.following(metadata.properties(), schema))
                     .setProperties(properties)
                     .build();
         } catch (RuntimeException e) {
-            throw new IcebergException(
-                    ErrorCode.INVALID_OPTION,
-                    CatalogAction.CHANGE_SCHEMA.cannot(access.id()) + e.getMessage()
-                            + ". Check columns against the table's format version and partitioning.",
-                    e);
+            IcebergException skew = table.clockSkew(CatalogAction.CHANGE_SCHEMA, e);
+            throw skew != null
+                    ? skew
+                    : new IcebergException(
+                            ErrorCode.INVALID_OPTION,
+                            CatalogAction.CHANGE_SCHEMA.cannot(table.id()) + e.getMessage()
+                                    + ". Check columns against the table's format version and partitioning.",
+                            e);
         }
     }
 }

@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 public final class SchemaCompatibility {
     private SchemaCompatibility() {}
 
-    /** Null if they do, as after any addition, renaming or widening. Not so after a drop or a replacement. */
-    public static @Nullable String misfit(Schema written, Schema now) {
-        return written.sameSchema(now) ? null : misfit(written.asStruct(), now.asStruct(), written);
+    /** Why they do not, as a sentence, such as after a dropped column. Null after an addition, renaming or widening. */
+    public static @Nullable String conflict(Schema written, Schema now) {
+        return written.sameSchema(now) ? null : conflict(written.asStruct(), now.asStruct(), written);
     }
 
-    private static @Nullable String misfit(Type.NestedType written, Type.NestedType now, Schema names) {
+    private static @Nullable String conflict(Type.NestedType written, Type.NestedType now, Schema names) {
         for (Types.NestedField field : now.fields()) {
             if (field.isRequired() && field.initialDefault() == null && written.field(field.fieldId()) == null) {
                 return "the table has got the required column " + field.name() + " since these rows were written.";
@@ -30,7 +30,7 @@ public final class SchemaCompatibility {
                         + " was dropped or changed after these rows were written.";
             }
             String inner = field.type().isNestedType()
-                    ? misfit(field.type().asNestedType(), present.type().asNestedType(), names)
+                    ? conflict(field.type().asNestedType(), present.type().asNestedType(), names)
                     : null;
             if (inner != null) {
                 return inner;

@@ -5,6 +5,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.catalog.TableNames;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.table.TableClient.Loaded;
 import java.nio.file.InvalidPathException;
 import java.util.HashMap;
 import java.util.Map;
@@ -23,52 +24,45 @@ public final class TableCreation {
     private static final Pattern NUMERIC = Pattern.compile("(write|read|commit|history)\\..*"
             + "(-bytes|-ms|-limit|versions-max|num-retries|min-count-to-merge|min-snapshots-to-keep)");
 
-    private final TableClient access;
+    private final TableClient table;
     private final TableListener listener;
-    private final NewTable table;
+    private final NewTable definition;
 
-    public TableCreation(TableClient access, TableListener listener, NewTable table) {
-        this.access = access;
-        this.listener = listener;
+    public TableCreation(TableClient table, TableListener listener, NewTable definition) {
         this.table = table;
+        this.listener = listener;
+        this.definition = definition;
     }
 
     public TableVersion run() {
-        TableNames.check(access.id());
+        TableNames.check(table.id());
         String location = location();
         Map<String, String> properties = properties();
-        for (int round = 1; ; round++) {
-            try {
-                LoadedTable created = createOrFind(location, properties);
-                access.giveBack(created);
-                return created.version();
-            } catch (IcebergException failure) {
-                if (!failure.retryable() || round > RETRIES || !Backoff.pause(round)) {
-                    throw failure;
-                }
-            }
-        }
+        Loaded created = table.backoff()
+                .retry(attempt -> createOrFind(location, properties), (attempt, failure) -> attempt <= RETRIES);
+        table.giveBack(created);
+        return created.version();
     }
 
-    private LoadedTable createOrFind(@Nullable String location, Map<String, String> properties) {
+    private Loaded createOrFind(@Nullable String location, Map<String, String> properties) {
         IcebergException failure;
         try {
-            Map<String, String> all = new HashMap<>(access.client().tableDefaults(access.id()));
+            Map<String, String> all = new HashMap<>(table.catalog().tableDefaults(table.id()));
             all.putAll(properties);
-            NewTable asked = access.client().wantsLowerCase() ? LowerCaseNames.of(table) : table;
-            LoadedTable created = access.create(
+            NewTable asked = table.catalog().wantsLowerCase() ? LowerCaseNames.of(definition) : definition;
+            Loaded created = table.create(
                     asked.schema(),
                     location,
                     builder -> builder.withPartitionSpec(asked.spec())
                             .withSortOrder(asked.sortOrder())
                             .withProperties(all));
             if (created != null) {
-                listener.tableCreated(access.id().toString(), created.metadata().schema());
+                listener.tableCreated(table.id().toString(), created.metadata().schema());
                 return created;
             }
             failure = new IcebergException(
                     ErrorCode.INVALID_TABLE_NAME,
-                    CatalogAction.CREATE.cannot(access.id())
+                    CatalogAction.CREATE.cannot(table.id())
                             + "the name is taken, but not by an Iceberg table. Choose another.");
         } catch (IcebergException e) {
             if (!e.retryable()) {
@@ -76,7 +70,7 @@ public final class TableCreation {
             }
             failure = e;
         }
-        LoadedTable found = access.borrowFresh();
+        Loaded found = table.borrowFresh();
         if (found == null) {
             throw failure;
         }
@@ -84,9 +78,9 @@ public final class TableCreation {
     }
 
     private @Nullable String location() {
-        String prefix = table.locationPrefix();
+        String prefix = definition.locationPrefix();
         try {
-            return prefix == null || prefix.isEmpty() ? null : TableNames.location(prefix, access.id());
+            return prefix == null || prefix.isEmpty() ? null : TableNames.location(prefix, table.id());
         } catch (InvalidPathException e) {
             throw invalid("tableLocation does not give a path: " + e.getReason() + ".");
         }
@@ -94,7 +88,7 @@ public final class TableCreation {
 
     /** Checked here, because a catalog's refusal does not say whether it is about the name or the definition. */
     private Map<String, String> properties() {
-        table.properties().forEach((name, value) -> {
+        definition.properties().forEach((name, value) -> {
             if (TableProperties.RESERVED_PROPERTIES.contains(name) && !name.equals(TableProperties.FORMAT_VERSION)) {
                 throw invalid("tableProperty." + name + " is reserved by Iceberg. Remove it.");
             }
@@ -103,10 +97,11 @@ public final class TableCreation {
             }
         });
         Map<String, String> properties = new HashMap<>();
-        properties.put(TableProperties.FORMAT_VERSION, Integer.toString(table.formatVersion()));
-        properties.putAll(table.properties());
+        properties.put(TableProperties.FORMAT_VERSION, Integer.toString(definition.formatVersion()));
+        properties.putAll(definition.properties());
         try {
-            TableMetadata.newTableMetadata(table.schema(), table.spec(), table.sortOrder(), "unused", properties);
+            TableMetadata.newTableMetadata(
+                    definition.schema(), definition.spec(), definition.sortOrder(), "unused", properties);
             LocationProviders.locationsFor("unused", properties);
             TableMetadataParser.getFileExtension(properties.getOrDefault(
                     TableProperties.METADATA_COMPRESSION, TableProperties.METADATA_COMPRESSION_DEFAULT));
@@ -117,6 +112,6 @@ public final class TableCreation {
     }
 
     private IcebergException invalid(String reason) {
-        return new IcebergException(ErrorCode.INVALID_OPTION, CatalogAction.CREATE.cannot(access.id()) + reason);
+        return new IcebergException(ErrorCode.INVALID_OPTION, CatalogAction.CREATE.cannot(table.id()) + reason);
     }
 }

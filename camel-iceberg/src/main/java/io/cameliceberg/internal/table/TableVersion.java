@@ -13,4 +13,8 @@ public record TableVersion(TableMetadata metadata, FileIO io, LocationProvider l
     public Table asTable(String name) {
         return new BaseTable(new StaticTableOperations(metadata, io, locations), name, report -> {});
     }
+
+    public TableVersion with(TableMetadata changed) {
+        return new TableVersion(changed, io, locations);
+    }
 }

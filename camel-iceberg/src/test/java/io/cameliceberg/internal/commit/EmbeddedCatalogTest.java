@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.NewTable;
 import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.RestServer;
@@ -151,7 +152,7 @@ class EmbeddedCatalogTest {
     private TableHandle handle(CatalogOptions options, TableIdentifier id) {
         CatalogClient client = new CatalogClient(options);
         clients.add(client);
-        return new TableHandle(client, id, Orders.QUIET);
+        return new TableHandle(client, id, Orders.QUIET, Clock.SYSTEM);
     }
 
     private Table table(Path warehouse) {

@@ -4,7 +4,6 @@ import static io.cameliceberg.internal.commit.Orders.assertHoldsExactly;
 import static io.cameliceberg.internal.commit.Orders.retries;
 import static io.cameliceberg.internal.commit.Orders.row;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Fault;
@@ -89,7 +88,8 @@ class IdempotencyKeyTest extends RestFixture {
     void landsAgainAfterWindowAndRemovesExpiredKeys() {
         Duration brief = Duration.ofMillis(1);
         handle.append(retries(0), List.of(row(created, 1, "a", brief), row(created, 2, "b", brief)));
-        await().pollDelay(brief).until(() -> !handle.hasLanded(handle.current(), "main", "a"));
+        clock.skip(brief);
+        assertThat(handle.hasLanded(handle.current(), "main", "a")).isFalse();
 
         handle.append(retries(0), List.of(row(created, 3, "a", Duration.ofSeconds(Long.MAX_VALUE))));
 

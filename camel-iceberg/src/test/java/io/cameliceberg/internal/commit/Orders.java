@@ -8,8 +8,8 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.storage.LocalFileIO;
-import io.cameliceberg.internal.table.LoadedTable;
 import io.cameliceberg.internal.table.NewTable;
+import io.cameliceberg.internal.table.TableClient.Loaded;
 import io.cameliceberg.internal.table.TableVersion;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -94,7 +94,7 @@ final class Orders {
     }
 
     static TableVersion version(Table table) {
-        return LoadedTable.of(((BaseTable) table).operations()).version();
+        return Loaded.of(((BaseTable) table).operations()).version();
     }
 
     static DataFile file(TableVersion table, long... ids) {

@@ -27,6 +27,7 @@ abstract class RestFixture {
     RestServer server;
     TableHandle handle;
     TableVersion created;
+    final SkippingClock clock = new SkippingClock();
     final List<String> events = new CopyOnWriteArrayList<>();
     private final List<CatalogClient> clients = new ArrayList<>();
 
@@ -48,7 +49,7 @@ abstract class RestFixture {
     TableHandle newHandle(TableIdentifier id, Duration timeout) {
         CatalogClient client = new CatalogClient(Orders.rest(server.uri(), timeout));
         clients.add(client);
-        return new TableHandle(client, id, new TableListener() {
+        TableListener listener = new TableListener() {
             @Override
             public void tableCreated(String table, Schema schema) {
                 events.add("created " + table);
@@ -73,7 +74,8 @@ abstract class RestFixture {
             public void commitFailed(String table, IcebergException failure) {
                 events.add("failed " + failure.code());
             }
-        });
+        };
+        return new TableHandle(client, id, listener, clock);
     }
 
     TableHandle newHandle(TableIdentifier id) {

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Files;
@@ -87,7 +88,7 @@ class RivalWritersTest {
         Callable<String> create = () -> {
             try (CatalogClient client = new CatalogClient(Orders.embedded(folder + "/lake"))) {
                 start.await();
-                return new TableHandle(client, Orders.ID, Orders.QUIET)
+                return new TableHandle(client, Orders.ID, Orders.QUIET, Clock.SYSTEM)
                         .create(definition(2, Map.of()))
                         .metadata()
                         .uuid();
@@ -114,7 +115,7 @@ class RivalWritersTest {
 
     private static void write(CatalogOptions options, int firstId) {
         try (CatalogClient client = new CatalogClient(options)) {
-            TableHandle handle = new TableHandle(client, Orders.ID, Orders.QUIET);
+            TableHandle handle = new TableHandle(client, Orders.ID, Orders.QUIET, Clock.SYSTEM);
             TableVersion version = handle.create(definition(2, Map.of()));
             List<Append> rows = LongStream.range(firstId, firstId + COMMITS)
                     .mapToObj(id -> row(version, id))
