@@ -6,6 +6,7 @@ import io.cameliceberg.internal.camel.command.ReadProducer;
 import io.cameliceberg.internal.camel.options.EndpointOptions;
 import io.cameliceberg.internal.camel.producer.IcebergProducer;
 import io.cameliceberg.internal.camel.source.table.IcebergConsumer;
+import io.cameliceberg.internal.offsets.EndpointId;
 import java.util.Map;
 import org.apache.camel.AsyncEndpoint;
 import org.apache.camel.AsyncProducer;
@@ -28,7 +29,7 @@ import org.apache.camel.support.processor.state.MemoryStateRepository;
         syntax = "iceberg:table",
         category = {Category.BIGDATA, Category.DATABASE},
         headersClass = IcebergConstants.class)
-public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpoint {
+public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpoint, EndpointId {
     @UriPath(
             description =
                     "The table, as namespace.table. It may hold Simple expressions, and an asterisk for tableField.")

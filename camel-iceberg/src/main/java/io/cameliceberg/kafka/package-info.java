@@ -1,7 +1,4 @@
-/**
- * Takes the offsets of a Kafka consumer out of camel-kafka's hands, and commits them only behind the rows. The only
- * package that imports Kafka's libraries, which are optional. May use the internal packages.
- */
+/** The API for routes from Kafka. It needs camel-kafka, which is an optional dependency. */
 @NullMarked
 package io.cameliceberg.kafka;
 

@@ -7,7 +7,6 @@ import io.cameliceberg.internal.maintenance.UpkeepOptions;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.SourceConsumer;
-import io.cameliceberg.internal.offsets.Span;
 import io.cameliceberg.internal.operation.Effect;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
@@ -66,9 +65,6 @@ public final class Batch {
     public final Terms terms;
     final List<WriteHandle> submissions = new ArrayList<>();
     public final Set<String> routes = new HashSet<>(2);
-    /** The consumers whose records it holds. */
-    public final Set<SourceConsumer> feeds = new HashSet<>(2);
-
     public final long openedAt = System.nanoTime();
     State state = State.OPEN;
     /** Whether it has reached a limit, and is open only because its lane has no room. */
@@ -114,9 +110,13 @@ public final class Batch {
         }
         TableBatch table = tables.computeIfAbsent(parcel.target().lane(), any -> new TableBatch(this, parcel));
         // Before the rows, so that the sources hear of it if adding those fails.
-        int acknowledgements = table.sources.add(parcel);
-        for (Span span : parcel.spans()) {
-            feeds.add(span.claim().lease().feed());
+        table.checkpoint.add(parcel.progress(), waiting != null);
+        int acknowledgements = 0;
+        for (Acknowledgement each : parcel.delivery().acknowledgements()) {
+            if (table.acknowledgements.add(each)) {
+                each.retain();
+                acknowledgements++;
+            }
         }
         for (RowChunk piece : parcel.pieces()) {
             if (table.add(piece, parcel.submission(), waiting != null) > 0) {
@@ -124,7 +124,7 @@ public final class Batch {
             }
             rows += piece.rows();
         }
-        table.positions.add(parcel.target().positions);
+
         inputBytes += parcel.inputBytes();
         routes.addAll(parcel.delivery().routes());
         if (acknowledgements > 0 || waiting != null) {
@@ -185,7 +185,11 @@ public final class Batch {
 
     /** Whether its records will be read again, so that writing it would at best waste time. */
     boolean isAbandoned() {
-        return tables().stream().anyMatch(table -> table.sources.isAbandoned());
+        return tables().stream().anyMatch(table -> table.checkpoint.isAbandoned());
+    }
+
+    public boolean isFrom(SourceConsumer consumer) {
+        return tables().stream().anyMatch(table -> table.checkpoint.isFrom(consumer));
     }
 
     /** Writes the files on a worker, once the rows that are on their way there have arrived. Never throws. */

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.batch;
 
 import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.ingest.Target;
-import io.cameliceberg.internal.offsets.Span;
+import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.operation.RowChunk;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -18,7 +18,7 @@ public record PendingWrite(
         Batch.Terms terms,
         WriteHandle submission,
         Delivery delivery,
-        List<Span> spans,
+        SourceProgress progress,
         long inputBytes) {
 
     /** The lane of its batch, which with {@code atomicTables} is not that of its table. */

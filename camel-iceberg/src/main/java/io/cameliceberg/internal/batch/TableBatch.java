@@ -4,13 +4,12 @@ import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.IdempotencyKey;
 import io.cameliceberg.internal.commit.MarkUpdate;
 import io.cameliceberg.internal.commit.OffsetUpdate;
-import io.cameliceberg.internal.offsets.BatchSources;
-import io.cameliceberg.internal.offsets.TablePositions;
+import io.cameliceberg.internal.offsets.Checkpoint;
 import io.cameliceberg.internal.operation.EditFactory;
 import io.cameliceberg.internal.operation.RowChunk;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,21 +34,18 @@ final class TableBatch {
 
     final TableWriter lane;
     final EditFactory edits;
-    final BatchSources sources = new BatchSources();
-    final TablePositions.Moves positions = new TablePositions.Moves();
+    final Checkpoint checkpoint;
+    final Set<Acknowledgement> acknowledgements = new LinkedHashSet<>(2);
 
     private final Batch batch;
 
     private final List<RowGroup> shared = new ArrayList<>(2);
     private final Map<Unit, List<RowGroup>> units = new LinkedHashMap<>(2);
-    private final MarkUpdate.Collector marks = new MarkUpdate.Collector();
-    /** Those with rows of source files, whose marks must wait, since a timeout may take the rows back. */
-    private final Set<WriteHandle> waitingFiles = new HashSet<>(0);
-
     private final List<Entry> written = new ArrayList<>();
 
     TableBatch(Batch batch, PendingWrite first) {
         this.batch = batch;
+        this.checkpoint = new Checkpoint(batch.terms.keyWindow());
 
         this.lane = first.target().lane();
         this.edits = first.target().prepared.edits();
@@ -77,11 +73,6 @@ final class TableBatch {
             }
         }
         group.add(waits ? submission : null, piece, ++lane.arrivals);
-        if (!waits) {
-            marks.add(submission.fileParts, batch.terms.keyWindow());
-        } else if (!submission.fileParts.isEmpty()) {
-            waitingFiles.add(submission);
-        }
         return begun;
     }
 
@@ -94,10 +85,8 @@ final class TableBatch {
     }
 
     void finishFiles() {
-        waitingFiles.stream()
-                .filter(submission -> !submission.withdrawn)
-                .forEach(submission -> marks.add(submission.fileParts, batch.terms.keyWindow()));
-        List<MarkUpdate> updates = marks.updates();
+        List<MarkUpdate> updates = checkpoint.fileMarks();
+        List<OffsetUpdate> offsets = checkpoint.updates();
         units.forEach((unit, all) -> {
             List<RowGroup> groups =
                     all.stream().filter(group -> !group.isWithdrawn()).toList();
@@ -108,14 +97,7 @@ final class TableBatch {
             if (!groups.isEmpty()) {
                 IdempotencyKey key =
                         unit.key() == null ? null : new IdempotencyKey(unit.key(), batch.terms.keyWindow());
-                Append append = new Append(
-                        unit.tableUuid(),
-                        dataFiles,
-                        key,
-                        Stream.<OffsetUpdate>concat(sources.moves().stream(), positions.all().stream())
-                                .toList(),
-                        updates,
-                        schemas);
+                Append append = new Append(unit.tableUuid(), dataFiles, key, offsets, updates, schemas);
                 written.add(new Entry(batch, this, append, groups));
             }
         });

@@ -261,7 +261,14 @@ public final class TableWriter {
     /** Takes a batch out of the lane, and returns the replies to those that wait for it. */
     private synchronized List<Runnable> end(Batch batch, @Nullable IcebergException failure, boolean atFault) {
         List<Runnable> replies = new ArrayList<>();
-        batch.tables().forEach(each -> replies.addAll(each.sources.end(failure, atFault)));
+        for (TableBatch each : batch.tables()) {
+            if (failure == null) {
+                each.checkpoint.committed();
+            } else {
+                each.checkpoint.failed(failure, atFault);
+            }
+            each.acknowledgements.forEach(held -> replies.add(() -> held.release(failure)));
+        }
         for (WriteHandle submission : batch.submissions) {
             // An exchange may keep its submission for a redelivery, and must not keep the whole batch with it.
             submission.batch = null;
@@ -308,6 +315,9 @@ public final class TableWriter {
             batch = submission.batch;
             alone = batch != null && batch.canWithdrawOne() && ++batch.withdrawn < batch.submissions.size();
             submission.withdrawn |= alone;
+            if (alone && submission.progress != null) {
+                submission.progress.withdraw();
+            }
             submission.batch = alone ? null : batch;
         }
         if (alone) {

@@ -1,8 +1,7 @@
 package io.cameliceberg.internal.batch;
 
-import io.cameliceberg.internal.commit.PartRows;
+import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.operation.RowOwner;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +21,7 @@ public final class WriteHandle implements RowOwner {
     /** Whether its batch was failed before the commit. */
     public boolean dropped;
 
-    /** What its rows add to the marks of their source files. */
-    public List<PartRows> fileParts = List.of();
+    public @Nullable SourceProgress progress;
 
     TableResult landing = TableResult.DUPLICATE;
 

@@ -44,6 +44,12 @@ public final class CamelRuntime {
                 context.getCamelContextExtension().getContextPlugin(Clock.class), Clock.SYSTEM);
     }
 
+    /** The listener of the component that started last, for sources and aggregators, which belong to none. */
+    public static TableListener listener(CamelContext context) {
+        TableListener listener = context.getCamelContextExtension().getContextPlugin(TableListener.class);
+        return listener == null ? new TableListener() {} : listener;
+    }
+
     public ComponentRuntime start(long bufferBytes) {
         CamelContext context = Objects.requireNonNull(component.getCamelContext());
         String name = context.getComponentNames().stream()

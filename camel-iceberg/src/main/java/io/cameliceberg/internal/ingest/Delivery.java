@@ -2,6 +2,7 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.internal.batch.Acknowledgement;
 import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,7 @@ public record Delivery(
      * @param sinkId of the stored offsets; null where the source names its positions itself
      */
     public record Style(
-            @Nullable Object endpoint,
+            @Nullable EndpointId endpoint,
             BatchLimits limits,
             boolean waits,
             boolean hasRecords,

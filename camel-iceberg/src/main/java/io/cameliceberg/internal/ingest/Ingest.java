@@ -11,7 +11,6 @@ import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryShare;
-import io.cameliceberg.internal.offsets.FileProgress;
 import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.WriteOperation;
@@ -187,7 +186,7 @@ final class Ingest implements AutoCloseable {
     }
 
     private static void checkHasOrder(@Nullable SourceRecord truncate) {
-        if (truncate != null && truncate.lease().hasSiblings()) {
+        if (truncate != null && truncate.tracker().partition().hasSiblings()) {
             throw new RowFault(
                     ErrorCode.INVALID_ROW,
                     "op",
@@ -290,7 +289,7 @@ final class Ingest implements AutoCloseable {
             return;
         }
         if (part != null) {
-            FileProgress.checkUnchanged(part, table);
+            part.checkUnchanged(table);
         }
         if (letters == null) {
             throw blame(row, fault);
@@ -311,7 +310,7 @@ final class Ingest implements AutoCloseable {
     private boolean hasLanded(TableIdentifier table, InputRow row) {
         try {
             Target target = targets.get(table);
-            return target.sourceFiles.hasLanded(row) || target.has(row.message);
+            return target.hasFileRow(row) || target.has(row.message);
         } catch (RowFault noSuchTable) {
             return false;
         }

@@ -53,7 +53,7 @@ public record Message(
     /** The Kafka topic that it came from, if it did. Its record tells that without making an exchange. */
     @Override
     public @Nullable String topic() {
-        return record == null ? details.topic() : record.lease().topic();
+        return record == null ? details.topic() : record.tracker().partition().topic();
     }
 
     /** The file that it came from, if it did. A log's record has none, and is spared the making of an exchange. */

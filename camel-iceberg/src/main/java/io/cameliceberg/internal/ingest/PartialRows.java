@@ -80,7 +80,7 @@ public final class PartialRows implements LateRowHandler {
         sink.listener.rowRejected(rows.get(0).table(), null, reason, false);
         if (!style.waits()) {
             // The route's error handler cannot see this failure, and reading the log again would only repeat it.
-            firstRecord.forEach(record -> record.lease().feed().stop(reason));
+            firstRecord.forEach(record -> record.tracker().consumer().stop(reason));
         }
         return reason;
     }

@@ -3,11 +3,10 @@ package io.cameliceberg.internal.ingest;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.PendingWrite;
-import io.cameliceberg.internal.offsets.Claim;
+import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.PartitionTracker;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import io.cameliceberg.internal.offsets.Span;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -55,7 +54,9 @@ public final class Staging {
             Set<SourceConsumer> feeds = new HashSet<>(2);
             for (PendingWrite parcel : parcels) {
                 add(parcel);
-                parcel.spans().forEach(span -> feeds.add(span.claim().lease().feed()));
+                parcel.progress()
+                        .ranges()
+                        .forEach(span -> feeds.add(span.tracker().consumer()));
             }
             for (SourceConsumer feed : feeds) {
                 long held = bytes.getOrDefault(feed, 0L);
@@ -81,8 +82,8 @@ public final class Staging {
     private void count(PendingWrite parcel) {
         long size = PARCEL_BYTES + parcel.target().prepared.heapBytes();
         List<SourceConsumer> counted = new ArrayList<>(1);
-        for (Span span : parcel.spans()) {
-            SourceConsumer feed = span.claim().lease().feed();
+        for (OffsetRange span : parcel.progress().ranges()) {
+            SourceConsumer feed = span.tracker().consumer();
             if (!counted.contains(feed)) {
                 counted.add(feed);
                 bytes.merge(feed, size, Long::sum);
@@ -97,8 +98,8 @@ public final class Staging {
     }
 
     private static boolean isOf(SourceConsumer feed, PendingWrite parcel) {
-        return parcel.spans().stream()
-                .anyMatch(span -> span.claim().lease().feed().equals(feed));
+        return parcel.progress().ranges().stream()
+                .anyMatch(span -> span.tracker().consumer().equals(feed));
     }
 
     /** They may go early. All go, in the order of their arrival, so that no change overtakes an older one of its key. */
@@ -136,9 +137,9 @@ public final class Staging {
             // A record that fails is given up before it leaves the route, so these are read in the other order.
             Map<PartitionTracker, Long> blockedFrom = new HashMap<>(4);
             for (PendingWrite parcel : waiting) {
-                parcel.spans()
-                        .forEach(span ->
-                                blockedFrom.computeIfAbsent(span.claim().lease(), PartitionTracker::firstInRoute));
+                parcel.progress()
+                        .ranges()
+                        .forEach(span -> blockedFrom.computeIfAbsent(span.tracker(), PartitionTracker::firstInRoute));
             }
             boolean dropped = true;
             while (dropped) {
@@ -150,22 +151,16 @@ public final class Staging {
     }
 
     private boolean dropIfGivenUp(PendingWrite parcel) {
-        for (Span span : parcel.spans()) {
-            if (span.claim().lease().hasGivenUp(span.claim().after() - 1)) {
-                giveUp(parcel);
-                parcel.spans().forEach(each -> each.claim().release());
-                parcel.target().close(false);
-                return true;
-            }
+        if (!parcel.progress().isGivenUp()) {
+            return false;
         }
-        return false;
+        parcel.progress().discard(null);
+        parcel.target().close(false);
+        return true;
     }
 
     private static void giveUp(PendingWrite parcel) {
-        for (Span span : parcel.spans()) {
-            Claim claim = span.claim();
-            claim.lease().fail(claim.first(), new PartitionTracker.Failure(claim.first(), null));
-        }
+        parcel.progress().giveUp(null);
     }
 
     /** A parcel that waits keeps back every other that reaches its first record, and so on. */
@@ -177,9 +172,9 @@ public final class Staging {
             for (int i = ready.size() - 1; i >= 0; i--) {
                 if (isBlocked(ready.get(i), blockedFrom)) {
                     PendingWrite blocked = ready.remove(i);
-                    blocked.spans()
-                            .forEach(span -> blockedFrom.merge(
-                                    span.claim().lease(), span.claim().first(), Math::min));
+                    blocked.progress()
+                            .ranges()
+                            .forEach(span -> blockedFrom.merge(span.tracker(), span.first(), Math::min));
                     waiting.add(0, blocked);
                     changed = true;
                 }
@@ -193,8 +188,8 @@ public final class Staging {
         if (!parcel.delivery().style().exactlyOnce() && !parcel.terms().effect().ordered()) {
             return parcel.delivery().records().stream().anyMatch(SourceRecord::isInRoute);
         }
-        for (Span span : parcel.spans()) {
-            if (span.claim().after() > blockedFrom.getOrDefault(span.claim().lease(), 0L)) {
+        for (OffsetRange span : parcel.progress().ranges()) {
+            if (span.end() > blockedFrom.getOrDefault(span.tracker(), 0L)) {
                 return true;
             }
         }

@@ -4,10 +4,6 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.TableWriter;
 import io.cameliceberg.internal.catalog.WriteRules;
-import io.cameliceberg.internal.commit.OffsetKey;
-import io.cameliceberg.internal.commit.StoredOffset;
-import io.cameliceberg.internal.commit.StoredOffsets;
-import io.cameliceberg.internal.commit.StoredPositions;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.SourceTable;
@@ -38,6 +34,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** A table as one exchange sees it: one version at a time, which changes only when the exchange asks. */
@@ -140,24 +137,12 @@ public final class TableView {
         return trustsRecent && System.nanoTime() - lane.lastAsked < RECENT_NANOS;
     }
 
-    /** What the table holds now, and so after the lease that asks began. */
-    StoredOffset storedOffset(OffsetKey key) {
+    /** Asks the catalog, however recently it was asked. Null if there is no table. */
+    @Nullable
+    TableMetadata latest() {
         trustsRecent = false;
         refresh();
-        return version == null
-                ? StoredOffset.NO_TABLE
-                : StoredOffsets.read(
-                        lane.name, version.metadata(), settings.commit().branch(), key);
-    }
-
-    /** As {@link #storedOffset}, for a source with positions of its own. */
-    public @Nullable String storedPosition(String name) {
-        trustsRecent = false;
-        refresh();
-        return version == null
-                ? null
-                : StoredPositions.read(
-                        lane.name, version.metadata(), settings.commit().branch(), name);
+        return version == null ? null : version.metadata();
     }
 
     /** Whether committing this schema would create the table or change it. */

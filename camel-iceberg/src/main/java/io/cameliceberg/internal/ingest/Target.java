@@ -8,19 +8,16 @@ import io.cameliceberg.internal.batch.TableResult;
 import io.cameliceberg.internal.batch.TableWriter;
 import io.cameliceberg.internal.batch.TableWriters;
 import io.cameliceberg.internal.batch.WriteHandle;
+import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.format.cdc.RowChange;
-import io.cameliceberg.internal.offsets.Cursor;
-import io.cameliceberg.internal.offsets.DataLoss;
-import io.cameliceberg.internal.offsets.FileProgress;
+import io.cameliceberg.internal.offsets.CheckpointTarget;
 import io.cameliceberg.internal.offsets.OffsetRange;
-import io.cameliceberg.internal.offsets.PartitionTracker;
+import io.cameliceberg.internal.offsets.ProgressBuilder;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import io.cameliceberg.internal.offsets.Span;
-import io.cameliceberg.internal.offsets.TablePositions;
 import io.cameliceberg.internal.operation.Effect;
 import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.operation.LateRowHandler;
@@ -33,7 +30,6 @@ import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import io.cameliceberg.internal.table.TableDefinition;
 import io.cameliceberg.internal.table.TableVersion;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -50,8 +46,7 @@ public final class Target implements WriteTarget {
         throw new IllegalStateException();
     });
     boolean hasRows;
-    public final TablePositions positions;
-    final FileProgress sourceFiles;
+    private final ProgressBuilder progress;
 
     private final ComponentRuntime sink;
     private final WriteSettings settings;
@@ -71,8 +66,7 @@ public final class Target implements WriteTarget {
     private @Nullable Message lastSkipped;
     private int skipped;
     private long inputBytes;
-    private @Nullable Cursor lastCursor;
-    private @Nullable PartitionTracker lastLease;
+    private @Nullable Message lastMessage;
 
     Target(
             ComponentRuntime sink,
@@ -96,8 +90,18 @@ public final class Target implements WriteTarget {
                 : loan;
         this.definition = settings.operation().definitionOf(loan.lane.table);
         this.view = new TableView(loan.lane, definition, settings, deadline, sink.workers.replies);
-        this.positions = new TablePositions(id, settings, delivery, view);
-        this.sourceFiles = new FileProgress(loan.lane, settings, this::refreshTable);
+        Delivery.Style style = delivery.style();
+        this.progress = new ProgressBuilder(
+                new CheckpointTarget(
+                        settings.catalog(),
+                        id,
+                        settings.commit().branch(),
+                        settings.offsets(),
+                        style.exactlyOnce(),
+                        style.sinkId(),
+                        style.endpoint()),
+                delivery.records(),
+                view::latest);
         this.rows = settings.operation().open(destination.context, this);
     }
 
@@ -166,12 +170,26 @@ public final class Target implements WriteTarget {
     /** Whether the table is known to have the message's rows, by its stored offsets or its idempotency key. */
     boolean has(Message message) {
         SourceRecord record = message.record();
-        if (record != null && positions.areStored()) {
-            return positions.has(record) || isDuplicate(message.idempotencyKey());
+        return (record != null && progress.hasRecord(record)) || isDuplicate(message.idempotencyKey());
+    }
+
+    /** Whether the row is among those that its source file has landed before. Called for the rows in their order. */
+    @SuppressWarnings("ReferenceEquality")
+    boolean hasFileRow(InputRow row) {
+        if (row.message != lastMessage) {
+            lastMessage = row.message;
+            FilePart part = row.message.details().filePart();
+            progress.startFilePart(
+                    part,
+                    part == null
+                            ? null
+                            : loan.lane
+                                    .table
+                                    .fileMarks()
+                                    .rowsOf(part, settings.commit().branch(), this::refreshTable),
+                    settings.operation().overwrites());
         }
-        return (delivery.style().exactlyOnce() && record != null)
-                ? cursor(record.lease()).has(record.offset())
-                : isDuplicate(message.idempotencyKey());
+        return progress.hasFileRow(row.numberInMessage);
     }
 
     /** As {@link #has}, and counts the message if so. */
@@ -186,7 +204,7 @@ public final class Target implements WriteTarget {
 
     /** As {@link #skips(Message)}, and also if the row is among those that its source file has landed before. */
     boolean skips(InputRow row) {
-        if (!sourceFiles.hasLanded(row)) {
+        if (!hasFileRow(row)) {
             return skips(row.message);
         }
         skippedDuplicates = true;
@@ -198,14 +216,6 @@ public final class Target implements WriteTarget {
     private void countSkipped(Message message) {
         skipped += message == lastSkipped ? 0 : 1;
         lastSkipped = message;
-    }
-
-    private Cursor cursor(PartitionTracker lease) {
-        if (lastCursor == null || !lease.equals(lastLease)) {
-            lastCursor = Cursor.of(lease, loan.lane, settings, delivery.style(), view::storedOffset);
-            lastLease = lease;
-        }
-        return lastCursor;
     }
 
     /** The commit looks for the key again, so this only saves work and dead letters. */
@@ -245,7 +255,7 @@ public final class Target implements WriteTarget {
                 boolean behind = mayAddFields && puts && view.lacksColumnsOf(input.row.writerSchema());
                 if (!behind && rows.add(input, shape, mayAddFields) == null) {
                     inputBytes += input.row.size();
-                    sourceFiles.written(input);
+                    progress.addFileRow(input.numberInMessage);
                     hasRows = true;
                     return true;
                 }
@@ -302,7 +312,7 @@ public final class Target implements WriteTarget {
 
     /** Ends the reading. This can fail, so it is done for every table before any is submitted. */
     void finish(List<OffsetRange> ranges) {
-        sourceFiles.checkUnchanged();
+
         prepared = rows.finish();
         List<RowChunk> pieces = prepared.chunks();
         for (RowChunk piece : pieces) {
@@ -312,14 +322,10 @@ public final class Target implements WriteTarget {
                         "Cannot write to " + id + ": it was dropped and created again while the body was read.");
             }
         }
-        if (positions.areStored() && !pieces.isEmpty()) {
-            positions.finish();
-        } else if (delivery.style().exactlyOnce() && !pieces.isEmpty()) {
-            String tableUuid = pieces.get(0).tableUuid();
-            ranges.forEach(range -> cursor(range.lease()).setTableUuid(tableUuid));
-        } else if (!delivery.style().exactlyOnce()) {
-            ranges.forEach(range -> DataLoss.checkGapOnce(range.lease(), loan.lane.name, settings.offsets()));
-        }
+        progress.validate(
+                ranges,
+                !pieces.isEmpty(),
+                pieces.isEmpty() ? null : pieces.get(0).tableUuid());
     }
 
     /** Returns the rows for their lane, whose taker closes this. If there are none, it is closed now. */
@@ -330,7 +336,7 @@ public final class Target implements WriteTarget {
         }
         List<RowChunk> pieces = prepared.chunks();
         WriteHandle submission = new WriteHandle();
-        submission.fileParts = sourceFiles.written();
+
         if (pieces.isEmpty()) {
             if (skippedDuplicates) {
                 submission.outcome.complete(TableResult.DUPLICATE);
@@ -358,22 +364,12 @@ public final class Target implements WriteTarget {
                 prepared.effect(),
                 prepared.effect().exclusive() ? outcomes : null);
 
-        return new PendingWrite(this, terms, submission, delivery, spans(ranges), inputBytes);
+        submission.progress = progress.build();
+        return new PendingWrite(this, terms, submission, delivery, submission.progress, inputBytes);
     }
 
     public WriteOptions files() {
         return settings.files();
-    }
-
-    private List<Span> spans(List<OffsetRange> ranges) {
-        List<Span> spans = new ArrayList<>(ranges.size());
-        for (OffsetRange range : ranges) {
-            Cursor cursor = delivery.style().exactlyOnce() && !positions.areStored() ? cursor(range.lease()) : null;
-            if (cursor == null || range.after() > cursor.skipsBefore()) {
-                spans.add(new Span(range.lease().claim(range.first(), range.after()), cursor));
-            }
-        }
-        return spans;
     }
 
     /** @param submitted whether a lane owns the files now */

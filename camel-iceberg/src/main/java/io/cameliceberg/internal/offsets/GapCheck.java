@@ -1,144 +1,124 @@
 package io.cameliceberg.internal.offsets;
 
-import io.cameliceberg.internal.batch.Loan;
-import io.cameliceberg.internal.catalog.CatalogClient;
-import io.cameliceberg.internal.commit.OffsetKey;
-import io.cameliceberg.internal.commit.StoredOffset;
-import io.cameliceberg.internal.commit.StoredOffsets;
-import io.cameliceberg.internal.commit.TableHandle;
-import io.cameliceberg.internal.event.Deadline;
-import io.cameliceberg.internal.ingest.TablePattern;
-import io.cameliceberg.internal.ingest.WriteSettings;
 import io.cameliceberg.internal.offsets.PartitionHistory.Cause;
 import io.cameliceberg.internal.offsets.PartitionHistory.Gap;
-import io.cameliceberg.internal.runtime.ComponentRuntime;
-import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the gaps of a consumer against the tables of its route.
+ * Compares the gaps that a consumer has met with the tables of its route, without waiting for a record after them.
  *
- * @param isComplete false if the route may write elsewhere too, so that a gap which these accept must stay open
+ * @param isComplete false if the route may write elsewhere too, so that a gap which these tables accept must stay open
  */
-public record GapCheck(String group, List<Writer> writers, boolean isComplete) implements GapJudge {
+public record GapCheck(List<Writer> writers, boolean isComplete) {
+    /** For a route whose tables only its records show. */
+    public static final GapCheck NONE = new GapCheck(List.of(), false);
+
+    /** Asks the catalog for each existing table of an endpoint. */
+    @FunctionalInterface
+    public interface Tables {
+        void forEach(BiConsumer<TableIdentifier, TableMetadata> action);
+    }
+
     /**
      * An endpoint of the route.
      *
+     * @param name its table or, if it is routed, its pattern
      * @param sinkId null if it stores no offsets
      */
     public record Writer(
-            ComponentRuntime sink,
-            WriteSettings settings,
-            @Nullable String sinkId) {
+            String name,
+            boolean isRouted,
+            String branch,
+            OffsetRules rules,
+            @Nullable String sinkId,
+            Tables tables) {
         private boolean storesInManyTables() {
-            return sinkId != null && settings.names().isRouted();
+            return sinkId != null && isRouted;
         }
 
-        private DataLoss loss(PartitionTracker lease) {
-            TablePattern names = settings.names();
-            Object table = names.isRouted() ? names : names.resolve(List.of(), null);
-            return new DataLoss(lease, table.toString(), settings.offsets());
+        /** For each tracker, the highest offset among the tables. */
+        private Map<PartitionTracker, Long> readOffsets(Set<PartitionTracker> trackers) {
+            Map<PartitionTracker, Long> highest = new HashMap<>();
+            if (sinkId != null) {
+                tables.forEach((id, table) -> trackers.forEach(tracker -> {
+                    long offset = StoredOffset.read(id.toString(), table, branch, StoredOffset.Key.of(sinkId, tracker))
+                            .validBefore(tracker.history().generation(), rules);
+                    highest.merge(tracker, offset, Math::max);
+                }));
+            }
+            return highest;
         }
     }
 
-    @Override
-    public void judge(Map<PartitionTracker, Long> logStarts) {
+    /**
+     * For each tracker it accepts the open gap, rewinds, stops the route, or leaves the gap to the next record. It asks
+     * catalogs, and throws what they do.
+     *
+     * @param logStarts trackers of one consumer, each with the first offset that its log still has
+     */
+    public void check(Map<PartitionTracker, Long> logStarts) {
         // Every new group has a gap, which is not worth loading all the tables of a pattern.
-        boolean judgesNewGroup = isComplete && writers.stream().noneMatch(Writer::storesInManyTables);
+        boolean checksNewGroup = isComplete && writers.stream().noneMatch(Writer::storesInManyTables);
         Map<PartitionTracker, Gap> gaps = new LinkedHashMap<>();
-        for (PartitionTracker lease : logStarts.keySet()) {
-            Gap gap = PartitionHistory.of(lease).openGap();
-            if (gap != null && (judgesNewGroup || gap.cause() != Cause.NEW_GROUP)) {
-                gaps.put(lease, gap);
+        for (PartitionTracker tracker : logStarts.keySet()) {
+            Gap gap = tracker.history().openGap();
+            if (gap != null && (checksNewGroup || gap.cause() != Cause.NEW_GROUP)) {
+                gaps.put(tracker, gap);
             }
         }
         if (gaps.isEmpty() || writers.isEmpty()) {
             return;
         }
         List<Map<PartitionTracker, Long>> stored = writers.stream()
-                .map(writer -> furthestStored(writer, gaps.keySet()))
+                .map(writer -> writer.readOffsets(gaps.keySet()))
                 .toList();
-        gaps.forEach((lease, gap) -> {
+        gaps.forEach((tracker, gap) -> {
             List<Long> offsets = stored.stream()
-                    .map(ofWriter -> ofWriter.getOrDefault(lease, StoredOffsets.NONE))
+                    .map(ofWriter -> ofWriter.getOrDefault(tracker, StoredOffset.NONE))
                     .toList();
             if (gap.cause() == Cause.NEW_GROUP) {
-                writers.get(0).loss(lease).checkGap(standIn(offsets, logStarts.getOrDefault(lease, 0L)));
+                new DataLoss(tracker, writers.get(0).name(), writers.get(0).rules())
+                        .checkGap(offsetOfExpiredGroup(offsets, logStarts.getOrDefault(tracker, 0L)));
             } else {
-                judge(lease, gap, offsets);
+                check(tracker, gap, offsets);
             }
         });
     }
 
     /** @param stored for each writer */
-    private void judge(PartitionTracker lease, Gap gap, List<Long> stored) {
-        boolean isSettled = isComplete;
+    private void check(PartitionTracker tracker, Gap gap, List<Long> stored) {
+        boolean isDecided = isComplete;
         for (int i = 0; i < writers.size(); i++) {
             Writer writer = writers.get(i);
-            boolean isLost = writer.loss(lease).reportIfLost(gap, stored.get(i));
+            boolean isLost = new DataLoss(tracker, writer.name(), writer.rules()).reportIfLost(gap, stored.get(i));
             // One table of a pattern may have got past the gap while another has not.
-            isSettled &= isLost || !writer.storesInManyTables();
+            isDecided &= isLost || !writer.storesInManyTables();
         }
-        if (isSettled) {
-            PartitionHistory.of(lease).setGapAccepted(gap, true);
+        if (isDecided) {
+            tracker.history().setGapAccepted(gap, true);
         }
     }
 
     /**
-     * Where a group whose offsets have expired goes on: at the table that is furthest behind. That one may just be
-     * rarely written, so only the furthest ahead shows that records were deleted too early.
+     * A group whose offsets have expired goes on at the table that is furthest behind, as far as Kafka still has that
+     * offset. That table may just be rarely written, so only the one furthest ahead shows that records were lost.
      */
-    private static long standIn(List<Long> stored, long logStart) {
+    private static long offsetOfExpiredGroup(List<Long> stored, long logStart) {
         LongSummaryStatistics offsets = stored.stream()
                 .mapToLong(Long::longValue)
-                .filter(offset -> offset != StoredOffsets.NONE)
+                .filter(offset -> offset != StoredOffset.NONE)
                 .summaryStatistics();
         return offsets.getCount() == 0
-                ? StoredOffsets.NONE
+                ? StoredOffset.NONE
                 : Math.min(offsets.getMax(), Math.max(offsets.getMin(), logStart));
-    }
-
-    private Map<PartitionTracker, Long> furthestStored(Writer writer, Set<PartitionTracker> leases) {
-        String sinkId = writer.sinkId();
-        if (sinkId == null) {
-            return Map.of();
-        }
-        WriteSettings settings = writer.settings();
-        return new Deadline(settings.timeout(), settings.names().toString())
-                .call(() -> read(writer, sinkId, leases), writer.sink().replies());
-    }
-
-    private Map<PartitionTracker, Long> read(Writer writer, String sinkId, Set<PartitionTracker> leases) {
-        WriteSettings settings = writer.settings();
-        Map<PartitionTracker, Long> furthest = new HashMap<>();
-        try (Loan<CatalogClient> catalog = writer.sink().borrow(settings.catalog())) {
-            for (TableIdentifier id : settings.names().tablesIn(catalog.get())) {
-                try (Loan<TableHandle> table = writer.sink().borrow(settings.catalog(), id)) {
-                    TableVersion version = table.get().refresh();
-                    if (version == null) {
-                        continue;
-                    }
-                    for (PartitionTracker lease : leases) {
-                        OffsetKey key = new OffsetKey(sinkId, group, lease.topicId(), lease.partition());
-                        StoredOffset stored = StoredOffsets.read(
-                                id.toString(),
-                                version.metadata(),
-                                settings.commit().branch(),
-                                key);
-                        long holdsBefore = Cursor.holdsBefore(
-                                stored, PartitionHistory.of(lease).generation(), settings.offsets());
-                        furthest.merge(lease, holdsBefore, Math::max);
-                    }
-                }
-            }
-        }
-        return furthest;
     }
 }

@@ -1,35 +1,48 @@
 package io.cameliceberg.internal.offsets;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.random.RandomGenerator;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a consumer group knows of one partition besides its offset. An offset alone cannot show that records are gone, or
- * that someone has moved it. The reader knows the log and the endpoint knows the tables, and they meet here.
+ * What a consumer group knows of a partition besides its offset, which alone cannot show that records are gone or that
+ * someone has moved it. The Kafka adapter writes what it sees in the log, and the endpoints what they see in tables.
  *
- * <p>It outlasts leases, and is committed with the group's offset, so it also outlasts the process. Thread-safe.
+ * <p>It passes from each tracker to the next, and is committed with the group's offset as {@link #toMetadata text}, so
+ * it outlasts the process. Thread-safe.
  */
 public final class PartitionHistory {
     public static final int NO_EPOCH = -1;
 
-    /** Keeps a commit's metadata well within the 4 KiB that brokers take by default. */
-    private static final int MOST_TABLES = 64;
+    /** Keeps the metadata of a commit well within the 4 KiB that brokers take by default. */
+    private static final int MAX_TABLES = 64;
+
+    private static final String V1 = "camel-iceberg.topic-id=";
+    private static final String NUMBER = "(\\d{1,18})";
+    private static final Pattern V2 = Pattern.compile("camel-iceberg\\.v2;topic=([^;]+);offset=" + NUMBER
+            + ";generation=" + NUMBER + ":" + NUMBER + ":(true|false)");
+    private static final Pattern PARTITIONS = Pattern.compile(";partitions=(\\d{1,9})");
+    private static final Pattern EPOCH = Pattern.compile(";epoch=(\\d{1,9}):" + NUMBER);
+    private static final Pattern GAP = Pattern.compile(";gap=(NEW_GROUP|DELETED|TRUNCATED):" + NUMBER + ":" + NUMBER);
+    private static final Pattern TABLE = Pattern.compile(";table=(\\w+):" + NUMBER);
 
     /**
      * One pass over the partition. A new one begins when someone else sets the group's offset, or when the log is
      * truncated. A table stores the id with its offset, so a replay that crashes goes on where it was.
      *
-     * @param from the offset from which what tables stored in earlier passes no longer holds
-     * @param isTruncation false if the offset was moved, which an endpoint need not take as a replay
+     * @param id 0 for the first pass, in which whatever a table has stored is valid
+     * @param from the offset from which what tables stored in earlier passes is no longer valid
+     * @param isTruncation false if the offset was moved, which is a replay only for endpoints that allow one
      */
-    public record Generation(long id, long from, boolean isTruncation) {
-        /** No new pass is known of, so whatever a table has stored holds. */
-        public static final Generation FIRST = new Generation(0, 0, false);
-    }
+    public record Generation(long id, long from, boolean isTruncation) {}
 
-    /** Offsets from {@code from} to before {@code to} that the reader has passed. Only an endpoint can tell if they are lost. */
+    /** The offsets from {@code from} to before {@code to}, which the consumer could not read. A table may have them. */
     public record Gap(Cause cause, long from, long to) {}
 
     public enum Cause {
@@ -41,47 +54,51 @@ public final class PartitionHistory {
         TRUNCATED
     }
 
-    /** Records that one leader wrote, up to before {@code end}. */
+    /** The epoch of the leader that wrote the records before the offset {@code end}. */
     public record LeaderEpoch(int epoch, long end) {}
 
-    private final TreeMap<Long, LeaderEpoch> epochsByFirstOffset = new TreeMap<>();
-    /** The offset that each table is known to have stored, the one that was written longest ago first. */
-    private final Map<String, Long> landed = new LinkedHashMap<>();
+    /**
+     * A group's commit that is ours.
+     *
+     * @param isMoved whether someone has changed the offset since, and kept the metadata
+     */
+    public record Committed(String topicId, boolean isMoved, PartitionHistory history) {}
 
-    private volatile Generation generation;
-    private volatile @Nullable Gap gap;
+    @GuardedBy("this")
+    private final TreeMap<Long, LeaderEpoch> epochsByFirstOffset = new TreeMap<>();
+
+    /** The offset that each table has stored, with the table that was written longest ago first. */
+    @GuardedBy("this")
+    private final Map<String, Long> storedByTable = new LinkedHashMap<>();
+
+    @GuardedBy("this")
     private boolean gapIsAccepted;
+
+    private volatile @Nullable Gap gap;
+    private volatile Generation generation = new Generation(0, 0, false);
     private volatile boolean skipsLoss;
     private volatile int firstPartitionCount;
 
-    public PartitionHistory(Generation generation) {
-        this.generation = generation;
-    }
-
-    /** An empty one for a source that keeps none. */
-    public static PartitionHistory of(PartitionTracker lease) {
-        return lease.attachment(
-                PartitionHistory.class, PartitionHistory.class, () -> new PartitionHistory(Generation.FIRST));
-    }
-
-    /** Gives it to a new lease, which need not judge again a gap that has been accepted. */
-    public synchronized void attachTo(PartitionTracker lease) {
-        gap = openGap();
-        lease.attachment(PartitionHistory.class, PartitionHistory.class, () -> this);
-    }
-
-    public Generation generation() {
+    Generation generation() {
         return generation;
     }
 
-    /** Begins a pass over a log that was truncated. */
-    public synchronized void begin(Generation next) {
-        generation = next;
-        landed.clear();
+    /** Begins a new pass, in which tables must not skip records from {@code from} on for what they stored before. */
+    public synchronized void beginGeneration(long from, boolean isTruncation, RandomGenerator random) {
+        generation = new Generation(random.nextLong(1, 1L << 48), from, isTruncation);
+        storedByTable.clear();
     }
 
-    /** The gap before the current lease, which each table judges, whether or not another has accepted it. */
-    public @Nullable Gap gap() {
+    /** Notes that the offsets from {@code from} on now belong to other records than those that were read there. */
+    public synchronized void truncate(long from, long to, RandomGenerator random) {
+        forgetEpochs();
+        beginGeneration(from, true, random);
+        addGap(new Gap(Cause.TRUNCATED, from, to));
+    }
+
+    /** The gap before the current tracker's start. Each table checks it, even if another has accepted it. */
+    @Nullable
+    Gap gap() {
         return gap;
     }
 
@@ -90,7 +107,7 @@ public final class PartitionHistory {
         return gapIsAccepted ? null : gap;
     }
 
-    /** Joins it to one that is still open. */
+    /** Joins the gap to one that is still open. */
     public synchronized void addGap(Gap next) {
         Gap open = openGap();
         gap = open == null || open.cause() == Cause.NEW_GROUP
@@ -103,22 +120,26 @@ public final class PartitionHistory {
     }
 
     /** Lets the group's offset move past the gap, or holds it back again. */
-    public synchronized void setGapAccepted(Gap judged, boolean accepted) {
-        if (judged.equals(gap)) {
+    synchronized void setGapAccepted(Gap checked, boolean accepted) {
+        if (checked.equals(gap)) {
             gapIsAccepted = accepted;
         }
     }
 
-    /** Whether an endpoint with {@code onDataLoss=skip} was the last to look. */
+    synchronized void forgetAcceptedGap() {
+        gap = openGap();
+    }
+
+    /** Whether the endpoint that last compared a table with this partition has {@code onDataLoss=skip}. */
     public boolean skipsLoss() {
         return skipsLoss;
     }
 
-    public void setSkipsLoss(boolean skipsLoss) {
+    void setSkipsLoss(boolean skipsLoss) {
         this.skipsLoss = skipsLoss;
     }
 
-    /** How many partitions the topic had when the group began to read it, if that was not from its start; else 0. */
+    /** How many partitions the topic had when the group first read it, or 0 if it began at the topic's start. */
     public int firstPartitionCount() {
         return firstPartitionCount;
     }
@@ -127,43 +148,97 @@ public final class PartitionHistory {
         firstPartitionCount = count;
     }
 
-    /** Notes records that were read in a row. They replace what was read from there on before a rewind. */
+    /** Notes consecutive records of one epoch. They replace what was read from {@code first} on before a rewind. */
     public synchronized void noteRead(long first, LeaderEpoch read) {
         epochsByFirstOffset.tailMap(first, true).clear();
         Map.Entry<Long, LeaderEpoch> last = epochsByFirstOffset.lastEntry();
         epochsByFirstOffset.put(last != null && last.getValue().epoch() == read.epoch() ? last.getKey() : first, read);
     }
 
-    /** For a reader that jumps: there may be records between those that it has read and its new position. */
+    /** For a consumer that jumps, so that the last record it read is not the last one before its position. */
     public synchronized void forgetEpochs() {
         epochsByFirstOffset.clear();
     }
 
-    /** That of the last record before the offset, and where that record ends. Null if it is not known. */
+    /** The epoch and the end of the last record before the offset. Null if they are not known. */
     public synchronized @Nullable LeaderEpoch epochBefore(long offset) {
         Map.Entry<Long, LeaderEpoch> entry = epochsByFirstOffset.lowerEntry(offset);
-        return entry == null || entry.getValue().epoch() == NO_EPOCH
+        LeaderEpoch read = entry == null ? null : entry.getValue();
+        return read == null || read.epoch() == NO_EPOCH
                 ? null
-                : new LeaderEpoch(
-                        entry.getValue().epoch(),
-                        Math.min(offset, entry.getValue().end()));
+                : new LeaderEpoch(read.epoch(), Math.min(offset, read.end()));
     }
 
     /** The leader epoch of a record that was read, or {@link #NO_EPOCH}. */
-    public int epochOf(long offset) {
+    int epochOf(long offset) {
         LeaderEpoch read = epochBefore(offset + 1);
         return read == null ? NO_EPOCH : read.epoch();
     }
 
-    public synchronized void noteLanded(String table, long stored) {
-        landed.remove(table);
-        landed.put(table, stored);
-        if (landed.size() > MOST_TABLES) {
-            landed.remove(landed.keySet().iterator().next());
+    synchronized void noteStored(String table, long offset) {
+        storedByTable.remove(table);
+        storedByTable.put(table, offset);
+        if (storedByTable.size() > MAX_TABLES) {
+            storedByTable.remove(storedByTable.keySet().iterator().next());
         }
     }
 
-    public synchronized Map<String, Long> landed() {
-        return new LinkedHashMap<>(landed);
+    synchronized long storedIn(String table, long ifUnknown) {
+        return storedByTable.getOrDefault(table, ifUnknown);
+    }
+
+    /**
+     * The metadata to commit with the group's offset. Groups outlive releases, so a change of format needs a new
+     * version. Version 1 was {@code camel-iceberg.topic-id=ID}. This one is, in one line:
+     *
+     * <pre>
+     * camel-iceberg.v2;topic=ID;offset=N;generation=ID:FROM:IS_TRUNCATION
+     * [;partitions=COUNT][;epoch=EPOCH:END][;gap=CAUSE:FROM:TO][;table=KEY:STORED]...
+     * </pre>
+     *
+     * @param openGap as it was before the offset was read from the tracker
+     */
+    public synchronized String toMetadata(String topicId, long offset, @Nullable Gap openGap) {
+        StringBuilder text = new StringBuilder("camel-iceberg.v2;topic=" + topicId + ";offset=" + offset
+                + ";generation=" + generation.id() + ":" + generation.from() + ":" + generation.isTruncation());
+        if (firstPartitionCount > 0) {
+            text.append(";partitions=" + firstPartitionCount);
+        }
+        LeaderEpoch epoch = epochBefore(offset);
+        if (epoch != null) {
+            text.append(";epoch=" + epoch.epoch() + ":" + epoch.end());
+        }
+        if (openGap != null) {
+            text.append(";gap=" + openGap.cause() + ":" + openGap.from() + ":" + openGap.to());
+        }
+        storedByTable.forEach((table, stored) -> text.append(";table=" + table + ":" + stored));
+        return text.toString();
+    }
+
+    /** Reads {@link #toMetadata}. Returns null if someone else made the commit. */
+    public static @Nullable Committed parse(long offset, String metadata) {
+        PartitionHistory history = new PartitionHistory();
+        if (metadata.startsWith(V1)) {
+            return new Committed(metadata.substring(V1.length()), false, history);
+        }
+        Matcher head = V2.matcher(metadata);
+        if (!head.lookingAt()) {
+            return null;
+        }
+        history.generation = new Generation(number(head, 3), number(head, 4), Boolean.parseBoolean(head.group(5)));
+        PARTITIONS.matcher(metadata).results().forEach(count -> history.firstPartitionCount = (int) number(count, 1));
+        EPOCH.matcher(metadata)
+                .results()
+                .map(epoch -> new LeaderEpoch((int) number(epoch, 1), number(epoch, 2)))
+                .forEach(epoch -> history.noteRead(epoch.end() - 1, epoch));
+        GAP.matcher(metadata)
+                .results()
+                .forEach(gap -> history.addGap(new Gap(Cause.valueOf(gap.group(1)), number(gap, 2), number(gap, 3))));
+        TABLE.matcher(metadata).results().forEach(table -> history.noteStored(table.group(1), number(table, 2)));
+        return new Committed(head.group(1), number(head, 2) != offset, history);
+    }
+
+    private static long number(MatchResult match, int group) {
+        return Long.parseLong(match.group(group));
     }
 }

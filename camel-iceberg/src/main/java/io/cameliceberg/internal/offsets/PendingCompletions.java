@@ -1,8 +1,9 @@
 package io.cameliceberg.internal.offsets;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -10,92 +11,103 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is to be done once certain records have landed, or have been given up.
+ * Actions that wait until certain records are committed or given up, such as a route's {@code onCompletion}.
  *
- * <p>The consumer runs what is due on its own thread, before it hands out more records. So what has to be undone for a
- * record, such as its key in an idempotent repository, is undone before that record comes again.
+ * <p>The adapter runs those that are due before it hands out more records. So what must be undone for a record, such as
+ * its key in an idempotent repository, is undone before that record is read again.
  */
 public final class PendingCompletions {
-    private static final long MOST_BYTES =
+    private static final long MAX_BYTES =
             Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
-
     private static final long UNSEEN = -1;
 
     private record Entry(List<SourceRecord> records, long bytes, Consumer<Boolean> action) {
-        /** Null while the fate of a record is open. */
+        /** Null while a record is still on its way. */
         @Nullable
-        Boolean hasLanded() {
-            boolean landed = true;
+        Boolean isCommitted() {
+            boolean committed = true;
             for (SourceRecord record : records) {
                 if (record.isGivenUp()) {
                     return false;
                 }
-                landed &= record.offset() < record.lease().resumeOffset();
+                committed &= record.offset() < record.tracker().resumeOffset();
             }
-            return landed ? true : null;
+            return committed ? true : null;
         }
     }
 
+    @GuardedBy("this")
     private final List<Entry> entries = new ArrayList<>();
-    /** Where each lease of the entries stood when they were last looked at. Mostly, none has moved since. */
-    private final Map<PartitionTracker, Long> resumeOffsets = new HashMap<>();
 
+    /** Where the entries' trackers stood at the last look. While none has moved, no entry needs another. */
+    @GuardedBy("this")
+    private final Map<PartitionTracker, Long> resumeOffsets = new LinkedHashMap<>();
+
+    @GuardedBy("this")
     private long bytes;
+
+    @GuardedBy("this")
     private boolean closed;
 
     /**
      * @param heapBytes what the action keeps in the heap
-     * @param action is told whether all the records have landed
+     * @param action is told whether all the records were committed
      */
     public void add(List<SourceRecord> records, long heapBytes, Consumer<Boolean> action) {
         Entry entry = new Entry(records, heapBytes, action);
-        boolean nobodyPolls;
         synchronized (this) {
             entries.add(entry);
             bytes += heapBytes;
-            records.forEach(record -> resumeOffsets.putIfAbsent(record.lease(), UNSEEN));
-            if (entry.hasLanded() != null) {
-                resumeOffsets.put(records.get(0).lease(), UNSEEN);
+            for (SourceRecord record : records) {
+                resumeOffsets.putIfAbsent(record.tracker(), UNSEEN);
             }
-            nobodyPolls = closed;
+            if (entry.isCommitted() != null) {
+                resumeOffsets.put(records.get(0).tracker(), UNSEEN);
+            }
+            if (!closed) {
+                return;
+            }
         }
-        if (nobodyPolls) {
-            runDue();
-        }
+        runDue();
     }
 
     /** Whether the records should be committed now, and no more read until they are. */
-    public synchronized boolean isFull() {
-        return bytes > MOST_BYTES;
+    synchronized boolean isFull() {
+        return bytes > MAX_BYTES;
     }
 
     public void runDue() {
-        List<Runnable> due = new ArrayList<>(0);
-        synchronized (this) {
-            if (!closed && resumeOffsets.entrySet().stream().noneMatch(PendingCompletions::hasMoved)) {
-                return;
-            }
-            resumeOffsets.replaceAll((lease, before) -> lease.resumeOffset());
-            Set<PartitionTracker> open = new HashSet<>();
-            entries.removeIf(entry -> {
-                Boolean landed = entry.hasLanded();
-                if (landed == null && !closed) {
-                    entry.records().forEach(record -> open.add(record.lease()));
-                    return false;
-                }
-                bytes -= entry.bytes();
-                return due.add(() -> entry.action().accept(Boolean.TRUE.equals(landed)));
-            });
-            resumeOffsets.keySet().retainAll(open);
+        takeDue().forEach(Runnable::run);
+    }
+
+    private synchronized List<Runnable> takeDue() {
+        if (!closed && resumeOffsets.entrySet().stream().noneMatch(PendingCompletions::hasMoved)) {
+            return List.of();
         }
-        due.forEach(Runnable::run);
+        resumeOffsets.replaceAll((tracker, before) -> tracker.resumeOffset());
+        List<Entry> all = List.copyOf(entries);
+        List<Runnable> due = new ArrayList<>();
+        Set<PartitionTracker> waiting = new HashSet<>();
+        entries.clear();
+        for (Entry entry : all) {
+            Boolean committed = entry.isCommitted();
+            if (committed == null && !closed) {
+                entries.add(entry);
+                entry.records().forEach(record -> waiting.add(record.tracker()));
+            } else {
+                bytes -= entry.bytes();
+                due.add(() -> entry.action().accept(Boolean.TRUE.equals(committed)));
+            }
+        }
+        resumeOffsets.keySet().retainAll(waiting);
+        return due;
     }
 
     private static boolean hasMoved(Map.Entry<PartitionTracker, Long> seen) {
         return seen.getKey().failure() != null || seen.getKey().resumeOffset() != seen.getValue();
     }
 
-    /** The consumer has ended, so what has not landed by now will be read again. */
+    /** Runs every action, now and from now on: the consumer has ended, so what is not committed will be read again. */
     public void close() {
         synchronized (this) {
             closed = true;

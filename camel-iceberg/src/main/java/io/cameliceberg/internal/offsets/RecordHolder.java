@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.offsets;
 
-/** Something that keeps records, or their rows, on the way to a table: a buffer, a group, an open batch. */
+/** Something that keeps records, or their rows, on the way to a table: a buffer, an aggregator, the open batches. */
 public interface RecordHolder {
     /** Sends on what it holds without waiting for more. It need not wait for the outcome. */
     void flush();
@@ -10,6 +10,6 @@ public interface RecordHolder {
         return false;
     }
 
-    /** Some records have ended or failed. Never called with a lease's lock held. */
+    /** Called when records have left the route or failed, so that rows which waited for them can go on. */
     default void review() {}
 }

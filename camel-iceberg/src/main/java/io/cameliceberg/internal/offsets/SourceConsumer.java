@@ -1,39 +1,68 @@
 package io.cameliceberg.internal.offsets;
 
 import io.cameliceberg.error.IcebergException;
-import java.util.Objects;
+import io.cameliceberg.internal.event.Clock;
+import java.time.Duration;
+import java.util.Collection;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** One consumer of a log, with all that has held its records. */
+/**
+ * One consumer of one route, as the write path sees it: a Kafka consumer, a run of Debezium's engine, or a tail. It is
+ * the scope of a flush, of back-pressure and of a stop, and reaches only the holders that its own records have passed.
+ */
 public final class SourceConsumer {
+    private static final Duration BETWEEN_FLUSHES = Duration.ofMillis(20);
+
     private final Set<RecordHolder> holders = new CopyOnWriteArraySet<>();
+    private final PendingCompletions completions = new PendingCompletions();
     private final boolean hasOffsets;
-    private volatile @Nullable Names names;
-    private volatile @Nullable Consumer<IcebergException> stop;
-    private volatile @Nullable PendingCompletions completions;
+    private final @Nullable String group;
+    private final BiConsumer<String, IcebergException> stopRoute;
+    private volatile String routeId;
     private volatile boolean stopping;
 
-    /**
-     * What a consumer is called. Only its first exchange shows that.
-     *
-     * @param group null unless the user chose it, and so it is the same after a restart
-     */
-    public record Names(@Nullable String group, String routeId) {}
-
-    public SourceConsumer() {
-        this(true);
-    }
-
-    private SourceConsumer(boolean hasOffsets) {
+    private SourceConsumer(
+            String routeId,
+            boolean hasOffsets,
+            @Nullable String group,
+            BiConsumer<String, IcebergException> stopRoute) {
+        this.routeId = routeId;
         this.hasOffsets = hasOffsets;
+        this.group = group;
+        this.stopRoute = stopRoute;
     }
 
-    /** One whose records are only counted, from 0 in each lease. */
-    public static SourceConsumer numbered() {
-        return new SourceConsumer(false);
+    /**
+     * A consumer of a log such as Kafka's.
+     *
+     * @param group null unless the user chose it, since a random one is another after a restart
+     * @param stopRoute is given the route's id and the reason, and must not wait for the stop
+     */
+    public static SourceConsumer ofGroup(
+            String routeId, @Nullable String group, BiConsumer<String, IcebergException> stopRoute) {
+        return new SourceConsumer(routeId, true, group, stopRoute);
+    }
+
+    /** A consumer whose records are only numbered. Tables can store their {@link SourcePosition}s instead. */
+    public static SourceConsumer numbered(String routeId, BiConsumer<String, IcebergException> stopRoute) {
+        return new SourceConsumer(routeId, false, null, stopRoute);
+    }
+
+    public String routeId() {
+        return routeId;
+    }
+
+    /** For routes that share a {@code kafka:} endpoint, where only an exchange shows for sure whose consumer it is. */
+    public void setRouteId(String routeId) {
+        this.routeId = routeId;
+    }
+
+    @Nullable
+    String group() {
+        return group;
     }
 
     /** Whether a record has the same offset when it is read again, so that a table can store it. */
@@ -41,36 +70,8 @@ public final class SourceConsumer {
         return hasOffsets;
     }
 
-    public void setNames(Names names) {
-        this.names = names;
-    }
-
-    public Names names() {
-        return Objects.requireNonNull(names);
-    }
-
-    /** @param stop stops the route, for a fault that reading again cannot mend */
-    public void setStop(Consumer<IcebergException> stop) {
-        this.stop = stop;
-    }
-
-    public boolean canStop() {
-        return stop != null;
-    }
-
-    public boolean isStopping() {
-        return stopping;
-    }
-
-    /** Called once by a consumer that will run the returned completions before it hands out records. */
-    public PendingCompletions deferCompletions() {
-        PendingCompletions pending = new PendingCompletions();
-        completions = pending;
-        return pending;
-    }
-
-    /** Null unless the consumer has called {@link #deferCompletions}. */
-    public @Nullable PendingCompletions completions() {
+    /** The adapter runs those that are due before it hands out more records. */
+    public PendingCompletions completions() {
         return completions;
     }
 
@@ -78,33 +79,51 @@ public final class SourceConsumer {
         holders.add(holder);
     }
 
-    /** In the order in which records first came by, which is that of the route. */
+    /** Flushes the holders in the order in which records first reached them, which is that of the route. */
     public void flush() {
         holders.forEach(RecordHolder::flush);
     }
 
+    /** Flushes until the trackers are settled, the time is over, or the thread is interrupted. */
+    public void drain(Collection<PartitionTracker> trackers, Duration timeout, Clock clock) {
+        long deadline = clock.nanoTime() + timeout.toNanos();
+        try {
+            // An aggregator's group may reach its batch on another thread after the flush, so one is not enough.
+            while (!trackers.stream().allMatch(PartitionTracker::isSettled) && deadline - clock.nanoTime() > 0) {
+                flush();
+                clock.sleep(BETWEEN_FLUSHES);
+            }
+        } catch (InterruptedException interrupt) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Whether the adapter should stop reading until rows have been committed. */
     public boolean isFull() {
-        PendingCompletions pending = completions;
-        if (pending != null && pending.isFull()) {
+        if (completions.isFull()) {
             flush();
             return true;
         }
         return holders.stream().anyMatch(RecordHolder::isFull);
     }
 
+    /** See {@link RecordHolder#review}. */
     public void review() {
         for (RecordHolder holder : holders) {
             holder.review();
         }
     }
 
-    /** Stops the route, and returns the reason for the caller to throw. */
+    /** Stops the route for a fault that reading again cannot mend, and returns the reason for the caller to throw. */
     public IcebergException stop(IcebergException reason) {
-        Consumer<IcebergException> route = stop;
-        if (route != null && !stopping) {
+        if (!stopping) {
             stopping = true;
-            route.accept(reason);
+            stopRoute.accept(routeId, reason);
         }
         return reason;
+    }
+
+    public boolean isStopping() {
+        return stopping;
     }
 }

@@ -6,122 +6,136 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The position of one record, which is in the route until every hold on it is released. */
+/**
+ * One record of a tracked source. It is in the route for as long as anything holds it: its own exchange, an
+ * aggregator's group, or an endpoint that is reading its rows.
+ */
 public final class SourceRecord {
-    /** The exchange property that holds the records whose rows an exchange carries, as a list. */
+    /** The exchange property that lists the records whose rows an exchange carries. */
     public static final String PROPERTY = "CamelIcebergSourceRecords";
 
-    private final PartitionTracker lease;
+    private final PartitionTracker tracker;
     private final long offset;
-    /** Guarded by the lease. */
+
+    /** Only the tracker uses it, under its lock. */
     int holds = 1;
 
     private volatile boolean blamed;
     private volatile @Nullable SourcePosition position;
-    /** Why the endpoint has refused it together with other records, if it has. */
+
+    /** Set if a bad row of this record has kept a whole list of records from being written. */
     private volatile @Nullable IcebergException refusal;
 
-    SourceRecord(PartitionTracker lease, long offset) {
-        this.lease = lease;
+    SourceRecord(PartitionTracker tracker, long offset) {
+        this.tracker = tracker;
         this.offset = offset;
     }
 
-    public PartitionTracker lease() {
-        return lease;
+    public PartitionTracker tracker() {
+        return tracker;
     }
 
     public long offset() {
         return offset;
     }
 
-    /** Null unless its source has positions of its own, in place of offsets that are the same after a restart. */
+    /** Null for Kafka, whose offsets are stored instead, and for sources whose positions are not known. */
     public @Nullable SourcePosition position() {
         return position;
     }
 
-    /** Set before the record enters the route. */
+    /** Called before the record enters the route. */
     public void setPosition(SourcePosition position) {
         this.position = position;
     }
 
-    /** Whether it will be read again, so that its rows are better not written now. */
+    /** Whether it will be read again, so that its rows should not be written now. */
     public boolean isGivenUp() {
-        return lease.hasGivenUp(offset);
+        return tracker.hasGivenUp(offset);
     }
 
     public boolean isInRoute() {
-        return lease.isHeld(this);
+        return tracker.isHeld(this);
     }
 
-    /** Marks it as the reason why its exchange is about to fail, which may hold other records too. */
+    /** Marks it as the reason why its exchange, which may hold other records too, is about to fail. */
     public void blame() {
         blamed = true;
     }
 
-    /** Notes that a bad row in the blamed one has kept all of these from being written. */
+    /** Notes that a bad row in the {@linkplain #blame blamed} record has kept all of these from being written. */
     public static void refuse(List<SourceRecord> records, IcebergException reason) {
         records.stream().filter(record -> record.blamed).forEach(record -> record.refusal = reason);
     }
 
     /**
-     * For a list whose exchange has succeeded. If that is because the route has handled a refusal, the good records are
-     * read again. So is the bad one, until it comes first in its list and can be passed.
+     * Called for a list whose exchange has succeeded. If it did only because an error handler took a {@linkplain #refuse
+     * refusal}, the good records were not written, so they are read again. The bad one is read again with them, until
+     * it comes first in its list and the offset can pass it alone.
      */
-    public static void keepThoseRefusedWithABadOne(List<SourceRecord> records) {
+    public static void retryIfRefused(List<SourceRecord> records) {
         for (SourceRecord bad : records) {
-            IcebergException reason = bad.refusal;
-            if (reason != null) {
-                records.stream()
-                        .filter(record -> !record.equals(bad))
-                        .forEach(good -> good.lease.fail(good.offset, new PartitionTracker.Failure(good.offset, null)));
+            if (bad.refusal != null) {
+                records.stream().filter(record -> !record.equals(bad)).forEach(good -> good.fail(null));
                 if (bad.isGivenUp()) {
-                    bad.lease.fail(bad.offset, new PartitionTracker.Failure(bad.offset, reason));
+                    bad.fail(bad.refusal);
                 }
                 return;
             }
         }
     }
 
-    /** @throws IcebergException if one has left the route already, and then stops that route */
+    /**
+     * Adds a hold to each record.
+     *
+     * @throws IcebergException if one has left the route already; its route then stops
+     */
     public static void hold(List<SourceRecord> records) {
         for (int i = 0; i < records.size(); i++) {
             SourceRecord record = records.get(i);
-            if (!record.lease.hold(record)) {
+            if (!record.tracker.hold(record)) {
                 IcebergException late = new IcebergException(
                         ErrorCode.INVALID_OPTION,
                         "The record at " + record + " reached the endpoint after its own exchange had ended, so its"
                                 + " offset could be committed before its rows. Keep the route synchronous: use direct:"
-                                + " in place of seda:, no wireTap, and IcebergAggregationStrategy in an aggregator. Then go on from "
-                                + record + ": reset the source to it, if it has moved past.");
-                records.forEach(each -> each.lease.fail(each.offset, new PartitionTracker.Failure(each.offset, null)));
+                                + " in place of seda:, no wireTap, and IcebergAggregationStrategy in an aggregator. Then"
+                                + " go on from " + record + ": reset the source to it, if it has moved past.");
+                records.forEach(each -> each.fail(null));
                 release(records.subList(0, i), null);
-                throw record.lease.feed().stop(late);
+                throw record.tracker.consumer().stop(late);
             }
         }
     }
 
-    /** Releases one hold on each. After a failure, they are all read again. */
+    /** Removes a hold from each record. After a failure they are all read again. */
     public static void release(List<SourceRecord> records, @Nullable Throwable failure) {
         if (failure != null) {
             boolean anyBlamed = records.stream().anyMatch(record -> record.blamed);
             for (SourceRecord record : records) {
                 boolean atFault = anyBlamed ? record.blamed : !record.isGivenUp();
-                record.lease.fail(record.offset, new PartitionTracker.Failure(record.offset, atFault ? failure : null));
+                record.fail(atFault ? failure : null);
             }
         }
-        // Each piece of a split record passes here, and a review looks at all the pieces so far.
+        // A review looks at all waiting rows, and each piece of a split record passes here. So there is one only when
+        // a record has left the route or failed.
         List<SourceConsumer> changed = new ArrayList<>(1);
         for (SourceRecord record : records) {
-            boolean left = record.lease.release(record);
-            if ((left || failure != null) && !changed.contains(record.lease.feed())) {
-                changed.add(record.lease.feed());
+            boolean left = record.tracker.release(record);
+            if ((left || failure != null) && !changed.contains(record.tracker.consumer())) {
+                changed.add(record.tracker.consumer());
             }
         }
         changed.forEach(SourceConsumer::review);
     }
 
+    private void fail(@Nullable Throwable cause) {
+        tracker.fail(offset, cause);
+    }
+
     @Override
     public String toString() {
-        return lease.feed().hasOffsets() ? "offset " + offset + " of " + lease : "change " + offset + " of this run";
+        return tracker.consumer().hasOffsets()
+                ? "offset " + offset + " of " + tracker
+                : "change " + offset + " of this run";
     }
 }

@@ -18,6 +18,7 @@ import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.ingest.Staging;
 import io.cameliceberg.internal.maintenance.Upkeep;
 import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.operation.KeyIndex;
@@ -172,7 +173,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         @Override
         public void flush() {
             review();
-            sink.flush(batch -> batch.feeds.contains(feed));
+            sink.flush(batch -> batch.isFrom(feed));
         }
 
         @Override
@@ -181,7 +182,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         }
     }
 
-    public void flushEndpoint(Object endpoint) {
+    public void flushEndpoint(EndpointId endpoint) {
         flush(batch -> endpoint.equals(batch.terms.style().endpoint()));
     }
 

@@ -75,8 +75,8 @@ record ExchangeWriter(
             throw handover.delivery()
                     .records()
                     .get(0)
-                    .lease()
-                    .feed()
+                    .tracker()
+                    .consumer()
                     .stop(
                             OptionValues.invalid(
                                     "delivery=exactlyOnce must know which record each row came from, but a step has merged the bodies of"

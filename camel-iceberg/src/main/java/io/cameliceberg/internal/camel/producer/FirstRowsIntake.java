@@ -8,6 +8,7 @@ import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.ingest.NeedsFirstRows;
 import io.cameliceberg.internal.ingest.WriteRequest.Purpose;
 import io.cameliceberg.internal.ingest.WriteResult;
+import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.row.SchemaProposer;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.time.Duration;
@@ -23,7 +24,7 @@ final class FirstRowsIntake implements Intake {
     /** How long exchanges are kept where the batch has no period. */
     private static final Duration PATIENCE = Duration.ofSeconds(1);
 
-    private final Object endpoint;
+    private final EndpointId endpoint;
     private final ComponentRuntime sink;
     private final ExchangeWriter writer;
     private volatile @Nullable KeptExchanges kept;
@@ -32,7 +33,7 @@ final class FirstRowsIntake implements Intake {
 
     private Size batchSoFar = new Size(0, 0);
 
-    FirstRowsIntake(Object endpoint, ComponentRuntime sink, ExchangeWriter writer) {
+    FirstRowsIntake(EndpointId endpoint, ComponentRuntime sink, ExchangeWriter writer) {
         this.endpoint = endpoint;
         this.sink = sink;
         this.writer = writer;

@@ -38,7 +38,7 @@ public final class HeldMessages {
     /** @param aggregators are told to complete their groups when a consumer of the records needs them to land */
     public void add(String id, Exchange source, long bytes, RecordHolder aggregators) {
         List<SourceRecord> records = KafkaExchanges.hold(source);
-        records.forEach(record -> record.lease().feed().add(aggregators));
+        records.forEach(record -> record.tracker().consumer().add(aggregators));
         open.put(id, new Held(records.isEmpty() ? HeldCompletions.hold(source) : List.of(), records, bytes));
     }
 

@@ -167,8 +167,8 @@ public final class IcebergProducer extends DefaultAsyncProducer {
     private static void introduce(List<SourceRecord> records, Running parts) {
         SourceConsumer last = null;
         for (SourceRecord record : records) {
-            if (!record.lease().feed().equals(last)) {
-                last = record.lease().feed();
+            if (!record.tracker().consumer().equals(last)) {
+                last = record.tracker().consumer();
                 last.add(parts.intake());
                 last.add(parts.sink().holderFor(last));
             }

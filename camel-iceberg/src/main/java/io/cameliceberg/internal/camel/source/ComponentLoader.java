@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.internal.camel.source.file.SplitPath;
+import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
 import java.util.List;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;
@@ -31,7 +32,7 @@ public final class ComponentLoader extends LifecycleStrategySupport implements C
         RoutePaths paths = RoutePaths.of(route);
         // Even a route that shows no table may reach one, and a splitter cannot be tracked once it runs.
         SplitPath.track(paths);
-        if (paths.reachesTable()) {
+        if (paths.reachesTable() || KafkaRoute.asksForTakeover(route)) {
             context.getComponent("iceberg");
             hooksOf(context).forEach(hooks -> hooks.onServiceAdd(context, service, route));
         }

@@ -68,7 +68,7 @@ public final class DeferredCompletions {
 
     /** Where the completions of these records wait; null if there are none, or their source runs none. */
     static @Nullable PendingCompletions pending(List<SourceRecord> records) {
-        return records.isEmpty() ? null : records.get(0).lease().feed().completions();
+        return records.isEmpty() ? null : records.get(0).tracker().consumer().completions();
     }
 
     /** Defers the completions that the exchange has so far. */

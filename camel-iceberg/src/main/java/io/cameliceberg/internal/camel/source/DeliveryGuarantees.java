@@ -69,8 +69,8 @@ public final class DeliveryGuarantees {
      */
     public Guarantee of(Exchange exchange, List<Exchange> messages, List<SourceRecord> records) {
         SourceRecord first = records.get(0);
-        SourceConsumer feed = first.lease().feed();
-        String routeId = feed.names().routeId();
+        SourceConsumer feed = first.tracker().consumer();
+        String routeId = feed.routeId();
         Guarantee guarantee = byRoute.get(routeId);
         try {
             refuseQueue(exchange, first);
@@ -94,7 +94,7 @@ public final class DeliveryGuarantees {
     /** A record that has come through a queue may still be in its route by chance, but the next need not be. */
     private void refuseQueue(Exchange exchange, SourceRecord first) {
         Endpoint from = exchange.getFromEndpoint();
-        if (first.lease().feed().hasOffsets()
+        if (first.tracker().consumer().hasOffsets()
                 && from != null
                 && !KafkaExchanges.isKafka(from)
                 && !exchange.getPattern().isOutCapable()
@@ -108,7 +108,7 @@ public final class DeliveryGuarantees {
 
     private Guarantee decide(String routeId, SourceRecord record) {
         DeliveryOptions options = endpoint.options().producer().delivery();
-        boolean hasOffsets = record.lease().feed().hasOffsets();
+        boolean hasOffsets = record.tracker().consumer().hasOffsets();
         boolean hasPositions = hasOffsets || record.position() != null;
         boolean required = hasOffsets ? options.fence() != null : options.isExactlyOnce();
         if (required) {

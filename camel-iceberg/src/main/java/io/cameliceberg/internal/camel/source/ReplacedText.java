@@ -3,7 +3,7 @@ package io.cameliceberg.internal.camel.source;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
-import io.cameliceberg.kafka.KafkaSource;
+import io.cameliceberg.internal.camel.source.kafka.KafkaSource;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;

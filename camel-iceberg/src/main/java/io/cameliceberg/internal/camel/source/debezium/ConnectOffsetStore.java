@@ -2,9 +2,6 @@ package io.cameliceberg.internal.camel.source.debezium;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.offsets.ChangeStream;
-import io.cameliceberg.internal.offsets.EngineRun;
-import io.cameliceberg.internal.offsets.HeldOffsets;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.ByteBuffer;
 import java.util.Collection;
@@ -27,14 +24,14 @@ public final class ConnectOffsetStore implements OffsetBackingStore {
     private static final String CONNECT = "org.apache.kafka.connect.storage.";
 
     private @Nullable OffsetBackingStore store;
-    private @Nullable ChangeStream stream;
+    private @Nullable DebeziumRoute route;
     private volatile @Nullable EngineRun run;
 
     @Override
     public void configure(WorkerConfig config) {
         Map<String, String> properties = config.originalsStrings();
-        stream = ChangeStream.of(properties.get(ChangeStream.TOKEN));
-        String name = String.valueOf(properties.get(ChangeStream.USERS_STORE));
+        route = DebeziumRoute.of(properties.get(DebeziumRoute.TOKEN));
+        String name = String.valueOf(properties.get(DebeziumRoute.USERS_STORE));
         try {
             store = (OffsetBackingStore) create(name, properties);
         } catch (ReflectiveOperationException | ClassCastException failure) {
@@ -79,8 +76,7 @@ public final class ConnectOffsetStore implements OffsetBackingStore {
     @Override
     public void start() {
         store().start();
-        run = Objects.requireNonNull(stream)
-                .begin(new HeldOffsets(offsets -> store().set(offsets, (failure, none) -> {})));
+        run = Objects.requireNonNull(route).startRun(offsets -> store().set(offsets, (failure, none) -> {}));
     }
 
     @Override
@@ -90,7 +86,9 @@ public final class ConnectOffsetStore implements OffsetBackingStore {
 
     @Override
     public Future<Void> set(Map<ByteBuffer, ByteBuffer> offsets, @Nullable Callback<Void> callback) {
-        Objects.requireNonNull(run, "The offset store has not been started").offer(offsets);
+        if (!Objects.requireNonNull(route).isForcedToStop()) {
+            Objects.requireNonNull(run, "The offset store has not been started").offer(offsets);
+        }
         if (callback != null) {
             callback.onCompletion(null, null);
         }

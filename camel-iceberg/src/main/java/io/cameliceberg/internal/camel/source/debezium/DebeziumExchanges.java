@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.camel.source.debezium;
 
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
-import io.cameliceberg.internal.offsets.EngineRun;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -49,10 +48,10 @@ public final class DebeziumExchanges {
         return envelope;
     }
 
-    static SourceRecord admit(Exchange exchange, EngineRun run) {
+    static SourceRecord enter(Exchange exchange, EngineRun run) {
         Message message = exchange.getMessage();
         Map<?, ?> source = message.getHeader(SOURCE) instanceof Map<?, ?> given ? given : null;
-        return run.admit(message.getHeader(OPERATION), source, message.getHeader(KEY));
+        return run.enter(message.getHeader(OPERATION), source, message.getHeader(KEY));
     }
 
     public static @Nullable Object key(Exchange exchange) {

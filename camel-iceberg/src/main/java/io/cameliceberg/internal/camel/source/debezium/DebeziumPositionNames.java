@@ -3,6 +3,7 @@ package io.cameliceberg.internal.camel.source.debezium;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.SinkIds;
+import io.cameliceberg.internal.offsets.EndpointId;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,7 @@ final class DebeziumPositionNames {
     private final String slot;
     private final String routeId;
     private final List<IcebergEndpoint> endpoints;
-    private final Map<Object, String> names = new ConcurrentHashMap<>();
+    private final Map<EndpointId, String> names = new ConcurrentHashMap<>();
 
     /** @param endpoints in the order of the route */
     DebeziumPositionNames(Route route, List<IcebergEndpoint> endpoints) {
@@ -33,7 +34,7 @@ final class DebeziumPositionNames {
         this.endpoints = endpoints;
     }
 
-    String of(Object endpoint, @Nullable String sinkId) {
+    String of(EndpointId endpoint, @Nullable String sinkId) {
         return names.computeIfAbsent(endpoint, any -> {
             String sink = sinkId == null ? routeId : sinkId;
             String parts = slot + "\n" + sink + "\n" + describe((IcebergEndpoint) endpoint);

@@ -1,23 +1,28 @@
 package io.cameliceberg.internal.camel.source.debezium;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.RouteStops;
 import io.cameliceberg.internal.event.InternalErrors;
-import io.cameliceberg.internal.event.TableListener;
-import io.cameliceberg.internal.offsets.ChangeStream;
-import io.cameliceberg.internal.offsets.EngineRun;
-import io.cameliceberg.internal.offsets.PostgresChanges;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.Future;
+import java.util.function.Function;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.EndpointAware;
@@ -35,31 +40,43 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Stands at the start of a route from one of Camel's Debezium components, which takes each change as done whatever
- * became of it. It holds the engine's offsets back, and after a failure starts the engine again from them.
+ * Runs around a route from one of Camel's Debezium components, which take each change as done whatever became of it. It
+ * holds the engine's offsets back, and after a failure restarts the engine from them.
  */
-public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceRecord>, ChangeStream.Owner {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceRecord>, EngineRun.Owner {
+    /** The engine property by which the offset store, which the engine makes from a class name, finds its route. */
+    static final String TOKEN = "camel-iceberg.stream";
+
+    /** The engine property that names the user's offset store. */
+    static final String USERS_STORE = "camel-iceberg.offset.storage";
+
+    private static final Logger LOG = LoggerFactory.getLogger(DebeziumRoute.class);
+    private static final Cache<String, DebeziumRoute> BY_TOKEN =
+            Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
+    private static final String STORE = "offset.storage";
     private static final String PROPERTIES = "additionalProperties";
     private static final String PLACEHOLDER = "__debezium_unavailable_value";
-    private static final long FIRST_WAIT_MILLIS = 500;
-    private static final long LONGEST_WAIT_MILLIS = 30_000;
+    private static final long FIRST_BACKOFF_MILLIS = 500;
+    private static final long MAX_BACKOFF_MILLIS = 30_000;
 
     private final Route route;
-    private final ChangeStream stream;
     private final @Nullable DebeziumPositionNames names;
-    /** A route that may never reach an iceberg endpoint carries on after a failure, as it would without us. */
+    private final Duration pollInterval;
+
+    /** Null if the engine was started without our store. */
+    private volatile @Nullable EngineRun run;
+
+    /** Until the route is known to reach a table, it goes on after a failure, as it would without us. */
     private volatile boolean writes;
 
-    private volatile long waitMillis;
+    private volatile long backoffMillis;
 
     private DebeziumRoute(Route route, RoutePaths paths) {
         this.route = route;
         this.writes = paths.reachesTable();
         this.names = isPostgres(route.getEndpoint()) ? new DebeziumPositionNames(route, paths.endpoints()) : null;
-        long pollMillis =
-                CamelReflection.option(route.getEndpoint(), "pollIntervalMs") instanceof Long given ? given : 0;
-        this.stream = new ChangeStream(route.getRouteId(), Duration.ofMillis(pollMillis), this);
+        this.pollInterval = Duration.ofMillis(
+                CamelReflection.option(route.getEndpoint(), "pollIntervalMs") instanceof Long given ? given : 0);
     }
 
     /** Guards a route that is about to start, if it is from Debezium and may lead to a table. */
@@ -78,15 +95,58 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         }
         if (processor.getAdvice(DebeziumRoute.class) == null) {
             DebeziumRoute guard = new DebeziumRoute(route, paths);
-            // The given map may be shared with the component and its other endpoints.
-            String store = String.valueOf(CamelReflection.option(source, "offsetStorage"));
-            set(source, PROPERTIES, guard.stream.engineProperties(given, store));
+            set(source, PROPERTIES, guard.engineProperties(given));
             processor.addAdvice(guard);
         }
         if (mirrors(paths) && skipsTruncatesByDefault(source)) {
             set(source, "skippedOperations", "none");
         }
         DeferredCompletions.install(route, paths);
+    }
+
+    /** A copy of the given ones, which other endpoints may share, with our store in front of the user's. */
+    private Map<String, Object> engineProperties(Map<?, ?> given) {
+        String token = UUID.randomUUID().toString();
+        BY_TOKEN.put(token, this);
+        Map<String, Object> properties = new HashMap<>();
+        given.forEach((name, value) -> properties.put(String.valueOf(name), value));
+        String usersStore = String.valueOf(CamelReflection.option(route.getEndpoint(), "offsetStorage"));
+        properties.putIfAbsent(USERS_STORE, properties.getOrDefault(STORE, usersStore));
+        // By name, since the class needs Kafka Connect to load.
+        properties.put(STORE, DebeziumRoute.class.getPackageName() + ".ConnectOffsetStore");
+        properties.put(TOKEN, token);
+        // An offer costs nothing, and with one after each poll the stored offset keeps close behind the table.
+        properties.put("offset.flush.interval.ms", "0");
+        return properties;
+    }
+
+    static DebeziumRoute of(@Nullable String token) {
+        DebeziumRoute route = token == null ? null : BY_TOKEN.getIfPresent(token);
+        if (route == null) {
+            throw OptionValues.invalid(
+                    "The iceberg component sets this offset store by itself. Set offsetStorage to the store"
+                            + " that is to keep the offsets.");
+        }
+        return route;
+    }
+
+    /** Called as the engine starts its offset store. */
+    EngineRun startRun(Function<Map<ByteBuffer, ByteBuffer>, Future<?>> usersStore) {
+        CamelContext context = route.getCamelContext();
+        boolean hasUniqueKeys = CamelReflection.option(route.getEndpoint(), "messageKeyColumns") == null
+                && !(CamelReflection.option(route.getEndpoint(), PROPERTIES) instanceof Map<?, ?> more
+                        && more.containsKey("message.key.columns"));
+        EngineRun started = new EngineRun(
+                this,
+                SourceConsumer.numbered(route.getRouteId(), (id, reason) -> RouteStops.stop(context, id, reason)),
+                names == null ? null : new PostgresChanges(names::of, hasUniqueKeys),
+                usersStore,
+                CamelRuntime.clock(context));
+        run = started;
+        context.getExecutorServiceManager()
+                .newThread("iceberg-offsets-" + route.getRouteId(), started::watch)
+                .start();
+        return started;
     }
 
     private static void set(Endpoint source, String option, Object value) {
@@ -175,11 +235,11 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
 
     @Override
     public @Nullable SourceRecord before(Exchange exchange) {
-        EngineRun run = stream.run();
-        if (run == null) {
+        EngineRun current = run;
+        if (current == null) {
             return null;
         }
-        SourceRecord record = DebeziumExchanges.admit(exchange, run);
+        SourceRecord record = DebeziumExchanges.enter(exchange, current);
         exchange.setProperty(SourceRecord.PROPERTY, List.of(record));
         boolean isRepeat = writes && record.position() instanceof PostgresChanges.Event event && event.isRepeat();
         exchange.setRouteStop(record.isGivenUp() || isRepeat);
@@ -189,7 +249,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
     @Override
     public void after(Exchange exchange, @Nullable SourceRecord record) {
         if (record != null) {
-            if (!writes && record.lease().feed().canStop()) {
+            if (!writes && record.tracker().hasReachedEndpoint()) {
                 writes = true;
             }
             Exception failure = exchange.getException();
@@ -197,13 +257,12 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
                 failure = new IllegalStateException("The exchange was rolled back");
             }
             SourceRecord.release(List.of(record), writes ? failure : null);
-            Objects.requireNonNull(stream.run()).leave();
+            Objects.requireNonNull(run).leave();
         }
     }
 
-    /** Camel then refuses exchanges before any advice sees them. */
-    @Override
-    public boolean isTurningAway() {
+    /** Camel then turns exchanges away before any advice sees them, so the engine's offsets may pass unseen changes. */
+    boolean isForcedToStop() {
         return route.getCamelContext().getShutdownStrategy().isForceShutdown();
     }
 
@@ -218,36 +277,31 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
     }
 
     @Override
-    public @Nullable PostgresChanges newPositions() {
-        boolean hasUniqueKeys = CamelReflection.option(route.getEndpoint(), "messageKeyColumns") == null
-                && !(CamelReflection.option(route.getEndpoint(), PROPERTIES) instanceof Map<?, ?> more
-                        && more.containsKey("message.key.columns"));
-        return names == null ? null : new PostgresChanges(names::of, hasUniqueKeys);
+    public Duration pollInterval() {
+        return pollInterval;
     }
 
     @Override
-    public void failed(EngineRun run, @Nullable Throwable cause) {
+    public void failed(EngineRun failed, @Nullable Throwable cause) {
         IcebergException coded = cause == null ? null : ObjectHelper.getException(IcebergException.class, cause);
-        TableListener listener =
-                route.getCamelContext().getCamelContextExtension().getContextPlugin(TableListener.class);
-        if (coded != null && listener != null) {
-            InternalErrors.report(listener, coded);
+        if (coded != null) {
+            InternalErrors.report(CamelRuntime.listener(route.getCamelContext()), coded);
         }
         if (coded != null && (coded.isRowError() || coded.code() == ErrorCode.INVALID_OPTION)) {
             // Each new try would fail alike, and write the changes since the stored offset once more.
             RouteStops.stop(route.getCamelContext(), route.getRouteId(), coded);
-        } else if (!run.feed().isStopping()) {
-            long millis = run.hasAdvanced() ? 0 : Math.min(LONGEST_WAIT_MILLIS, 2 * waitMillis);
-            waitMillis = Math.max(FIRST_WAIT_MILLIS, millis);
+        } else if (!failed.source.isStopping()) {
+            long millis = failed.hasStored() ? 0 : Math.min(MAX_BACKOFF_MILLIS, 2 * backoffMillis);
+            backoffMillis = Math.max(FIRST_BACKOFF_MILLIS, millis);
             // With no cause, it is mostly the engine's own stop that has cut a change short.
             if (cause != null) {
                 LOG.warn(
                         "Route {} goes back to its stored offset in {} ms. {}",
                         route.getRouteId(),
-                        waitMillis,
+                        backoffMillis,
                         cause.getMessage() == null ? cause : cause.getMessage());
             }
-            if (run.outlasts(Duration.ofMillis(waitMillis))) {
+            if (failed.backOff(Duration.ofMillis(backoffMillis))) {
                 restart();
             }
         }

@@ -1,12 +1,9 @@
 package io.cameliceberg.internal.camel.source.kafka;
 
 import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.source.RouteStops;
 import io.cameliceberg.internal.format.objects.TextOrBytes;
-import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.syntax.ColumnDeclaration;
-import io.cameliceberg.kafka.KafkaSource;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
@@ -15,7 +12,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
@@ -40,17 +36,48 @@ public final class KafkaExchanges {
         }
     }
 
+    /** The headers of camel-kafka. Camel 4.18 has dotted names, such as {@code kafka.TOPIC} for {@code CamelKafkaTopic}. */
+    enum KafkaHeader {
+        TOPIC("CamelKafkaTopic"),
+        PARTITION("CamelKafkaPartition"),
+        OFFSET("CamelKafkaOffset"),
+        HEADERS("CamelKafkaHeaders"),
+        TIMESTAMP("CamelKafkaTimestamp"),
+        KEY("CamelKafkaKey");
+
+        private final String key;
+        private final String dottedKey = "kafka." + name();
+
+        KafkaHeader(String key) {
+            this.key = key;
+        }
+
+        static boolean areDotted(Message ofCamelKafka) {
+            return ofCamelKafka.getHeader(HEADERS.key) == null;
+        }
+
+        String key(boolean dotted) {
+            return dotted ? dottedKey : key;
+        }
+
+        @Nullable
+        Object in(Message message) {
+            Object value = message.getHeader(key);
+            return value != null ? value : message.getHeader(dottedKey);
+        }
+    }
+
     private KafkaExchanges() {}
 
     /** Null unless the message is one that camel-kafka made, or has all its headers. */
     public static @Nullable Position position(Exchange exchange) {
         Message message = exchange.getMessage();
-        if (header(message, "CamelKafkaHeaders", "kafka.HEADERS") == null) {
+        if (KafkaHeader.HEADERS.in(message) == null) {
             return null;
         }
-        Object topic = header(message, "CamelKafkaTopic", "kafka.TOPIC");
-        Object partition = header(message, "CamelKafkaPartition", "kafka.PARTITION");
-        Object offset = header(message, "CamelKafkaOffset", "kafka.OFFSET");
+        Object topic = KafkaHeader.TOPIC.in(message);
+        Object partition = KafkaHeader.PARTITION.in(message);
+        Object offset = KafkaHeader.OFFSET.in(message);
         return topic == null || partition == null || offset == null
                 ? null
                 : new Position(topic.toString(), partition, offset);
@@ -72,13 +99,6 @@ public final class KafkaExchanges {
     /** Takes a hold on the exchange's records, and returns them. */
     public static List<SourceRecord> hold(Exchange exchange) {
         List<SourceRecord> records = records(exchange);
-        CamelContext context = exchange.getContext();
-        for (SourceRecord record : records) {
-            SourceConsumer feed = record.lease().feed();
-            if (!feed.canStop()) {
-                feed.setStop(reason -> RouteStops.stop(context, feed.names().routeId(), reason));
-            }
-        }
         SourceRecord.hold(records);
         return records;
     }
@@ -98,19 +118,19 @@ public final class KafkaExchanges {
 
     public static Map<String, @Nullable Object> metadata(Exchange exchange) {
         Message message = exchange.getMessage();
-        Object offset = header(message, "CamelKafkaOffset", "kafka.OFFSET");
+        Object offset = KafkaHeader.OFFSET.in(message);
         if (offset == null) {
             throw OptionValues.invalid("kafkaMetadata needs the headers of a Kafka record, and this message has none.");
         }
         Object key = key(message);
         Map<String, @Nullable Object> metadata = new LinkedHashMap<>();
         metadata.put("topic", topic(message));
-        metadata.put("partition", number(header(message, "CamelKafkaPartition", "kafka.PARTITION")));
+        metadata.put("partition", number(KafkaHeader.PARTITION.in(message)));
         metadata.put("offset", number(offset));
         // A record with no timestamp has -1.
         metadata.put(
                 "timestamp",
-                number(header(message, "CamelKafkaTimestamp", "kafka.TIMESTAMP")) instanceof Long millis && millis >= 0
+                number(KafkaHeader.TIMESTAMP.in(message)) instanceof Long millis && millis >= 0
                         ? Instant.ofEpochMilli(millis)
                         : null);
         metadata.put(
@@ -126,13 +146,13 @@ public final class KafkaExchanges {
         return header instanceof String text && text.matches("-?\\d{1,18}") ? Long.valueOf(text) : header;
     }
 
-    /** The record's own bytes, where the header has only their text with some of them replaced. */
     public static @Nullable String topic(Message message) {
-        return Objects.toString(header(message, "CamelKafkaTopic", "kafka.TOPIC"), null);
+        return Objects.toString(KafkaHeader.TOPIC.in(message), null);
     }
 
+    /** The record's own bytes, where the header has only their text with some of them replaced. */
     public static @Nullable Object key(Message message) {
-        Object key = header(message, "CamelKafkaKey", "kafka.KEY");
+        Object key = KafkaHeader.KEY.in(message);
         Exchange exchange = message.getExchange();
         return key instanceof String text
                         && exchange != null
@@ -140,11 +160,5 @@ public final class KafkaExchanges {
                         && text.equals(new String(bytes, StandardCharsets.UTF_8))
                 ? bytes
                 : key;
-    }
-
-    /** The names differ between versions of Camel. */
-    private static @Nullable Object header(Message message, String name, String olderName) {
-        Object value = message.getHeader(name);
-        return value != null ? value : message.getHeader(olderName);
     }
 }

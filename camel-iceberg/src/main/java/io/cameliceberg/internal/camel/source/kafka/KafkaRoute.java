@@ -1,13 +1,27 @@
 package io.cameliceberg.internal.camel.source.kafka;
 
+import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
+import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
 import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.UntrackedRecords;
-import io.cameliceberg.kafka.KafkaSource;
+import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.event.Deadline;
+import io.cameliceberg.internal.ingest.TablePattern;
+import io.cameliceberg.internal.ingest.WriteSettings;
+import io.cameliceberg.internal.offsets.GapCheck;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
+import io.cameliceberg.internal.table.TableVersion;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
@@ -18,6 +32,8 @@ import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.processor.FilterProcessor;
 import org.apache.camel.processor.idempotent.IdempotentConsumer;
 import org.apache.camel.support.service.ServiceHelper;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,7 +43,7 @@ import org.slf4j.LoggerFactory;
  * consumer starts, or fails the start if that could not keep its records. Any other Kafka route is left as it is.
  */
 public record KafkaRoute(Route route, KafkaSource source) {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaRoute.class);
     private static final String OFFSET_RESET = "autoOffsetReset";
     /** The headers that all the records of a list have alike. */
     private static final Pattern LIST_HEADER = Pattern.compile("CamelKafka(Topic|Partition)|kafka\\.(TOPIC|PARTITION)");
@@ -57,13 +73,19 @@ public record KafkaRoute(Route route, KafkaSource source) {
         }
     }
 
+    /** Whether the route asks to be taken over although it shows no way to a table. */
+    public static boolean asksForTakeover(Route route) {
+        KafkaRoute kafka = of(route);
+        return kafka != null && kafka.source.namesOurFactory();
+    }
+
     private void prepare(RoutePaths paths) {
         if (paths.reachesTable()
                 || source.isTakenOver()
                 || source.namesOurFactory()
                 || (source.hasOurFactory() && paths.hasUnknownDestination())) {
             check(paths);
-            source.takeOver(source.asksForLists() && allowsLists(paths), !userSetsOffsetReset(), new KafkaGaps(this));
+            source.takeOver(source.asksForLists() && allowsLists(paths), !userSetsOffsetReset(), this::gapCheck);
             DeferredCompletions.install(route, paths);
         } else {
             source.leaveAlone();
@@ -110,6 +132,60 @@ public record KafkaRoute(Route route, KafkaSource source) {
             if (conflict != null) {
                 throw conflict;
             }
+        }
+    }
+
+    /** The endpoints whose {@code onDataLoss} applies to the route. */
+    private GapCheck gapCheck() {
+        if (source.groupId() == null) {
+            return GapCheck.NONE;
+        }
+        RoutePaths paths = RoutePaths.of(route);
+        // A table for errors gets few records, so its offset lags even when nothing is lost.
+        List<GapCheck.Writer> writers = paths.writes().stream()
+                .filter(write -> !write.way().afterError())
+                .map(RoutePaths.Write::endpoint)
+                .filter(Objects::nonNull)
+                .distinct()
+                .map(endpoint -> gapWriter(endpoint, paths))
+                .toList();
+        return new GapCheck(
+                writers,
+                !paths.hasUnknownDestination() && paths.writes().stream().allMatch(write -> write.endpoint() != null));
+    }
+
+    private GapCheck.Writer gapWriter(IcebergEndpoint endpoint, RoutePaths paths) {
+        ComponentRuntime runtime = ((IcebergComponent) endpoint.getComponent()).sink();
+        WriteSettings settings = endpoint.options().producer().write();
+        TablePattern names = settings.names();
+        return new GapCheck.Writer(
+                names.isRouted()
+                        ? names.toString()
+                        : names.resolve(List.of(), null).toString(),
+                names.isRouted(),
+                settings.commit().branch(),
+                settings.offsets(),
+                DeliveryGuarantees.offsetsName(this, paths, endpoint),
+                action -> new Deadline(runtime.clock(), settings.timeout(), names.toString())
+                        .call(
+                                () -> loadTables(runtime, settings, action),
+                                runtime.threads().blocking()));
+    }
+
+    /** Returns how many tables the endpoint's name matches. */
+    private static int loadTables(
+            ComponentRuntime runtime, WriteSettings settings, BiConsumer<TableIdentifier, TableMetadata> action) {
+        try (Loan<CatalogClient> catalog = runtime.borrow(settings.catalog())) {
+            Collection<TableIdentifier> ids = settings.names().tablesIn(catalog.get());
+            for (TableIdentifier id : ids) {
+                try (Loan<TableHandle> table = runtime.borrow(settings.catalog(), id)) {
+                    TableVersion version = table.get().refresh();
+                    if (version != null) {
+                        action.accept(id, version.metadata());
+                    }
+                }
+            }
+            return ids.size();
         }
     }
 

@@ -2,8 +2,8 @@ package io.cameliceberg.internal.camel.source.table;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.PartitionTracker;
-import io.cameliceberg.internal.offsets.PendingCompletions;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourcePosition;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
  * with them.
  *
  * <p>After any failure, the tail waits until nothing is on its way, reads the checkpoints of its tables, and goes on
- * from them under a new lease. That is also what it does when it starts, and when another process has run the same tail.
+ * from them under a new tracker. That is also what it does when it starts, and when another process has run the same tail.
  */
 public final class TailExchanges {
     private static final Logger LOG = LoggerFactory.getLogger(TailExchanges.class);
@@ -69,7 +69,7 @@ public final class TailExchanges {
         }
 
         @Override
-        public String name(Object endpoint, @Nullable String sinkId) {
+        public String name(EndpointId endpoint, @Nullable String sinkId) {
             return route().target(endpoint).name(tableUuid);
         }
 
@@ -84,7 +84,7 @@ public final class TailExchanges {
         }
 
         @Override
-        public void found(Object endpoint, TableIdentifier table, @Nullable String stored) {
+        public void found(EndpointId endpoint, TableIdentifier table, @Nullable String stored) {
             if (!route().targets.meet(route().target(endpoint), table, stored)) {
                 of.abandon(null);
             }
@@ -105,7 +105,7 @@ public final class TailExchanges {
         /** Gives up what has not landed, and stops the route. */
         IcebergException stop(IcebergException reason) {
             of.abandon(null);
-            return feed.stop(reason);
+            return consumer.stop(reason);
         }
     }
 
@@ -113,8 +113,7 @@ public final class TailExchanges {
 
     private final Tail tail;
     private final String table;
-    private final SourceConsumer feed = SourceConsumer.numbered();
-    private final PendingCompletions completions = feed.deferCompletions();
+    private final SourceConsumer consumer;
 
     /** Null for a polling consumer, whose exchanges belong to someone else's route. */
     private final @Nullable TailRoute route;
@@ -123,7 +122,7 @@ public final class TailExchanges {
     private final boolean listsTables;
 
     private final Deque<Unsettled> unsettled = new ArrayDeque<>();
-    private volatile PartitionTracker lease;
+    private volatile PartitionTracker tracker;
     private volatile @Nullable Throwable reported;
     private volatile @Nullable SourceRecord latest;
     private boolean hasFoundEndpoints;
@@ -137,13 +136,9 @@ public final class TailExchanges {
         this.table = table;
         this.route = route;
         this.listsTables = !tail.hasPosition();
-        this.lease = newLease();
-        feed.setNames(new SourceConsumer.Names(null, route == null ? "" : route.routeId()));
-        feed.setStop(stop);
-    }
-
-    private PartitionTracker newLease() {
-        return new PartitionTracker(feed, table, table, 0, 0);
+        this.consumer =
+                SourceConsumer.numbered(route == null ? "" : route.routeId(), (id, reason) -> stop.accept(reason));
+        this.tracker = new PartitionTracker(consumer, table);
     }
 
     /** Checks the route, and notes what "latest" is. */
@@ -155,7 +150,7 @@ public final class TailExchanges {
     /** @param send sends the batch as an exchange that it has {@linkplain #track tracked}, and tells if it succeeded */
     int poll(BooleanSupplier isAllowed, Predicate<Tail.Batch> send) {
         settle();
-        if (feed.isStopping() || !recover()) {
+        if (consumer.isStopping() || !recover()) {
             return 0;
         }
         AtomicInteger sent = new AtomicInteger();
@@ -175,10 +170,10 @@ public final class TailExchanges {
 
     /** Returns false while exchanges from before a failure are still on their way. */
     private boolean recover() {
-        PartitionTracker.Failure failure = lease.failure();
+        PartitionTracker.Failure failure = tracker.failure();
         if (failure != null) {
-            if (!lease.isSettled()) {
-                feed.flush();
+            if (!tracker.isSettled()) {
+                consumer.flush();
                 return false;
             }
             rewind();
@@ -213,16 +208,16 @@ public final class TailExchanges {
         synchronized (this) {
             unsettled.forEach(exchange -> exchange.receipt().failed());
             unsettled.clear();
-            lease = newLease();
+            tracker = new PartitionTracker(consumer, table);
         }
     }
 
     /** Waits while the sink is full. An exchange with records is never made to wait there. */
     private boolean hasRoom(BooleanSupplier isAllowed) {
         while (isAllowed.getAsBoolean()
-                && lease.failure() == null
+                && tracker.failure() == null
                 && !Thread.currentThread().isInterrupted()) {
-            if (!feed.isFull()) {
+            if (!consumer.isFull()) {
                 return true;
             }
             LockSupport.parkNanos(PAUSE.toNanos());
@@ -231,12 +226,12 @@ public final class TailExchanges {
         return false;
     }
 
-    /** Makes the exchange a record of the lease. Its completion must be told if the exchange never runs it. */
+    /** Makes the exchange a record of the tracker. Its completion must be told if the exchange never runs it. */
     synchronized Completion track(Exchange exchange, Tail.Batch batch) {
-        SourceRecord record = lease.add(lease.next());
+        SourceRecord record = tracker.add(tracker.next());
         unsettled.add(new Unsettled(record.offset(), batch.receipt()));
         if (route != null) {
-            record.setPosition(new Sent(lease, exchange.getExchangeId(), batch));
+            record.setPosition(new Sent(tracker, exchange.getExchangeId(), batch));
             exchange.setProperty(SourceRecord.PROPERTY, List.of(record));
             latest = record;
         }
@@ -290,13 +285,13 @@ public final class TailExchanges {
     }
 
     private void settle() {
-        completions.runDue();
+        consumer.completions().runDue();
         passLanded();
     }
 
     /** Moves the tail's position past the exchanges that have ended well, and whose rows have landed. */
     private synchronized void passLanded() {
-        long first = lease.resumeOffset();
+        long first = tracker.resumeOffset();
         while (!unsettled.isEmpty() && unsettled.getFirst().offset() < first) {
             unsettled.removeFirst().receipt().succeeded();
         }
@@ -324,11 +319,11 @@ public final class TailExchanges {
     /** Lets the rows that are on their way land, so that a restart sends no exchange again. */
     void stop() {
         try {
-            if (lease.hasClaims()) {
-                feed.flush();
+            if (tracker.hasUncommittedRows()) {
+                consumer.flush();
             }
             long deadline = System.nanoTime() + WAIT_AT_STOP.toNanos();
-            while (lease.hasClaims()
+            while (tracker.hasUncommittedRows()
                     && System.nanoTime() - deadline < 0
                     && !Thread.currentThread().isInterrupted()) {
                 LockSupport.parkNanos(PAUSE.toNanos());
@@ -340,7 +335,7 @@ public final class TailExchanges {
         } catch (IcebergException failure) {
             LOG.warn("The tail of {} cannot store how far it has come. {}", table, failure.getMessage());
         } finally {
-            completions.close();
+            consumer.completions().close();
             if (route != null) {
                 route.release();
             }

@@ -12,6 +12,7 @@ import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.SinkIds;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
+import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.read.TailOptions;
 import java.nio.charset.StandardCharsets;
@@ -225,7 +226,7 @@ public final class TailRoute {
         return paths.hasUnknownDestination();
     }
 
-    synchronized TailTargets.Target target(Object endpoint) {
+    synchronized TailTargets.Target target(EndpointId endpoint) {
         return Objects.requireNonNull(writers.get(endpoint)).target();
     }
 

@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.offsets;
+package io.cameliceberg.internal.camel.source.debezium;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,5 +1,7 @@
-package io.cameliceberg.internal.offsets;
+package io.cameliceberg.internal.camel.source.debezium;
 
+import io.cameliceberg.internal.offsets.EndpointId;
+import io.cameliceberg.internal.offsets.SourcePosition;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -8,12 +10,12 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the events of one run of Debezium's PostgreSQL connector their positions. Only the engine's thread calls {@link #next}. */
-public final class PostgresChanges {
+final class PostgresChanges {
     /**
      * The position of an event. A snapshot's rows, heartbeats and the like have none in the log, so they are never
      * skipped, and leave the position that a table has stored as it is.
      */
-    public final class Event implements SourcePosition {
+    final class Event implements SourcePosition {
         private final @Nullable ChangePosition change;
         private final boolean startsOver;
         private final boolean sharesLsn;
@@ -27,7 +29,7 @@ public final class PostgresChanges {
         }
 
         /** Whether this run has had the change before. The connector goes back by itself when it reconnects. */
-        public boolean isRepeat() {
+        boolean isRepeat() {
             return isRepeat;
         }
 
@@ -45,7 +47,7 @@ public final class PostgresChanges {
         }
 
         @Override
-        public String name(Object endpoint, @Nullable String sinkId) {
+        public String name(EndpointId endpoint, @Nullable String sinkId) {
             return names.apply(endpoint, sinkId);
         }
 
@@ -71,7 +73,7 @@ public final class PostgresChanges {
         }
     }
 
-    private final BiFunction<Object, @Nullable String, String> names;
+    private final BiFunction<EndpointId, @Nullable String, String> names;
     private final boolean hasUniqueKeys;
 
     /** What each table held when the run first wrote to it, parsed once. */
@@ -90,13 +92,13 @@ public final class PostgresChanges {
      * @param names as {@link SourcePosition#name}
      * @param hasUniqueKeys false if the user has chosen the columns of the events' keys
      */
-    public PostgresChanges(BiFunction<Object, @Nullable String, String> names, boolean hasUniqueKeys) {
+    PostgresChanges(BiFunction<EndpointId, @Nullable String, String> names, boolean hasUniqueKeys) {
         this.hasUniqueKeys = hasUniqueKeys;
         this.names = names;
     }
 
     /** @param source the event's {@code source} block */
-    public Event next(@Nullable Object operation, @Nullable Map<?, ?> source, @Nullable Object key) {
+    Event next(@Nullable Object operation, @Nullable Map<?, ?> source, @Nullable Object key) {
         if (source != null && "r".equals(operation)) {
             beganWithSnapshot |= last == null && !"incremental".equals(source.get("snapshot"));
             return new Event(null, false, false);
@@ -116,9 +118,7 @@ public final class PostgresChanges {
             firstOperation = operation;
             firstKey = hasUniqueKeys ? key : null;
         }
-        long time = source.get("ts_us") instanceof Long micros
-                ? micros
-                : 1000 * (Long) Objects.requireNonNull(source.get("ts_ms"));
+        long time = (Long) Objects.requireNonNull(source.get("ts_us"));
         ChangePosition change = new ChangePosition(
                 lastCommit(source.get("sequence")),
                 transaction,

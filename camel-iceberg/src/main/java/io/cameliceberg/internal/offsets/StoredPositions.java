@@ -1,11 +1,13 @@
-package io.cameliceberg.internal.commit;
+package io.cameliceberg.internal.offsets;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.table.Ancestry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.Snapshot;
@@ -14,10 +16,9 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The positions of sources that have no numeric offsets, stored as table properties:
- * {@code camel-iceberg.position.v1.<branch>.<name>} holds {@code <snapshot id>,<sequence number>,<text>}. The snapshot
- * is the one that stored the text, so that a rollback shows; the id 0 stands for a branch that had none. Tables outlive
- * releases, so a change of format needs a new version.
+ * The {@link SourcePosition}s that a table has stored. The property {@code camel-iceberg.position.v1.<branch>.<name>} is
+ * {@code <snapshot id>,<sequence number>,<text>}. The snapshot is the one that stored the text, so that a rollback shows,
+ * and the id 0 stands for a branch that had none. Tables outlive releases, so a change of format needs a new version.
  */
 public final class StoredPositions {
     private static final String PREFIX = "camel-iceberg.position.v1.";
@@ -48,7 +49,13 @@ public final class StoredPositions {
         return parts.group(3);
     }
 
-    /** The names of the branch's positions that start so. */
+    private static boolean wasRolledBack(TableMetadata table, String branch, String snapshotId, String sequence) {
+        return !snapshotId.equals("0")
+                && Ancestry.of(table, branch, Long.parseLong(snapshotId), Long.parseLong(sequence))
+                        == Ancestry.ROLLED_BACK;
+    }
+
+    /** The names of the branch's positions that start with the prefix. */
     public static List<String> names(TableMetadata table, String branch, String namePrefix) {
         String prefix = property(branch, namePrefix);
         return table.properties().keySet().stream()
@@ -57,31 +64,48 @@ public final class StoredPositions {
                 .toList();
     }
 
-    private static boolean wasRolledBack(TableMetadata table, String branch, String snapshotId, String sequence) {
-        return !snapshotId.equals("0")
-                && Ancestry.of(table, branch, Long.parseLong(snapshotId), Long.parseLong(sequence))
-                        == Ancestry.ROLLED_BACK;
-    }
-
-    /** Sets each name's text, as of the branch's latest snapshot. */
+    /** Stores each name's text as of the branch's latest snapshot, with no rows and no fence. */
     public static TableMetadata store(TableMetadata table, String branch, Map<String, String> texts) {
-        if (texts.isEmpty()) {
-            return table;
-        }
         Snapshot snapshot = table.ref(branch) == null ? null : SnapshotUtil.latestSnapshot(table, branch);
-        return TableMetadata.buildFrom(table)
-                .setProperties(properties(branch, snapshot, texts))
-                .build();
-    }
-
-    static Map<String, String> properties(String branch, @Nullable Snapshot snapshot, Map<String, String> texts) {
-        String asOf = snapshot == null ? "0,0," : snapshot.snapshotId() + "," + snapshot.sequenceNumber() + ",";
         Map<String, String> properties = new HashMap<>();
-        texts.forEach((name, text) -> properties.put(property(branch, name), asOf + text));
-        return properties;
+        texts.forEach((name, text) -> properties.put(property(branch, name), value(snapshot, text)));
+        return TableMetadata.buildFrom(table).setProperties(properties).build();
     }
 
     private static String property(String branch, String name) {
-        return PREFIX + StoredOffsets.namePart(branch) + "." + name;
+        return PREFIX + StoredOffset.escape(branch) + "." + name;
+    }
+
+    private static String value(@Nullable Snapshot snapshot, String text) {
+        return (snapshot == null ? "0,0," : snapshot.snapshotId() + "," + snapshot.sequenceNumber() + ",") + text;
+    }
+
+    /**
+     * Stores the position of a batch's last record.
+     *
+     * @param expected null if the table must hold none
+     */
+    record Update(String storedAs, @Nullable String expected, String next) implements OffsetUpdate {
+        @Override
+        public boolean follows(String tableName, TableMetadata table, String branch) {
+            return Objects.equals(expected, read(tableName, table, branch, storedAs));
+        }
+
+        /** A batch with idempotency keys has several appends. They share this very object, and are fenced together. */
+        @Override
+        @SuppressWarnings("ReferenceEquality")
+        public boolean follows(OffsetUpdate earlier) {
+            return earlier == this || (earlier instanceof Update update && update.next.equals(expected));
+        }
+
+        @Override
+        public Map<String, String> properties(String branch, Snapshot snapshot) {
+            return Map.of(property(branch, storedAs), value(snapshot, next));
+        }
+
+        @Override
+        public @Nullable String summary() {
+            return null;
+        }
     }
 }

@@ -1,4 +1,4 @@
-package io.cameliceberg.kafka;
+package io.cameliceberg.internal.camel.source.kafka;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;

@@ -1,7 +1,9 @@
-package io.cameliceberg.kafka;
+package io.cameliceberg.internal.camel.source.kafka;
 
-import io.cameliceberg.internal.offsets.GapJudge;
+import io.cameliceberg.internal.offsets.GapCheck;
+import io.cameliceberg.kafka.IcebergKafkaClientFactory;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Route;
 import org.apache.camel.component.kafka.KafkaClientFactory;
@@ -11,8 +13,8 @@ import org.apache.camel.spi.InternalProcessor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@code kafka:} consumer of one route, whose offsets the component can take over. Its methods show no type of
- * Kafka, so that the component can be loaded without that library. Public only for the component; not API.
+ * The options of a route's {@code kafka:} endpoint, and the switch that takes its consumer over. Its methods show no type
+ * of Kafka's, so that its callers load without that library.
  */
 public final class KafkaSource {
     /** The consumer property that asks for an exchange for each partition of a poll. */
@@ -27,34 +29,25 @@ public final class KafkaSource {
     private final Route route;
     private final KafkaEndpoint endpoint;
 
-    public KafkaSource(Route route, Endpoint endpoint) {
+    KafkaSource(Route route, Endpoint endpoint) {
         this.route = route;
         this.endpoint = (KafkaEndpoint) endpoint;
     }
 
-    /**
-     * Holds back the offsets of the consumer that is about to start.
-     *
-     * @param makesLists whether each exchange stands for all that a poll gave of one partition
-     * @param startsAtEarliest whether a new group starts at the first record, whatever {@code autoOffsetReset} says
-     */
-    public void takeOver(boolean makesLists, boolean startsAtEarliest, GapJudge judge) {
-        trackExchanges();
-        TrackingClientFactory.on(endpoint).trackNextConsumer(route.getRouteId(), makesLists, startsAtEarliest, judge);
-    }
-
-    void trackExchanges() {
+    /** Holds back the offsets of the consumer that is about to start; see {@link TrackingClientFactory.Takeover}. */
+    void takeOver(boolean makesLists, boolean startsAtEarliest, Supplier<GapCheck> gapCheck) {
         if (!isTakenOver()) {
-            ((InternalProcessor) route.getProcessor()).addAdvice(new RecordAdvice(route, endpoint));
-            ErrorGuard.install(route);
+            RecordAdvice.install(route, endpoint);
         }
+        TrackingClientFactory.on(endpoint)
+                .prepareNextConsumer(
+                        new TrackingClientFactory.Takeover(route.getRouteId(), makesLists, startsAtEarliest, gapCheck));
     }
 
-    /** Lets the consumer that is about to start be as it is without us, even if another route shares its endpoint. */
-    public void leaveAlone() {
-        KafkaClientFactory factory = endpoint.getKafkaClientFactory();
-        if (factory instanceof TrackingClientFactory || factory instanceof IcebergKafkaClientFactory) {
-            TrackingClientFactory.on(endpoint).leaveNextConsumer();
+    /** Leaves the consumer that is about to start as camel-kafka makes it, even if a tracked route shares its endpoint. */
+    void leaveAlone() {
+        if (endpoint.getKafkaClientFactory() instanceof TrackingClientFactory shared) {
+            shared.prepareNextConsumer(null);
         }
     }
 
@@ -79,7 +72,8 @@ public final class KafkaSource {
         return factory instanceof TrackingClientFactory tracking ? tracking.given : factory;
     }
 
-    public @Nullable String groupId() {
+    @Nullable
+    String groupId() {
         return endpoint.getConfiguration().getGroupId();
     }
 
@@ -90,17 +84,17 @@ public final class KafkaSource {
                 : ("," + options.getTopic().replace(" ", "") + ",").contains("," + name + ",");
     }
 
-    public boolean hasOffsetRepository() {
+    boolean hasOffsetRepository() {
         return endpoint.getConfiguration().getOffsetRepository() != null;
     }
 
     /** Whether camel-kafka's own {@code batching} is on. */
-    public boolean isBatching() {
-        return RecordAdvice.isBatching(endpoint);
+    boolean isBatching() {
+        return endpoint.getConfiguration().isBatching();
     }
 
     /** With {@link #isBatching}, camel-kafka would count each of our lists as one record, and gather thousands. */
-    public boolean asksForLists() {
+    boolean asksForLists() {
         return Boolean.parseBoolean(String.valueOf(additionalProperties().get(LISTS))) && !isBatching();
     }
 
@@ -109,7 +103,7 @@ public final class KafkaSource {
      * is another instance than that default.
      */
     @SuppressWarnings("ReferenceEquality")
-    public boolean setsOffsetReset() {
+    boolean setsOffsetReset() {
         return endpoint.getEndpointUri().contains("autoOffsetReset=")
                 || additionalProperties().containsKey("auto.offset.reset")
                 || endpoint.getConfiguration().getAutoOffsetReset() != new KafkaConfiguration().getAutoOffsetReset();

@@ -1,0 +1,191 @@
+package io.cameliceberg.internal.camel.source.kafka;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.CamelRuntime;
+import io.cameliceberg.internal.camel.source.RouteStops;
+import io.cameliceberg.internal.event.Clock;
+import io.cameliceberg.internal.offsets.GapCheck;
+import io.cameliceberg.internal.offsets.SourceConsumer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.apache.camel.CamelContext;
+import org.apache.camel.component.kafka.KafkaClientFactory;
+import org.apache.camel.component.kafka.KafkaConfiguration;
+import org.apache.camel.component.kafka.KafkaEndpoint;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerInterceptor;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Wraps the client factory of a {@code kafka:} endpoint, and tracks the consumers of the routes that write to a table.
+ *
+ * <p>Routes can share an endpoint, and a factory is not told which of them it serves. But camel-kafka copies the
+ * endpoint's properties as a route's consumer starts. So just before that, the route's id is put into those properties,
+ * or taken out for a route that is left alone. The user's factory never sees it.
+ */
+public final class TrackingClientFactory implements KafkaClientFactory {
+    private static final String TRACKED_ROUTE = "iceberg.tracked";
+
+    /**
+     * How the consumers of one route are tracked.
+     *
+     * @param startsAtEarliest whether a new group starts at the first record, whatever {@code autoOffsetReset} says
+     */
+    record Takeover(String routeId, boolean makesLists, boolean startsAtEarliest, Supplier<GapCheck> gapCheck) {}
+
+    /** The factory that the endpoint had. */
+    final KafkaClientFactory given;
+
+    private final KafkaEndpoint endpoint;
+    private final Map<String, Takeover> takeovers = new ConcurrentHashMap<>();
+
+    private TrackingClientFactory(KafkaEndpoint endpoint) {
+        this.endpoint = endpoint;
+        this.given = endpoint.getKafkaClientFactory();
+    }
+
+    /** Installs one on the endpoint, unless it has one. */
+    static TrackingClientFactory on(KafkaEndpoint endpoint) {
+        if (endpoint.getKafkaClientFactory() instanceof TrackingClientFactory installed) {
+            return installed;
+        }
+        TrackingClientFactory factory = new TrackingClientFactory(endpoint);
+        // The configuration may be a bean that other endpoints have too.
+        endpoint.setConfiguration(endpoint.getConfiguration().copy());
+        endpoint.setKafkaClientFactory(factory);
+        return factory;
+    }
+
+    /** @param takeover null to leave the consumer that starts next as camel-kafka makes it */
+    void prepareNextConsumer(@Nullable Takeover takeover) {
+        Map<String, Object> properties =
+                new HashMap<>(endpoint.getConfiguration().getAdditionalProperties());
+        properties.remove(TRACKED_ROUTE);
+        if (takeover != null) {
+            takeovers.put(takeover.routeId(), takeover);
+            properties.put(TRACKED_ROUTE, takeover.routeId());
+        }
+        endpoint.getConfiguration().setAdditionalProperties(properties);
+    }
+
+    @Override
+    public Consumer<?, ?> getConsumer(Properties marked) {
+        Takeover takeover = takeovers.get(marked.getProperty(TRACKED_ROUTE, ""));
+        return takeover == null ? given.getConsumer(marked) : track(takeover, withoutMark(marked));
+    }
+
+    private Consumer<?, ?> track(Takeover takeover, Properties properties) {
+        properties.remove(KafkaSource.LISTS);
+        properties.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, "false");
+        properties.putIfAbsent(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
+        if (takeover.startsAtEarliest()) {
+            properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+        }
+        String resetPolicy = StartOffsets.takeResetPolicy(properties);
+        TextOrBytesDeserializer.replaceStringDeserializers(properties);
+        Properties actual = new Properties();
+        Consumer<Object, Object> kafka = SettingsProbe.create(given, properties, actual);
+        if (!"false".equals(String.valueOf(actual.get(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG)))) {
+            kafka.close();
+            throw new IcebergException(
+                    ErrorCode.INVALID_OPTION,
+                    given.getClass().getName() + " turns enable.auto.commit on, so offsets would be committed before"
+                            + " their rows. Leave that property as the factory gets it.");
+        }
+        boolean clientResets = !"none".equals(actual.get(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG));
+        CamelContext context = endpoint.getCamelContext();
+        Clock clock = CamelRuntime.clock(context);
+        TrackingConsumer.Settings settings = new TrackingConsumer.Settings(
+                String.valueOf(actual.get(ConsumerConfig.GROUP_ID_CONFIG)),
+                clientResets ? StartOffsets.takeResetPolicy(actual) : resetPolicy,
+                clientResets,
+                takeover.makesLists(),
+                takeover.gapCheck(),
+                () -> CamelRuntime.listener(context),
+                clock,
+                new Random());
+        SourceConsumer source = SourceConsumer.ofGroup(
+                takeover.routeId(),
+                endpoint.getConfiguration().getGroupId(),
+                (routeId, reason) -> RouteStops.stop(context, routeId, reason));
+        TopicIds topicIds = new TopicIds(TopicIds.admin(actual), clock);
+        return ConsumerProxy.around(kafka, new TrackingConsumer(kafka, source, topicIds, settings), settings);
+    }
+
+    private static Properties withoutMark(Properties marked) {
+        Properties properties = new Properties();
+        properties.putAll(marked);
+        properties.remove(TRACKED_ROUTE);
+        return properties;
+    }
+
+    @Override
+    public Producer<?, ?> getProducer(Properties marked) {
+        return given.getProducer(withoutMark(marked));
+    }
+
+    @Override
+    public String getBrokers(KafkaConfiguration configuration) {
+        return given.getBrokers(configuration);
+    }
+
+    /**
+     * Learns the settings that a user's factory really gives its consumer, such as credentials, which the admin client
+     * needs too. Kafka shows them only to a plugin, and loads that by its name.
+     */
+    public static final class SettingsProbe implements ConsumerInterceptor<Object, Object> {
+        /** Kafka configures its plugins on the thread that constructs the consumer. */
+        private static final ThreadLocal<@Nullable Properties> SEEN = new ThreadLocal<>();
+
+        /** @param actual gets the consumer's settings */
+        @SuppressWarnings("unchecked")
+        static Consumer<Object, Object> create(KafkaClientFactory factory, Properties properties, Properties actual) {
+            Object others = properties.getOrDefault(ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG, "");
+            String names = others instanceof List<?> list ? String.join(",", (List<String>) list) : others.toString();
+            properties.put(
+                    ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG,
+                    (names.isBlank() ? "" : names + ",") + SettingsProbe.class.getName());
+            SEEN.set(actual);
+            try {
+                Consumer<Object, Object> consumer = factory.getConsumer(properties);
+                if (actual.isEmpty()) {
+                    actual.putAll(properties);
+                }
+                return consumer;
+            } finally {
+                SEEN.remove();
+            }
+        }
+
+        @Override
+        public void configure(Map<String, ?> settings) {
+            Properties seen = SEEN.get();
+            if (seen != null) {
+                // Unlike put, compute takes a null value.
+                settings.forEach((name, value) -> seen.compute(name, (same, old) -> value));
+            }
+        }
+
+        @Override
+        public ConsumerRecords<Object, Object> onConsume(ConsumerRecords<Object, Object> records) {
+            return records;
+        }
+
+        @Override
+        public void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {}
+
+        @Override
+        public void close() {}
+    }
+}

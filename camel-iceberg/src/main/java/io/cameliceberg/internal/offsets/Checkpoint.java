@@ -1,0 +1,105 @@
+package io.cameliceberg.internal.offsets;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.commit.MarkUpdate;
+import io.cameliceberg.internal.commit.OffsetUpdate;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * How far the rows of one batch move their sources in one table: Kafka's offsets, the positions of Debezium and of tails,
+ * and the parts of files. It is all that a batch knows of those.
+ *
+ * <p>Until it is {@linkplain #committed committed} or has {@linkplain #failed failed}, no partition can be acknowledged
+ * past its records. The lock of the table's writer guards it, and it takes only those of trackers.
+ */
+public final class Checkpoint {
+    private final Duration markWindow;
+
+    /** Each is retained by its tracker. */
+    private final Map<PartitionTracker, OffsetRange> ranges = new LinkedHashMap<>(2);
+
+    private final Map<TableCursor, TableCursor.Advance> advances = new LinkedHashMap<>(2);
+    private final MarkUpdate.Collector marks = new MarkUpdate.Collector();
+
+    /** The writes with rows of files that a timeout may yet take back. */
+    private final List<SourceProgress> waitingFiles = new ArrayList<>(0);
+
+    /** @param markWindow how long the mark of a file lasts if the file stays in its folder */
+    public Checkpoint(Duration markWindow) {
+        this.markWindow = markWindow;
+    }
+
+    /**
+     * Takes over a write's hold on its offsets. Writes must be added in the order in which their batches commit.
+     *
+     * @param mayBeWithdrawn whether its exchange waits for the commit, and so can time out
+     */
+    public void add(SourceProgress write, boolean mayBeWithdrawn) {
+        for (SourceProgress.Step step : write.take()) {
+            PartitionTracker tracker = step.range().tracker();
+            OffsetRange known = ranges.get(tracker);
+            ranges.put(tracker, known == null ? step.range() : tracker.merge(known, step.range()));
+            if (step.cursor() != null) {
+                advances.computeIfAbsent(step.cursor(), TableCursor::newAdvance).add(step.range(), step.last());
+            }
+        }
+        if (!mayBeWithdrawn) {
+            marks.add(write.fileRows, markWindow);
+        } else if (!write.fileRows.isEmpty()) {
+            waitingFiles.add(write);
+        }
+    }
+
+    public boolean isFrom(SourceConsumer consumer) {
+        return ranges.keySet().stream().anyMatch(tracker -> tracker.consumer().equals(consumer));
+    }
+
+    /** Whether its records will be read again, so that the batch is better dropped than written. */
+    public boolean isAbandoned() {
+        return ranges.keySet().stream().anyMatch(PartitionTracker::isAbandoned);
+    }
+
+    /** The offsets and positions to store. Called once, after the batch has closed: all its appends share the list. */
+    public List<OffsetUpdate> updates() {
+        List<OffsetUpdate> updates = new ArrayList<>(advances.size());
+        advances.forEach((cursor, advance) -> updates.add(advance.toUpdate(rangeOf(cursor))));
+        return List.copyOf(updates);
+    }
+
+    /** As {@link #updates}, for the marks of source files. */
+    public List<MarkUpdate> fileMarks() {
+        waitingFiles.stream().filter(write -> !write.withdrawn).forEach(write -> marks.add(write.fileRows, markWindow));
+        return marks.updates();
+    }
+
+    /** Lets the partitions be acknowledged past the records. */
+    public void committed() {
+        advances.forEach((cursor, advance) -> advance.committed(rangeOf(cursor)));
+        ranges.forEach(PartitionTracker::release);
+    }
+
+    /**
+     * Has the records read again, and all later ones of their partitions.
+     *
+     * @param atFault false if the batch was dropped only because another failed, so that no back-off is due
+     */
+    public void failed(IcebergException failure, boolean atFault) {
+        ranges.forEach((tracker, range) -> {
+            tracker.abandon(atFault ? failure : null);
+            if (failure.code() == ErrorCode.HISTORY_CHANGED) {
+                tracker.consumer().stop(failure);
+            }
+            tracker.release(range);
+        });
+    }
+
+    private OffsetRange rangeOf(TableCursor cursor) {
+        return Objects.requireNonNull(ranges.get(cursor.tracker));
+    }
+}
