@@ -54,14 +54,26 @@ class ReleasedNamesTest {
         JarArchiveComparatorOptions options = new JarArchiveComparatorOptions();
         options.getClassPathEntries()
                 .addAll(List.of(System.getProperty("java.class.path").split(File.pathSeparator)));
+        // For the internal interfaces that released classes implement, and that have moved since.
+        options.getClassPathEntries().add(release.classes().toString());
         options.getFilters().getExcludes().add(new JavadocLikePackageFilter("io.cameliceberg.internal", false));
         // Public only so that the component can reach it, as its Javadoc says.
         options.getFilters().getExcludes().add(new JavaDocLikeClassFilter("io.cameliceberg.metrics.MicrometerMetrics"));
+        // Public only so that Camel can load it, as its Javadoc said.
+        options.getFilters().getExcludes().add(new JavaDocLikeClassFilter("io.cameliceberg.IcebergSendDynamicAware"));
 
         List<JApiClass> api = new JarArchiveComparator(options)
-                .compare(jar(release.classes(), "released"), jar(Path.of("../../camel-iceberg/target/classes"), "today"));
+                .compare(
+                        jar(release.classes(), "released"),
+                        jar(Path.of("../../camel-iceberg/target/classes"), "today"));
 
         assertThat(api).map(JApiClass::getFullyQualifiedName).contains("io.cameliceberg.error.ErrorCode");
+        // No program could name this superclass, which was package-private. Its methods are in IcebergConfiguration
+        // now.
+        api.stream()
+                .map(JApiClass::getSuperclass)
+                .filter(parent -> parent.getSuperclassOld().equals("io.cameliceberg.ChangeConfiguration"))
+                .forEach(parent -> parent.getCompatibilityChanges().clear());
         List<JApiClass> broken = new ArrayList<>(api);
         broken.removeIf(type -> type.getChangeStatus() == JApiChangeStatus.NEW
                 || (type.isBinaryCompatible() && type.isSourceCompatible()));

@@ -15,7 +15,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class CamelMainTest {
     private static final String PAGE = "camel-main.md";
-    private static final String OLDEST = "4.0.0";
+
+    /** The release before 4.18, which is the oldest that we support. The Spring Boot 3 and Quarkus tests use it too. */
+    private static final String OLDEST = "4.17.0";
 
     private static FreshProject newest;
 
@@ -57,9 +59,7 @@ class CamelMainTest {
 
         assertThat(landRows(oldest, 17)).contains("Apache Camel " + OLDEST);
         assertThat(Linkage.missingIn(sources.resolve("target/dependency")))
-                .as("Call these through NewerCamel, or do without")
-                .allMatch(
-                        missing -> missing.startsWith("NewerCamel") || missing.startsWith("IcebergEndpointUriFactory"))
-                .anyMatch(missing -> missing.contains("addSanitizeKeywords"));
+                .as("The oldest Camel lacks these, so do without them")
+                .isEmpty();
     }
 }

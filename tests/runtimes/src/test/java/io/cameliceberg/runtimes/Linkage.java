@@ -1,5 +1,7 @@
 package io.cameliceberg.runtimes;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.tngtech.archunit.core.domain.AccessTarget.CodeUnitAccessTarget;
 import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -24,6 +26,8 @@ import java.util.stream.Stream;
 
 /** Finds what our jar needs of Camel and Kafka that other versions of them lack, on paths that no test takes. */
 final class Linkage {
+    private static final String OUR_CAMEL_SIDE = "io\\.cameliceberg(\\.kafka|\\.internal\\.camel.*)?";
+
     private final ClassLoader loader;
     private final Set<String> missing = new TreeSet<>();
 
@@ -42,10 +46,12 @@ final class Linkage {
                         new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
                 JarFile jar = new JarFile(ours.toFile())) {
             Linkage linkage = new Linkage(loader);
-            new ClassFileImporter()
+            List<JavaClass> camelSide = new ClassFileImporter()
                     .importJar(jar).stream()
-                            .filter(type -> type.getPackageName().matches("io\\.cameliceberg(\\.kafka)?"))
-                            .forEach(linkage::check);
+                            .filter(type -> type.getPackageName().matches(OUR_CAMEL_SIDE))
+                            .toList();
+            assertThat(camelSide).as("the classes that use Camel").hasSizeGreaterThan(50);
+            camelSide.forEach(linkage::check);
             return linkage.missing;
         }
     }
@@ -82,8 +88,7 @@ final class Linkage {
     /** Ours too, since they inherit from Camel's. Kafka Connect's come with Debezium, not with camel-kafka. */
     private static boolean isChecked(JavaClass type) {
         return !type.isArray()
-                && type.getPackageName()
-                        .matches("org\\.apache\\.(camel|kafka\\.(clients|common)).*|io\\.cameliceberg(\\.kafka)?");
+                && type.getPackageName().matches("org\\.apache\\.(camel|kafka\\.(clients|common)).*|" + OUR_CAMEL_SIDE);
     }
 
     private boolean exists(CodeUnitAccessTarget target) {
