@@ -2,7 +2,7 @@ package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.internal.camel.producer.HeldMessages;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
-import io.cameliceberg.internal.camel.source.table.TailExchanges;
+import io.cameliceberg.internal.camel.source.table.TailTracker;
 import io.cameliceberg.internal.offsets.PendingCompletions;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.ArrayList;
@@ -97,7 +97,7 @@ public final class DeferredCompletions {
     private static boolean isPlumbing(Synchronization completion) {
         Class<?> owner = completion.getClass().getNestHost();
         return owner == HeldMessages.class
-                || owner == TailExchanges.class
+                || owner == TailTracker.class
                 || owner == AggregateProcessor.class
                 || owner.getName().startsWith("org.apache.camel.component.kafka.");
     }

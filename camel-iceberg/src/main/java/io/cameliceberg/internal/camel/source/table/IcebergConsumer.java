@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Tails a table. An exchange's completions move the position, so a step that takes them over holds it back. */
 public final class IcebergConsumer extends ScheduledPollConsumer {
     private record Running(
-            Loan<CatalogClient> client, StoredPosition position, TailExchanges exchanges, TableListener listener) {}
+            Loan<CatalogClient> client, RepositoryPosition position, TailTracker exchanges, TableListener listener) {}
 
     private final IcebergEndpoint endpoint;
     private final IcebergComponent component;
@@ -57,12 +57,12 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
         StateRepository<String, String> repository = endpoint.getConfiguration().getStateRepository();
         Route route = getRoute();
         boolean hasLastingId = route != null && (repository == null || route.isCustomId());
-        StoredPosition position = StoredPosition.claim(
+        RepositoryPosition position = RepositoryPosition.claim(
                 repository == null ? inMemory : repository, hasLastingId ? getRouteId() : null, options);
         Loan<CatalogClient> client = component.sink().borrow(catalog);
         TailRoute writers = tailRoute();
         try {
-            TailExchanges exchanges = new TailExchanges(
+            TailTracker exchanges = new TailTracker(
                     new Tail(client.get(), options, position),
                     options.table().toString(),
                     writers,
@@ -143,9 +143,9 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
         }
     }
 
-    private boolean send(Tail.Batch batch, TailExchanges exchanges) {
+    private boolean send(Tail.Batch batch, TailTracker exchanges) {
         Exchange exchange = createExchange(false);
-        TailExchanges.Completion completion = exchanges.track(exchange, batch);
+        TailTracker.Completion completion = exchanges.track(exchange, batch);
         boolean succeeded = false;
         try {
             exchange.getIn().setBody(batch.body());
@@ -155,7 +155,7 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
             exchange.getIn().setHeader(IcebergConstants.ROW_COUNT, (long) batch.rows());
             exchange.getIn().setHeader(IcebergConstants.POSITION, batch.position());
             getProcessor().process(exchange);
-            succeeded = TailExchanges.hasSucceeded(exchange);
+            succeeded = TailTracker.hasSucceeded(exchange);
         } catch (Exception failure) {
             handleException("Cannot emit the rows of " + options.table(), failure);
         } finally {

@@ -59,9 +59,9 @@ public final class TailRoute {
     }
 
     /** @param isWrittenOnce whether the route shows that an exchange can come to the endpoint only once */
-    private record Writer(TailTargets.Target target, boolean isWrittenOnce, boolean regroups) {}
+    private record Writer(TailCheckpoints.Target target, boolean isWrittenOnce, boolean regroups) {}
 
-    final TailTargets targets = new TailTargets();
+    final TailCheckpoints targets = new TailCheckpoints();
 
     private final Route route;
     private final IcebergConfiguration source;
@@ -141,7 +141,8 @@ public final class TailRoute {
                 throw asynchronous(endpoint, way.asyncStep().name());
             }
         }
-        TailTargets.Target target = new TailTargets.Target(endpoint, tailName(endpoint), writerName(endpoint, shown));
+        TailCheckpoints.Target target =
+                new TailCheckpoints.Target(endpoint, tailName(endpoint), writerName(endpoint, shown));
         claim(endpoint, target);
         Writer writer = new Writer(
                 target,
@@ -187,7 +188,7 @@ public final class TailRoute {
     }
 
     /** Two routes that differ only in their steps would each skip what the other has written. */
-    private void claim(IcebergEndpoint endpoint, TailTargets.Target target) {
+    private void claim(IcebergEndpoint endpoint, TailCheckpoints.Target target) {
         List<Object> place = List.of(
                 route.getCamelContext(),
                 options.catalog(),
@@ -226,7 +227,7 @@ public final class TailRoute {
         return paths.hasUnknownDestination();
     }
 
-    synchronized TailTargets.Target target(EndpointId endpoint) {
+    synchronized TailCheckpoints.Target target(EndpointId endpoint) {
         return Objects.requireNonNull(writers.get(endpoint)).target();
     }
 
@@ -241,7 +242,7 @@ public final class TailRoute {
             IcebergConsumer.restoreRecord(exchange);
         }
         List<SourceRecord> records = KafkaExchanges.records(exchange);
-        if (records.isEmpty() || !(records.get(0).position() instanceof TailExchanges.Sent sent)) {
+        if (records.isEmpty() || !(records.get(0).position() instanceof TailTracker.Sent sent)) {
             return Mode.NO_TAIL;
         }
         if (asksForAtLeastOnce(endpoint)) {
@@ -290,7 +291,7 @@ public final class TailRoute {
     }
 
     /** An endpoint that only an exchange names may hold a position that the tail must go back or on to. */
-    private synchronized Writer writer(Exchange exchange, IcebergEndpoint endpoint, TailExchanges.Sent sent) {
+    private synchronized Writer writer(Exchange exchange, IcebergEndpoint endpoint, TailTracker.Sent sent) {
         Endpoint from = exchange.getFromEndpoint();
         Writer writer = writers.get(endpoint);
         try {

@@ -35,8 +35,8 @@ import org.slf4j.LoggerFactory;
  * <p>After any failure, the tail waits until nothing is on its way, reads the checkpoints of its tables, and goes on
  * from them under a new tracker. That is also what it does when it starts, and when another process has run the same tail.
  */
-public final class TailExchanges {
-    private static final Logger LOG = LoggerFactory.getLogger(TailExchanges.class);
+public final class TailTracker {
+    private static final Logger LOG = LoggerFactory.getLogger(TailTracker.class);
 
     /** The least time between two checkpoints with no rows, each of which costs a metadata file. */
     private static final Duration BETWEEN_IDLE_CHECKPOINTS = Duration.ofMinutes(1);
@@ -91,7 +91,7 @@ public final class TailExchanges {
         }
 
         /** Has the exchange read again unless the tail knows what these tables hold. */
-        void checkTablesOf(TailTargets.Target target) {
+        void checkTablesOf(TailCheckpoints.Target target) {
             boolean isKnown = false;
             try {
                 isKnown = !route().targets.hasNews(target, listsTables);
@@ -131,7 +131,7 @@ public final class TailExchanges {
     private volatile Tail.@Nullable Idle lastIdle;
     private volatile long nextIdleAt = System.nanoTime() + BETWEEN_IDLE_CHECKPOINTS.toNanos();
 
-    TailExchanges(Tail tail, String table, @Nullable TailRoute route, Consumer<IcebergException> stop) {
+    TailTracker(Tail tail, String table, @Nullable TailRoute route, Consumer<IcebergException> stop) {
         this.tail = tail;
         this.table = table;
         this.route = route;

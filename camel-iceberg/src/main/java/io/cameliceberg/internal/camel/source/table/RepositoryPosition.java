@@ -15,16 +15,16 @@ import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
 /** One key of a Camel state repository, which one running tail has to itself. */
-record StoredPosition(StateRepository<String, String> repository, String key) implements PositionStore {
+record RepositoryPosition(StateRepository<String, String> repository, String key) implements PositionStore {
     /** Of all contexts, since a bean can serve several. */
-    private static final Set<StoredPosition> CLAIMED = ConcurrentHashMap.newKeySet();
+    private static final Set<RepositoryPosition> CLAIMED = ConcurrentHashMap.newKeySet();
 
     /** @param routeId null if it was generated, and so may be another after a restart */
-    static StoredPosition claim(
+    static RepositoryPosition claim(
             StateRepository<String, String> repository, @Nullable String routeId, TailOptions tail) {
         String key = "iceberg/" + (routeId == null ? "" : encoded(routeId)) + "/"
                 + encoded(tail.table().toString()) + "/" + encoded(tail.branch());
-        StoredPosition position = new StoredPosition(repository, key);
+        RepositoryPosition position = new RepositoryPosition(repository, key);
         // It is never stopped: it may have other users, and Camel's repositories forget everything when they stop.
         position.call("open", () -> {
             ServiceHelper.startService(repository);

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * {@code tail.<digest>.<UUID of the tailed table>.<writer>}, where the writer is an endpoint of the route, or
  * {@code idle} for a checkpoint that came with no rows.
  */
-final class TailTargets {
+final class TailCheckpoints {
     private static final String IDLE = ".idle";
 
     /** An endpoint that the tail's exchanges reach. */
