@@ -6,14 +6,17 @@ import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.storage.LocalFileIO;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -221,7 +224,23 @@ public final class Lake implements AutoCloseable {
     }
 
     public List<Path> spillFiles() {
-        return filesUnder(folder.resolve("spill"));
+        return temporaryFiles(folder.resolve("spill"), ProcessHandle.current().pid());
+    }
+
+    /** The files in a folder, and those that a process has open there. Ours have no name, so only Linux shows them. */
+    public static List<Path> temporaryFiles(Path folder, long pid) {
+        List<Path> files = new ArrayList<>(filesUnder(folder));
+        for (File descriptor : Objects.requireNonNullElse(new File("/proc/" + pid + "/fd").listFiles(), new File[0])) {
+            try {
+                Path file = Files.readSymbolicLink(descriptor.toPath());
+                if (file.startsWith(folder)) {
+                    files.add(file);
+                }
+            } catch (IOException closedMeanwhile) {
+                // It is no longer open.
+            }
+        }
+        return files;
     }
 
     public static List<Path> filesUnder(Path root) {

@@ -120,8 +120,8 @@ public final class BytesColumn extends Column {
     }
 
     @Override
-    void adopt(Column source) {
-        super.adopt(source);
+    void takeOver(Column source) {
+        super.takeOver(source);
         BytesColumn from = (BytesColumn) source;
         byte[] spareData = data;
         int[] spareOffsets = offsets;

@@ -197,8 +197,8 @@ public abstract sealed class Column permits NumberColumn, BytesColumn {
         return maxRepetition > 0 ? 2L * entryCount : entryCount;
     }
 
-    /** Takes over the content and the arrays of the source, which is left in need of {@link #clear}. */
-    void adopt(Column source) {
+    /** Swaps arrays with the source and takes its content. The caller must then {@link #clear} the source. */
+    void takeOver(Column source) {
         byte[] spareDefinitions = definitions;
         byte[] spareRepetitions = repetitions;
         definitions = source.definitions;
@@ -214,6 +214,11 @@ public abstract sealed class Column permits NumberColumn, BytesColumn {
         entries = 0;
         repeatedRows = 0;
         valueCount = 0;
+    }
+
+    /** Drops the content, and lets the arrays go. */
+    public final void freeArrays() {
+        takeOver(emptyCopy());
     }
 
     /** The heap that the arrays take, used or not. */

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.column;
 
-/** A block whose rows can be copied in any order. It is void once rows are dropped from the block. */
+/** An index by which the rows of a block can be copied in any order. Dropping rows from the block invalidates it. */
 public final class IndexedBlock {
     private RowBlock block;
     private final IndexedColumn[] columns;
@@ -10,23 +10,23 @@ public final class IndexedBlock {
         this.columns = new IndexedColumn[block.columnCount()];
         for (int i = 0; i < columns.length; i++) {
             columns[i] = new IndexedColumn(block.column(i));
-            columns[i].catchUp();
+            columns[i].update();
         }
     }
 
     /** Indexes another block of the same schema instead, in the same arrays. */
-    public void turnTo(RowBlock other) {
+    public void reset(RowBlock other) {
         block = other;
         for (int i = 0; i < columns.length; i++) {
-            columns[i].turnTo(other.column(i));
+            columns[i].reset(other.column(i));
         }
-        catchUp();
+        update();
     }
 
     /** Indexes the rows that were appended to the block meanwhile. */
-    public void catchUp() {
+    public void update() {
         for (IndexedColumn column : columns) {
-            column.catchUp();
+            column.update();
         }
     }
 
@@ -51,7 +51,12 @@ public final class IndexedBlock {
         return bytes;
     }
 
-    /** Adds to each element, from one on, the bytes that its row takes in the arrays. */
+    /** The end of the shortest span from {@code from} that has a row and takes so many bytes; at most {@code to}. */
+    public int endOfSpan(int from, int to, long bytes) {
+        return IndexedColumn.search(from, to, end -> dataBytes(from, end) >= bytes);
+    }
+
+    /** Adds the bytes of each row from {@code from} on to its element of the array. */
     public void addRowBytes(int from, int[] bytesOfRow) {
         for (IndexedColumn column : columns) {
             for (int row = from; row < bytesOfRow.length; row++) {
@@ -60,7 +65,7 @@ public final class IndexedBlock {
         }
     }
 
-    /** The heap that the index takes once it has caught up, without the block's. */
+    /** The heap that the index takes once it is up to date, without the block's. */
     public long heapBytes() {
         long bytes = 0;
         for (IndexedColumn column : columns) {

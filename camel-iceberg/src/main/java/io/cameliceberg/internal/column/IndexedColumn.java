@@ -1,8 +1,9 @@
 package io.cameliceberg.internal.column;
 
 import java.util.Arrays;
+import java.util.function.IntPredicate;
 
-/** A column with the means to find the entries and values of any row in constant time. */
+/** An index that finds the entries and values of any row of a column in constant time, despite nulls and lists. */
 public final class IndexedColumn {
     private static final int OBJECT_BYTES = 48;
     private static final int[] NO_INTS = {};
@@ -28,15 +29,15 @@ public final class IndexedColumn {
         this.repeated = column.maxRepetition() > 0;
     }
 
-    /** Forgets its column for another of the same kind, and keeps its arrays. */
-    void turnTo(Column other) {
+    /** Starts anew on another column of the same kind, and keeps its arrays. */
+    void reset(Column other) {
         column = other;
         startedRows = 0;
         fullWords = 0;
     }
 
     /** Indexes the rows that were appended since the last call. */
-    void catchUp() {
+    void update() {
         if (repeated) {
             findRowStarts();
         }
@@ -103,6 +104,26 @@ public final class IndexedColumn {
         int first = entryOf(from);
         int end = entryOf(to);
         return column.levelBytes(end - first) + column.valueBytes(valueOf(first), valueOf(end));
+    }
+
+    /** The end of the shortest span from {@code from} that has a row and takes so many bytes; at most {@code to}. */
+    public int endOfSpan(int from, int to, long bytes) {
+        return search(from, to, end -> dataBytes(from, end) >= bytes);
+    }
+
+    /** A binary search for the first end in {@code (from, to]} that is enough; {@code to} if none is. */
+    static int search(int from, int to, IntPredicate isEnough) {
+        int low = isEnough.test(to) ? from + 1 : to;
+        int high = to;
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (isEnough.test(middle)) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        return low;
     }
 
     /** Appends the rows {@code [from, to)} to a column of the same kind. */

@@ -76,8 +76,8 @@ public final class NumberColumn extends Column {
     }
 
     @Override
-    void adopt(Column source) {
-        super.adopt(source);
+    void takeOver(Column source) {
+        super.takeOver(source);
         NumberColumn from = (NumberColumn) source;
         long[] spare = values;
         values = from.values;

@@ -77,8 +77,8 @@ public final class RowBlock {
         return new RowBlock(empty, indexByFieldId);
     }
 
-    /** An empty block that need not grow to take as many such rows. */
-    public RowBlock roomyCopy() {
+    /** An empty block whose arrays are large enough for as many rows as this one has. */
+    public RowBlock emptyCopyWithCapacity() {
         RowBlock copy = emptyCopy();
         for (int i = 0; i < columns.length; i++) {
             copy.columns[i].reserveLike(columns[i]);
@@ -144,7 +144,7 @@ public final class RowBlock {
     /** Moves the rows into the target, in place of its own, without copying. This block gets the target's arrays. */
     public void moveTo(RowBlock target) {
         for (int i = 0; i < columns.length; i++) {
-            target.columns[i].adopt(columns[i]);
+            target.columns[i].takeOver(columns[i]);
         }
         target.rows = rows;
         clear();
@@ -156,6 +156,11 @@ public final class RowBlock {
             column.clear();
         }
         rows = 0;
+    }
+
+    /** Drops the rows, and lets the arrays go. */
+    public void freeArrays() {
+        emptyCopy().moveTo(this);
     }
 
     /** Counts rows whose entries were added to every column at once. */

@@ -1,5 +1,7 @@
 /**
- * Rows held a column at a time, as Parquet's levels and primitive values. Uses only Iceberg's types.
+ * Holds rows in memory a column at a time, already in Parquet's form: definition and repetition levels, and arrays of
+ * primitive values. So a row costs no objects, and a page is encoded in one loop. Start at
+ * {@link io.cameliceberg.internal.column.RowBlock}.
  */
 @NullMarked
 package io.cameliceberg.internal.column;

@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.function.LongConsumer;
 import java.util.stream.BaseStream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,6 +74,11 @@ public final class BodyReader implements Closeable {
         this.refused = refused;
     }
 
+    /** Has large rows reserved in a memory pool, until {@link #close}. */
+    public void reserveLargeRowsIn(LongConsumer largeRows) {
+        row.tokens().memory().connect(largeRows);
+    }
+
     /** Starts on a body, once the previous one has been read to its end. A stream is closed once it has been read. */
     public void open(@Nullable Object body) {
         unread = body;
@@ -85,7 +91,7 @@ public final class BodyReader implements Closeable {
                 if (reader.next()) {
                     return checked();
                 }
-                close();
+                closeBody();
             }
             Object element = unread;
             unread = null;
@@ -121,8 +127,10 @@ public final class BodyReader implements Closeable {
             if (Utf8.hasReplacementCharacter(text)) {
                 adapter.checkReplacementCharacter();
             }
+            row.tokens().memory().reserve(text.length());
             window = new ByteWindow(Utf8.encode(text));
         } else if (body instanceof ByteBuffer buffer) {
+            row.tokens().memory().reserve(buffer.remaining());
             byte[] bytes = new byte[buffer.remaining()];
             buffer.get(buffer.position(), bytes);
             window = new ByteWindow(bytes);
@@ -132,7 +140,7 @@ public final class BodyReader implements Closeable {
             return openBytes(Files.newInputStream(file));
         } else if (body instanceof InputStream in) {
             stream = in;
-            window = new ByteWindow(in, limits.maxRowBytes());
+            window = new ByteWindow(in, limits.maxRowBytes(), row.tokens().memory());
         } else {
             return false;
         }
@@ -197,6 +205,9 @@ public final class BodyReader implements Closeable {
     }
 
     private Row checked() {
+        if (row.tokens().memory().rowRead(row.size())) {
+            row.tokens().trim();
+        }
         row.isNull = row.fault() == null && row.tokens().kind(Tokens.ROOT) == Kind.NULL;
         if (row.fault() == null && row.tokens().kind(Tokens.ROOT) != Kind.OBJECT) {
             row.reject(notAnObject(row));
@@ -214,6 +225,11 @@ public final class BodyReader implements Closeable {
 
     @Override
     public void close() throws IOException {
+        row.tokens().memory().release();
+        closeBody();
+    }
+
+    private void closeBody() throws IOException {
         reader = null;
         InputStream open = stream;
         stream = null;

@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The unread bytes of a body that are in memory: {@code bytes[position..limit)}. */
 final class ByteWindow {
+    /** An array of this size is replaced rather than filled again, so a row this large need not be copied out of it. */
+    static final int SHARED_ROW_BYTES = 4 << 20;
+
     private static final int SMALLEST = 4 << 10;
     private static final int USUAL = 256 << 10;
     private static final int LONGEST_PREAMBLE = SMALLEST / 2;
@@ -16,6 +19,7 @@ final class ByteWindow {
 
     private @Nullable InputStream more;
     private final int largest;
+    private @Nullable RowMemory memory;
     /** Whether {@code bytes[0]} is still the first byte of the body. */
     private boolean hasStart = true;
 
@@ -27,7 +31,8 @@ final class ByteWindow {
     }
 
     /** A window that grows, if it must, until it holds a row of the given size and what follows it. */
-    ByteWindow(InputStream body, int maxRowBytes) {
+    ByteWindow(InputStream body, int maxRowBytes, RowMemory memory) {
+        this.memory = memory;
         this.bytes = new byte[0];
         this.more = body;
         this.largest = Math.max(USUAL, maxRowBytes + SMALLEST);
@@ -52,7 +57,13 @@ final class ByteWindow {
         }
         boolean grow = bytes.length < USUAL || (unread > bytes.length / 2 && bytes.length < largest);
         int doubled = Math.max(SMALLEST, bytes.length * 2);
-        byte[] target = grow ? new byte[doubled + SMALLEST >= largest ? largest : doubled] : bytes;
+        int length = !grow ? bytes.length : doubled + SMALLEST >= largest ? largest : doubled;
+        // Once the large rows have passed, the window shrinks again.
+        length = unread < USUAL / 2 && bytes.length >= SHARED_ROW_BYTES ? USUAL : length;
+        if (grow && memory != null) {
+            memory.reserveRow(unread);
+        }
+        byte[] target = length == bytes.length && length < SHARED_ROW_BYTES ? bytes : new byte[length];
         System.arraycopy(bytes, from, target, 0, unread);
         bytes = target;
         position -= from;

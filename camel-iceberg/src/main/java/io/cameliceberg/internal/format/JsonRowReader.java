@@ -95,8 +95,8 @@ final class JsonRowReader implements RowReader {
         Object whole =
                 hasRows || refused == null ? new byte[0] : refused.cut(window, new BadRowEnd(BadRowEnd.Rule.BODY));
         if (!hasRows && refused != null && survey.needsWholeBody()) {
-            hasRows = survey.hasRows(refused.reopen(whole, limits), true);
-            window = refused.reopen(whole, limits);
+            hasRows = survey.hasRows(refused.reopen(whole, limits, row.tokens().memory()), true);
+            window = refused.reopen(whole, limits, row.tokens().memory());
         }
         if (hasRows) {
             place = Place.START;
@@ -167,6 +167,14 @@ final class JsonRowReader implements RowReader {
     }
 
     private void read(boolean inArray) throws IOException {
+        try {
+            scanRow(inArray);
+        } catch (RowFault tooManyValues) {
+            refuse(tooManyValues, inArray ? BadRowEnd.Rule.ELEMENT : BadRowEnd.Rule.BRACKETS);
+        }
+    }
+
+    private void scanRow(boolean inArray) throws IOException {
         int end;
         int after;
         boolean atLimit;

@@ -85,10 +85,14 @@ public final class Row {
     }
 
     public Row copy() {
-        Row copy = new Row(tokens.copy(Arrays.copyOfRange(tokens.source, from, to), from));
+        // A large row keeps the array that it is in. A ByteWindow never overwrites one that has held such a row.
+        boolean shares = to - from >= ByteWindow.SHARED_ROW_BYTES;
+        int shift = shares ? 0 : from;
+        Row copy = new Row(tokens.copy(shares ? tokens.source : Arrays.copyOfRange(tokens.source, from, to), shift));
         copy.fault = fault;
         copy.original = original;
-        copy.to = to - from;
+        copy.from = from - shift;
+        copy.to = to - shift;
         copy.fromText = fromText;
         copy.writerSchema = writerSchema;
         return copy;
@@ -105,6 +109,7 @@ public final class Row {
         setWriterSchema(null);
         from = start;
         to = end;
+        tokens.sourceLength = end - start;
         fromText = wasText;
     }
 

@@ -25,18 +25,32 @@ public final class Tokens {
     long[] tape;
     int count;
     byte[] source = NO_BYTES;
+    int sourceLength;
     byte[] own = NO_BYTES;
     int ownLength;
 
     @Nullable
     Object origin;
 
+    private final RowMemory memory;
+
     Tokens() {
-        this(new long[64]);
+        this(new long[64], new RowMemory());
     }
 
-    private Tokens(long[] tape) {
+    private Tokens(long[] tape, RowMemory memory) {
         this.tape = tape;
+        this.memory = memory;
+    }
+
+    /** Where whatever grows with this row must be reserved first. */
+    public RowMemory memory() {
+        return memory;
+    }
+
+    /** The bytes of the row's JSON and of its own buffer, which its columns may take without counting as expansion. */
+    public long inputBytes() {
+        return (long) sourceLength + ownLength;
     }
 
     /** What may know the types of a row's fields: its {@link WriterSchema}, else the Java object that it was. */
@@ -145,6 +159,8 @@ public final class Tokens {
     }
 
     void grow() {
+        RowMemory.checkExpansion((long) Long.BYTES * tape.length);
+        memory.reserveRow((long) Long.BYTES * tape.length);
         tape = Arrays.copyOf(tape, tape.length + (tape.length >> 1) + 8);
     }
 
@@ -160,6 +176,7 @@ public final class Tokens {
     /** Makes room for more bytes at {@link #ownLength}. */
     byte[] reserve(int bytes) {
         if (bytes > own.length - ownLength) {
+            memory.reserveRow((long) ownLength + bytes);
             own = Arrays.copyOf(own, Math.max(ownLength + bytes, own.length + (own.length >> 1) + 256));
         }
         return own;
@@ -172,7 +189,8 @@ public final class Tokens {
 
     /** A copy that shares nothing but {@code newSource}, which holds what the source held from {@code shift} on. */
     Tokens copy(byte[] newSource, int shift) {
-        Tokens copy = new Tokens(Arrays.copyOf(tape, count));
+        Tokens copy = new Tokens(Arrays.copyOf(tape, count), memory);
+        copy.sourceLength = sourceLength;
         copy.count = count;
         copy.origin = origin;
         copy.source = newSource;
@@ -184,6 +202,12 @@ public final class Tokens {
             }
         }
         return copy;
+    }
+
+    /** Lets go of the spare capacity that a large row has left. */
+    void trim() {
+        tape = Arrays.copyOf(tape, count + 64);
+        own = Arrays.copyOf(own, ownLength);
     }
 
     long heapBytes() {

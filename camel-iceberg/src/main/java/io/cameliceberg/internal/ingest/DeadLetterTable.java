@@ -19,7 +19,6 @@ import io.cameliceberg.internal.syntax.ColumnDeclaration;
 import io.cameliceberg.internal.syntax.Sorting;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -129,7 +128,7 @@ public final class DeadLetterTable {
             if (spooled.size() > largestPayload) {
                 throw unstorable(letter, "it is larger than a quarter of maxBufferBytes");
             }
-            return Files.readAllBytes(spooled.file());
+            return spooled.readAllBytes();
         }
         try {
             return JsonText.ofValue(row);

@@ -86,6 +86,8 @@ public final class Destination {
                         : new RefusedRows(settings.files().spillDirectory());
                 BodyReader body = new BodyReader(settings.limits(), request.adapter(), refused, formats)) {
             sink.checkRunning(settings.names().toString());
+            body.reserveLargeRowsIn(sink.budget.largeRows(
+                    request.usesReserve() || request.delivery().style().hasRecords() ? null : request.deadline()));
             // A log pauses instead, so that its consumer stays in its group.
             if (!request.usesReserve() && !request.delivery().style().hasRecords()) {
                 sink.budget.awaitRoom(

@@ -74,7 +74,8 @@ public final class MemoryPool {
     public long limit(MemoryPart part) {
         return switch (part) {
             case READING, BATCHES, ENCODERS -> maxBufferBytes;
-            case WAITING, LARGE_ROWS, KEY_INDEX -> maxBufferBytes / 2;
+            case WAITING, KEY_INDEX -> maxBufferBytes / 2;
+            case LARGE_ROWS -> Math.max(maxBufferBytes / 2, HeapLimits.HEAP_BYTES / 8);
             case MAINTENANCE -> Math.max(MIN_MAINTENANCE_BYTES, maxBufferBytes / 4);
             case SCHEMAS -> maxBufferBytes / 8;
         };
@@ -245,9 +246,8 @@ public final class MemoryPool {
                 }
                 long more = bytes - held;
                 // The first reader may take any amount. It waits only for batches, which need no reader to commit.
-                boolean fits = equals(largeRowReaders.peek())
-                        ? !isOverLimit(BATCHES)
-                        : used(LARGE_ROWS) + more <= limit(LARGE_ROWS) && pressure() + more <= maxBufferBytes;
+                boolean fits = !isOverLimit(BATCHES)
+                        && (equals(largeRowReaders.peek()) || used(LARGE_ROWS) + more <= limit(LARGE_ROWS));
                 if (more > 0 && !fits && deadline != null) {
                     return false;
                 }

@@ -87,11 +87,11 @@ public final class TempFile extends OutputStream {
         }
     }
 
-    /** Reads the file from its start. The stream needs no closing, and supports {@code mark} without a buffer. */
-    public InputStream newInputStream() {
+    /** Reads the bytes {@code [start, end)}. The stream needs no closing, and supports {@code mark} without a buffer. */
+    public InputStream newInputStream(long start, long end) {
         return new InputStream() {
-            private long position;
-            private long mark;
+            private long position = start;
+            private long mark = start;
 
             @Override
             public int read() throws IOException {
@@ -109,7 +109,7 @@ public final class TempFile extends OutputStream {
 
             @Override
             public int available() {
-                return (int) Math.min(size() - position, Integer.MAX_VALUE);
+                return (int) Math.min(end - position, Integer.MAX_VALUE);
             }
 
             @Override

@@ -11,85 +11,125 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import org.apache.iceberg.DataFile;
+import org.jspecify.annotations.Nullable;
 
-/** Files that are written while their rows still arrive. Workers encode the blocks in order; no call waits for them. */
+/**
+ * A {@link DataFileWriter} that works on the file threads, so that rows are encoded while later ones are still read.
+ * Blocks are written in order, and no method but {@link #finish} blocks. One thread at a time may call it.
+ */
 public final class AsyncFileWriter {
-    /** Compressing a page and closing a file take as long as many blocks, so the reader must run ahead to stay busy. */
+    /** Compressing a page or closing a file takes as long as reading many blocks, so the reader runs this far ahead. */
     private static final int BLOCKS_AHEAD = 12;
 
     private final DataFileWriter writer;
-    private final MemoryPool budget;
+    private final MemoryPool memory;
     private final Executor executor;
-    private CompletableFuture<?> writing = CompletableFuture.completedFuture(null);
-    /** The writes of the last blocks, oldest first. */
+
+    /** The last task. Each one starts when the one before it has ended. */
+    private CompletableFuture<?> last = CompletableFuture.completedFuture(null);
+
+    /** The writes of the latest blocks, oldest first. */
     private final Deque<CompletableFuture<?>> recent = new ArrayDeque<>(0);
-    /** Blocks that have been written, whose arrays the next rows can have. */
+
+    /** Blocks that have been written, whose arrays the next rows can have. They stay counted in the pool. */
     private final Queue<RowBlock> spares = new ConcurrentLinkedQueue<>();
 
-    public AsyncFileWriter(FileLayout layout, MemoryPool budget, Executor executor) {
-        this.writer = new DataFileWriter(layout, budget.share(MemoryPart.ENCODERS));
-        this.budget = budget;
+    private volatile int partitionCount;
+
+    public AsyncFileWriter(FileLayout layout, MemoryPool memory, Executor executor) {
+        this.writer = new DataFileWriter(layout, memory.share(MemoryPart.ENCODERS));
+        this.memory = memory;
         this.executor = executor;
     }
 
-    /** Takes the block's rows, and leaves it empty for more. */
+    /** Takes the block's rows without copying them, and leaves it empty for more. */
     public void write(RowBlock block) {
-        RowBlock known = spares.poll();
+        long bytes = block.heapBytes();
+        // A block that a large row has inflated is no model for the next one, and its arrays are not worth keeping.
+        boolean usual = bytes <= 8 * memory.blockBytes();
+        RowBlock spare = takeSpare();
         // After a second block, more are likely.
-        boolean roomy = !recent.isEmpty() && budget.hasPlenty();
-        RowBlock rows = known != null ? known : roomy ? block.roomyCopy() : block.emptyCopy();
+        boolean presize = usual && !recent.isEmpty() && memory.hasPlenty();
+        RowBlock rows = spare != null ? spare : presize ? block.emptyCopyWithCapacity() : block.emptyCopy();
         block.moveTo(rows);
-        long bytes = rows.heapBytes();
-        budget.add(MemoryPart.ENCODERS, bytes);
-        writing = writing.thenRunAsync(
-                        () -> {
-                            writer.write(rows);
-                            if (spares.isEmpty() || budget.hasPlenty()) {
-                                spares.add(rows);
-                            }
-                        },
-                        executor)
-                .whenComplete((written, failure) -> budget.add(MemoryPart.ENCODERS, -bytes));
-        recent.add(writing);
+        memory.add(MemoryPart.ENCODERS, bytes);
+        last = last.thenRunAsync(() -> encode(rows, usual), executor)
+                .whenComplete((written, failure) -> memory.add(MemoryPart.ENCODERS, -bytes));
+        recent.add(last);
         if (recent.size() > BLOCKS_AHEAD) {
             recent.remove();
         }
     }
 
-    /** Completes when another block may be written. */
-    public CompletableFuture<?> ready() {
-        return budget.hasPlenty() && !recent.isEmpty() ? recent.element() : writing;
+    private void encode(RowBlock rows, boolean reusable) {
+        writer.write(rows);
+        partitionCount = writer.partitionCount();
+        if (reusable && (spares.isEmpty() || memory.hasPlenty())) {
+            memory.add(MemoryPart.ENCODERS, rows.heapBytes());
+            spares.add(rows);
+        } else {
+            rows.freeArrays();
+        }
     }
 
-    /** Takes the block's rows and its arrays, and frees what memory it can. */
-    public void release(RowBlock block) {
-        spares.clear();
+    private @Nullable RowBlock takeSpare() {
+        RowBlock spare = spares.poll();
+        if (spare != null) {
+            memory.add(MemoryPart.ENCODERS, -spare.heapBytes());
+        }
+        return spare;
+    }
+
+    private void dropSpares() {
+        while (!spares.isEmpty()) {
+            takeSpare();
+        }
+    }
+
+    /** The partitions of the blocks that have been encoded so far. */
+    public int partitionCount() {
+        return partitionCount;
+    }
+
+    /** Completes when another block may be written. While memory is short, that is when all earlier ones have been. */
+    public CompletableFuture<?> ready() {
+        return memory.hasPlenty() && !recent.isEmpty() ? recent.element() : last;
+    }
+
+    /** Takes the block's rows and frees its arrays, and then has the writer free what memory it can. */
+    public void spill(RowBlock block) {
+        dropSpares();
         if (block.rows() > 0) {
             write(block);
         }
-        block.moveTo(block.emptyCopy());
-        writing = writing.thenRunAsync(
+        block.freeArrays();
+        last = last.thenRunAsync(
                 () -> {
-                    spares.clear();
-                    writer.release();
+                    dropSpares();
+                    writer.freeMemory();
                 },
                 executor);
     }
 
     /** Completes when all that was asked so far is done. */
     public CompletableFuture<?> idle() {
-        return writing;
+        return last;
     }
 
-    /** Only once it is {@link #idle}. */
+    /** Closes the files on the calling thread. Call it once the writer is {@link #idle}. */
     public List<DataFile> finish() {
-        writing.join();
-        spares.clear();
+        last.join();
+        dropSpares();
         return writer.finish();
     }
 
     /** Deletes the files, as soon as no block is being written. */
     public void abort() {
-        writing = writing.whenCompleteAsync((written, failure) -> writer.abort(), executor);
+        last = last.whenCompleteAsync(
+                (written, failure) -> {
+                    dropSpares();
+                    writer.abort();
+                },
+                executor);
     }
 }

@@ -79,7 +79,7 @@ final class ByteSink extends OutputStream {
         INTS.set(target, index, value);
     }
 
-    /** A view, good until the next write. */
+    /** A view, valid until the next write. */
     BytesInput view() {
         return BytesInput.from(bytes, 0, size);
     }

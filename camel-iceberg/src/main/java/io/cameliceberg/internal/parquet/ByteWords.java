@@ -5,7 +5,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import org.apache.iceberg.types.Type;
 
-/** Reads byte strings eight bytes at a time. */
+/** Hashes and compares byte strings eight bytes at a time. */
 final class ByteWords {
     private static final VarHandle BIG_ENDIAN =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);

@@ -4,7 +4,8 @@ import io.cameliceberg.internal.column.BytesColumn;
 import io.cameliceberg.internal.column.Column;
 import java.util.Arrays;
 
-final class BytesDictionary implements ValueDictionary {
+/** A dictionary of byte strings. {@link PartitionIndex} also numbers partitions with one. */
+final class BytesDictionary implements ValueEncoder.Dictionary {
     private static final int STRIDE = 3;
 
     /** The values, each behind its length, as the dictionary page has them. */

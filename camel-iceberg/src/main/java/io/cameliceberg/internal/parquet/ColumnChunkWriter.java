@@ -2,7 +2,9 @@ package io.cameliceberg.internal.parquet;
 
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.IndexedColumn;
+import io.cameliceberg.internal.parquet.ParquetSettings.Leaf;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.function.Supplier;
 import org.apache.parquet.column.Encoding;
 import org.apache.parquet.column.page.DictionaryPage;
@@ -20,22 +22,25 @@ final class ColumnChunkWriter {
     @SuppressWarnings("deprecation")
     private static final Encoding DICTIONARY = Encoding.PLAIN_DICTIONARY;
 
+    /** After a page that a huge row has made this much too large, the arrays are freed at once and not used again. */
+    private static final int HUGE_PAGE_BYTES = 4 << 20;
+
     private static final int CHUNK_HEAP_BYTES = 1200;
     private static final int PAGE_INDEX_HEAP_BYTES = 160;
 
     private final Leaf leaf;
     private final ValueEncoder encoder;
-    private final FileLimits limits;
-    private final PageBuffers scratch;
+    private final ParquetSettings settings;
+    private final PageBuffers buffers;
     private final ColumnChunkPageWriteStore store;
     private final PageWriter pages;
     private final Column page;
     private final @Nullable BloomFilter bloomFilter;
 
     /** Null once the chunk has fallen back to the plain encoding. */
-    private @Nullable ValueDictionary dictionary;
+    private ValueEncoder.@Nullable Dictionary dictionary;
 
-    /** The values of the dictionary that written pages refer to. */
+    /** How many of the dictionary's values the written pages refer to. A page that gave up may have added more. */
     private int usedIds;
 
     private long dictionaryPageBytes;
@@ -46,14 +51,14 @@ final class ColumnChunkWriter {
             Leaf leaf,
             ValueEncoder encoder,
             Column page,
-            FileLimits limits,
-            PageBuffers scratch,
+            ParquetSettings settings,
+            PageBuffers buffers,
             ColumnChunkPageWriteStore store) {
         this.leaf = leaf;
         this.encoder = encoder;
         this.page = page;
-        this.limits = limits;
-        this.scratch = scratch;
+        this.settings = settings;
+        this.buffers = buffers;
         this.store = store;
         this.pages = store.getPageWriter(leaf.descriptor());
         this.dictionary = leaf.dictionary() ? encoder.newDictionary() : null;
@@ -63,10 +68,10 @@ final class ColumnChunkWriter {
 
     void write(IndexedColumn source, int from, int to) throws IOException {
         while (from < to) {
-            int most = from + Math.min(to - from, limits.pageRows() - page.rows());
-            int end = RowSpans.reaching(limits.pageBytes() - page.dataBytes(), from, most, source::dataBytes);
+            int most = from + Math.min(to - from, settings.pageRows - page.rows());
+            int end = source.endOfSpan(from, most, settings.pageBytes - page.dataBytes());
             source.copy(from, end, page);
-            if (page.rows() == limits.pageRows() || page.dataBytes() >= limits.pageBytes()) {
+            if (page.rows() == settings.pageRows || page.dataBytes() >= settings.pageBytes) {
                 writePage();
             }
             from = end;
@@ -84,7 +89,7 @@ final class ColumnChunkWriter {
     }
 
     private void writePage() throws IOException {
-        ByteSink out = scratch.emptyPage();
+        ByteSink out = buffers.emptyPage();
         if (page.maxRepetition() > 0) {
             writeLevels(page.repetitions(), page.maxRepetition(), page.entries() == page.rows(), out);
         }
@@ -99,20 +104,21 @@ final class ColumnChunkWriter {
             encoder.addTo(bloomFilter, page);
         }
         Encoding encoding = ids == null ? Encoding.PLAIN : DICTIONARY;
+        Statistics<?> statistics = statistics(ids);
+        int entries = page.entries();
+        int rows = page.rows();
+        boolean huge = page.dataBytes() > HUGE_PAGE_BYTES + settings.pageBytes;
+        page.clear();
+        if (huge) {
+            page.freeArrays();
+        }
         // Size histograms and Parquet's own bounding boxes are optional, and Iceberg's readers use neither.
         GeospatialStatistics noBox = GeospatialStatistics.noopBuilder().build();
-        pages.writePage(
-                out.view(),
-                page.entries(),
-                page.rows(),
-                statistics(ids),
-                null,
-                noBox,
-                Encoding.RLE,
-                Encoding.RLE,
-                encoding);
+        pages.writePage(out.view(), entries, rows, statistics, null, noBox, Encoding.RLE, Encoding.RLE, encoding);
         pageCount++;
-        page.clear();
+        if (huge) {
+            buffers.release();
+        }
         if (ids == null) {
             closeDictionary();
         }
@@ -125,7 +131,7 @@ final class ColumnChunkWriter {
         if (allEqual) {
             RleHybridEncoding.writeRun(levels[0] & 0xFF, count, RleHybridEncoding.bitWidth(maxLevel), out);
         } else {
-            int[] widened = scratch.ints(count);
+            int[] widened = buffers.ints(count);
             for (int i = 0; i < count; i++) {
                 widened[i] = levels[i] & 0xFF;
             }
@@ -135,16 +141,17 @@ final class ColumnChunkWriter {
     }
 
     /**
-     * Writes the page's values as ids and returns those, or writes nothing. As in Parquet's writer, a dictionary must
-     * pay for itself on the first page, and serves until it is full.
+     * Writes the page's values as dictionary ids and returns those; or writes nothing, and returns null. As in Parquet's
+     * writer, a dictionary must save space on the first page, and then serves until it is full.
      */
     private int @Nullable [] writeIds(ByteSink out) {
         if (dictionary == null
-                || (pageCount == 0 && !DictionaryOdds.areGood(page, encoder, limits.dictionaryBytes(), scratch))) {
+                || (pageCount == 0
+                        && !DictionaryEstimate.isWorthTrying(page, encoder, settings.dictionaryBytes, buffers))) {
             return null;
         }
-        int[] ids = scratch.ints(page.valueCount());
-        if (!dictionary.encode(page, ids, limits.dictionaryBytes()) || dictionary.size() == 0) {
+        int[] ids = buffers.ints(page.valueCount());
+        if (!dictionary.encode(page, ids, settings.dictionaryBytes) || dictionary.size() == 0) {
             return null;
         }
         int start = out.size();
@@ -174,7 +181,7 @@ final class ColumnChunkWriter {
 
     private void closeDictionary() throws IOException {
         if (dictionary != null && usedIds > 0) {
-            ByteSink out = scratch.emptyPage();
+            ByteSink out = buffers.emptyPage();
             dictionary.write(usedIds, out);
             dictionaryPageBytes = out.size();
             pages.writeDictionaryPage(new DictionaryPage(out.view(), usedIds, DICTIONARY));
@@ -187,7 +194,7 @@ final class ColumnChunkWriter {
         return pages.getMemSize();
     }
 
-    /** The size, before encoding and compression, of all else. */
+    /** The size of the open page and the dictionary, before encoding and compression. */
     long rawBytes() {
         return page.dataBytes() + (dictionary == null ? dictionaryPageBytes : dictionary.plainBytes());
     }
@@ -205,5 +212,57 @@ final class ColumnChunkWriter {
                 + (long) PAGE_INDEX_HEAP_BYTES * pageCount
                 + boundsBytes
                 + (bloomFilter == null ? 0 : bloomFilter.getBitsetSize());
+    }
+
+    /**
+     * Tells from a chunk's first page whether a dictionary is worth trying. Building one for values that hardly repeat
+     * costs more than all the rest of their encoding, so the repeats are first counted roughly, in a bitmap of hashes.
+     */
+    private static final class DictionaryEstimate {
+        /** With fewer values the count is too rough, and the dictionary is cheap. */
+        private static final int MIN_VALUES = 1024;
+
+        /** Repeats that chance alone will not bring among the first values. */
+        private static final int SURE_REPEATS = 16;
+
+        /** A dictionary that saves less of the page than this is good only if it will hold all later values too. */
+        private static final double LITTLE_SAVING = 0.1;
+
+        private DictionaryEstimate() {}
+
+        static boolean isWorthTrying(Column page, ValueEncoder encoder, long maxBytes, PageBuffers buffers) {
+            int count = page.valueCount();
+            if (count < MIN_VALUES) {
+                return true;
+            }
+            double repeats = repeats(page, encoder, buffers.ints(count));
+            double valueBytes = encoder.plainBytes(page) / (double) count;
+            double idBytes = RleHybridEncoding.bitWidth((int) Math.max(1, count - repeats)) / (double) Byte.SIZE;
+            double saving = repeats / count - idBytes / valueBytes;
+            // The birthday problem, solved for the number of days: the distinct values that would give so few repeats.
+            double distinct = (double) count * count / (2 * repeats) - count / 3.0;
+            return saving >= LITTLE_SAVING || (saving > 0 && distinct * valueBytes <= maxBytes);
+        }
+
+        /** About how many values equal an earlier one. It stops, and says all, once most of those so far do. */
+        private static double repeats(Column page, ValueEncoder encoder, int[] bitmap) {
+            int count = page.valueCount();
+            int words = Integer.highestOneBit(count);
+            Arrays.fill(bitmap, 0, words, 0);
+            int met = 0;
+            for (int i = 0; i < count; i++) {
+                long hash = encoder.hash(page, i);
+                int word = (int) (hash >>> Integer.SIZE) & (words - 1);
+                int bit = 1 << (int) (hash >>> (Long.SIZE - 5));
+                met += (bitmap[word] & bit) == 0 ? 0 : 1;
+                bitmap[word] |= bit;
+                if (met > i / 2 + SURE_REPEATS) {
+                    return count;
+                }
+            }
+            // Distinct values meet by chance too, as often as the bitmap is full.
+            double bits = (double) Integer.SIZE * words;
+            return Math.max(1, count + bits * Math.log1p((met - count) / bits));
+        }
     }
 }

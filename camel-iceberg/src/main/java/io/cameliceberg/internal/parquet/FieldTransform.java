@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A partition or sort transform, bound to a column. Rows are grouped and ordered by keys that are computed on the
- * buffers; a value that is stored anywhere comes from {@link PartitionTransforms}.
+ * buffers; a value that is stored in a manifest always comes from {@link PartitionTransforms}.
  */
 final class FieldTransform {
     private static final long MICROS_PER_HOUR = TimeUnit.HOURS.toMicros(1);
@@ -51,18 +51,18 @@ final class FieldTransform {
 
     /** Null if the result is null for every row. */
     static @Nullable FieldTransform of(
-            Transform<?, ?> transform, int sourceId, Schema schema, RowBlock shape, ParquetProperty table) {
+            Transform<?, ?> transform, int sourceId, Schema schema, RowBlock columns, ParquetSettings settings) {
         Type type = schema.findType(sourceId);
         if (transform.isVoid() || type == null || type.typeId() == Type.TypeID.UNKNOWN) {
             return null;
         }
         if (transform instanceof UnknownTransform
                 || !type.isPrimitiveType()
-                || shape.column(shape.indexOf(sourceId)).maxRepetition() > 0) {
-            throw table.refusal("it is partitioned or sorted by " + transform + " of " + schema.findColumnName(sourceId)
-                    + ", which is not supported");
+                || columns.column(columns.indexOf(sourceId)).maxRepetition() > 0) {
+            throw settings.refusal("it is partitioned or sorted by " + transform + " of "
+                    + schema.findColumnName(sourceId) + ", which is not supported");
         }
-        return new FieldTransform(transform, type, shape.indexOf(sourceId));
+        return new FieldTransform(transform, type, columns.indexOf(sourceId));
     }
 
     /** The result for the value at an index among the column's values. */
@@ -74,7 +74,7 @@ final class FieldTransform {
         return block.column(columnIndex);
     }
 
-    /** The keys may point into the block, and are good only while it is unchanged. */
+    /** The keys may point into the block, and are valid only while it is unchanged. */
     TransformKeys keys(RowBlock block) {
         return keys(block, null);
     }

@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.parquet;
 
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.memory.HeapLimits;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -20,8 +21,8 @@ import org.apache.iceberg.types.TypeUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the files of one table version look like. It is immutable and safe for any thread, and holds all that is costly
- * to derive, so make it once.
+ * All that decides how the data files of one table version are written: schema, partitions, sort order, Parquet settings
+ * and locations. It is immutable and safe for any thread. It is costly to derive, so make it once for each version.
  */
 public final class FileLayout {
     /** File systems take 255 bytes in a name. */
@@ -30,23 +31,28 @@ public final class FileLayout {
     /** Object stores take 1,024 bytes in a key, the table's location included. */
     private static final int MAX_PARTITION_PATH = 512;
 
-    private final String tableName;
+    /** About the heap of a {@code DataFile} with its partition, and of the metrics of one of its columns. */
+    private static final int DATA_FILE_HEAP_BYTES = 1500;
+
+    private static final int COLUMN_METRICS_HEAP_BYTES = 400;
+
+    final String tableName;
+    final FileIO io;
+    final Path spillDirectory;
+    final ParquetSettings settings;
+    final FileSchema fileSchema;
+    final PartitionIndex.BoundSpec partitioning;
+    final RowOrder order;
+    final @Nullable RowTrace trace;
+    final boolean isRewrite;
+
     private final @Nullable String tableUuid;
     private final String tableLocation;
     private final Schema schema;
     private final PartitionSpec spec;
     private final SortOrder sortOrder;
-    private final Map<String, String> properties;
-    private final FileIO io;
     private final LocationProvider locations;
-    private final Path spillDirectory;
-    private final Codec codec;
-    private final FileLimits limits;
-    private final FileSchema fileSchema;
     private final RowBlock noRows;
-    private final Partitioning partitioning;
-    private final RowOrder order;
-    private final @Nullable RowTrace trace;
 
     private FileLayout(
             String tableName,
@@ -54,39 +60,35 @@ public final class FileLayout {
             FileIO io,
             LocationProvider locations,
             WriteOptions options,
-            Schema stored,
+            @Nullable Schema rewritten,
             @Nullable RowTrace trace) {
-        this.trace = trace;
         this.tableName = tableName;
         this.tableUuid = metadata.uuid();
         this.tableLocation = metadata.location();
         this.schema = metadata.schema();
         this.spec = metadata.spec();
         this.sortOrder = metadata.sortOrder();
-        this.properties = writeProperties(metadata);
         this.io = io;
         this.locations = locations;
         this.spillDirectory = options.spillDirectory();
-        ParquetProperty settings = new ParquetProperty(tableName, properties);
-        if (properties.containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
-            throw settings.refusal("it is encrypted, and the files would not be");
-        }
-        this.codec = Codec.of(settings, options.compression());
-        this.limits = FileLimits.of(settings, options.targetFileSize());
+        this.trace = trace;
+        this.isRewrite = rewritten != null;
+        Schema stored = rewritten != null ? rewritten : schema;
+        this.settings = new ParquetSettings(tableName, writeProperties(metadata), options);
         this.fileSchema = FileSchema.of(stored, sortOrder, settings);
         this.noRows = RowBlock.of(trace == null ? stored : TypeUtil.join(stored, new Schema(RowTrace.TAG)));
-        this.partitioning = new Partitioning(spec, schema, noRows, settings);
+        this.partitioning = PartitionIndex.BoundSpec.of(spec, schema, noRows, settings);
         this.order = new RowOrder(sortOrder, schema, noRows, settings);
     }
 
     /** Fails with {@code INVALID_OPTION} if the table asks for files that cannot be written. */
     public static FileLayout of(
             String tableName, TableMetadata metadata, FileIO io, LocationProvider locations, WriteOptions options) {
-        return new FileLayout(tableName, metadata, io, locations, options, metadata.schema(), null);
+        return new FileLayout(tableName, metadata, io, locations, options, null, null);
     }
 
     /**
-     * For one rewrite of stored rows.
+     * The layout for rows that are copied from existing files, as by compaction.
      *
      * @param stored the table's columns, and after them any of Iceberg's that the files are to hold
      */
@@ -101,7 +103,7 @@ public final class FileLayout {
         return new FileLayout(tableName, metadata, io, locations, options, stored, trace);
     }
 
-    /** Whether files of this layout are still right for that metadata. */
+    /** Whether this layout is still right for a later version of the table. */
     public boolean fits(TableMetadata metadata) {
         return Objects.equals(tableUuid, metadata.uuid())
                 && tableLocation.equals(metadata.location())
@@ -109,7 +111,7 @@ public final class FileLayout {
                 && schema.sameSchema(metadata.schema())
                 && spec.equals(metadata.spec())
                 && sortOrder.equals(metadata.sortOrder())
-                && properties.equals(writeProperties(metadata));
+                && settings.properties.equals(writeProperties(metadata));
     }
 
     private static Map<String, String> writeProperties(TableMetadata metadata) {
@@ -146,50 +148,26 @@ public final class FileLayout {
                         .allMatch(folder -> folder.length() <= MAX_FOLDER_NAME && !folder.endsWith("."));
     }
 
-    DataFiles.Builder describe(StructLike partition) {
-        DataFiles.Builder file =
-                DataFiles.builder(spec).withFormat(FileFormat.PARQUET).withSortOrder(sortOrder);
-        return spec.isPartitioned() ? file.withPartition(partition) : file;
+    /** A builder may serve many files, which then share the schema of their partition tuples. That is most of their heap. */
+    DataFiles.Builder newDataFileBuilder() {
+        return DataFiles.builder(spec).withFormat(FileFormat.PARQUET).withSortOrder(sortOrder);
+    }
+
+    /** About the heap that the description of one data file takes, from when it is written until its commit. */
+    public long dataFileHeapBytes() {
+        return DATA_FILE_HEAP_BYTES + (long) COLUMN_METRICS_HEAP_BYTES * fileSchema.leavesWithMetrics();
+    }
+
+    public boolean isPartitioned() {
+        return spec.isPartitioned();
+    }
+
+    /** The most partitions that one writer takes. Their files' descriptions cannot be spilled, so the heap sets this. */
+    public int maxPartitions() {
+        return (int) Math.min(Integer.MAX_VALUE, HeapLimits.DATA_FILES_BYTES / dataFileHeapBytes());
     }
 
     public RowBlock newBlock() {
         return noRows.emptyCopy();
-    }
-
-    @Nullable
-    RowTrace trace() {
-        return trace;
-    }
-
-    String tableName() {
-        return tableName;
-    }
-
-    FileIO io() {
-        return io;
-    }
-
-    Path spillDirectory() {
-        return spillDirectory;
-    }
-
-    Codec codec() {
-        return codec;
-    }
-
-    FileLimits limits() {
-        return limits;
-    }
-
-    FileSchema fileSchema() {
-        return fileSchema;
-    }
-
-    Partitioning partitioning() {
-        return partitioning;
-    }
-
-    RowOrder order() {
-        return order;
     }
 }

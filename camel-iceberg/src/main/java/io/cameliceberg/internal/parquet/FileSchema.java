@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.parquet;
 
+import io.cameliceberg.internal.parquet.ParquetSettings.Leaf;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -26,30 +27,38 @@ import org.jspecify.annotations.Nullable;
  * A table's schema as Parquet stores it.
  *
  * @param leaves in the order of a {@code RowBlock}'s columns
+ * @param leavesWithMetrics how many of them have metrics in a manifest
  * @param metrics the table's modes under the file's column names, by which the footer's metrics look them up
  */
-record FileSchema(MessageType message, List<Leaf> leaves, MetricsConfig metrics, Map<String, String> footerProperties) {
+record FileSchema(
+        MessageType message,
+        List<Leaf> leaves,
+        int leavesWithMetrics,
+        MetricsConfig metrics,
+        Map<String, String> footerProperties) {
 
-    static FileSchema of(Schema schema, SortOrder order, ParquetProperty properties) {
-        Schema stored = new Schema(storedFields(schema.columns(), properties));
+    static FileSchema of(Schema schema, SortOrder order, ParquetSettings settings) {
+        Schema stored = new Schema(storedFields(schema.columns(), settings));
         if (stored.columns().isEmpty()) {
-            throw properties.refusal("it has no column that can hold a value");
+            throw settings.refusal("it has no column that can hold a value");
         }
         MessageType message = ParquetSchemaUtil.convert(stored, "table");
-        MetricsConfig tableModes = MetricsConfig.from(properties.values(), schema, order);
+        MetricsConfig tableModes = MetricsConfig.from(settings.properties, schema, order);
         Map<String, String> modes = new HashMap<>();
         modes.put(TableProperties.DEFAULT_WRITE_METRICS_MODE, "none");
         List<Leaf> leaves = new ArrayList<>();
+        int withMetrics = 0;
         for (ColumnDescriptor column : message.getColumns()) {
             int id = fieldId(message, column);
-            leaves.add(Leaf.of(column, schema.findField(id), schema.findColumnName(id), properties));
-            modes.put(
-                    TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX + stored.findColumnName(id),
-                    MetricsUtil.metricsMode(schema, tableModes, id).toString());
+            leaves.add(settings.leaf(column, schema.findField(id), schema.findColumnName(id)));
+            String mode = MetricsUtil.metricsMode(schema, tableModes, id).toString();
+            modes.put(TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX + stored.findColumnName(id), mode);
+            withMetrics += mode.equals("none") ? 0 : 1;
         }
         return new FileSchema(
                 message,
                 List.copyOf(leaves),
+                withMetrics,
                 MetricsConfig.from(modes, stored, SortOrder.unsorted()),
                 Map.of("iceberg.schema", SchemaParser.toJson(schema)));
     }
@@ -61,12 +70,12 @@ record FileSchema(MessageType message, List<Leaf> leaves, MetricsConfig metrics,
         return message.getType(Arrays.copyOf(path, depth)).getId().intValue();
     }
 
-    /** The fields that have columns, under names that Parquet takes and that differ. Readers go by the ids. */
-    private static List<Types.NestedField> storedFields(List<Types.NestedField> fields, ParquetProperty properties) {
+    /** The fields that have columns, renamed where Parquet needs it. Readers go by the ids, not the names. */
+    private static List<Types.NestedField> storedFields(List<Types.NestedField> fields, ParquetSettings settings) {
         Set<String> taken = fields.stream().map(Types.NestedField::name).collect(Collectors.toCollection(HashSet::new));
         List<Types.NestedField> stored = new ArrayList<>();
         for (Types.NestedField field : fields) {
-            Type type = storedType(field, properties);
+            Type type = storedType(field, settings);
             if (type != null) {
                 String name = field.name().isEmpty() ? "_" : AvroSchemaUtil.makeCompatibleName(field.name());
                 while (!name.equals(field.name()) && !taken.add(name)) {
@@ -81,21 +90,21 @@ record FileSchema(MessageType message, List<Leaf> leaves, MetricsConfig metrics,
         return stored;
     }
 
-    private static @Nullable Type storedType(Types.NestedField field, ParquetProperty properties) {
+    private static @Nullable Type storedType(Types.NestedField field, ParquetSettings settings) {
         Type type = field.type();
         if (type instanceof Types.StructType struct) {
-            List<Types.NestedField> fields = storedFields(struct.fields(), properties);
+            List<Types.NestedField> fields = storedFields(struct.fields(), settings);
             return fields.isEmpty() ? null : Types.StructType.of(fields);
         }
         if (type instanceof Types.ListType list) {
-            Type element = member(field, list.elementId(), properties);
+            Type element = member(field, list.elementId(), settings);
             return list.isElementOptional()
                     ? Types.ListType.ofOptional(list.elementId(), element)
                     : Types.ListType.ofRequired(list.elementId(), element);
         }
         if (type instanceof Types.MapType map) {
-            Type key = member(field, map.keyId(), properties);
-            Type value = member(field, map.valueId(), properties);
+            Type key = member(field, map.keyId(), settings);
+            Type value = member(field, map.valueId(), settings);
             return map.isValueOptional()
                     ? Types.MapType.ofOptional(map.keyId(), map.valueId(), key, value)
                     : Types.MapType.ofRequired(map.keyId(), map.valueId(), key, value);
@@ -103,10 +112,10 @@ record FileSchema(MessageType message, List<Leaf> leaves, MetricsConfig metrics,
         return type.typeId() == Type.TypeID.UNKNOWN ? null : type;
     }
 
-    private static Type member(Types.NestedField parent, int id, ParquetProperty properties) {
-        Type type = storedType(parent.type().asNestedType().field(id), properties);
+    private static Type member(Types.NestedField parent, int id, ParquetSettings settings) {
+        Type type = storedType(parent.type().asNestedType().field(id), settings);
         if (type == null) {
-            throw properties.refusal(parent.name() + " is " + parent.type() + ", which Parquet cannot store");
+            throw settings.refusal(parent.name() + " is " + parent.type() + ", which Parquet cannot store");
         }
         return type;
     }

@@ -3,18 +3,21 @@ package io.cameliceberg.internal.parquet;
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.NumberColumn;
 import io.cameliceberg.internal.column.StoredValues;
+import io.cameliceberg.internal.parquet.ParquetSettings.Leaf;
+import java.util.Arrays;
 import org.apache.iceberg.FieldMetrics;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
+/** Encodes booleans, integers, floats and doubles, which a {@link NumberColumn} holds as longs. */
 final class NumberEncoder implements ValueEncoder {
     private final Leaf leaf;
     private final PrimitiveTypeName type;
     private final int width;
 
-    // Only for floats and doubles. The bounds leave out NaN and are Words.sortable.
+    // The file's metrics, only for floats and doubles. The bounds leave out NaN, and are in ByteWords.sortable form.
     private long entries;
     private long nulls;
     private long nans;
@@ -28,7 +31,7 @@ final class NumberEncoder implements ValueEncoder {
     }
 
     @Override
-    public ValueDictionary newDictionary() {
+    public Dictionary newDictionary() {
         return new NumberDictionary(width);
     }
 
@@ -150,5 +153,79 @@ final class NumberEncoder implements ValueEncoder {
 
     private boolean isFloating() {
         return type == PrimitiveTypeName.FLOAT || type == PrimitiveTypeName.DOUBLE;
+    }
+
+    private static final class NumberDictionary implements Dictionary {
+        private final int width;
+        private long[] values = new long[8];
+
+        /** Open addressing, at most half full. A slot holds an id plus one. */
+        private int[] slots = new int[16];
+
+        private int size;
+
+        NumberDictionary(int width) {
+            this.width = width;
+        }
+
+        @Override
+        public boolean encode(Column page, int[] ids, long maxBytes) {
+            long[] source = ((NumberColumn) page).values();
+            for (int i = 0, count = page.valueCount(); i < count; i++) {
+                long value = source[i];
+                int slot = slotOf(value);
+                int id = slots[slot] - 1;
+                if (id < 0) {
+                    if (plainBytes() + width > maxBytes) {
+                        return false;
+                    }
+                    id = add(value, slot);
+                }
+                ids[i] = id;
+            }
+            return true;
+        }
+
+        private int slotOf(long value) {
+            int mask = slots.length - 1;
+            int slot = (int) (ByteWords.mix(0, value) >>> Long.numberOfLeadingZeros(mask));
+            while (slots[slot] != 0 && values[slots[slot] - 1] != value) {
+                slot = (slot + 1) & mask;
+            }
+            return slot;
+        }
+
+        private int add(long value, int slot) {
+            values[size] = value;
+            slots[slot] = ++size;
+            if (size == values.length) {
+                values = Arrays.copyOf(values, size * (size < 4096 ? 8 : 2));
+                slots = new int[2 * values.length];
+                for (int id = 0; id < size; id++) {
+                    slots[slotOf(values[id])] = id + 1;
+                }
+            }
+            return size - 1;
+        }
+
+        @Override
+        public int size() {
+            return size;
+        }
+
+        @Override
+        public long plainBytes() {
+            return (long) width * size;
+        }
+
+        @Override
+        public void write(int count, ByteSink out) {
+            out.writeNumbers(values, count, width);
+        }
+
+        @Override
+        public long heapBytes() {
+            return (long) Long.BYTES * values.length + (long) Integer.BYTES * slots.length;
+        }
     }
 }

@@ -10,71 +10,84 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Metrics;
 import org.apache.iceberg.StructLike;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The data files of one writer, open and closed, so that all can be returned or all deleted. */
+/** Keeps track of the data files of one {@link DataFileWriter}, so that all can be returned or all deleted. */
 final class OutputFiles {
     private static final Logger LOG = LoggerFactory.getLogger(OutputFiles.class);
-    private static final int FILE_HEAP_BYTES = 1000;
-    private static final int COLUMN_METRICS_HEAP_BYTES = 400;
 
-    /** Small files that may still be on their way, so that many partitions do not each wait for the store. */
-    private static final int MAX_ARRIVING = 8;
+    /** How many small files may still be uploading, so that many partitions do not each wait for the store. */
+    private static final int MAX_UPLOADING = 8;
 
     private static final long SMALL_FILE_BYTES = 1 << 20;
 
-    /** A store that stalls must not hold up the failure. The clean-up goes on without us. */
+    /** A store that stalls must not delay the report of a failure. After this time the clean-up goes on by itself. */
     private static final int DISCARD_WAIT_SECONDS = 3;
 
     private final FileLayout layout;
-    /** Those that are no uploads. */
+    /** The files that are not uploads. An upload deletes its own. */
     private final List<String> locations = new ArrayList<>();
 
     private final List<Upload> uploads = new ArrayList<>();
-    private final Deque<Upload> arriving = new ArrayDeque<>();
+    private final Deque<Upload> uploading = new ArrayDeque<>();
     private final List<StorageStream> open = new ArrayList<>();
     private final List<DataFile> closed = new ArrayList<>();
     private @Nullable UUID name;
     private int count;
+    private DataFiles.@Nullable Builder builder;
 
     OutputFiles(FileLayout layout) {
         this.layout = layout;
     }
 
-    ParquetFile create(StructLike partition) throws IOException {
+    StorageStream create(StructLike partition) throws IOException {
         if (name == null) {
             name = UUID.randomUUID();
         }
         String location = layout.newLocation(partition, name + "-" + count++ + ".parquet");
         locations.add(location);
-        StorageStream stream = new StorageStream(layout.io(), location, layout.spillDirectory());
+        StorageStream stream = new StorageStream(layout.io, location, layout.spillDirectory);
         Upload upload = stream.upload();
         if (upload != null) {
             locations.remove(location);
             uploads.add(upload);
         }
         open.add(stream);
-        return new ParquetFile(layout, location, stream);
+        return stream;
     }
 
-    void close(ParquetFile file, StructLike partition, List<ValueEncoder> encoders) throws IOException {
-        closed.add(file.close(partition, encoders));
-        open.remove(file.stream());
-        Upload upload = file.stream().upload();
+    /** Records a file whose stream has been closed. */
+    void closed(StorageStream stream, StructLike partition, Metrics metrics, List<Long> splitOffsets)
+            throws IOException {
+        if (builder == null) {
+            builder = layout.newDataFileBuilder();
+        }
+        if (layout.isPartitioned()) {
+            builder.withPartition(partition);
+        }
+        closed.add(builder.withPath(stream.location())
+                .withFileSizeInBytes(stream.getPos())
+                .withMetrics(metrics)
+                .withSplitOffsets(splitOffsets)
+                .build());
+        open.remove(stream);
+        Upload upload = stream.upload();
         if (upload != null) {
-            arriving.add(upload);
-            awaitArrivals(upload.getPos() > SMALL_FILE_BYTES ? 1 : MAX_ARRIVING);
+            uploading.add(upload);
+            awaitUploads(upload.getPos() > SMALL_FILE_BYTES ? 1 : MAX_UPLOADING);
         }
     }
 
-    private void awaitArrivals(int leave) throws IOException {
-        while (!arriving.isEmpty()
-                && (arriving.size() > leave || arriving.element().isDone())) {
+    private void awaitUploads(int mayRemain) throws IOException {
+        while (!uploading.isEmpty()
+                && (uploading.size() > mayRemain || uploading.element().isDone())) {
             try {
-                arriving.remove().close();
+                uploading.remove().close();
             } catch (RuntimeException e) {
                 throw StorageStream.failure(e);
             }
@@ -83,27 +96,27 @@ final class OutputFiles {
 
     /** Hands over the closed files, once all are in the store. They can still be deleted. */
     List<DataFile> take() throws IOException {
-        awaitArrivals(0);
+        awaitUploads(0);
         List<DataFile> files = List.copyOf(closed);
         closed.clear();
         return files;
     }
 
     long heapBytes() {
-        long columns = layout.fileSchema().leaves().size();
+
         long sending = 0;
         for (StorageStream stream : open) {
             Upload upload = stream.upload();
             sending += upload == null ? 0 : upload.heapBytes();
         }
-        for (Upload upload : arriving) {
+        for (Upload upload : uploading) {
             sending += upload.heapBytes();
         }
-        return sending + closed.size() * (FILE_HEAP_BYTES + COLUMN_METRICS_HEAP_BYTES * columns);
+        return sending + closed.size() * layout.dataFileHeapBytes();
     }
 
     void deleteAll() {
-        // First, so that closing the streams publishes nothing.
+        // The uploads are discarded first, so that closing their streams publishes nothing.
         CompletableFuture.allOf(uploads.stream().map(Upload::discard).toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, DISCARD_WAIT_SECONDS, TimeUnit.SECONDS)
                 .join();
@@ -111,24 +124,24 @@ final class OutputFiles {
             try {
                 stream.close();
             } catch (IOException e) {
-                LOG.debug("Cannot close an abandoned data file of {}", layout.tableName(), e);
+                LOG.debug("Cannot close an abandoned data file of {}", layout.tableName, e);
             }
         }
         int left = 0;
         RuntimeException failure = null;
         for (String location : locations) {
             try {
-                layout.io().deleteFile(location);
+                layout.io.deleteFile(location);
             } catch (RuntimeException e) {
                 left++;
                 failure = e;
             }
         }
         if (failure != null) {
-            LOG.warn("Cannot delete {} abandoned data files of {}: {}", left, layout.tableName(), failure.toString());
+            LOG.warn("Cannot delete {} abandoned data files of {}: {}", left, layout.tableName, failure.toString());
         }
         uploads.clear();
-        arriving.clear();
+        uploading.clear();
         open.clear();
         locations.clear();
         closed.clear();

@@ -1,43 +1,66 @@
 package io.cameliceberg.internal.parquet;
 
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdCompressCtx;
+import io.airlift.compress.lz4.Lz4Compressor;
 import io.cameliceberg.internal.column.IndexedBlock;
 import io.cameliceberg.internal.column.RowBlock;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.zip.GZIPOutputStream;
+import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.jspecify.annotations.Nullable;
+import org.xerial.snappy.Snappy;
 
-/** What a page needs only while it is encoded. All the columns and files of a writer share one. */
-final class PageBuffers {
-    private final ByteSink page = new ByteSink();
-    private final PageCompressor compressor;
-    private int[] ints = {};
+/**
+ * The arrays that a page needs only while it is encoded and compressed. All the columns and files of a writer share them.
+ *
+ * <p>It compresses by calling the libraries behind Parquet's codecs. Parquet's own adapters need a Hadoop configuration
+ * and set up a stream for each page, which costs more than compressing a small one.
+ */
+final class PageBuffers implements BytesInputCompressor {
+    private static final int[] NO_INTS = {};
+
+    private final FileLayout layout;
+    private final ParquetSettings settings;
+    private ByteSink page = new ByteSink();
+    private ByteSink compressed = new ByteSink();
+    private int[] ints = NO_INTS;
     private @Nullable IndexedBlock index;
     private @Nullable RowBlock sparePages;
+    private @Nullable ZstdCompressCtx zstd;
+    private @Nullable Lz4Compressor lz4;
 
-    PageBuffers(Codec codec) {
-        this.compressor = new PageCompressor(codec);
+    PageBuffers(FileLayout layout) {
+        this.layout = layout;
+        this.settings = layout.settings;
     }
 
-    /** The index of a block, good until the next call. */
+    /** The index of a block, valid until the next call. */
     IndexedBlock index(RowBlock block) {
         if (index == null) {
             index = new IndexedBlock(block);
         } else {
-            index.turnTo(block);
+            index.reset(block);
         }
         return index;
     }
 
-    /** An empty block for the pages of a row group: if possible, the one that the last has left. */
-    RowBlock takePages(FileLayout layout) {
+    /** An empty block in which a row group gathers the rows of its pages: if possible, that of the last row group. */
+    RowBlock takePages() {
         RowBlock pages = sparePages == null ? layout.newBlock() : sparePages;
         sparePages = null;
         return pages;
     }
 
-    void leavePages(RowBlock pages) {
+    void givePages(RowBlock pages) {
         sparePages = pages;
     }
 
-    void dropPages() {
+    void dropSparePages() {
         sparePages = null;
     }
 
@@ -53,14 +76,86 @@ final class PageBuffers {
         return ints;
     }
 
-    PageCompressor compressor() {
-        return compressor;
+    /** The result is valid until the next call. */
+    @Override
+    public BytesInput compress(BytesInput encoded) throws IOException {
+        if (settings.compression == Compression.UNCOMPRESSED) {
+            return encoded;
+        }
+        int length = Math.toIntExact(encoded.size());
+        ByteBuffer view = encoded.toInputStream().slice(length);
+        byte[] source = view.array();
+        int from = view.arrayOffset() + view.position();
+        compressed.resize(0);
+        switch (settings.compression) {
+            case ZSTD -> zstd(source, from, length);
+            case LZ4 -> lz4(source, from, length);
+            case GZIP -> gzip(source, from, length);
+            default ->
+                compressed.resize(Snappy.compress(
+                        source, from, length, compressed.reserve(Snappy.maxCompressedLength(length)), 0));
+        }
+        return compressed.view();
+    }
+
+    private void zstd(byte[] source, int from, int length) {
+        if (zstd == null) {
+            zstd = new ZstdCompressCtx().setLevel(settings.compressionLevel);
+        }
+        byte[] target = compressed.reserve(Math.toIntExact(Zstd.compressBound(length)));
+        compressed.resize(zstd.compressByteArray(target, 0, target.length, source, from, length));
+    }
+
+    private void lz4(byte[] source, int from, int length) {
+        if (lz4 == null) {
+            lz4 = new Lz4Compressor();
+        }
+        byte[] target = compressed.reserve(lz4.maxCompressedLength(length));
+        compressed.resize(lz4.compress(source, from, length, target, 0, target.length));
+    }
+
+    private void gzip(byte[] source, int from, int length) throws IOException {
+        try (OutputStream gzip = new LeveledGzip(compressed, settings.compressionLevel)) {
+            gzip.write(source, from, length);
+        }
+    }
+
+    @Override
+    public CompressionCodecName getCodecName() {
+        return switch (settings.compression) {
+            case UNCOMPRESSED -> CompressionCodecName.UNCOMPRESSED;
+            case SNAPPY -> CompressionCodecName.SNAPPY;
+            case GZIP -> CompressionCodecName.GZIP;
+            case LZ4 -> CompressionCodecName.LZ4_RAW;
+            case ZSTD -> CompressionCodecName.ZSTD;
+        };
     }
 
     long heapBytes() {
-        return page.array().length
+        return (long) page.array().length
+                + compressed.array().length
                 + (long) Integer.BYTES * ints.length
-                + compressor.heapBytes()
                 + (sparePages == null ? 0 : sparePages.heapBytes());
+    }
+
+    /** Frees the arrays and zstd's native memory. It may be used again afterwards. */
+    @Override
+    public void release() {
+        page = new ByteSink();
+        compressed = new ByteSink();
+        ints = NO_INTS;
+        index = null;
+        sparePages = null;
+        if (zstd != null) {
+            zstd.close();
+            zstd = null;
+        }
+    }
+
+    private static final class LeveledGzip extends GZIPOutputStream {
+        LeveledGzip(OutputStream target, int level) throws IOException {
+            super(target, 8192);
+            def.setLevel(level);
+        }
     }
 }

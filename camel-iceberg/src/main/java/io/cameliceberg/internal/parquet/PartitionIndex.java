@@ -4,27 +4,58 @@ import io.cameliceberg.internal.column.RowBlock;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.PartitionData;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.jspecify.annotations.Nullable;
 
-/** The partitions that one writer has met, numbered from 0. */
+/** Finds the partition of each row. The partitions that one writer meets are numbered from 0, in order of appearance. */
 final class PartitionIndex {
     private static final int TUPLE_HEAP_BYTES = 160;
 
-    private final Partitioning partitioning;
-    private final BytesDictionary numbers = new BytesDictionary();
-    private final List<StructLike> tuples = new ArrayList<>();
-    private final ByteSink key = new ByteSink();
-    private final @Nullable TransformKeys[] spares;
-
-    PartitionIndex(Partitioning partitioning) {
-        this.partitioning = partitioning;
-        this.spares = new TransformKeys[partitioning.fields().size()];
+    /**
+     * A partition spec, bound to the columns of a block.
+     *
+     * @param fields those that are not always null
+     * @param nullTuple a tuple in which every field is null, from which the others are copied
+     */
+    record BoundSpec(List<Field> fields, PartitionData nullTuple) {
+        static BoundSpec of(PartitionSpec spec, Schema schema, RowBlock columns, ParquetSettings settings) {
+            List<Field> fields = new ArrayList<>();
+            for (int position = 0; position < spec.fields().size(); position++) {
+                PartitionField field = spec.fields().get(position);
+                FieldTransform transform =
+                        FieldTransform.of(field.transform(), field.sourceId(), schema, columns, settings);
+                if (transform != null) {
+                    fields.add(new Field(position, transform));
+                }
+            }
+            return new BoundSpec(fields, new PartitionData(spec.partitionType()));
+        }
     }
 
-    /** The partition of each row. */
+    record Field(int position, FieldTransform transform) {}
+
+    private final BoundSpec spec;
+
+    /** Gives each distinct key, which is the bytes of all transform results of a row, the next number. */
+    private final BytesDictionary numbers = new BytesDictionary();
+
+    private final List<StructLike> tuples = new ArrayList<>();
+    private final ByteSink key = new ByteSink();
+
+    /** The keys of the last block, whose arrays are used again. */
+    private final @Nullable TransformKeys[] spares;
+
+    PartitionIndex(BoundSpec spec) {
+        this.spec = spec;
+        this.spares = new TransformKeys[spec.fields().size()];
+    }
+
+    /** Returns the number of the partition of each row. */
     int[] assign(RowBlock block) {
-        List<Partitioning.Field> fields = partitioning.fields();
+        List<Field> fields = spec.fields();
         TransformKeys[] keys = new TransformKeys[fields.size()];
         for (int i = 0; i < keys.length; i++) {
             keys[i] = fields.get(i).transform().keys(block, spares[i]);
@@ -58,9 +89,9 @@ final class PartitionIndex {
         }
         int partition = numbers.idOf(key.array(), 0, key.size(), Long.MAX_VALUE);
         if (partition == tuples.size()) {
-            PartitionData tuple = partitioning.newTuple();
+            PartitionData tuple = spec.nullTuple().copy();
             for (int i = 0; i < keys.length; i++) {
-                Partitioning.Field field = partitioning.fields().get(i);
+                Field field = spec.fields().get(i);
                 if (keys[i].isPresent(row)) {
                     tuple.set(field.position(), field.transform().apply(block, valueIndexes[i]));
                 }

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.parquet;
 
-/** Parquet's mix of repeated runs and bit-packed groups of eight, in which levels and dictionary ids are stored. */
+/** Parquet's RLE/bit-packing hybrid, in which levels and dictionary ids are stored. */
 final class RleHybridEncoding {
     private static final int GROUP = 8;
 

@@ -6,9 +6,20 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** Rows of any partitions that wait in memory, in order of arrival. */
+/** Rows of any partitions that wait in memory. They come out ordered by partition, and then by the sort order. */
 final class RowBuffer {
+    /** Ordered rows are handed over in frames of about this size. It is small, since a merge holds one of every run. */
+    static final int FRAME_BYTES = 64 << 10;
+
+    /** In place of the partition of a row that has been taken out. */
     private static final int TAKEN = -1;
+
+    /** Takes ordered rows, a frame at a time. */
+    @FunctionalInterface
+    interface FrameSink {
+        /** It must keep neither argument. The array has the partition of each row, and may be longer than the frame. */
+        void accept(RowBlock frame, int[] partitions) throws IOException;
+    }
 
     private final FileLayout layout;
     private final RowBlock rows;
@@ -65,6 +76,7 @@ final class RowBuffer {
 
     /** Hands over all rows, in order. The buffer is of no use afterwards. */
     void drain(int partitionCount, FrameSink sink) throws IOException {
+        // A counting sort by partition: next[p] is where the next row of partition p goes.
         int[] next = new int[partitionCount + 1];
         for (int row = 0; row < rows.rows(); row++) {
             if (partitionOfRow[row] != TAKEN) {
@@ -80,11 +92,11 @@ final class RowBuffer {
                 picks[next[partitionOfRow[row]]++] = row;
             }
         }
-        if (layout.order().isSorted()) {
-            TransformKeys[] keys = layout.order().keys(rows);
+        if (layout.order.isSorted()) {
+            TransformKeys[] keys = layout.order.keys(rows);
             int[] spare = new int[waiting];
             for (int partition = 0, from = 0; partition < partitionCount; from = next[partition++]) {
-                layout.order().sort(keys, picks, from, next[partition], spare);
+                layout.order.sort(keys, picks, from, next[partition], spare);
             }
         }
         emit(picks, sink);
@@ -94,11 +106,11 @@ final class RowBuffer {
         if (picks.length == 0) {
             return;
         }
-        index.catchUp();
+        index.update();
         int[] sizes = measure();
         RowBlock frame = layout.newBlock();
         for (int from = 0, to = 0; from < picks.length; from = to) {
-            for (long bytes = 0; to < picks.length && bytes < FrameSink.FRAME_BYTES; to++) {
+            for (long bytes = 0; to < picks.length && bytes < FRAME_BYTES; to++) {
                 bytes += sizes[picks[to]];
             }
             int[] partitions = new int[to - from];
@@ -121,7 +133,7 @@ final class RowBuffer {
 
     /** Includes what draining will take, since that happens just when memory is short. */
     long heapBytes() {
-        long perRow = 3L * Integer.BYTES + layout.order().keyHeapBytesPerRow();
+        long perRow = 3L * Integer.BYTES + layout.order.keyHeapBytesPerRow();
         return rows.heapBytes()
                 + index.heapBytes()
                 + (long) Integer.BYTES * partitionOfRow.length

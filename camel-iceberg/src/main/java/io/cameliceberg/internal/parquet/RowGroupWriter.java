@@ -10,28 +10,28 @@ import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 
-/** A row group, which is in memory until it is whole. */
+/** Encodes one row group. Its pages stay in memory until it is whole, since Parquet stores each column in one piece. */
 final class RowGroupWriter {
     private final ColumnChunkPageWriteStore store;
     private final ColumnChunkWriter[] chunks;
-    private final PageBuffers scratch;
+    private final PageBuffers buffers;
     private final RowBlock pages;
     private long rows;
 
-    RowGroupWriter(FileLayout layout, List<ValueEncoder> encoders, PageBuffers scratch) {
-        FileSchema schema = layout.fileSchema();
+    RowGroupWriter(FileLayout layout, List<ValueEncoder> encoders, PageBuffers buffers) {
+        FileSchema schema = layout.fileSchema;
         this.store = new ColumnChunkPageWriteStore(
-                scratch.compressor(),
+                buffers,
                 schema.message(),
                 HeapByteBufferAllocator.getInstance(),
                 ParquetProperties.DEFAULT_COLUMN_INDEX_TRUNCATE_LENGTH,
                 ParquetProperties.DEFAULT_PAGE_WRITE_CHECKSUM_ENABLED);
-        this.scratch = scratch;
-        this.pages = scratch.takePages(layout);
+        this.buffers = buffers;
+        this.pages = buffers.takePages();
         this.chunks = new ColumnChunkWriter[encoders.size()];
         for (int i = 0; i < chunks.length; i++) {
             chunks[i] = new ColumnChunkWriter(
-                    schema.leaves().get(i), encoders.get(i), pages.column(i), layout.limits(), scratch, store);
+                    schema.leaves().get(i), encoders.get(i), pages.column(i), layout.settings, buffers, store);
         }
     }
 
@@ -50,7 +50,7 @@ final class RowGroupWriter {
         store.flushToFileWriter(file);
         file.endBlock();
         store.close();
-        scratch.leavePages(pages);
+        buffers.givePages(pages);
     }
 
     long compressedBytes() {

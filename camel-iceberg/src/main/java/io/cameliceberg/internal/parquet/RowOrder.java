@@ -10,7 +10,7 @@ import org.apache.iceberg.SortDirection;
 import org.apache.iceberg.SortField;
 import org.apache.iceberg.SortOrder;
 
-/** A sort order, bound to the columns of a schema. */
+/** A table's sort order, bound to the columns of a block. It compares and sorts rows by their numbers. */
 final class RowOrder {
     private static final int INSERTION_SORT_ROWS = 8;
 
@@ -18,10 +18,11 @@ final class RowOrder {
 
     private final Field[] fields;
 
-    RowOrder(SortOrder order, Schema schema, RowBlock shape, ParquetProperty table) {
+    RowOrder(SortOrder order, Schema schema, RowBlock columns, ParquetSettings settings) {
         List<Field> bound = new ArrayList<>();
         for (SortField field : order.fields()) {
-            FieldTransform transform = FieldTransform.of(field.transform(), field.sourceId(), schema, shape, table);
+            FieldTransform transform =
+                    FieldTransform.of(field.transform(), field.sourceId(), schema, columns, settings);
             if (transform != null) {
                 bound.add(new Field(
                         transform,

@@ -3,7 +3,10 @@ package io.cameliceberg.internal.parquet;
 import java.io.IOException;
 import org.apache.iceberg.types.Types;
 
-/** Hears where rows end up, once they are partitioned and sorted. Each row carries a tag, which is not stored. */
+/**
+ * Is told the file and position at which each row ends up, so that compaction can carry position deletes over to its
+ * new files. Each row brings a tag in an extra column, which is not stored.
+ */
 public interface RowTrace {
     /** The last column of a traced block. No table has its id. */
     Types.NestedField TAG = Types.NestedField.required(Integer.MAX_VALUE - 199, "\0tag", Types.LongType.get());

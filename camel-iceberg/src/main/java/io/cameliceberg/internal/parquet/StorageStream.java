@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class StorageStream extends PositionOutputStream implements OutputFile {
     static final int BUFFER_BYTES = 32 << 10;
 
+    private final String location;
     private final OutputStream target;
     private final byte[] buffer = new byte[BUFFER_BYTES];
     private int buffered;
@@ -25,6 +26,7 @@ final class StorageStream extends PositionOutputStream implements OutputFile {
     private boolean closed;
 
     StorageStream(FileIO io, String location, Path spillDirectory) throws IOException {
+        this.location = location;
         try {
             org.apache.iceberg.io.OutputFile file = io.newOutputFile(location);
             // The name is unique, and create() would cost an object store a request to prove it.
@@ -33,6 +35,10 @@ final class StorageStream extends PositionOutputStream implements OutputFile {
         } catch (RuntimeException e) {
             throw failure(e);
         }
+    }
+
+    String location() {
+        return location;
     }
 
     /** Null unless the file goes to an object store. Then {@link #close} does not wait for it to arrive. */

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The result of a transform for each row of a block, in a form that compares as the results do.
  *
- * <p>A result that is a number is one long. A result that is bytes is a span, and the long is its head.
+ * <p>A result that is a number is one long. A result that is bytes is a span of the column, and the long holds its
+ * first eight bytes, which settle most comparisons.
  */
 final class TransformKeys {
     static final int HEAP_BYTES_PER_ROW = 1 + Long.BYTES + 2 * Integer.BYTES;
@@ -17,7 +18,7 @@ final class TransformKeys {
     private final int[] starts;
     private final int[] ends;
 
-    /** Every row starts as null. The data, which is null for numbers, is what the spans are in. */
+    /** Every row starts as null. {@code data} is the array that the spans are in, or null for numbers. */
     TransformKeys(int rows, byte @Nullable [] data) {
         this.present = new boolean[rows];
         this.numbers = new long[rows];
@@ -26,7 +27,7 @@ final class TransformKeys {
         this.ends = new int[starts.length];
     }
 
-    /** Keys of numbers, in the arrays of others that are no longer needed if those will do. */
+    /** Keys of numbers. They reuse the arrays of {@code spare} if those are long enough. */
     static TransformKeys ofNumbers(int rows, @Nullable TransformKeys spare) {
         if (spare == null || spare.present.length < rows) {
             return new TransformKeys(spare == null ? rows : rows + rows / 8, null);
@@ -36,7 +37,7 @@ final class TransformKeys {
         return spare;
     }
 
-    /** Others refer to their block. */
+    /** Only keys of numbers are independent of their block. */
     boolean areNumbers() {
         return data == null;
     }

@@ -1,12 +1,13 @@
 package io.cameliceberg.internal.parquet;
 
 import io.cameliceberg.internal.column.Column;
+import io.cameliceberg.internal.parquet.ParquetSettings.Leaf;
 import org.apache.iceberg.FieldMetrics;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.jspecify.annotations.Nullable;
 
-/** What depends on a column's type: the plain encoding, the bounds and the hashes. One serves a column of one file. */
+/** The part of page encoding that depends on a column's type. One instance serves one column of one file. */
 sealed interface ValueEncoder permits NumberEncoder, BytesEncoder {
     static ValueEncoder of(Leaf leaf) {
         return switch (leaf.physicalType()) {
@@ -15,7 +16,7 @@ sealed interface ValueEncoder permits NumberEncoder, BytesEncoder {
         };
     }
 
-    ValueDictionary newDictionary();
+    Dictionary newDictionary();
 
     long plainBytes(Column page);
 
@@ -36,4 +37,24 @@ sealed interface ValueEncoder permits NumberEncoder, BytesEncoder {
     /** The metrics of all pages so far, for the types whose metrics Iceberg does not take from the footer. */
     @Nullable
     FieldMetrics<?> fileMetrics();
+
+    /** The distinct values of a column chunk, numbered in order of first appearance. */
+    interface Dictionary {
+        /**
+         * Finds or adds each value of a page.
+         *
+         * @return false if it gave up because the dictionary outgrew {@code maxBytes}
+         */
+        boolean encode(Column page, int[] ids, long maxBytes);
+
+        int size();
+
+        /** The size of all values in the plain encoding. */
+        long plainBytes();
+
+        /** Writes the first values in the plain encoding. */
+        void write(int count, ByteSink out);
+
+        long heapBytes();
+    }
 }

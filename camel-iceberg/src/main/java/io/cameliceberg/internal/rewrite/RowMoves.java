@@ -1,13 +1,11 @@
 package io.cameliceberg.internal.rewrite;
 
+import io.cameliceberg.internal.memory.TempFile;
 import io.cameliceberg.internal.parquet.RowTrace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,15 +17,13 @@ import java.util.TreeMap;
 import java.util.function.LongPredicate;
 import org.apache.iceberg.DataFile;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Where each row of a rewrite has gone, so that a delete of its old position can follow it. Rows that stay together
  * make one entry. Sorting parts them all, so the entries are kept in a temporary file.
  */
 public final class RowMoves implements RowTrace, AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(RowMoves.class);
+
     private static final int ENTRY_BYTES = Integer.BYTES + 3 * Long.BYTES;
     private static final int BUFFERED_ENTRIES = 2048;
 
@@ -41,7 +37,7 @@ public final class RowMoves implements RowTrace, AutoCloseable {
     private final Map<String, Long> firstTags = new HashMap<>();
     private final List<String> targets = new ArrayList<>();
     private final ByteBuffer entries = ByteBuffer.allocate(ENTRY_BYTES * BUFFERED_ENTRIES);
-    private @Nullable FileChannel spilled;
+    private @Nullable TempFile spilled;
     private long tags;
 
     public RowMoves(Path spillDirectory) {
@@ -72,10 +68,11 @@ public final class RowMoves implements RowTrace, AutoCloseable {
         NavigableMap<Long, Optional<LongPredicate>> byFirstTag = new TreeMap<>();
         firstTags.forEach((location, first) -> byFirstTag.put(first, Optional.ofNullable(wanted.get(location))));
         try {
-            ByteBuffer part = ByteBuffer.allocate(entries.capacity());
-            for (long at = 0; spilled != null && at < spilled.size(); part.compact()) {
-                at += spilled.read(part, at);
-                follow(part.flip(), byFirstTag, place);
+            // The file holds only full buffers.
+            byte[] part = new byte[entries.capacity()];
+            for (long at = 0; spilled != null && at < spilled.size(); at += part.length) {
+                spilled.read(at, part, 0, part.length);
+                follow(ByteBuffer.wrap(part), byFirstTag, place);
             }
             follow(entries.duplicate().flip(), byFirstTag, place);
         } catch (IOException e) {
@@ -107,16 +104,9 @@ public final class RowMoves implements RowTrace, AutoCloseable {
     private void record(int target, long position, long tag, long rows) throws IOException {
         if (!entries.hasRemaining()) {
             if (spilled == null) {
-                Path folder = Files.isDirectory(directory) ? directory : Files.createDirectories(directory);
-                spilled = FileChannel.open(
-                        Files.createTempFile(folder, "camel-iceberg-", ".spill"),
-                        StandardOpenOption.READ,
-                        StandardOpenOption.WRITE,
-                        StandardOpenOption.DELETE_ON_CLOSE);
+                spilled = TempFile.create(directory);
             }
-            for (entries.flip(); entries.hasRemaining(); ) {
-                spilled.write(entries);
-            }
+            spilled.write(entries.array());
             entries.clear();
         }
         entries.putInt(target).putLong(position).putLong(tag).putLong(rows);
@@ -124,12 +114,8 @@ public final class RowMoves implements RowTrace, AutoCloseable {
 
     @Override
     public void close() {
-        try {
-            if (spilled != null) {
-                spilled.close();
-            }
-        } catch (IOException e) {
-            LOG.warn("Cannot delete a spill file in {}: {}", directory, e.toString());
+        if (spilled != null) {
+            spilled.close();
         }
     }
 

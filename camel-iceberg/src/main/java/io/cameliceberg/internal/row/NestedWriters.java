@@ -94,10 +94,12 @@ final class NestedWriters {
     static final class ListWriter extends FieldWriter {
         private final FieldWriter element;
         private final int elementRepetition;
+        private final int columns;
 
         ListWriter(Placement placement, FieldWriter element) {
             super(placement);
             this.element = element;
+            this.columns = placement.leaves().length;
             this.elementRepetition = placement.repetition() + 1;
         }
 
@@ -112,6 +114,7 @@ final class NestedWriters {
                 writeEmpty(repetition);
             }
             for (int token = first; token < end; token = row.next(token)) {
+                context.countElement(row, columns);
                 element.accept(row, token, token == first ? repetition : elementRepetition);
             }
             return true;
@@ -126,6 +129,7 @@ final class NestedWriters {
         private final FieldWriter key;
         private final FieldWriter entry;
         private final int entryRepetition;
+        private final int columns;
         /** Null for a nested key. */
         private final @Nullable Column keys;
 
@@ -133,6 +137,7 @@ final class NestedWriters {
             super(placement);
             this.key = key;
             this.entry = entry;
+            this.columns = placement.leaves().length;
             this.entryRepetition = placement.repetition() + 1;
             this.keys = key.field.type().isPrimitiveType() ? placement.leaves()[0] : null;
         }
@@ -167,6 +172,7 @@ final class NestedWriters {
                     String path = FieldPaths.of(row, name);
                     throw new RowFault(ErrorCode.INVALID_ROW, path, path + " repeats a key of its map.");
                 }
+                context.countElement(row, columns);
                 entry.accept(row, name + 1, level);
             }
             if (count == 0) {

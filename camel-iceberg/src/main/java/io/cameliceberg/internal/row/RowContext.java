@@ -1,8 +1,10 @@
 package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.format.FieldPaths;
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.RowMemory;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.Arrays;
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class RowContext {
     private static final int NONE = -1;
 
+    /** The size of a row in its columns is measured each time that its lists and maps have added so many entries. */
+    private static final int ENTRIES_PER_CHECK = 8192;
+
     final Type rowType;
     final ValueOptions options;
     final TextRules textRules;
@@ -32,7 +37,14 @@ final class RowContext {
     private int firstUnknown;
     private int unknownCount;
 
-    RowContext(Type rowType, ValueOptions options, TextRules textRules) {
+    private final RowBlock block;
+    private long entries;
+    private long nextCheck;
+    private long bytesAtFirstCheck;
+    private long measuredBytes;
+
+    RowContext(RowBlock block, Type rowType, ValueOptions options, TextRules textRules) {
+        this.block = block;
         this.rowType = rowType;
         this.textRules = textRules;
         this.options = options;
@@ -46,9 +58,38 @@ final class RowContext {
         firstUnknown = NONE;
         rescuedCount = 0;
         unknownCount = 0;
+        entries = 0;
+        measuredBytes = 0;
+        nextCheck = ENTRIES_PER_CHECK;
+        bytesAtFirstCheck = NONE;
         if (!widenings.isEmpty()) {
             widenings.clear();
         }
+    }
+
+    /**
+     * Called for each element of a list or map, with the number of columns under it. Each of those gets an entry even if the
+     * element is {@code {}}, so a row of 300 KB can fill hundreds of megabytes.
+     */
+    void countElement(Tokens row, int columns) {
+        entries += columns;
+        if (entries >= nextCheck) {
+            checkSize(row);
+        }
+    }
+
+    private void checkSize(Tokens row) {
+        nextCheck = entries + ENTRIES_PER_CHECK;
+        long bytes = block.dataBytes();
+        bytesAtFirstCheck = bytesAtFirstCheck == NONE ? bytes : bytesAtFirstCheck;
+        measuredBytes = bytes - bytesAtFirstCheck;
+        RowMemory.checkExpansion(measuredBytes - row.inputBytes());
+        row.memory().reserveRow(measuredBytes);
+    }
+
+    /** At least about the bytes that the lists and maps of the last row take: two levels for each entry. */
+    long repeatedBytes() {
+        return Math.max(2 * entries, measuredBytes);
     }
 
     void widen(int fieldId, Type.PrimitiveType type) {

@@ -4,6 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.row.BytesWriters.BinaryWriter;
@@ -52,7 +53,7 @@ public final class RowWriter {
     /** @throws RowFault if the schema is nested too deeply to write */
     public RowWriter(Schema schema, ValueOptions options, TextRules textRules) {
         this.block = RowBlock.of(schema);
-        this.context = new RowContext(schema.asStruct(), options, textRules);
+        this.context = new RowContext(block, schema.asStruct(), options, textRules);
         this.root = compile(Types.NestedField.required(0, "row", schema.asStruct()), 0, 0, false, List.of());
     }
 
@@ -62,6 +63,11 @@ public final class RowWriter {
 
     public RowBlock block() {
         return block;
+    }
+
+    /** About the bytes that the row just written takes in the block. Counting them exactly would visit every column. */
+    public long estimatedBytes(Row row) {
+        return Math.max(row.size(), context.repeatedBytes()) + block.columnCount();
     }
 
     /**

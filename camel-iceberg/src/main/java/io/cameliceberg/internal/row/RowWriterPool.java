@@ -56,7 +56,7 @@ public final class RowWriterPool<K> {
     public void give(K key, RowWriter writer) {
         RowBlock block = writer.block();
         if (block.heapBytes() > memory.limit(MemoryPart.SCHEMAS) / 8) {
-            block.moveTo(block.emptyCopy());
+            block.freeArrays();
         }
         block.clear();
         Idle given = new Idle(writer, block.heapBytes() + (long) COLUMN_BYTES * block.columnCount());

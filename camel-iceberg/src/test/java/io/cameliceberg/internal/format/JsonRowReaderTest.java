@@ -13,7 +13,6 @@ import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -133,7 +132,7 @@ class JsonRowReaderTest {
             rows.open(body);
             for (Row row = rows.next(); row != null; row = rows.next()) {
                 byte[] bytes = row.payload() instanceof SpooledRow spooled
-                        ? Files.readAllBytes(spooled.file())
+                        ? spooled.readAllBytes()
                         : (byte[]) row.copy().payload();
                 payloads.add((row.fault() == null ? "" : row.fault().code()) + "|" + new String(bytes, ISO_8859_1));
             }

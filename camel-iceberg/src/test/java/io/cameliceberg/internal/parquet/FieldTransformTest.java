@@ -4,6 +4,7 @@ import static org.apache.iceberg.types.Types.NestedField.required;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.internal.column.RowBlock;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +46,12 @@ class FieldTransformTest {
                 rows.stream().map(row -> iceberg.apply(row.get(0))).toList();
         Comparator<Object> order = order(transform.getResultType(type));
 
-        FieldTransform bound = FieldTransform.of(transform, 1, schema, block, new ParquetProperty("t", Map.of()));
+        FieldTransform bound = FieldTransform.of(
+                transform,
+                1,
+                schema,
+                block,
+                new ParquetSettings("t", Map.of(), new WriteOptions(null, null, Path.of("unused"))));
         TransformKeys keys = bound.keys(block);
 
         assertThat(IntStream.range(0, rows.size()).mapToObj(row -> bound.apply(block, row)))

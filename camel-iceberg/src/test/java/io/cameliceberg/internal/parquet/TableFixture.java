@@ -2,10 +2,10 @@ package io.cameliceberg.internal.parquet;
 
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.memory.MemoryShare;
+import io.cameliceberg.testing.Lake;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.LocationProviders;
@@ -150,13 +149,8 @@ final class TableFixture implements MemoryShare {
                 .build();
     }
 
-    List<Path> filesUnder(String folder) throws IOException {
-        if (!Files.exists(root.resolve(folder))) {
-            return List.of();
-        }
-        try (Stream<Path> paths = Files.walk(root.resolve(folder))) {
-            return paths.filter(Files::isRegularFile).toList();
-        }
+    List<Path> filesUnder(String folder) {
+        return Lake.temporaryFiles(root.resolve(folder), ProcessHandle.current().pid());
     }
 
     /** The rows in a form whose equality is that of their values. */

@@ -87,7 +87,8 @@ class WriterResourcesTest {
         assertHoldsExactly(table, files, rows);
         assertThat(files).hasSize(10);
         assertThat(root.resolve("spill")).isEmptyDirectory();
-        assertThat(table.io.mostOpen).isBetween(2, OpenPartitions.MAX_EARLY + 1);
+        assertThat(table.filesUnder("spill")).isEmpty();
+        assertThat(table.io.mostOpen).isBetween(2, DataFileWriter.MAX_STREAMED + 1);
         assertThat(table.mostHeld).isLessThan(table.budget * 3 / 2);
         assertThat(table.held).isZero();
     }
@@ -120,14 +121,14 @@ class WriterResourcesTest {
     }
 
     @Test
-    void releaseLeavesLittleHeapAndNoFileOpenForFewRows() {
+    void freeingMemoryLeavesLittleHeapAndNoFileOpenForFewRows() {
         TableFixture table = partitioned();
         List<Record> rows = rows(table, 600, id -> id % 3);
         DataFileWriter writer = table.writer();
         table.feed(writer, rows.subList(0, 500), 100);
         assertThat(table.held).isGreaterThan(500_000);
 
-        writer.release();
+        writer.freeMemory();
 
         assertThat(table.held).isLessThan(10_000);
         assertThat(table.io.open).isZero();
@@ -152,7 +153,7 @@ class WriterResourcesTest {
         TableFixture table = partitioned();
         DataFileWriter writer = table.writer();
         table.feed(writer, rows(table, 2000, id -> id < 1900 ? 0 : 1), 500);
-        writer.release();
+        writer.freeMemory();
         assertThat(table.filesUnder("table")).isNotEmpty();
         assertThat(table.filesUnder("spill")).isNotEmpty();
         if (finished) {

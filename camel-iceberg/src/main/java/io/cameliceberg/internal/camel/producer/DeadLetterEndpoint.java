@@ -11,7 +11,6 @@ import io.cameliceberg.internal.ingest.DeadLetter;
 import io.cameliceberg.internal.ingest.DeadLetters;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -98,9 +97,9 @@ final class DeadLetterEndpoint implements DeadLetters {
         if (!(letter.payload() instanceof SpooledRow spooled)) {
             send(letter, letter.payload());
         } else if (spooled.size() <= largestInMemory) {
-            send(letter, Files.readAllBytes(spooled.file()));
+            send(letter, spooled.readAllBytes());
         } else {
-            try (InputStream row = Files.newInputStream(spooled.file())) {
+            try (InputStream row = spooled.open()) {
                 send(letter, row);
             }
         }

@@ -47,11 +47,15 @@ public class AppendSink implements RowSink {
             RowBlock block = chunk.writer().block();
             checkLastRow(shape, block);
             chunk.rows++;
-            chunk.estimatedBytes += row.row().size() + block.columnCount();
+            chunk.estimatedBytes += chunk.writer().estimatedBytes(row.row());
             if (chunk.estimatedBytes >= blockBytes) {
                 AsyncFileWriter files = chunk.openFiles();
                 table.await(files.ready());
                 files.write(block);
+                if (chunk.estimatedBytes >= 2 * blockBytes) {
+                    // A large row is encoded before the next is read, unless there is memory for both.
+                    table.await(files.ready());
+                }
                 chunk.estimatedBytes = 0;
             }
         }

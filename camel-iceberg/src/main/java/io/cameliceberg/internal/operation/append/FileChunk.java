@@ -70,7 +70,7 @@ final class FileChunk implements RowChunk {
 
     void spill(WriteTarget table) {
         if (block != null && rows > 0) {
-            openFiles().release(block);
+            openFiles().spill(block);
             table.await(openFiles().idle());
             estimatedBytes = 0;
             // Only a chunk that still has its writer gets more rows.

@@ -88,7 +88,7 @@ final class FileSegment implements BatchSegment {
             files = openFiles(resources, shape);
         }
         if (freeMemory) {
-            files.release(rows);
+            files.spill(rows);
         } else if (rows.rows() > 0) {
             files.write(rows);
         }

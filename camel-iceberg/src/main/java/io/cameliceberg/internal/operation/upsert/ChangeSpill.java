@@ -2,28 +2,20 @@ package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.memory.TempFile;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A temporary file for the changes of one exchange that outgrow its share of the buffer. */
 public final class ChangeSpill implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(ChangeSpill.class);
-
-    private final Path path;
-    private final RandomAccessFile file;
+    private final Path directory;
+    private final TempFile file;
 
     public ChangeSpill(Path directory) {
+        this.directory = directory;
         try {
-            if (!Files.isDirectory(directory)) {
-                Files.createDirectories(directory);
-            }
-            this.path = Files.createTempFile(directory, "camel-iceberg-", ".spill");
-            this.file = new RandomAccessFile(path.toFile(), "rw");
+            this.file = TempFile.create(directory);
         } catch (IOException e) {
             throw failure(directory, e);
         }
@@ -32,24 +24,24 @@ public final class ChangeSpill implements AutoCloseable {
     /** Returns where it stands. */
     long write(ByteBuffer frame) {
         try {
-            long at = file.length();
-            file.seek(at);
-            file.writeInt(frame.limit());
+            long at = file.size();
+            file.write(ByteBuffer.allocate(Integer.BYTES).putInt(frame.limit()).array());
             file.write(frame.array(), frame.arrayOffset(), frame.limit());
             return at;
         } catch (IOException e) {
-            throw failure(path, e);
+            throw failure(directory, e);
         }
     }
 
     ByteBuffer read(long at) {
         try {
-            file.seek(at);
-            byte[] frame = new byte[file.readInt()];
-            file.readFully(frame);
+            byte[] length = new byte[Integer.BYTES];
+            file.read(at, length, 0, length.length);
+            byte[] frame = new byte[ByteBuffer.wrap(length).getInt()];
+            file.read(at + length.length, frame, 0, frame.length);
             return ByteBuffer.wrap(frame);
         } catch (IOException e) {
-            throw failure(path, e);
+            throw failure(directory, e);
         }
     }
 
@@ -62,11 +54,6 @@ public final class ChangeSpill implements AutoCloseable {
 
     @Override
     public void close() {
-        try {
-            file.close();
-            Files.deleteIfExists(path);
-        } catch (IOException e) {
-            LOG.warn("Cannot delete the spill file {}: {}", path, e.toString());
-        }
+        file.close();
     }
 }

@@ -79,7 +79,7 @@ final class UpsertSink implements RowSink {
         RequiredChange needs = chunk.writer().write(row.row().tokens(), row.change(), partial, mayAddFields);
         if (needs == null) {
             rows++;
-            estimatedBytes += row.row().size() + chunk.rows().block().columnCount();
+            estimatedBytes += chunk.rows().estimatedBytes(row.row());
             estimatedBytes += partial == null ? 0 : partial.heapBytes();
         }
         return needs;

@@ -1,0 +1,21 @@
+package io.cameliceberg.internal.memory;
+
+/**
+ * The limits on what cannot be flushed or spilled in parts. They follow the JVM's heap, not {@code maxBufferBytes}: input
+ * is refused with {@code LIMIT_EXCEEDED} only where the alternative would soon be an {@link OutOfMemoryError}.
+ */
+public final class HeapLimits {
+    /** The most heap that the JVM may use. */
+    public static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
+
+    /** The descriptions of the data files that one writer makes, which stay in the heap until their commit. */
+    public static final long DATA_FILES_BYTES = HEAP_BYTES / 4;
+
+    /** What one row may take beyond its own size, as tokens or in its columns. A list of empty objects takes far more than its JSON. */
+    public static final long EXPANDED_ROW_BYTES = Math.min(1 << 30, HEAP_BYTES / 12);
+
+    /** A larger row is not buffered, sorted or spilled, since each of those steps would copy it. */
+    public static final long BUFFERED_ROW_BYTES = HEAP_BYTES / 32;
+
+    private HeapLimits() {}
+}
