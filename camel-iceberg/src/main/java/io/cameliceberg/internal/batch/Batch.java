@@ -3,7 +3,7 @@ package io.cameliceberg.internal.batch;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.ingest.Delivery;
-import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.SourceConsumer;
@@ -41,7 +41,7 @@ public final class Batch {
             int maxInFlight,
             Duration timeout,
             Duration keyWindow,
-            UpkeepOptions upkeep,
+            MaintenanceOptions upkeep,
             Delivery.Style style,
             Effect effect,
             @Nullable Object exchange) {

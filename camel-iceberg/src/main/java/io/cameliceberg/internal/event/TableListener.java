@@ -40,7 +40,7 @@ public interface TableListener {
     default void recovered(String table) {}
 
     /** Upkeep that was asked for has ended, or upkeep beside the writes has changed something. */
-    default void upkeepDone(String table, UpkeepReport report) {}
+    default void upkeepDone(String table, MaintenanceReport report) {}
 
     /** Upkeep beside the writes has failed, and will be tried again. */
     default void upkeepFailed(String table, IcebergException failure) {}

@@ -58,7 +58,7 @@ public final class TableLog implements TableListener {
     }
 
     @Override
-    public void upkeepDone(String table, UpkeepReport report) {
+    public void upkeepDone(String table, MaintenanceReport report) {
         LOG.debug("Ran {} on {} in {}: {}", report.operation(), table, report.took(), report.counts());
     }
 

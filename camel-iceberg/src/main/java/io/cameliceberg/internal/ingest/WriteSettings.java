@@ -4,7 +4,7 @@ import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.registry.RegistryOptions;
-import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.offsets.OffsetRules;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.parquet.WriteOptions;
@@ -30,7 +30,7 @@ public record WriteSettings(
         int maxInFlight,
         Duration timeout,
         Duration idempotencyWindow,
-        UpkeepOptions upkeep,
+        MaintenanceOptions upkeep,
         WriteOperation operation,
         boolean atomic,
         OffsetRules offsets) {}

@@ -3,8 +3,8 @@ package io.cameliceberg.internal.maintenance;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.InternalErrors;
+import io.cameliceberg.internal.event.MaintenanceReport;
 import io.cameliceberg.internal.event.TableListener;
-import io.cameliceberg.internal.event.UpkeepReport;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.Map;
@@ -200,7 +200,7 @@ final class AutoMaintenance {
     }
 
     private void report(MaintenanceContext job, String operation, Map<String, Long> counts, long start) {
-        UpkeepReport report = new UpkeepReport(operation, counts, since(start));
+        MaintenanceReport report = new MaintenanceReport(operation, counts, since(start));
         if (report.didAnything()) {
             listener.upkeepDone(job.name(), report);
         }

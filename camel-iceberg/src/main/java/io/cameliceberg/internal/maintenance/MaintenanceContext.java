@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param memoryBytes the heap that it may take
  * @param worker names the component among all that write to the table
  */
-record MaintenanceContext(TableHandle table, UpkeepOptions options, long memoryBytes, UUID worker) {
+record MaintenanceContext(TableHandle table, MaintenanceOptions options, long memoryBytes, UUID worker) {
 
     String name() {
         return table.id().toString();

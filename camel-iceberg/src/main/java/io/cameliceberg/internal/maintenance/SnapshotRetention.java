@@ -26,7 +26,7 @@ record SnapshotRetention(long maxAgeMillis, int minSnapshots, int maxSnapshots) 
 
     /** @param asked whether the user called for expiry, which lets an unmanaged table's own retention apply */
     static SnapshotRetention of(MaintenanceContext job, TableMetadata table, boolean asked) {
-        UpkeepOptions options = job.options();
+        MaintenanceOptions options = job.options();
         boolean managed = job.isManaged(table);
         Duration age = options.maxSnapshotAge();
         long millis = NEVER;

@@ -16,7 +16,7 @@ import io.cameliceberg.internal.event.Listeners;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.ingest.Staging;
-import io.cameliceberg.internal.maintenance.Upkeep;
+import io.cameliceberg.internal.maintenance.Maintenance;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.RecordHolder;
@@ -45,7 +45,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     public final Staging staging;
     public final ComponentThreads workers;
     public final TableWriters lanes;
-    public final Upkeep upkeep;
+    public final Maintenance upkeep;
     public final KeyIndex keyIndex;
     private final Clock clock;
     private final Readiness readiness = new Readiness(this);
@@ -62,7 +62,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         this.writers = new RowWriterPool<>(budget);
         this.keyIndex = new KeyIndex(maxBufferBytes / 2);
         this.staging = new Staging(maxBufferBytes);
-        this.upkeep = new Upkeep(maxBufferBytes / 4, listener);
+        this.upkeep = new Maintenance(maxBufferBytes / 4, listener);
         this.lanes = new TableWriters((client, table) ->
                 new TableWriter(table.toString(), new TableHandle(client, table, listener, clock), this));
         scheduleSweep();
@@ -129,7 +129,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         return readiness.stuckPartitions().size();
     }
 
-    public Upkeep upkeep() {
+    public Maintenance upkeep() {
         return upkeep;
     }
 

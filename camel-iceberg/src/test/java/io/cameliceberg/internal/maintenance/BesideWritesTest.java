@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.maintenance;
 
-import static io.cameliceberg.internal.maintenance.Kept.PLAIN;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.PLAIN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -38,34 +38,35 @@ class BesideWritesTest extends LakeTest {
     @Test
     void compactsAndExpiresWithoutCostingAWriteARetry() {
         String uri = CREATE + SHORT + "&commitRetries=0&sortOrder=id desc&snapshotProperty.source=shop";
-        Table table = Kept.fill(lake, uri, 40, 2);
+        Table table = MaintainedTable.fill(lake, uri, 40, 2);
         lake.camel.stop();
 
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 80));
-        assertThat(Kept.tasks(table)).hasSizeLessThan(12);
-        assertThat(Kept.snapshots(table))
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 80));
+        assertThat(MaintainedTable.tasks(table)).hasSizeLessThan(12);
+        assertThat(MaintainedTable.snapshots(table))
                 .hasSize(2)
                 .allMatch(snapshot -> snapshot.summary().containsKey("source")
                         == snapshot.operation().equals("append"));
-        Kept.assertStoresExactlyWhatItHolds(table);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 
     @Test
     void looksAgainAtTheLastCommitsOfAnIdleTable() {
-        Table table = Kept.fill(lake, CREATE + "&partitionSpec=part", 12, 2);
+        Table table = MaintainedTable.fill(lake, CREATE + "&partitionSpec=part", 12, 2);
 
-        await().atMost(Duration.ofSeconds(60)).until(() -> Kept.tasks(table).size() == 2);
+        await().atMost(Duration.ofSeconds(60))
+                .until(() -> MaintainedTable.tasks(table).size() == 2);
     }
 
     @Test
     void foldsTheDeletesOfAFileThatHasLostMuch() {
-        Table table = Kept.fill(lake, PLAIN, 2, 3000);
-        Kept.deleteByPosition(table, id -> id < 1000 || id == 3000);
+        Table table = MaintainedTable.fill(lake, PLAIN, 2, 3000);
+        MaintainedTable.deleteByPosition(table, id -> id < 1000 || id == 3000);
 
-        lake.write(CREATE, Kept.rows(6000, 6001));
+        lake.write(CREATE, MaintainedTable.rows(6000, 6001));
         lake.camel.stop();
 
-        assertThat(Kept.tasks(table))
+        assertThat(MaintainedTable.tasks(table))
                 .map(task -> task.file().recordCount() + "-" + task.deletes().size())
                 .containsExactlyInAnyOrder("2000-0", "3000-1", "1-0");
     }
@@ -73,70 +74,71 @@ class BesideWritesTest extends LakeTest {
     @ParameterizedTest
     @CsvSource({"9999, 12, 0", "9999, 11, 11", "10000, 12, 12"})
     void foldsADozenSmallDeleteFilesIntoAFileOfFewRows(int rows, int deleteFiles, long left) {
-        Table table = Kept.fill(lake, PLAIN, 1, rows);
-        LongStream.range(0, deleteFiles).forEach(id -> Kept.deleteByKey(table, id));
+        Table table = MaintainedTable.fill(lake, PLAIN, 1, rows);
+        LongStream.range(0, deleteFiles).forEach(id -> MaintainedTable.deleteByKey(table, id));
 
-        lake.write(CREATE, Kept.rows(rows, rows + 1));
+        lake.write(CREATE, MaintainedTable.rows(rows, rows + 1));
         lake.camel.stop();
 
-        assertThat(Kept.total(table, "delete-files")).isEqualTo(left);
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(deleteFiles, rows + 1));
+        assertThat(MaintainedTable.total(table, "delete-files")).isEqualTo(left);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(deleteFiles, rows + 1));
     }
 
     @Test
     void leavesAnothersTableAlone() {
         Table table = foreign();
         table.updateProperties().set("history.expire.max-snapshot-age-ms", "1").commit();
-        Kept.fill(lake, CREATE, 13, 1);
+        MaintainedTable.fill(lake, CREATE, 13, 1);
         lake.camel.stop();
 
-        assertThat(Kept.tasks(table)).hasSize(13);
-        assertThat(Kept.snapshots(table)).hasSize(13);
+        assertThat(MaintainedTable.tasks(table)).hasSize(13);
+        assertThat(MaintainedTable.snapshots(table)).hasSize(13);
     }
 
     @ParameterizedTest
     @CsvSource({"&autoCompact=true, 1, 13", SHORT + ", 12, 2"})
     void doesToAnothersTableOnlyWhatIsSet(String option, int files, int snapshots) {
         Table table = foreign();
-        Kept.fill(lake, CREATE + option, 12, 1);
+        MaintainedTable.fill(lake, CREATE + option, 12, 1);
         lake.camel.stop();
 
-        assertThat(Kept.tasks(table)).hasSize(files);
-        assertThat(Kept.snapshots(table)).hasSize(snapshots);
+        assertThat(MaintainedTable.tasks(table)).hasSize(files);
+        assertThat(MaintainedTable.snapshots(table)).hasSize(snapshots);
     }
 
     @Test
     void expiresNothingWhereFilesMayBeShared() {
-        Table table = Kept.fill(lake, CREATE + SHORT + "&tableProperty.gc.enabled=false", 4, 1);
+        Table table = MaintainedTable.fill(lake, CREATE + SHORT + "&tableProperty.gc.enabled=false", 4, 1);
         lake.camel.stop();
 
-        assertThat(Kept.snapshots(table)).hasSize(4);
+        assertThat(MaintainedTable.snapshots(table)).hasSize(4);
     }
 
     @Test
     void mergesTheManifestsOfFastAppends() {
         String uri =
                 CREATE + "&partitionSpec=id&manifestMerge=false&tableProperty.commit.manifest.min-count-to-merge=12";
-        Table table = Kept.fill(lake, uri, 12, 1);
+        Table table = MaintainedTable.fill(lake, uri, 12, 1);
         lake.camel.stop();
 
         table.refresh();
         assertThat(table.currentSnapshot().allManifests(table.io())).hasSize(1);
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 12));
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 12));
     }
 
     @Test
     void deletesTheMetadataOfCommitsThatLostARace() throws IOException {
         String uri = PLAIN + "&tableProperty.write.metadata.previous-versions-max=3";
-        Table table = Kept.fill(lake, uri, 1, 1);
-        Path current = Kept.path(((BaseTable) table).operations().current().metadataFileLocation());
+        Table table = MaintainedTable.fill(lake, uri, 1, 1);
+        Path current =
+                MaintainedTable.path(((BaseTable) table).operations().current().metadataFileLocation());
         Path lost = Files.copy(current, current.resolveSibling("00001-lost.metadata.json"));
         Path others = Files.writeString(current.resolveSibling("00001-other.metadata.json"), "{\"table-uuid\":\"x\"}");
 
-        Kept.fill(lake, uri, 49, 1);
+        MaintainedTable.fill(lake, uri, 49, 1);
         lake.camel.stop();
 
-        assertThat(Kept.stored(table, "metadata"))
+        assertThat(MaintainedTable.stored(table, "metadata"))
                 .filteredOn(file -> file.toString().endsWith(".json"))
                 .hasSize(5)
                 .contains(others)
@@ -145,26 +147,27 @@ class BesideWritesTest extends LakeTest {
 
     @Test
     void warnsOfAFailureAndGoesOnWriting() throws IOException {
-        Table table = Kept.fill(lake, PLAIN, 11, 1);
-        Path file = Kept.path(Kept.tasks(table).get(0).file().location());
+        Table table = MaintainedTable.fill(lake, PLAIN, 11, 1);
+        Path file =
+                MaintainedTable.path(MaintainedTable.tasks(table).get(0).file().location());
         Path away = Files.move(file, folder.resolve("away"));
 
         try (Warnings log = new Warnings()) {
-            lake.write(CREATE, Kept.rows(11, 12));
+            lake.write(CREATE, MaintainedTable.rows(11, 12));
             await().until(() -> !log.containing("Cannot maintain ns.t").isEmpty());
-            lake.write(CREATE, Kept.rows(12, 13));
+            lake.write(CREATE, MaintainedTable.rows(12, 13));
         }
         lake.camel.stop();
         Files.move(away, file);
 
-        assertThat(Kept.tasks(table)).hasSize(13);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(MaintainedTable.tasks(table)).hasSize(13);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 
     @Test
     void warnsOnceOfAnothersTableThatNobodyExpires() {
         Table table = foreign();
-        lake.write(CREATE, Kept.rows(0, 1));
+        lake.write(CREATE, MaintainedTable.rows(0, 1));
         TableOperations operations = ((BaseTable) table).operations();
         TableMetadata base = operations.refresh();
         TableMetadata.Builder many = TableMetadata.buildFrom(base);
@@ -176,7 +179,7 @@ class BesideWritesTest extends LakeTest {
         operations.commit(base, many.build());
 
         try (Warnings log = new Warnings()) {
-            Kept.fill(lake, CREATE, 3, 1);
+            MaintainedTable.fill(lake, CREATE, 3, 1);
             lake.camel.stop();
 
             assertThat(log.containing("snapshots")).singleElement().asString().contains("ns.t", "maxSnapshotAge");

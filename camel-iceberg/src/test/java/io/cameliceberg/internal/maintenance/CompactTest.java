@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.maintenance;
 
-import static io.cameliceberg.internal.maintenance.Kept.COMPACT;
-import static io.cameliceberg.internal.maintenance.Kept.EXPIRE;
-import static io.cameliceberg.internal.maintenance.Kept.PLAIN;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.COMPACT;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.EXPIRE;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.PLAIN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -29,11 +29,12 @@ class CompactTest extends LakeTest {
     @ParameterizedTest
     @ValueSource(ints = {2, 3})
     void leavesOneSortedFileInEachPartition(int format) {
-        Table table = Kept.fill(lake, PLAIN + "&partitionSpec=part&sortOrder=id desc&formatVersion=" + format, 3, 4);
+        Table table = MaintainedTable.fill(
+                lake, PLAIN + "&partitionSpec=part&sortOrder=id desc&formatVersion=" + format, 3, 4);
 
         Exchange reply = lake.write(COMPACT + "&snapshotProperty.job=nightly", null);
 
-        assertThat(Kept.tasks(table))
+        assertThat(MaintainedTable.tasks(table))
                 .map(task -> Tables.list(new DataFileReader(table)
                                 .read(task, table.schema().select("id")))
                         .toString())
@@ -49,115 +50,115 @@ class CompactTest extends LakeTest {
         assertThat(compacted.summary()).containsEntry("job", "nightly");
         assertThat(table.properties().keySet()).noneMatch(name -> name.contains("compaction"));
 
-        assertThat(Kept.run(lake, COMPACT).values()).containsOnly(0L);
-        assertThat(Kept.snapshots(table)).last().isEqualTo(compacted);
+        assertThat(MaintainedTable.run(lake, COMPACT).values()).containsOnly(0L);
+        assertThat(MaintainedTable.snapshots(table)).last().isEqualTo(compacted);
     }
 
     @ParameterizedTest
     @ValueSource(ints = {2, 3})
     void foldsEveryKindOfDelete(int format) {
-        Table table = Kept.fill(lake, PLAIN + "&formatVersion=" + format, 2, 5);
-        Kept.deleteByPosition(table, id -> id == 1 || id == 7);
-        Kept.deleteByKey(table, 2, 3);
-        lake.write(PLAIN, Kept.rows(3, 4));
+        Table table = MaintainedTable.fill(lake, PLAIN + "&formatVersion=" + format, 2, 5);
+        MaintainedTable.deleteByPosition(table, id -> id == 1 || id == 7);
+        MaintainedTable.deleteByKey(table, 2, 3);
+        lake.write(PLAIN, MaintainedTable.rows(3, 4));
 
-        assertThat(Kept.run(lake, COMPACT)).containsEntry("deleteFilesRemoved", 3L);
+        assertThat(MaintainedTable.run(lake, COMPACT)).containsEntry("deleteFilesRemoved", 3L);
 
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 10, 1, 2, 7));
-        assertThat(Kept.total(table, "records")).isEqualTo(7);
-        assertThat(Kept.total(table, "delete-files")).isZero();
-        Kept.run(lake, EXPIRE);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 10, 1, 2, 7));
+        assertThat(MaintainedTable.total(table, "records")).isEqualTo(7);
+        assertThat(MaintainedTable.total(table, "delete-files")).isZero();
+        MaintainedTable.run(lake, EXPIRE);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 
     @Test
     void foldsMoreKeysThanItHoldsAtOnce() {
-        Table table = Kept.fill(lake, PLAIN, 1, 90_000);
+        Table table = MaintainedTable.fill(lake, PLAIN, 1, 90_000);
         for (long rest = 0; rest < 3; rest++) {
             long wanted = rest;
-            Kept.deleteByKey(
+            MaintainedTable.deleteByKey(
                     table,
                     LongStream.range(3, 89_998).filter(id -> id % 3 == wanted).toArray());
         }
 
-        Kept.run(lake, COMPACT);
+        MaintainedTable.run(lake, COMPACT);
 
         assertThat(lake.ids("ns.t")).containsExactly(0L, 1L, 2L, 89_998L, 89_999L);
-        assertThat(Kept.total(table, "delete-files")).isZero();
+        assertThat(MaintainedTable.total(table, "delete-files")).isZero();
     }
 
     @Test
     void removesFilesWithNoLiveRowAndDeletesThatApplyToNothing() {
-        Table table = Kept.fill(lake, PLAIN, 1, 3);
-        Kept.deleteByKey(table, 77);
-        assertThat(Kept.run(lake, COMPACT))
+        Table table = MaintainedTable.fill(lake, PLAIN, 1, 3);
+        MaintainedTable.deleteByKey(table, 77);
+        assertThat(MaintainedTable.run(lake, COMPACT))
                 .containsEntry("dataFilesRemoved", 0L)
                 .containsEntry("deleteFilesRemoved", 1L);
 
-        Kept.deleteByPosition(table, id -> true);
-        Kept.run(lake, COMPACT);
+        MaintainedTable.deleteByPosition(table, id -> true);
+        MaintainedTable.run(lake, COMPACT);
 
-        assertThat(Kept.total(table, "data-files") + Kept.total(table, "delete-files"))
+        assertThat(MaintainedTable.total(table, "data-files") + MaintainedTable.total(table, "delete-files"))
                 .isZero();
     }
 
     @Test
     void movesRowsOfAnOldSpecIntoTheCurrentOne() {
-        Table table = Kept.fill(lake, PLAIN, 3, 2);
+        Table table = MaintainedTable.fill(lake, PLAIN, 3, 2);
         table.updateSpec().addField("part").commit();
 
-        Kept.run(lake, COMPACT);
+        MaintainedTable.run(lake, COMPACT);
 
-        assertThat(Kept.tasks(table))
+        assertThat(MaintainedTable.tasks(table))
                 .map(task -> task.spec().partitionToPath(task.file().partition()))
                 .containsExactlyInAnyOrder("part=0", "part=1");
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 6));
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 6));
     }
 
     @Test
     void keepsToTheTargetSizeAndLeavesFullFilesAlone() {
         String sized = "&targetFileSize=64KiB&compression=uncompressed";
-        Table table = Kept.fill(lake, PLAIN + sized, 10, 2000);
+        Table table = MaintainedTable.fill(lake, PLAIN + sized, 10, 2000);
 
-        Kept.run(lake, COMPACT + sized);
+        MaintainedTable.run(lake, COMPACT + sized);
 
-        assertThat(Kept.tasks(table)).hasSizeBetween(3, 4).allMatch(task -> task.length() < 80 << 10);
-        assertThat(Kept.run(lake, COMPACT + sized).values()).containsOnly(0L);
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 20_000));
+        assertThat(MaintainedTable.tasks(table)).hasSizeBetween(3, 4).allMatch(task -> task.length() < 80 << 10);
+        assertThat(MaintainedTable.run(lake, COMPACT + sized).values()).containsOnly(0L);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 20_000));
     }
 
     @Test
     void compactsATableOfVersionOne() {
         lake.create("ns.t", new Schema(Types.NestedField.optional(1, "id", Types.LongType.get())), 1);
-        Table table = Kept.fill(lake, Kept.TABLE + "unknownFields=ignore", 3, 2);
+        Table table = MaintainedTable.fill(lake, MaintainedTable.TABLE + "unknownFields=ignore", 3, 2);
 
-        Kept.run(lake, COMPACT);
-        Kept.run(lake, EXPIRE);
+        MaintainedTable.run(lake, COMPACT);
+        MaintainedTable.run(lake, EXPIRE);
 
-        assertThat(Kept.tasks(table)).hasSize(1);
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 6));
-        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(MaintainedTable.tasks(table)).hasSize(1);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 6));
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 
     @Test
     void keepsBothCopiesOfAFileThatWasAddedTwice() {
-        Table table = Kept.fill(lake, PLAIN, 3, 1);
+        Table table = MaintainedTable.fill(lake, PLAIN, 3, 1);
         table.newFastAppend().appendFile(Tables.files(table).get(0)).commit();
         List<Long> before = lake.ids("ns.t");
 
-        Kept.run(lake, COMPACT);
+        MaintainedTable.run(lake, COMPACT);
 
         assertThat(lake.ids("ns.t")).hasSize(4).isEqualTo(before);
     }
 
     @Test
     void compactsOnlyItsBranch() {
-        Table table = Kept.fill(lake, PLAIN, 2, 1);
-        lake.write(PLAIN + "&branch=audit", Kept.rows(2, 3));
+        Table table = MaintainedTable.fill(lake, PLAIN, 2, 1);
+        lake.write(PLAIN + "&branch=audit", MaintainedTable.rows(2, 3));
 
-        Kept.run(lake, COMPACT + "&branch=audit");
+        MaintainedTable.run(lake, COMPACT + "&branch=audit");
 
-        assertThat(Kept.tasks(table)).hasSize(2);
+        assertThat(MaintainedTable.tasks(table)).hasSize(2);
         assertThat(table.snapshot("audit").summary())
                 .containsEntry("total-data-files", "1")
                 .containsEntry("total-records", "3");
@@ -167,13 +168,14 @@ class CompactTest extends LakeTest {
 
     @Test
     void mergesManifests() {
-        Table table = Kept.fill(lake, PLAIN + "&partitionSpec=id&manifestMerge=false&formatVersion=3", 10, 1);
+        Table table =
+                MaintainedTable.fill(lake, PLAIN + "&partitionSpec=id&manifestMerge=false&formatVersion=3", 10, 1);
 
-        assertThat(Kept.run(lake, COMPACT)).containsEntry("manifestsMerged", 10L);
+        assertThat(MaintainedTable.run(lake, COMPACT)).containsEntry("manifestsMerged", 10L);
 
         table.refresh();
         assertThat(table.currentSnapshot().allManifests(table.io())).hasSize(1);
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 10));
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 10));
     }
 
     @ParameterizedTest
@@ -202,7 +204,7 @@ class CompactTest extends LakeTest {
         "operation=expireSnapshots&dryRun=true, dryRun"
     })
     void failsTheStartOnABadOption(String options, String name) {
-        assertThatThrownBy(() -> lake.routes(routes -> routes.from("direct:in").to(Kept.TABLE + options)))
+        assertThatThrownBy(() -> lake.routes(routes -> routes.from("direct:in").to(MaintainedTable.TABLE + options)))
                 .hasStackTraceContaining("INVALID_OPTION: " + name);
     }
 }

@@ -37,8 +37,8 @@ class CompactionPolicyTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 20, 5000})
     void keepsFewFilesAndRewritesARowOnlyAFewTimes(int mostRowsInACommit) {
-        UpkeepOptions options =
-                new UpkeepOptions(new WriteOptions(null, 512L << 20, Path.of("")), null, null, null, null, true);
+        MaintenanceOptions options =
+                new MaintenanceOptions(new WriteOptions(null, 512L << 20, Path.of("")), null, null, null, null, true);
         CompactionPolicy policy =
                 new CompactionPolicy(new MaintenanceContext(null, options, 1 << 30, null), null, false);
         Random random = new Random(mostRowsInACommit);

@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.maintenance;
 
-import static io.cameliceberg.internal.maintenance.Kept.COMPACT;
-import static io.cameliceberg.internal.maintenance.Kept.EXPIRE;
-import static io.cameliceberg.internal.maintenance.Kept.PLAIN;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.COMPACT;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.EXPIRE;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.PLAIN;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
@@ -45,143 +45,147 @@ class CompactionRacesTest extends LakeTest {
     @ParameterizedTest
     @CsvSource({"2, ''", "3, ''", "2, id desc", "3, id desc"})
     void carriesOverThePositionsThatAreDeletedMeanwhile(int format, String order) {
-        Table table =
-                Kept.fill(lake, PLAIN + "&partitionSpec=part&formatVersion=" + format + "&sortOrder=" + order, 3, 10);
-        Kept.deleteByPosition(table, id -> id == 2 || id == 13);
+        Table table = MaintainedTable.fill(
+                lake, PLAIN + "&partitionSpec=part&formatVersion=" + format + "&sortOrder=" + order, 3, 10);
+        MaintainedTable.deleteByPosition(table, id -> id == 2 || id == 13);
         onCommit(
-                after(() -> Kept.deleteByPosition(table, id -> id == 4 || id == 29)),
-                after(() -> Kept.deleteByPosition(table, id -> id == 0 || id == 15)));
+                after(() -> MaintainedTable.deleteByPosition(table, id -> id == 4 || id == 29)),
+                after(() -> MaintainedTable.deleteByPosition(table, id -> id == 0 || id == 15)));
 
-        assertThat(Kept.run(lake, COMPACT)).containsEntry("rowsWritten", 28L).containsEntry("deleteFilesAdded", 2L);
+        assertThat(MaintainedTable.run(lake, COMPACT))
+                .containsEntry("rowsWritten", 28L)
+                .containsEntry("deleteFilesAdded", 2L);
 
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 30, 0, 2, 4, 13, 15, 29));
-        assertThat(Kept.tasks(table)).hasSize(2).allMatch(task -> task.deletes().size() == 1);
-        assertThat(Kept.total(table, "delete-files")).isEqualTo(2);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 30, 0, 2, 4, 13, 15, 29));
+        assertThat(MaintainedTable.tasks(table))
+                .hasSize(2)
+                .allMatch(task -> task.deletes().size() == 1);
+        assertThat(MaintainedTable.total(table, "delete-files")).isEqualTo(2);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 
     @Test
     void leavesLaterEqualityDeletesInForce() {
-        Table table = Kept.fill(lake, PLAIN, 2, 5);
-        Kept.deleteByKey(table, 1);
-        lake.write(PLAIN, Kept.rows(1, 2));
-        onCommit(after(() -> Kept.deleteByKey(table, 3, 8)));
+        Table table = MaintainedTable.fill(lake, PLAIN, 2, 5);
+        MaintainedTable.deleteByKey(table, 1);
+        lake.write(PLAIN, MaintainedTable.rows(1, 2));
+        onCommit(after(() -> MaintainedTable.deleteByKey(table, 3, 8)));
 
-        Kept.run(lake, COMPACT);
+        MaintainedTable.run(lake, COMPACT);
 
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 10, 3, 8));
-        assertThat(Kept.tasks(table)).hasSize(1);
-        assertThat(Kept.total(table, "delete-files")).isOne();
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 10, 3, 8));
+        assertThat(MaintainedTable.tasks(table)).hasSize(1);
+        assertThat(MaintainedTable.total(table, "delete-files")).isOne();
     }
 
     /** The first two start again, and write only what is left. The last keeps its file, with five rows deleted. */
     @ParameterizedTest
     @CsvSource({"20, 15", "19, 14", "14, 14"})
     void bringsBackNoRowOfAFileThatIsRemovedMeanwhile(long deletedFrom, long rowsWritten) {
-        Table table = Kept.fill(lake, PLAIN, 4, 5);
+        Table table = MaintainedTable.fill(lake, PLAIN, 4, 5);
         if (deletedFrom < 20) {
-            Kept.deleteByPosition(table, id -> id >= deletedFrom);
+            MaintainedTable.deleteByPosition(table, id -> id >= deletedFrom);
         }
         onCommit(after(() -> table.newDelete()
                 .deleteFromRowFilter(Expressions.lessThan("id", 5))
                 .commit()));
 
-        assertThat(Kept.run(lake, COMPACT)).containsEntry("rowsWritten", rowsWritten);
+        assertThat(MaintainedTable.run(lake, COMPACT)).containsEntry("rowsWritten", rowsWritten);
 
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(5, deletedFrom));
-        assertThat(Kept.tasks(table)).hasSize(1);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(5, deletedFrom));
+        assertThat(MaintainedTable.tasks(table)).hasSize(1);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void losesNoRowThatARollbackRestores(boolean byKey) {
-        Table table = Kept.fill(lake, PLAIN, 2, 5);
+        Table table = MaintainedTable.fill(lake, PLAIN, 2, 5);
         long whole = table.currentSnapshot().snapshotId();
         if (byKey) {
-            Kept.deleteByKey(table, 3);
+            MaintainedTable.deleteByKey(table, 3);
         } else {
-            Kept.deleteByPosition(table, id -> id == 3);
+            MaintainedTable.deleteByPosition(table, id -> id == 3);
         }
         onCommit(after(() -> table.manageSnapshots().rollbackTo(whole).commit()));
 
-        Kept.run(lake, COMPACT);
+        MaintainedTable.run(lake, COMPACT);
 
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 10));
-        assertThat(Kept.tasks(table)).hasSize(1);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 10));
+        assertThat(MaintainedTable.tasks(table)).hasSize(1);
     }
 
     @Test
     void findsItsCommitWhenTheAnswerIsLost() {
-        Table table = Kept.fill(lake, PLAIN, 3, 2);
+        Table table = MaintainedTable.fill(lake, PLAIN, 3, 2);
         onCommit(Fault.dropAfter());
 
-        assertThat(Kept.run(lake, COMPACT)).containsEntry("dataFilesRemoved", 3L);
+        assertThat(MaintainedTable.run(lake, COMPACT)).containsEntry("dataFilesRemoved", 3L);
 
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 6));
-        assertThat(Kept.snapshots(table)).hasSize(4);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 6));
+        assertThat(MaintainedTable.snapshots(table)).hasSize(4);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 
     @Test
     void deletesItsFilesAndEndsItsClaimWhenItIsRefused() {
-        Table table = Kept.fill(lake, PLAIN, 3, 2);
+        Table table = MaintainedTable.fill(lake, PLAIN, 3, 2);
         onCommit(Fault.statusBefore(403));
 
         lake.refuse(COMPACT, null, ErrorCode.ACCESS_DENIED);
 
-        Kept.assertStoresExactlyWhatItHolds(table);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
         assertThat(table.properties().keySet()).noneMatch(name -> name.contains("compaction"));
     }
 
     @Test
     void letsWritesPassWhileItsCommitHangs() {
-        Table table = Kept.fill(lake, PLAIN, 3, 2);
+        Table table = MaintainedTable.fill(lake, PLAIN, 3, 2);
         Gate gate = new Gate();
         onCommit(Fault.holdBefore(gate));
-        CompletableFuture<?> compaction = CompletableFuture.runAsync(() -> Kept.run(lake, COMPACT));
+        CompletableFuture<?> compaction = CompletableFuture.runAsync(() -> MaintainedTable.run(lake, COMPACT));
         gate.awaitArrivals(1);
 
-        lake.write(PLAIN + "&commitRetries=0", Kept.rows(6, 8));
+        lake.write(PLAIN + "&commitRetries=0", MaintainedTable.rows(6, 8));
         gate.release();
         compaction.join();
 
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 8));
-        assertThat(Kept.tasks(table)).hasSize(2);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 8));
+        assertThat(MaintainedTable.tasks(table)).hasSize(2);
     }
 
     @Test
     void letsOneOfTwoCopiesDoTheWork() {
-        Table table = Kept.fill(lake, PLAIN, 3, 2);
+        Table table = MaintainedTable.fill(lake, PLAIN, 3, 2);
         Gate claims = new Gate();
         lake.server().commits().next(2, Fault.holdBefore(claims));
         try (Lake copy = Lake.embedded(folder.resolve("copy"))) {
             String uri = COMPACT + "&catalogUri=" + lake.server().uri();
             List<CompletableFuture<Object>> runs = Stream.of(lake, copy)
                     .map(each -> CompletableFuture.supplyAsync(
-                            () -> Kept.run(each, uri).get("rowsWritten"), task -> new Thread(task).start()))
+                            () -> MaintainedTable.run(each, uri).get("rowsWritten"), task -> new Thread(task).start()))
                     .toList();
             claims.awaitArrivals(2);
             claims.release();
 
             assertThat(runs).map(CompletableFuture::join).containsExactlyInAnyOrder(0L, 6L);
         }
-        assertThat(Kept.tasks(table)).hasSize(1);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(MaintainedTable.tasks(table)).hasSize(1);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 
     @Test
     void writesNothingUntilAnothersClaimLapses() throws IOException {
-        Table table = Kept.fill(lake, PLAIN, 3, 2);
+        Table table = MaintainedTable.fill(lake, PLAIN, 3, 2);
         long until = System.currentTimeMillis() + 700;
         table.updateProperties()
                 .set("camel-iceberg.compaction.v1.dead", "" + until)
                 .commit();
 
-        Kept.run(lake, COMPACT);
+        MaintainedTable.run(lake, COMPACT);
 
-        assertThat(Files.getLastModifiedTime(
-                        Kept.path(Kept.tasks(table).get(0).file().location())))
+        assertThat(Files.getLastModifiedTime(MaintainedTable.path(
+                        MaintainedTable.tasks(table).get(0).file().location())))
                 .isGreaterThan(FileTime.fromMillis(until - 20));
         assertThat(table.properties().keySet()).noneMatch(name -> name.contains("compaction"));
     }
@@ -190,36 +194,36 @@ class CompactionRacesTest extends LakeTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void letsAWriterInDoubtLearnItsOutcomeAfterUpkeep(boolean landed) {
-        Kept.fill(lake, PLAIN, 1, 2);
+        MaintainedTable.fill(lake, PLAIN, 1, 2);
         Gate gate = new Gate();
         // A write may load the table before its commit too.
         Runnable holdTheNextLoad = () -> lake.server().loads().next(Fault.holdBefore(gate));
         lake.server().commits().next((landed ? Fault.dropAfter() : Fault.dropBefore()).precededBy(holdTheNextLoad));
-        CompletableFuture<Exchange> write = lake.start(PLAIN, Kept.rows(2, 4));
+        CompletableFuture<Exchange> write = lake.start(PLAIN, MaintainedTable.rows(2, 4));
         gate.awaitArrivals(1);
         try (Lake copy = Lake.embedded(folder.resolve("copy"))) {
             String catalog = "&catalogUri=" + lake.server().uri();
-            copy.write(PLAIN + catalog, Kept.rows(4, 6));
-            Kept.run(copy, COMPACT + catalog);
-            assertThat(Kept.run(copy, EXPIRE + catalog)).containsEntry("snapshotsExpired", landed ? 3L : 2L);
+            copy.write(PLAIN + catalog, MaintainedTable.rows(4, 6));
+            MaintainedTable.run(copy, COMPACT + catalog);
+            assertThat(MaintainedTable.run(copy, EXPIRE + catalog)).containsEntry("snapshotsExpired", landed ? 3L : 2L);
         }
         gate.release();
 
         Lake.succeeded(write.join());
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 6));
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 6));
     }
 
     @Test
     void deletesTheFilesOfAnExpiryWhoseAnswerIsLostAndNoneOfOneThatIsRefused() {
-        Table table = Kept.fill(lake, PLAIN, 3, 2);
-        Kept.run(lake, COMPACT);
+        Table table = MaintainedTable.fill(lake, PLAIN, 3, 2);
+        MaintainedTable.run(lake, COMPACT);
         lake.server().commits().next(Fault.statusBefore(403)).next(Fault.dropAfter());
 
         lake.refuse(EXPIRE, null, ErrorCode.ACCESS_DENIED);
-        assertThat(Kept.snapshots(table)).hasSize(4);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(MaintainedTable.snapshots(table)).hasSize(4);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
 
-        assertThat(Kept.run(lake, EXPIRE)).containsEntry("snapshotsExpired", 3L);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        assertThat(MaintainedTable.run(lake, EXPIRE)).containsEntry("snapshotsExpired", 3L);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 }

@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.maintenance;
 
-import static io.cameliceberg.internal.maintenance.Kept.COMPACT;
-import static io.cameliceberg.internal.maintenance.Kept.EXPIRE;
-import static io.cameliceberg.internal.maintenance.Kept.PLAIN;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.COMPACT;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.EXPIRE;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.PLAIN;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
@@ -28,12 +28,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ExpiryTest extends LakeTest {
-    private static final String DEFAULTS = Kept.TABLE + "operation=expireSnapshots";
+    private static final String DEFAULTS = MaintainedTable.TABLE + "operation=expireSnapshots";
 
     /** Edits the metadata file, as no clock can be set. */
     private static void age(Table table, Duration by) throws IOException {
         table.refresh();
-        Path file = Kept.path(((BaseTable) table).operations().current().metadataFileLocation());
+        Path file =
+                MaintainedTable.path(((BaseTable) table).operations().current().metadataFileLocation());
         Files.writeString(
                 file,
                 Pattern.compile("(\"timestamp-ms\" ?: ?)(\\d+)")
@@ -50,29 +51,31 @@ class ExpiryTest extends LakeTest {
 
     @Test
     void keepsTagsBranchesAndKeysAndDeletesTheRest() {
-        Table table = Kept.fill(lake, PLAIN, 2, 2);
+        Table table = MaintainedTable.fill(lake, PLAIN, 2, 2);
         table.manageSnapshots()
                 .createTag("release", table.currentSnapshot().snapshotId())
                 .commit();
-        lake.write(PLAIN + "&branch=audit", Kept.rows(100, 101));
+        lake.write(PLAIN + "&branch=audit", MaintainedTable.rows(100, 101));
         String keyed = PLAIN + "&idempotencyKey=${body.size()}";
-        lake.write(keyed, Kept.rows(4, 6));
-        Kept.run(lake, COMPACT);
+        lake.write(keyed, MaintainedTable.rows(4, 6));
+        MaintainedTable.run(lake, COMPACT);
 
-        assertThat(Kept.run(lake, EXPIRE)).containsEntry("snapshotsExpired", 2L).containsEntry("filesDeleted", 4L);
+        assertThat(MaintainedTable.run(lake, EXPIRE))
+                .containsEntry("snapshotsExpired", 2L)
+                .containsEntry("filesDeleted", 4L);
 
-        Kept.assertStoresExactlyWhatItHolds(table);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
         assertThat(table.refs()).containsOnlyKeys("main", "release", "audit");
-        lake.write(keyed, Kept.rows(4, 6));
-        assertThat(lake.ids("ns.t")).isEqualTo(Kept.ids(0, 6));
+        lake.write(keyed, MaintainedTable.rows(4, 6));
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 6));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"file:%s", "file://%s", "%s"})
     void keepsAFileThatWasAddedAgainUnderAnotherSpelling(String spelling) throws IOException {
-        Table table = Kept.fill(lake, PLAIN, 1, 2);
+        Table table = MaintainedTable.fill(lake, PLAIN, 1, 2);
         DataFile file = Tables.files(table).get(0);
-        Path path = Kept.path(file.location());
+        Path path = MaintainedTable.path(file.location());
         Path link = Files.createSymbolicLink(folder.resolve("link"), path.getParent());
         String other = spelling.formatted(spelling.equals("%s") ? link.resolve(path.getFileName()) : path);
         table.newDelete().deleteFile(file).commit();
@@ -83,8 +86,8 @@ class ExpiryTest extends LakeTest {
                         .build())
                 .commit();
 
-        assertThat(Kept.run(lake, EXPIRE)).containsEntry("snapshotsExpired", 2L);
-        assertThat(Kept.run(lake, Kept.TABLE + "operation=removeOrphans&olderThan=0"))
+        assertThat(MaintainedTable.run(lake, EXPIRE)).containsEntry("snapshotsExpired", 2L);
+        assertThat(MaintainedTable.run(lake, MaintainedTable.TABLE + "operation=removeOrphans&olderThan=0"))
                 .containsEntry("orphansFound", 0L);
 
         assertThat(lake.ids("ns.t")).containsExactly(0L, 1L);
@@ -92,39 +95,39 @@ class ExpiryTest extends LakeTest {
 
     @Test
     void keepsAPuffinFileWhileOneOfItsVectorsIsHeld() {
-        Table table = Kept.fill(lake, PLAIN + "&formatVersion=3", 2, 3);
-        Kept.deleteByPosition(table, id -> id == 0 || id == 3);
-        Kept.deleteByPosition(table, id -> id == 1);
+        Table table = MaintainedTable.fill(lake, PLAIN + "&formatVersion=3", 2, 3);
+        MaintainedTable.deleteByPosition(table, id -> id == 0 || id == 3);
+        MaintainedTable.deleteByPosition(table, id -> id == 1);
 
-        Kept.run(lake, EXPIRE);
+        MaintainedTable.run(lake, EXPIRE);
 
         assertThat(lake.ids("ns.t")).containsExactly(2L, 4L, 5L);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 
     @Test
     void deletesNothingIfAHeldManifestCannotBeRead() throws IOException {
-        Table table = Kept.fill(lake, PLAIN, 2, 2);
-        Kept.run(lake, COMPACT);
+        Table table = MaintainedTable.fill(lake, PLAIN, 2, 2);
+        MaintainedTable.run(lake, COMPACT);
         table.refresh();
-        Files.writeString(Kept.path(table.currentSnapshot().manifestListLocation()), "damaged");
+        Files.writeString(MaintainedTable.path(table.currentSnapshot().manifestListLocation()), "damaged");
         List<Path> before = lake.parquetFiles();
 
         lake.refuse(EXPIRE, null, ErrorCode.STORAGE_UNAVAILABLE);
-        lake.refuse(Kept.TABLE + "operation=removeOrphans&olderThan=0", null, ErrorCode.STORAGE_UNAVAILABLE);
+        lake.refuse(MaintainedTable.TABLE + "operation=removeOrphans&olderThan=0", null, ErrorCode.STORAGE_UNAVAILABLE);
 
         assertThat(lake.parquetFiles()).isEqualTo(before);
     }
 
     @Test
     void keepsADayAndTenSnapshotsOfAManagedTableUnlessItSaysOtherwise() throws IOException {
-        Table table = Kept.fill(lake, PLAIN, 12, 1);
+        Table table = MaintainedTable.fill(lake, PLAIN, 12, 1);
         age(table, Duration.ofHours(23));
-        assertThat(Kept.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 0L);
+        assertThat(MaintainedTable.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 0L);
 
         age(table, Duration.ofHours(2));
-        assertThat(Kept.run(lake, DEFAULTS + "&maxSnapshotAge=0")).containsEntry("snapshotsExpired", 0L);
-        assertThat(Kept.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 2L);
+        assertThat(MaintainedTable.run(lake, DEFAULTS + "&maxSnapshotAge=0")).containsEntry("snapshotsExpired", 0L);
+        assertThat(MaintainedTable.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 2L);
 
         table.updateProperties()
                 .set(
@@ -132,31 +135,31 @@ class ExpiryTest extends LakeTest {
                         "" + Duration.ofDays(2).toMillis())
                 .set("history.expire.min-snapshots-to-keep", "3")
                 .commit();
-        assertThat(Kept.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 0L);
-        assertThat(Kept.run(lake, DEFAULTS + "&maxSnapshotAge=1h")).containsEntry("snapshotsExpired", 7L);
+        assertThat(MaintainedTable.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 0L);
+        assertThat(MaintainedTable.run(lake, DEFAULTS + "&maxSnapshotAge=1h")).containsEntry("snapshotsExpired", 7L);
         assertThat(table.properties()).doesNotContainKey("camel-iceberg.expired.v1");
     }
 
     @Test
     void expiresEarlyPastTheCountButNothingYoung() throws IOException {
         String three = DEFAULTS + "&minSnapshots=1&maxSnapshots=3";
-        Table table = Kept.fill(lake, PLAIN, 4, 1);
-        assertThat(Kept.run(lake, three)).containsEntry("snapshotsExpired", 0L);
+        Table table = MaintainedTable.fill(lake, PLAIN, 4, 1);
+        assertThat(MaintainedTable.run(lake, three)).containsEntry("snapshotsExpired", 0L);
 
         age(table, Duration.ofMinutes(11));
-        assertThat(Kept.run(lake, three)).containsEntry("snapshotsExpired", 1L);
+        assertThat(MaintainedTable.run(lake, three)).containsEntry("snapshotsExpired", 1L);
 
-        Kept.fill(lake, PLAIN, 4, 1);
-        assertThat(Kept.run(lake, three)).containsEntry("snapshotsExpired", 3L);
+        MaintainedTable.fill(lake, PLAIN, 4, 1);
+        assertThat(MaintainedTable.run(lake, three)).containsEntry("snapshotsExpired", 3L);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {EXPIRE, Kept.TABLE + "operation=removeOrphans"})
+    @ValueSource(strings = {EXPIRE, MaintainedTable.TABLE + "operation=removeOrphans"})
     void refusesATableWhoseFilesMayBeShared(String uri) {
-        Table table = Kept.fill(lake, PLAIN + "&tableProperty.gc.enabled=false", 2, 1);
+        Table table = MaintainedTable.fill(lake, PLAIN + "&tableProperty.gc.enabled=false", 2, 1);
 
         assertThat(lake.refuse(uri, null, ErrorCode.INVALID_OPTION)).contains("gc.enabled");
 
-        assertThat(Kept.snapshots(table)).hasSize(2);
+        assertThat(MaintainedTable.snapshots(table)).hasSize(2);
     }
 }

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.maintenance;
 
-import static io.cameliceberg.internal.maintenance.Kept.COMPACT;
-import static io.cameliceberg.internal.maintenance.Kept.PLAIN;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.COMPACT;
+import static io.cameliceberg.internal.maintenance.MaintainedTable.PLAIN;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
@@ -24,10 +24,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class OrphansTest extends LakeTest {
-    private static final String REMOVE = Kept.TABLE + "operation=removeOrphans";
+    private static final String REMOVE = MaintainedTable.TABLE + "operation=removeOrphans";
 
     private static Path plant(Table table, String name) throws IOException {
-        Path file = Kept.path(table.location()).resolve(name).normalize();
+        Path file = MaintainedTable.path(table.location()).resolve(name).normalize();
         Files.createDirectories(file.getParent());
         return Files.writeString(file, "junk");
     }
@@ -40,10 +40,10 @@ class OrphansTest extends LakeTest {
 
     @Test
     void deletesOldFilesThatNothingHolds() throws IOException {
-        Table table = Kept.fill(lake, PLAIN + "&partitionSpec=part&formatVersion=3", 2, 4);
-        Kept.deleteByPosition(table, id -> id == 1);
-        lake.write(PLAIN + "&branch=audit", Kept.rows(100, 101));
-        Kept.run(lake, COMPACT);
+        Table table = MaintainedTable.fill(lake, PLAIN + "&partitionSpec=part&formatVersion=3", 2, 4);
+        MaintainedTable.deleteByPosition(table, id -> id == 1);
+        lake.write(PLAIN + "&branch=audit", MaintainedTable.rows(100, 101));
+        MaintainedTable.run(lake, COMPACT);
         table.refresh();
         String statistics = plant(table, "metadata/1.stats").toString();
         table.updateStatistics()
@@ -61,21 +61,23 @@ class OrphansTest extends LakeTest {
                 plant(
                         table,
                         "data/part=9/"
-                                + Kept.stored(table, "data/part=1").get(0).getFileName()),
+                                + MaintainedTable.stored(table, "data/part=1")
+                                        .get(0)
+                                        .getFileName()),
                 plant(table, "metadata/snap-1.avro"),
                 plant(table, "metadata/00099-half.metadata.json"));
         ageAll(Duration.ofHours(73));
         kept.add(plant(table, "data/young.parquet"));
 
-        Map<String, Object> dry = Kept.run(lake, REMOVE + "&dryRun=true");
+        Map<String, Object> dry = MaintainedTable.run(lake, REMOVE + "&dryRun=true");
         assertThat(dry).containsEntry("orphansFound", 5L).containsEntry("filesDeleted", 0L);
         assertThat((List<?>) dry.get("orphans"))
-                .map(location -> Kept.path((String) location))
+                .map(location -> MaintainedTable.path((String) location))
                 .containsExactlyInAnyOrderElementsOf(orphans)
                 .allMatch(Files::exists);
-        assertThat(Kept.run(lake, REMOVE + "&olderThan=74h")).containsEntry("orphansFound", 0L);
+        assertThat(MaintainedTable.run(lake, REMOVE + "&olderThan=74h")).containsEntry("orphansFound", 0L);
 
-        assertThat(Kept.run(lake, REMOVE + "&olderThan="))
+        assertThat(MaintainedTable.run(lake, REMOVE + "&olderThan="))
                 .containsEntry("filesDeleted", 5L)
                 .containsEntry("orphanBytes", 20L);
         assertThat(Lake.filesUnder(folder)).containsExactlyInAnyOrderElementsOf(kept);
@@ -84,29 +86,29 @@ class OrphansTest extends LakeTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "/inner"})
     void refusesALocationWithAnotherTablesMetadata(String under) throws IOException {
-        Table table = Kept.fill(lake, PLAIN, 1, 1);
+        Table table = MaintainedTable.fill(lake, PLAIN, 1, 1);
         lake.catalog()
                 .buildTable(TableIdentifier.of("ns", "other"), table.schema())
                 .withLocation(table.location() + under)
                 .withProperty("write.metadata.compression-codec", "gzip")
                 .create();
-        lake.write("iceberg:ns.other", Kept.rows(0, 1));
+        lake.write("iceberg:ns.other", MaintainedTable.rows(0, 1));
         plant(table, "data/lost.parquet");
         ageAll(Duration.ofDays(4));
-        List<Path> before = Kept.stored(table, "");
+        List<Path> before = MaintainedTable.stored(table, "");
 
         assertThat(lake.refuse(REMOVE, null, ErrorCode.INVALID_OPTION)).contains("another table's metadata");
 
-        assertThat(Kept.stored(table, "")).isEqualTo(before);
+        assertThat(MaintainedTable.stored(table, "")).isEqualTo(before);
     }
 
     @Test
     void leavesALinkToTheDataFolder() throws IOException {
-        Table table = Kept.fill(lake, PLAIN, 1, 2);
-        Path data = Kept.path(table.location()).resolve("data");
+        Table table = MaintainedTable.fill(lake, PLAIN, 1, 2);
+        Path data = MaintainedTable.path(table.location()).resolve("data");
         Files.createSymbolicLink(data, Files.move(data, folder.resolve("disk")));
 
-        assertThat(Kept.run(lake, REMOVE + "&olderThan=0")).containsEntry("orphansFound", 0L);
+        assertThat(MaintainedTable.run(lake, REMOVE + "&olderThan=0")).containsEntry("orphansFound", 0L);
 
         assertThat(lake.ids("ns.t")).containsExactly(0L, 1L);
     }
@@ -114,16 +116,16 @@ class OrphansTest extends LakeTest {
     @Test
     void goesThroughMoreFilesThanItsMemoryHolds() throws IOException {
         lake.component.setMaxBufferBytes("4MiB");
-        Table table = Kept.fill(lake, PLAIN, 2, 2);
+        Table table = MaintainedTable.fill(lake, PLAIN, 2, 2);
         for (int i = 0; i < 3000; i++) {
             plant(table, "data/" + i + ".parquet");
         }
         ageAll(Duration.ofDays(4));
 
-        Map<String, Object> reply = Kept.run(lake, REMOVE);
+        Map<String, Object> reply = MaintainedTable.run(lake, REMOVE);
 
         assertThat(reply).containsEntry("filesDeleted", 3000L);
         assertThat((List<?>) reply.get("orphans")).hasSize(1000);
-        Kept.assertStoresExactlyWhatItHolds(table);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 }

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("large")
 @Timeout(value = 15, unit = TimeUnit.MINUTES)
 class SteadyLoadTest {
-    private static final String SHORT_RETENTION = Kept.TABLE + "autoCreate=true&maxSnapshotAge=2s";
+    private static final String SHORT_RETENTION = MaintainedTable.TABLE + "autoCreate=true&maxSnapshotAge=2s";
     private static final int LOGGED_VERSIONS = 100;
 
     @TempDir
@@ -75,14 +75,14 @@ class SteadyLoadTest {
     }
 
     private static Collection<Long> filesByPartition(Table table) {
-        return Kept.tasks(table).stream()
+        return MaintainedTable.tasks(table).stream()
                 .collect(Collectors.groupingBy(task -> task.file().partition().toString(), Collectors.counting()))
                 .values();
     }
 
     private static String sizes(Table table) {
         Collection<Long> dataFiles = filesByPartition(table);
-        List<Path> metadata = Kept.stored(table, "metadata");
+        List<Path> metadata = MaintainedTable.stored(table, "metadata");
         long bytes = metadata.stream().mapToLong(file -> file.toFile().length()).sum();
         return dataFiles + " data files, " + metadata.size() + " metadata files of " + (bytes >> 10) + " KiB";
     }
@@ -93,7 +93,7 @@ class SteadyLoadTest {
         String uri = SHORT_RETENTION + "&partitionSpec=part";
         try (Lake one = Lake.embedded(folder);
                 Lake other = Lake.embedded(folder)) {
-            Table table = Kept.fill(one, uri, 1, 10);
+            Table table = MaintainedTable.fill(one, uri, 1, 10);
             AtomicBoolean writing = new AtomicBoolean(true);
             AtomicInteger reads = new AtomicInteger();
             Table readers = other.table("ns.t");
@@ -103,7 +103,7 @@ class SteadyLoadTest {
             Map<Integer, String> samples = new ConcurrentSkipListMap<>();
 
             long[] nanos = race(one, other, commits, (lake, number) -> {
-                lake.write(uri, Kept.rows(10L * number, 10L * number + 10));
+                lake.write(uri, MaintainedTable.rows(10L * number, 10L * number + 10));
                 if (number % (commits / 10) == 0) {
                     samples.put(number, sizes(table));
                 }
@@ -124,15 +124,15 @@ class SteadyLoadTest {
                     last / 1_000_000,
                     (double) last / second);
             assertThat(reads).hasPositiveValue();
-            assertThat(one.ids("ns.t")).isEqualTo(Kept.ids(0, 10L * commits + 10));
+            assertThat(one.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 10L * commits + 10));
             assertThat(filesByPartition(table)).hasSize(2).allMatch(files -> files <= 20);
             // The folder has stopped growing if it holds a bounded log, and only what the recent snapshots need.
-            List<Snapshot> snapshots = Kept.snapshots(table);
+            List<Snapshot> snapshots = MaintainedTable.snapshots(table);
             assertThat(snapshots.get(0).sequenceNumber()).isGreaterThan(1);
-            assertThat(Kept.stored(table, "metadata"))
+            assertThat(MaintainedTable.stored(table, "metadata"))
                     .filteredOn(file -> file.toString().endsWith(".json"))
                     .hasSizeLessThan(3 * LOGGED_VERSIONS);
-            Kept.assertStoresExactlyWhatItHolds(table);
+            MaintainedTable.assertStoresExactlyWhatItHolds(table);
         }
     }
 }

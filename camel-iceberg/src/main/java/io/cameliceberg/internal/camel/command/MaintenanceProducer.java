@@ -11,8 +11,8 @@ import io.cameliceberg.internal.camel.options.PathNames;
 import io.cameliceberg.internal.camel.options.SettingsReader;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
-import io.cameliceberg.internal.maintenance.Upkeep;
-import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.maintenance.Maintenance;
+import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ public final class MaintenanceProducer extends BlockingProducer {
     private final Operation operation;
     private final CatalogOptions catalog;
     private final PathNames names;
-    private final UpkeepOptions options;
+    private final MaintenanceOptions options;
     private final Duration olderThan;
     private final boolean dryRun;
 
@@ -54,7 +54,7 @@ public final class MaintenanceProducer extends BlockingProducer {
         try (Loan<TableHandle> table = runtime.borrow(catalog, id)) {
             switch (operation) {
                 case COMPACT -> {
-                    Upkeep.Compacted compacted = runtime.upkeep().compact(table.get(), options);
+                    Maintenance.Compacted compacted = runtime.upkeep().compact(table.get(), options);
                     reply.putAll(compacted.report().counts());
                     snapshotId = compacted.snapshotId();
                 }
@@ -70,7 +70,7 @@ public final class MaintenanceProducer extends BlockingProducer {
         setHeader(exchange, IcebergConstants.SNAPSHOT_ID, snapshotId);
     }
 
-    private void removeOrphans(Upkeep upkeep, TableHandle table, Map<String, Object> reply) {
+    private void removeOrphans(Maintenance upkeep, TableHandle table, Map<String, Object> reply) {
         List<String> orphans = new ArrayList<>();
         Consumer<String> list = location -> {
             if (orphans.size() < MAX_LISTED_ORPHANS) {

@@ -21,7 +21,7 @@ import io.cameliceberg.internal.format.registry.RegistryOptions;
 import io.cameliceberg.internal.ingest.TablePattern;
 import io.cameliceberg.internal.ingest.TableSettings;
 import io.cameliceberg.internal.ingest.WriteSettings;
-import io.cameliceberg.internal.maintenance.UpkeepOptions;
+import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.offsets.OffsetRules;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.operation.append.AppendOperation;
@@ -350,7 +350,7 @@ public final class SettingsReader {
         return ColumnPath.parse(option, Objects.requireNonNullElse(orNull(text), ""));
     }
 
-    public UpkeepOptions maintenance(Path spillDirectory) {
+    public MaintenanceOptions maintenance(Path spillDirectory) {
         String age = options.getMaxSnapshotAge();
         Integer least = options.getMinSnapshots();
         Integer most = options.getMaxSnapshots();
@@ -360,7 +360,7 @@ public final class SettingsReader {
         if (most != null && between("maxSnapshots", most, 0, Integer.MAX_VALUE) > 0 && least != null && least > most) {
             throw invalid("maxSnapshots", "at least minSnapshots, which is " + least, most);
         }
-        return new UpkeepOptions(
+        return new MaintenanceOptions(
                 files(spillDirectory),
                 commit(),
                 age == null || age.isBlank() ? null : duration("maxSnapshotAge", age),

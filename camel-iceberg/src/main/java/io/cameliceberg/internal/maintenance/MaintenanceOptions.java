@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxSnapshotAge zero for never
  * @param maxSnapshots zero for no limit
  */
-public record UpkeepOptions(
+public record MaintenanceOptions(
         WriteOptions files,
         CommitOptions commit,
         @Nullable Duration maxSnapshotAge,
@@ -22,8 +22,8 @@ public record UpkeepOptions(
     private static final int RETRIES_BESIDE_WRITES = 8;
 
     /** The retries and the snapshot properties of a write are meant for its rows. */
-    public UpkeepOptions besideWrites() {
+    public MaintenanceOptions besideWrites() {
         CommitOptions own = new CommitOptions(commit.branch(), RETRIES_BESIDE_WRITES, true, Map.of());
-        return new UpkeepOptions(files, own, maxSnapshotAge, minSnapshots, maxSnapshots, autoCompact);
+        return new MaintenanceOptions(files, own, maxSnapshotAge, minSnapshots, maxSnapshots, autoCompact);
     }
 }

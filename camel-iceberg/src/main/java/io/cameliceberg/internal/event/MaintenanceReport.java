@@ -9,7 +9,7 @@ import java.util.Map;
  * @param operation {@code compact}, {@code expireSnapshots} or {@code removeOrphans}
  * @param counts under the names that the operation's reply has, in its order
  */
-public record UpkeepReport(String operation, Map<String, Long> counts, Duration took) {
+public record MaintenanceReport(String operation, Map<String, Long> counts, Duration took) {
     public boolean didAnything() {
         return counts.values().stream().anyMatch(count -> count > 0);
     }

@@ -3,8 +3,8 @@ package io.cameliceberg.internal.maintenance;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.InternalErrors;
+import io.cameliceberg.internal.event.MaintenanceReport;
 import io.cameliceberg.internal.event.TableListener;
-import io.cameliceberg.internal.event.UpkeepReport;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.HashMap;
@@ -29,8 +29,8 @@ import org.slf4j.LoggerFactory;
  * The upkeep of a component's tables: beside the writes on a thread of its own, and when asked on the caller's. One
  * piece of work runs at a time, which keeps it within its memory.
  */
-public final class Upkeep implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
+public final class Maintenance implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
     private static final long LEAST_MEMORY_BYTES = 4 << 20;
     private static final int STOP_SECONDS = 5;
     private static final int IDLE_SECONDS = 30;
@@ -60,7 +60,7 @@ public final class Upkeep implements AutoCloseable {
     private final TableListener listener;
     private final UUID worker = UUID.randomUUID();
     private final Lock working = new ReentrantLock(true);
-    private final Map<TableHandle, Map<UpkeepOptions, Watch>> watches = new WeakHashMap<>();
+    private final Map<TableHandle, Map<MaintenanceOptions, Watch>> watches = new WeakHashMap<>();
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
     private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(1, task -> {
         Thread daemon = new Thread(task, "iceberg-upkeep");
@@ -69,7 +69,7 @@ public final class Upkeep implements AutoCloseable {
     });
     private volatile boolean closed;
 
-    public Upkeep(long memoryBytes, TableListener listener) {
+    public Maintenance(long memoryBytes, TableListener listener) {
         this.memoryBytes = Math.max(LEAST_MEMORY_BYTES, memoryBytes);
         this.listener = listener;
         thread.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
@@ -79,7 +79,7 @@ public final class Upkeep implements AutoCloseable {
     }
 
     /** Called after each commit of rows. Neither blocks nor throws. */
-    public synchronized void afterCommit(TableHandle table, UpkeepOptions options) {
+    public synchronized void afterCommit(TableHandle table, MaintenanceOptions options) {
         Watch watch = watches.computeIfAbsent(table, any -> new HashMap<>())
                 .computeIfAbsent(options.besideWrites(), any -> new Watch(new AutoMaintenance(listener)));
         watch.commits++;
@@ -87,10 +87,10 @@ public final class Upkeep implements AutoCloseable {
     }
 
     /** Merges every small file and folds every delete. */
-    public Compacted compact(TableHandle table, UpkeepOptions options) {
+    public Compacted compact(TableHandle table, MaintenanceOptions options) {
         MaintenanceContext job = job(table, options);
         Compaction work = new Compaction(job);
-        UpkeepReport report = asked(job, "compact", () -> {
+        MaintenanceReport report = asked(job, "compact", () -> {
             work.runAsked();
             return work.counts();
         });
@@ -98,9 +98,10 @@ public final class Upkeep implements AutoCloseable {
     }
 
     /** @param snapshotId of the last commit of files, if there was one */
-    public record Compacted(UpkeepReport report, @Nullable Long snapshotId) {}
+    public record Compacted(
+            MaintenanceReport report, @Nullable Long snapshotId) {}
 
-    public UpkeepReport expireSnapshots(TableHandle table, UpkeepOptions options) {
+    public MaintenanceReport expireSnapshots(TableHandle table, MaintenanceOptions options) {
         MaintenanceContext job = job(table, options);
         return asked(job, "expireSnapshots", () -> {
             TableVersion version = job.load();
@@ -110,23 +111,23 @@ public final class Upkeep implements AutoCloseable {
     }
 
     /** @param found gets the location of each orphan */
-    public UpkeepReport removeOrphans(
-            TableHandle table, UpkeepOptions options, Duration olderThan, boolean dryRun, Consumer<String> found) {
+    public MaintenanceReport removeOrphans(
+            TableHandle table, MaintenanceOptions options, Duration olderThan, boolean dryRun, Consumer<String> found) {
         MaintenanceContext job = job(table, options);
         return asked(job, "removeOrphans", () -> new OrphanRemoval(job, dryRun, found).run(olderThan));
     }
 
-    private MaintenanceContext job(TableHandle table, UpkeepOptions options) {
+    private MaintenanceContext job(TableHandle table, MaintenanceOptions options) {
         return new MaintenanceContext(table, options, memoryBytes, worker);
     }
 
-    private UpkeepReport asked(MaintenanceContext job, String operation, Callable<Map<String, Long>> work) {
+    private MaintenanceReport asked(MaintenanceContext job, String operation, Callable<Map<String, Long>> work) {
         try {
             working.lockInterruptibly();
             try {
                 long start = System.nanoTime();
-                UpkeepReport report =
-                        new UpkeepReport(operation, work.call(), Duration.ofNanos(System.nanoTime() - start));
+                MaintenanceReport report =
+                        new MaintenanceReport(operation, work.call(), Duration.ofNanos(System.nanoTime() - start));
                 listener.upkeepDone(job.name(), report);
                 return report;
             } finally {

@@ -33,7 +33,7 @@ import org.apache.iceberg.encryption.EncryptedFiles;
 import org.apache.iceberg.io.OutputFile;
 
 /** What the tests of upkeep do to the table {@code ns.t}, as a route and as another engine. */
-final class Kept {
+final class MaintainedTable {
     static final String TABLE = "iceberg:ns.t?";
 
     /** Writes with no upkeep beside it. */
@@ -42,7 +42,7 @@ final class Kept {
     static final String COMPACT = TABLE + "operation=compact";
     static final String EXPIRE = TABLE + "operation=expireSnapshots&maxSnapshotAge=1ms&minSnapshots=1";
 
-    private Kept() {}
+    private MaintainedTable() {}
 
     static List<Map<String, Long>> rows(long from, long to) {
         return LongStream.range(from, to)
