@@ -56,6 +56,16 @@ public record DeliveryOptions(
                 : null;
     }
 
+    /** Why these options keep a source's position from being stored with its rows, for a message; null if they do not. */
+    public @Nullable String obstacle() {
+        if (Boolean.TRUE.equals(waitForCommit)) {
+            return "with waitForCommit=true, rows are committed while their message can still give more";
+        } else if (hasIdempotencyKey) {
+            return "idempotencyKey tells messages apart, in place of their positions in the source";
+        }
+        return hasBatchProcessor ? "batchProcessor may merge messages" : null;
+    }
+
     /** The refusal of an exchange that has no offset, by an endpoint that must store one. */
     public IcebergException needsOffsets(String table) {
         return invalid("Cannot write to " + table + " with " + fence()

@@ -38,10 +38,13 @@ public final class DeferredCompletions {
 
     private DeferredCompletions() {}
 
-    /** For a route whose source runs {@link PendingCompletions}. It may be called again as the route's links grow. */
+    /**
+     * Puts the advices on a route whose source runs {@link PendingCompletions}. It may be called again as the route's
+     * links grow.
+     */
     public static void install(Route route, RoutePaths paths) {
-        if (route.getProcessor() instanceof InternalProcessor processor && processor.getAdvice(AtEnd.class) == null) {
-            processor.addAdvice(new AtEnd());
+        if (route.getProcessor() instanceof InternalProcessor processor && processor.getAdvice(Advice.class) == null) {
+            processor.addAdvice(new Advice(true));
         }
         for (RoutePaths.Step step : paths.steps()) {
             InternalProcessor channel = step.channel();
@@ -49,8 +52,8 @@ public final class DeferredCompletions {
                 DeferredIdempotentRepository.install(consumer);
             } else if (channel != null
                     && goesOnWithACopy(step.processor(), route)
-                    && channel.getAdvice(BeforeCopy.class) == null) {
-                channel.addAdvice(new BeforeCopy());
+                    && channel.getAdvice(Advice.class) == null) {
+                channel.addAdvice(new Advice(false));
             }
         }
     }
@@ -79,10 +82,11 @@ public final class DeferredCompletions {
         if (unitOfWork == null || pending == null) {
             return;
         }
-        // A unit of work shows its completions only to this filter, and not those that refuse to be handed over.
+        // Camel shows the completions of a unit of work only to the filter of a handover, so this one hands none over.
+        // It does not see those that refuse a handover, such as the ones that are deferred already.
         List<Synchronization> completions = new ArrayList<>(0);
         unitOfWork.handoverSynchronization(exchange, completion -> {
-            if (!isPlumbing(completion)) {
+            if (!precedesCommit(completion)) {
                 completions.add(completion);
             }
             return false;
@@ -93,8 +97,11 @@ public final class DeferredCompletions {
         }
     }
 
-    /** These end a group or a poll, and the commit waits for them. */
-    private static boolean isPlumbing(Synchronization completion) {
+    /**
+     * Whether the completion ends an aggregated group or a poll. The commit waits for those, so they must not wait for
+     * it.
+     */
+    private static boolean precedesCommit(Synchronization completion) {
         Class<?> owner = completion.getClass().getNestHost();
         return owner == HeldMessages.class
                 || owner == TailTracker.class
@@ -155,31 +162,21 @@ public final class DeferredCompletions {
         }
     }
 
-    private static final class BeforeCopy implements CamelInternalProcessorAdvice<Object> {
+    /** Defers the completions before a step that copies the exchange, or at the end of the route. */
+    private record Advice(boolean isAtEnd) implements CamelInternalProcessorAdvice<Object> {
         @Override
         public @Nullable Object before(Exchange exchange) {
-            defer(exchange);
-            return null;
-        }
-
-        @Override
-        public void after(Exchange exchange, @Nullable Object state) {}
-
-        @Override
-        public boolean hasState() {
-            return false;
-        }
-    }
-
-    private static final class AtEnd implements CamelInternalProcessorAdvice<Object> {
-        @Override
-        public @Nullable Object before(Exchange exchange) {
+            if (!isAtEnd) {
+                defer(exchange);
+            }
             return null;
         }
 
         @Override
         public void after(Exchange exchange, @Nullable Object state) {
-            defer(exchange);
+            if (isAtEnd) {
+                defer(exchange);
+            }
         }
 
         @Override

@@ -1,10 +1,8 @@
 package io.cameliceberg.internal.camel.source;
 
-import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.offsets.PendingCompletions;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,15 +37,13 @@ final class DeferredIdempotentRepository implements IdempotentRepository {
         if (step.getIdempotentRepository() instanceof DeferredIdempotentRepository) {
             return;
         }
-        try {
-            // The step has no setter, and Camel may build it before it makes our component.
-            Field repository = IdempotentConsumer.class.getDeclaredField("idempotentRepository");
-            repository.setAccessible(true);
-            repository.set(step, new DeferredIdempotentRepository(step.getIdempotentRepository(), step.isEager()));
-        } catch (ReflectiveOperationException failure) {
-            throw OptionValues.invalid("The idempotentConsumer " + step.getId() + " would store keys before their rows"
-                    + " have landed (" + failure + "). Remove it, and use operation=upsert against duplicates.");
-        }
+        // The step has no setter, and Camel may build it before it makes our component.
+        CamelReflection.wrapField(
+                IdempotentConsumer.class,
+                step,
+                "idempotentRepository",
+                IdempotentRepository.class,
+                usersOwn -> new DeferredIdempotentRepository(usersOwn, step.isEager()));
     }
 
     /** Returns whether the key is new, and if so keeps it until the fate of the exchange's records is known. */

@@ -148,12 +148,10 @@ public final class DeliveryGuarantees {
     }
 
     private static @Nullable String obstacle(RoutePaths paths, DeliveryOptions options) {
-        if (Boolean.TRUE.equals(options.waitForCommit())) {
-            return "with waitForCommit=true, rows are committed while their record can still give more";
-        } else if (options.hasIdempotencyKey()) {
-            return "idempotencyKey tells records apart, in place of their offsets";
-        } else if (options.hasBatchProcessor()) {
-            return "batchProcessor may merge records. If it does not, set delivery=exactlyOnce";
+        if (options.obstacle() != null) {
+            // Only the user can know that a processor merges no records.
+            boolean onlyProcessor = !Boolean.TRUE.equals(options.waitForCommit()) && !options.hasIdempotencyKey();
+            return options.obstacle() + (onlyProcessor ? ". If it does not, set delivery=exactlyOnce" : "");
         }
         for (RoutePaths.Step step : paths.steps()) {
             if (step.processor() instanceof AggregateProcessor aggregator
@@ -174,7 +172,8 @@ public final class DeliveryGuarantees {
                 && (expression.getSimpleName().startsWith("Constant") || isConstant(expression.getSuperclass()));
     }
 
-    private static boolean hasARecordEach(List<Exchange> messages) {
+    /** False if a step has merged the bodies of several records into one message. */
+    public static boolean hasARecordEach(List<Exchange> messages) {
         for (int i = 0; i < messages.size(); i++) {
             if (LazyMessages.unmade(messages, i) == null
                     && KafkaExchanges.records(messages.get(i)).size() != 1) {

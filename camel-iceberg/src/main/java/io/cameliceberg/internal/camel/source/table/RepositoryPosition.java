@@ -14,7 +14,7 @@ import org.apache.camel.spi.StateRepository;
 import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
-/** One key of a Camel state repository, which one running tail has to itself. */
+/** A tail's position under one key of a Camel state repository. No two running tails may have the same key. */
 record RepositoryPosition(StateRepository<String, String> repository, String key) implements PositionStore {
     /** Of all contexts, since a bean can serve several. */
     private static final Set<RepositoryPosition> CLAIMED = ConcurrentHashMap.newKeySet();

@@ -77,9 +77,10 @@ final class TailCheckpoints {
     }
 
     /**
-     * Asks the catalogs for the checkpoints in all the tables.
+     * Reads the checkpoints from all target tables.
      *
-     * @param lists whether to look for tables that rows or headers pick, besides those that the tail has met
+     * @param lists whether to list the tables that rows or headers could pick, besides those that the tail has written
+     *     to
      */
     Set<String> load(boolean lists) {
         Set<String> checkpoints = new HashSet<>();
@@ -91,12 +92,12 @@ final class TailCheckpoints {
     }
 
     /** Whether the endpoint's tables hold a checkpoint that the latest {@link #load} did not find. */
-    boolean hasNews(Target target, boolean lists) {
+    boolean hasUnknownCheckpoint(Target target, boolean lists) {
         return !known.containsAll(load(target, lists));
     }
 
     /** Notes a table that rows are about to go to, and returns whether the tail knows what it holds. */
-    boolean meet(Target target, TableIdentifier table, @Nullable String stored) {
+    boolean noteTable(Target target, TableIdentifier table, @Nullable String stored) {
         target.tables.add(table);
         target.written.add(table);
         return stored == null || known.contains(stored);
@@ -129,7 +130,8 @@ final class TailCheckpoints {
             try {
                 checkpoints.add(StoredPositions.read(id.toString(), table, branch, name));
             } catch (IcebergException rolledBack) {
-                // An idle checkpoint may rest on any writer's snapshot. Those with rows tell whether ours are gone.
+                // An idle checkpoint may rest on any writer's snapshot, so its loss proves nothing while a checkpoint
+                // with rows can tell whether ours were rolled back.
                 if (!name.endsWith(IDLE) || names.size() == 1) {
                     throw rolledBack;
                 }

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.camel.source.table;
 
-import io.cameliceberg.IcebergConfiguration;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.DeliveryOptions;
@@ -12,6 +12,7 @@ import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.SinkIds;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
+import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.read.TailOptions;
@@ -26,6 +27,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.EndpointAware;
 import org.apache.camel.Exchange;
@@ -37,10 +39,14 @@ import org.apache.camel.processor.WireTapProcessor;
 import org.apache.camel.util.URISupport;
 import org.jspecify.annotations.Nullable;
 
-/** The writing endpoints that a tail's route reaches, and how each of them takes the tail's rows. */
+/**
+ * The adapter of a route that starts with a tail. It finds the writing endpoints that the route reaches, names the
+ * checkpoint that each of them stores, and decides for each exchange whether its rows can be committed with that
+ * checkpoint.
+ */
 public final class TailRoute {
-    /** The places where running tails store checkpoints. Of all contexts; each entry names its own. */
-    private static final Set<List<Object>> CLAIMED = ConcurrentHashMap.newKeySet();
+    /** Of all running tails, so that two of them cannot share a checkpoint. */
+    private static final Set<Claim> CLAIMED = ConcurrentHashMap.newKeySet();
 
     /** How the rows of one exchange reach their table. */
     public enum Mode {
@@ -58,21 +64,40 @@ public final class TailRoute {
         }
     }
 
-    /** @param isWrittenOnce whether the route shows that an exchange can come to the endpoint only once */
+    /**
+     * A writing endpoint of the route.
+     *
+     * @param isWrittenOnce whether the route shows that an exchange can come to the endpoint only once
+     * @param regroups whether a splitter and then an aggregator lie before it
+     */
     private record Writer(TailCheckpoints.Target target, boolean isWrittenOnce, boolean regroups) {}
 
-    final TailCheckpoints targets = new TailCheckpoints();
+    /** Where one tail stores its checkpoints through one endpoint. */
+    private record Claim(
+            CamelContext context,
+            String sourceCatalog,
+            String prefix,
+            CatalogOptions catalog,
+            String table,
+            String branch) {}
+
+    final TailCheckpoints checkpoints = new TailCheckpoints();
 
     private final Route route;
-    private final IcebergConfiguration source;
+    private final String filter;
     private final TailOptions options;
-    private final Map<IcebergEndpoint, Writer> writers = new HashMap<>();
-    private final Set<IcebergEndpoint> atLeastOnce = ConcurrentHashMap.newKeySet();
-    private final List<List<Object>> claims = new ArrayList<>();
 
-    TailRoute(Route route, IcebergConfiguration source, TailOptions options) {
+    @GuardedBy("this")
+    private final Map<EndpointId, Writer> writers = new HashMap<>();
+
+    private final Set<IcebergEndpoint> atLeastOnce = ConcurrentHashMap.newKeySet();
+
+    @GuardedBy("this")
+    private final List<Claim> claims = new ArrayList<>();
+
+    TailRoute(Route route, TailOptions options, String filter) {
         this.route = route;
-        this.source = source;
+        this.filter = filter;
         this.options = options;
     }
 
@@ -81,32 +106,36 @@ public final class TailRoute {
     }
 
     /**
-     * Finds the endpoints that the route shows. It is called again at the first poll, when the routes that it links to
-     * have been built.
+     * Finds the endpoints that can be seen in the route. It is called again at the first poll, when the routes that it
+     * links to have been built.
      *
-     * @return whether it has found all that the route can reach
+     * @return whether those are all that the route can reach
      */
     synchronized boolean findEndpoints() {
         RoutePaths paths = RoutePaths.of(route);
-        List<IcebergEndpoint> shown = shownEndpoints(paths);
-        for (IcebergEndpoint endpoint : shown) {
+        List<IcebergEndpoint> visible = visibleEndpoints(paths);
+        for (IcebergEndpoint endpoint : visible) {
             if (!asksForAtLeastOnce(endpoint) && !writers.containsKey(endpoint)) {
-                add(endpoint, paths, shown);
+                add(endpoint, paths, visible);
             }
         }
         if (!writers.isEmpty()) {
             DeferredCompletions.install(route, paths);
         }
-        return !paths.hasUnknownDestination() && shown.size() == paths.writes().size();
+        return !paths.hasUnknownDestination()
+                && visible.size() == paths.writes().size();
     }
 
-    /** Each as often as the route writes to it. {@code toD} passes an iceberg URI on as it is written. */
-    private List<IcebergEndpoint> shownEndpoints(RoutePaths paths) {
-        List<IcebergEndpoint> shown = new ArrayList<>();
+    /**
+     * Lists each endpoint as often as the route writes to it. The URI of a {@code toD} counts, since we pass it on as
+     * it is written.
+     */
+    private List<IcebergEndpoint> visibleEndpoints(RoutePaths paths) {
+        List<IcebergEndpoint> visible = new ArrayList<>();
         paths.writes().stream()
                 .map(RoutePaths.Write::endpoint)
                 .filter(Objects::nonNull)
-                .forEach(shown::add);
+                .forEach(visible::add);
         for (RoutePaths.Step step : paths.steps()) {
             String uri = step.processor() instanceof WireTapProcessor tap
                     ? tap.getUri()
@@ -115,10 +144,10 @@ public final class TailRoute {
                     && isTable(uri)
                     && route.getCamelContext().getEndpoint(uri) instanceof IcebergEndpoint endpoint
                     && endpoint.options().operation().writes()) {
-                shown.add(endpoint);
+                visible.add(endpoint);
             }
         }
-        return shown;
+        return visible;
     }
 
     private static boolean isTable(@Nullable String uri) {
@@ -129,7 +158,8 @@ public final class TailRoute {
         return endpoint.options().producer().delivery().isAtLeastOnce();
     }
 
-    private Writer add(IcebergEndpoint endpoint, RoutePaths paths, List<IcebergEndpoint> shown) {
+    @GuardedBy("this")
+    private Writer add(IcebergEndpoint endpoint, RoutePaths paths, List<IcebergEndpoint> visible) {
         List<RoutePaths.Way> ways = paths.writes().stream()
                 .filter(write -> write.endpoint() == null
                         ? write.table().equals(endpoint.getTable())
@@ -142,14 +172,14 @@ public final class TailRoute {
             }
         }
         TailCheckpoints.Target target =
-                new TailCheckpoints.Target(endpoint, tailName(endpoint), writerName(endpoint, shown));
+                new TailCheckpoints.Target(endpoint, tailName(endpoint), writerName(endpoint, visible));
         claim(endpoint, target);
         Writer writer = new Writer(
                 target,
-                shown.stream().filter(endpoint::equals).count() == 1 && !mayRepeatALink(paths),
+                visible.stream().filter(endpoint::equals).count() == 1 && !mayRepeatALink(paths),
                 ways.stream().anyMatch(way -> way.split() && way.aggregated()));
         writers.put(endpoint, writer);
-        targets.add(target);
+        checkpoints.add(target);
         return writer;
     }
 
@@ -160,19 +190,22 @@ public final class TailRoute {
                 + " and IcebergAggregationStrategy in an aggregator; or set delivery=atLeastOnce on that endpoint.");
     }
 
-    /** What tells the tail from others. The tailed table's UUID follows it in the checkpoint's name. */
+    /** What tells this tail from others in the name of a checkpoint. Tables store it, so its parts must not change. */
     private String tailName(IcebergEndpoint endpoint) {
         String sinkId = endpoint.options().producer().delivery().sinkId();
         return digest(
                 sinkId == null ? SinkIds.routeName(route) : sinkId,
                 options.table().toString(),
                 options.branch(),
-                Objects.requireNonNullElse(source.getFilter(), "").strip());
+                filter);
     }
 
-    /** A number rather than a digest where the route shows the endpoint, so that its options can change. */
-    private static String writerName(IcebergEndpoint endpoint, List<IcebergEndpoint> shown) {
-        int number = shown.stream()
+    /**
+     * What tells the endpoint from others of the route that write to the same table. It is a number where possible, so
+     * that the endpoint's options can change without losing its checkpoint.
+     */
+    private static String writerName(IcebergEndpoint endpoint, List<IcebergEndpoint> visible) {
+        int number = visible.stream()
                 .filter(other -> other.getTable().equals(endpoint.getTable()))
                 .distinct()
                 .toList()
@@ -187,9 +220,10 @@ public final class TailRoute {
         return Long.toHexString(UUID.nameUUIDFromBytes(text).getMostSignificantBits());
     }
 
-    /** Two routes that differ only in their steps would each skip what the other has written. */
+    /** Refuses a second route with the same checkpoint name. Each of the two would skip what the other has written. */
+    @GuardedBy("this")
     private void claim(IcebergEndpoint endpoint, TailCheckpoints.Target target) {
-        List<Object> place = List.of(
+        Claim place = new Claim(
                 route.getCamelContext(),
                 options.catalog(),
                 target.prefix,
@@ -238,11 +272,11 @@ public final class TailRoute {
 
     /** @throws IcebergException if the exchange cannot be written as its endpoint asks; its route then stops */
     public static Mode mode(Exchange exchange, IcebergEndpoint endpoint) {
-        if (KafkaExchanges.records(exchange).isEmpty()) {
+        if (KafkaExchanges.records(exchange).isEmpty() && exchange.getFromEndpoint() instanceof IcebergEndpoint) {
             IcebergConsumer.restoreRecord(exchange);
         }
         List<SourceRecord> records = KafkaExchanges.records(exchange);
-        if (records.isEmpty() || !(records.get(0).position() instanceof TailTracker.Sent sent)) {
+        if (records.isEmpty() || !(records.get(0).position() instanceof TailTracker.Position sent)) {
             return Mode.NO_TAIL;
         }
         if (asksForAtLeastOnce(endpoint)) {
@@ -251,14 +285,14 @@ public final class TailRoute {
         TailRoute route = sent.route();
         Writer writer = route.writer(exchange, endpoint, sent);
         DeliveryOptions options = endpoint.options().producer().delivery();
-        boolean isSole = writer.isWrittenOnce()
+        boolean isOnlyWrite = writer.isWrittenOnce()
                 && exchange.getExchangeId().equals(sent.exchangeId())
                 && exchange.getProperty(ExchangePropertyKey.LOOP_INDEX) == null
                 && ExchangeMessages.of(exchange).get(0).equals(exchange);
-        if (isSole && !Boolean.FALSE.equals(options.waitForCommit())) {
+        if (isOnlyWrite && !Boolean.FALSE.equals(options.waitForCommit())) {
             return Mode.WAITS;
         }
-        String obstacle = obstacle(exchange, options, writer, isSole);
+        String obstacle = obstacle(exchange, options, writer, isOnlyWrite);
         if (obstacle == null && !route.atLeastOnce.contains(endpoint)) {
             return Mode.STAGED;
         }
@@ -273,25 +307,24 @@ public final class TailRoute {
     }
 
     private static @Nullable String obstacle(
-            Exchange exchange, DeliveryOptions options, Writer writer, boolean isSole) {
-        if (Boolean.TRUE.equals(options.waitForCommit())) {
-            return "with waitForCommit=true, each piece of a tail's exchange has a commit of its own";
-        } else if (options.hasIdempotencyKey()) {
-            return "idempotencyKey tells the pieces of a tail's exchange apart, in place of its position";
-        } else if (options.hasBatchProcessor()) {
-            return "batchProcessor may merge the tail's exchanges";
-        } else if (!isSole && writer.target().settings.operation().overwrites()) {
+            Exchange exchange, DeliveryOptions options, Writer writer, boolean isOnlyWrite) {
+        if (options.obstacle() != null) {
+            return options.obstacle();
+        } else if (!isOnlyWrite && options.operation().overwrites()) {
             return "each piece of a tail's exchange is an overwrite of its own";
         } else if (writer.regroups()) {
             return "its aggregator regroups the pieces of a split, so no position stands for a group";
         }
-        boolean merged = ExchangeMessages.of(exchange).stream()
-                .anyMatch(message -> KafkaExchanges.records(message).size() != 1);
-        return merged ? "a step merges the bodies of several exchanges" : null;
+        return DeliveryGuarantees.hasARecordEach(ExchangeMessages.of(exchange))
+                ? null
+                : "a step merges the bodies of several exchanges";
     }
 
-    /** An endpoint that only an exchange names may hold a position that the tail must go back or on to. */
-    private synchronized Writer writer(Exchange exchange, IcebergEndpoint endpoint, TailTracker.Sent sent) {
+    /**
+     * The endpoint's entry. One that only an exchange names, as in a recipient list, is added now, and its tables may
+     * hold a checkpoint that the tail must move to.
+     */
+    private synchronized Writer writer(Exchange exchange, IcebergEndpoint endpoint, TailTracker.Position sent) {
         Endpoint from = exchange.getFromEndpoint();
         Writer writer = writers.get(endpoint);
         try {
@@ -301,7 +334,7 @@ public final class TailRoute {
                 return writer;
             }
             RoutePaths paths = RoutePaths.of(route);
-            writer = add(endpoint, paths, shownEndpoints(paths));
+            writer = add(endpoint, paths, visibleEndpoints(paths));
         } catch (IcebergException refusal) {
             throw sent.stop(refusal);
         }

@@ -1,7 +1,11 @@
 package io.cameliceberg.internal.camel.source.table;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.CamelRuntime;
+import io.cameliceberg.internal.camel.source.RouteStops;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.PartitionTracker;
 import io.cameliceberg.internal.offsets.SourceConsumer;
@@ -18,8 +22,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.support.SynchronizationAdapter;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -28,32 +32,33 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The exchanges of one running tail, from their sending until their rows have landed. Each is a record of a
- * {@link PartitionTracker}, as a Kafka record is, so the sink holds it while its rows are on their way, and stores its checkpoint
- * with them.
+ * Tracks the exchanges of one running tail, from their sending until their rows have landed. Each exchange is a record
+ * of a {@link PartitionTracker}, as a Kafka record is. So a writing endpoint holds it until the commit, and stores the
+ * tail's checkpoint with its rows.
  *
- * <p>After any failure, the tail waits until nothing is on its way, reads the checkpoints of its tables, and goes on
- * from them under a new tracker. That is also what it does when it starts, and when another process has run the same tail.
+ * <p>After any failure, the tail waits until no exchange is on its way, reads the checkpoints from its target tables,
+ * and goes on from them under a new {@code PartitionTracker}. It does the same when it starts, and when another
+ * process has run the same tail.
  */
 public final class TailTracker {
     private static final Logger LOG = LoggerFactory.getLogger(TailTracker.class);
 
     /** The least time between two checkpoints with no rows, each of which costs a metadata file. */
-    private static final Duration BETWEEN_IDLE_CHECKPOINTS = Duration.ofMinutes(1);
+    private static final Duration IDLE_CHECKPOINT_INTERVAL = Duration.ofMinutes(1);
 
-    private static final Duration WAIT_AT_STOP = Duration.ofSeconds(10);
-    private static final Duration PAUSE = Duration.ofMillis(5);
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(5);
 
-    /** One exchange, as the endpoints that it reaches see it. */
-    final class Sent implements SourcePosition {
-        private final PartitionTracker of;
+    /** The tail's checkpoint after one exchange, for the endpoints that the exchange reaches. */
+    final class Position implements SourcePosition {
+        private final PartitionTracker sentUnder;
         private final String exchangeId;
         private final @Nullable String tableUuid;
         private final String checkpoint;
         private final Set<String> coveredBy;
 
-        private Sent(PartitionTracker of, String exchangeId, Tail.Batch batch) {
-            this.of = of;
+        private Position(PartitionTracker sentUnder, String exchangeId, Tail.Batch batch) {
+            this.sentUnder = sentUnder;
             this.exchangeId = exchangeId;
             this.tableUuid = batch.source().uuid();
             this.checkpoint = batch.checkpoint();
@@ -85,90 +90,109 @@ public final class TailTracker {
 
         @Override
         public void found(EndpointId endpoint, TableIdentifier table, @Nullable String stored) {
-            if (!route().targets.meet(route().target(endpoint), table, stored)) {
-                of.abandon(null);
+            if (!route().checkpoints.noteTable(route().target(endpoint), table, stored)) {
+                sentUnder.abandon(null);
             }
         }
 
-        /** Has the exchange read again unless the tail knows what these tables hold. */
+        /**
+         * For an endpoint that the tail meets late: has the exchange sent again if that endpoint's tables hold a
+         * checkpoint.
+         */
         void checkTablesOf(TailCheckpoints.Target target) {
             boolean isKnown = false;
             try {
-                isKnown = !route().targets.hasNews(target, listsTables);
+                isKnown = !route().checkpoints.hasUnknownCheckpoint(target, listsTables);
             } finally {
                 if (!isKnown) {
-                    of.abandon(null);
+                    sentUnder.abandon(null);
                 }
             }
         }
 
         /** Gives up what has not landed, and stops the route. */
         IcebergException stop(IcebergException reason) {
-            of.abandon(null);
+            sentUnder.abandon(null);
             return consumer.stop(reason);
         }
     }
 
-    private record Unsettled(long offset, Tail.Receipt receipt) {}
+    private record InFlight(long offset, Tail.Receipt receipt) {}
 
     private final Tail tail;
     private final String table;
+    private final Clock clock;
     private final SourceConsumer consumer;
 
     /** Null for a polling consumer, whose exchanges belong to someone else's route. */
     private final @Nullable TailRoute route;
 
-    /** With a position from its repository, a tail can learn of each table when it first writes to it. */
+    /**
+     * Whether the tail must look for its checkpoints in all tables that an endpoint could write to. With a position
+     * from its repository, it can wait until it first writes to a table.
+     */
     private final boolean listsTables;
 
-    private final Deque<Unsettled> unsettled = new ArrayDeque<>();
+    @GuardedBy("this")
+    private final Deque<InFlight> inFlight = new ArrayDeque<>();
+
     private volatile PartitionTracker tracker;
-    private volatile @Nullable Throwable reported;
+    /** The failure of the latest exchange that failed in its route, where the error handler has seen it. */
+    private volatile @Nullable Throwable reportedFailure;
+
     private volatile @Nullable SourceRecord latest;
+
+    // Only a poll uses these, and the consumer runs one poll at a time.
     private boolean hasFoundEndpoints;
     private boolean wasFenced;
-    private volatile boolean knowsTables;
-    private volatile Tail.@Nullable Idle lastIdle;
-    private volatile long nextIdleAt = System.nanoTime() + BETWEEN_IDLE_CHECKPOINTS.toNanos();
 
-    TailTracker(Tail tail, String table, @Nullable TailRoute route, Consumer<IcebergException> stop) {
+    private volatile boolean hasLoadedCheckpoints;
+    private volatile Tail.@Nullable Idle lastIdle;
+    private volatile long nextIdleAt;
+
+    TailTracker(Tail tail, String table, @Nullable TailRoute route, CamelContext context) {
+        this.clock = CamelRuntime.clock(context);
+        this.nextIdleAt = clock.nanoTime() + IDLE_CHECKPOINT_INTERVAL.toNanos();
         this.tail = tail;
         this.table = table;
         this.route = route;
         this.listsTables = !tail.hasPosition();
-        this.consumer =
-                SourceConsumer.numbered(route == null ? "" : route.routeId(), (id, reason) -> stop.accept(reason));
+        this.consumer = SourceConsumer.numbered(
+                route == null ? "" : route.routeId(), (id, reason) -> RouteStops.stop(context, id, reason));
         this.tracker = new PartitionTracker(consumer, table);
     }
 
-    /** Checks the route, and notes what "latest" is. */
+    /** Checks the route, and fixes the snapshot that {@code startFrom=latest} stands for. */
     void start() {
-        boolean showsAll = route == null || route.findEndpoints();
-        tail.start(showsAll && (route == null || route.targets.isEmpty()));
+        boolean foundAll = route == null || route.findEndpoints();
+        tail.start(foundAll && (route == null || route.checkpoints.isEmpty()));
     }
 
     /** @param send sends the batch as an exchange that it has {@linkplain #track tracked}, and tells if it succeeded */
     int poll(BooleanSupplier isAllowed, Predicate<Tail.Batch> send) {
-        settle();
+        runCompletions();
         if (consumer.isStopping() || !recover()) {
             return 0;
         }
         AtomicInteger sent = new AtomicInteger();
-        tail.poll(() -> hasRoom(isAllowed), batch -> {
+        tail.poll(() -> awaitRoom(isAllowed), batch -> {
             sent.addAndGet(send.test(batch) ? 1 : 0);
-            settle();
+            runCompletions();
             if (route != null && route.needsPromptCheckpoints()) {
                 storeIdleCheckpoint();
             }
         });
-        settle();
-        if (route != null && (route.needsPromptCheckpoints() || System.nanoTime() - nextIdleAt > 0)) {
+        runCompletions();
+        if (route != null && (route.needsPromptCheckpoints() || clock.nanoTime() - nextIdleAt > 0)) {
             storeIdleCheckpoint();
         }
         return sent.get();
     }
 
-    /** Returns false while exchanges from before a failure are still on their way. */
+    /**
+     * Goes back to the stored checkpoints at the start and after a failure. Returns false while exchanges from before
+     * the failure are still on their way.
+     */
     private boolean recover() {
         PartitionTracker.Failure failure = tracker.failure();
         if (failure != null) {
@@ -177,61 +201,67 @@ public final class TailTracker {
                 return false;
             }
             rewind();
-            knowsTables = false;
+            hasLoadedCheckpoints = false;
             wasFenced =
                     failure.cause() instanceof IcebergException commit && commit.code() == ErrorCode.COMMIT_CONFLICT;
-            // An exchange has told the route of its own failure. One that had ended by then has told nobody.
-            if (failure.cause() instanceof IcebergException late && !late.equals(reported)) {
+            // A commit that failed after its exchange had ended has not been reported yet.
+            if (failure.cause() instanceof IcebergException late && !late.equals(reportedFailure)) {
                 throw late;
             }
         }
-        if (route != null && !knowsTables) {
+        if (route != null && !hasLoadedCheckpoints) {
             if (!hasFoundEndpoints) {
                 route.findEndpoints();
             }
-            Set<String> checkpoints = route.targets.load(listsTables);
+            Set<String> checkpoints = route.checkpoints.load(listsTables);
             tail.continueFrom(checkpoints, wasFenced);
             Tail.Idle idle = tail.idle();
             lastIdle = idle != null && checkpoints.contains(idle.checkpoint()) ? idle : null;
             if (!hasFoundEndpoints && checkpoints.isEmpty()) {
-                // Only "latest" has a position by now, and a restart before the first rows must not move it.
+                // With startFrom=latest, a restart before the first rows must not move the starting point.
                 storeIdleCheckpoint();
             }
             hasFoundEndpoints = true;
-            knowsTables = true;
+            hasLoadedCheckpoints = true;
         }
         return true;
     }
 
     private void rewind() {
-        settle();
+        runCompletions();
         synchronized (this) {
-            unsettled.forEach(exchange -> exchange.receipt().failed());
-            unsettled.clear();
+            inFlight.forEach(exchange -> exchange.receipt().failed());
+            inFlight.clear();
             tracker = new PartitionTracker(consumer, table);
         }
     }
 
-    /** Waits while the sink is full. An exchange with records is never made to wait there. */
-    private boolean hasRoom(BooleanSupplier isAllowed) {
+    /**
+     * Waits while the memory pool is full. The writing endpoint never blocks an exchange that has a record, so its
+     * source must.
+     */
+    private boolean awaitRoom(BooleanSupplier isAllowed) {
         while (isAllowed.getAsBoolean()
                 && tracker.failure() == null
                 && !Thread.currentThread().isInterrupted()) {
             if (!consumer.isFull()) {
                 return true;
             }
-            LockSupport.parkNanos(PAUSE.toNanos());
-            settle();
+            LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+            runCompletions();
         }
         return false;
     }
 
-    /** Makes the exchange a record of the tracker. Its completion must be told if the exchange never runs it. */
+    /**
+     * Makes the exchange a record of the tracker. If the exchange never runs its completions, the caller must fail the
+     * result.
+     */
     synchronized Completion track(Exchange exchange, Tail.Batch batch) {
         SourceRecord record = tracker.add(tracker.next());
-        unsettled.add(new Unsettled(record.offset(), batch.receipt()));
+        inFlight.add(new InFlight(record.offset(), batch.receipt()));
         if (route != null) {
-            record.setPosition(new Sent(tracker, exchange.getExchangeId(), batch));
+            record.setPosition(new Position(tracker, exchange.getExchangeId(), batch));
             exchange.setProperty(SourceRecord.PROPERTY, List.of(record));
             latest = record;
         }
@@ -268,14 +298,14 @@ public final class TailTracker {
 
         void fail(Exchange exchange) {
             Exception failure = exchange.getException();
-            reported = failure;
+            reportedFailure = failure;
             end(failure == null ? new IllegalStateException("The exchange was rolled back") : failure);
         }
 
         private void end(@Nullable Exception failure) {
             if (!done.getAndSet(true)) {
                 SourceRecord.release(List.of(record), failure);
-                passLanded();
+                advancePosition();
             }
         }
     }
@@ -284,16 +314,16 @@ public final class TailTracker {
         return !exchange.isFailed() && !exchange.isRollbackOnly() && !exchange.isRollbackOnlyLast();
     }
 
-    private void settle() {
+    private void runCompletions() {
         consumer.completions().runDue();
-        passLanded();
+        advancePosition();
     }
 
     /** Moves the tail's position past the exchanges that have ended well, and whose rows have landed. */
-    private synchronized void passLanded() {
+    private synchronized void advancePosition() {
         long first = tracker.resumeOffset();
-        while (!unsettled.isEmpty() && unsettled.getFirst().offset() < first) {
-            unsettled.removeFirst().receipt().succeeded();
+        while (!inFlight.isEmpty() && inFlight.getFirst().offset() < first) {
+            inFlight.removeFirst().receipt().succeeded();
         }
     }
 
@@ -307,13 +337,13 @@ public final class TailTracker {
             if (route != null
                     && idle != null
                     && !idle.equals(lastIdle)
-                    && route.targets.storeIdle(idle.tableUuid(), idle.checkpoint())) {
+                    && route.checkpoints.storeIdle(idle.tableUuid(), idle.checkpoint())) {
                 lastIdle = idle;
             }
         } catch (IcebergException failure) {
             LOG.warn("The tail of {} cannot store how far it has come. {}", table, failure.getMessage());
         }
-        nextIdleAt = System.nanoTime() + BETWEEN_IDLE_CHECKPOINTS.toNanos();
+        nextIdleAt = clock.nanoTime() + IDLE_CHECKPOINT_INTERVAL.toNanos();
     }
 
     /** Lets the rows that are on their way land, so that a restart sends no exchange again. */
@@ -322,14 +352,14 @@ public final class TailTracker {
             if (tracker.hasUncommittedRows()) {
                 consumer.flush();
             }
-            long deadline = System.nanoTime() + WAIT_AT_STOP.toNanos();
+            long deadline = clock.nanoTime() + STOP_TIMEOUT.toNanos();
             while (tracker.hasUncommittedRows()
-                    && System.nanoTime() - deadline < 0
+                    && clock.nanoTime() - deadline < 0
                     && !Thread.currentThread().isInterrupted()) {
-                LockSupport.parkNanos(PAUSE.toNanos());
+                LockSupport.parkNanos(POLL_INTERVAL.toNanos());
             }
-            passLanded();
-            if (knowsTables) {
+            advancePosition();
+            if (hasLoadedCheckpoints) {
                 storeIdleCheckpoint();
             }
         } catch (IcebergException failure) {
