@@ -9,6 +9,7 @@ import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
 import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
+import io.cameliceberg.internal.camel.source.kafka.SinkIds;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.List;

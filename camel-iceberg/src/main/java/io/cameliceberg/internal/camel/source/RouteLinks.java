@@ -158,7 +158,7 @@ public final class RouteLinks {
     }
 
     /** The route that has this route's Kamelet as its source; null if the route is no source Kamelet. */
-    static @Nullable Route userOfKamelet(Route kamelet) {
+    public static @Nullable Route userOfKamelet(Route kamelet) {
         return kamelet.getCamelContext().getRoutes().stream()
                 .filter(route -> isUserOfKamelet(route, kamelet.getRouteId()))
                 .findFirst()

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.camel.source.debezium;
 
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.camel.source.CamelReflection;
-import io.cameliceberg.internal.camel.source.SinkIds;
+import io.cameliceberg.internal.camel.source.kafka.SinkIds;
 import io.cameliceberg.internal.offsets.EndpointId;
 import java.nio.charset.StandardCharsets;
 import java.util.List;

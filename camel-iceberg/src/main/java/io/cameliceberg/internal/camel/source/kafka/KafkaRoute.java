@@ -9,7 +9,6 @@ import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
 import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
-import io.cameliceberg.internal.camel.source.UntrackedRecords;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Deadline;

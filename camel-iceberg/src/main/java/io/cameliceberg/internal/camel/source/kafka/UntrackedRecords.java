@@ -1,10 +1,9 @@
-package io.cameliceberg.internal.camel.source;
+package io.cameliceberg.internal.camel.source.kafka;
 
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
-import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
-import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
+import io.cameliceberg.internal.camel.source.RouteStops;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;

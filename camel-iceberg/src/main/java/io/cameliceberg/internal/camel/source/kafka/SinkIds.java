@@ -1,9 +1,10 @@
-package io.cameliceberg.internal.camel.source;
+package io.cameliceberg.internal.camel.source.kafka;
 
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.camel.options.UriOptions;
-import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
+import io.cameliceberg.internal.camel.source.RouteLinks;
+import io.cameliceberg.internal.camel.source.RoutePaths;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
@@ -21,7 +22,7 @@ public final class SinkIds {
      * The route's name, with a digest of the endpoint's URI if another endpoint may store offsets in the same table.
      * Their order in the route would not do: after a swap, each would skip what only the other has written.
      */
-    static String defaultFor(KafkaRoute kafka, RoutePaths paths, IcebergEndpoint endpoint) {
+    public static String defaultFor(KafkaRoute kafka, RoutePaths paths, IcebergEndpoint endpoint) {
         boolean fenced = endpoint.options().producer().delivery().fence() != null;
         String name = fenced && kafka.source().hasOurFactory() && kafka.route().isCustomId()
                 ? kafka.route().getRouteId()
