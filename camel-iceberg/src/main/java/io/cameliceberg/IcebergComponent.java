@@ -1,5 +1,6 @@
 package io.cameliceberg;
 
+import io.cameliceberg.internal.batch.FlushScope;
 import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.options.SensitiveNames;
@@ -111,9 +112,9 @@ public class IcebergComponent extends DefaultComponent {
         boolean hasExchanges = getCamelContext().getInflightRepository().size(routeId) > 0;
         intakes.forEach(intake -> intake.flush(kept ->
                 kept.routes().contains(routeId) || (hasExchanges && kept.style().waits())));
-        running.flushRoute(routeId, hasExchanges);
+        running.tables().flush(FlushScope.route(routeId, hasExchanges));
         try {
-            return running.awaitRoute(routeId, patience);
+            return running.tables().await(FlushScope.route(routeId, false), patience);
         } catch (InterruptedException gaveUp) {
             Thread.currentThread().interrupt();
             return 0;
@@ -170,7 +171,12 @@ public class IcebergComponent extends DefaultComponent {
     public int flush() throws InterruptedException {
         intakes.forEach(Intake::flush);
         ComponentRuntime running = sink;
-        return running == null ? 0 : running.flushAll(FLUSH_PATIENCE);
+        if (running == null) {
+            return 0;
+        }
+        running.staging.review();
+        running.tables().flush(FlushScope.ALL);
+        return running.tables().await(FlushScope.ALL, FLUSH_PATIENCE);
     }
 
     @ManagedAttribute(description = "Rows committed")

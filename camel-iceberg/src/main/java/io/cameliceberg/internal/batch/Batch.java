@@ -1,223 +1,315 @@
 package io.cameliceberg.internal.batch;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.commit.CommitOptions;
-import io.cameliceberg.internal.ingest.Delivery;
-import io.cameliceberg.internal.maintenance.MaintenanceOptions;
+import io.cameliceberg.internal.commit.Append;
+import io.cameliceberg.internal.commit.IdempotencyKey;
+import io.cameliceberg.internal.commit.MarkUpdate;
+import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.memory.MemoryPart;
-import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.offsets.Checkpoint;
 import io.cameliceberg.internal.offsets.SourceConsumer;
-import io.cameliceberg.internal.operation.Effect;
+import io.cameliceberg.internal.offsets.SourceProgress;
+import io.cameliceberg.internal.operation.BatchSegment;
+import io.cameliceberg.internal.operation.EditFactory;
+import io.cameliceberg.internal.operation.LateRowHandler;
 import io.cameliceberg.internal.operation.RowChunk;
-import io.cameliceberg.internal.runtime.ComponentRuntime;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Exchanges whose files are written together, and which land together or not at all. Its lane's lock guards it. */
-public final class Batch {
+/**
+ * The contents of one batch: the rows of many exchanges, and those who wait for them. They land together or not at all.
+ * The lock of its {@link TableWriter} guards it while it takes rows; later one thread at a time writes and commits it.
+ */
+final class Batch {
     /** What Camel keeps for an exchange that waits, or whose completions are held, beside its body. */
     private static final int EXCHANGE_BYTES = 1024;
 
-    private static final int FILE_GROUP_BYTES = 4096;
+    /** About the heap of the descriptions of one segment's files. */
+    private static final int SEGMENT_BYTES = 4096;
+
+    /** Rows that share their files, with the exchanges that wait for them. */
+    record Segment(BatchSegment rows, Schema schema, List<Share> shares) {
+        boolean isCancelled() {
+            return !shares.isEmpty() && shares.stream().allMatch(share -> share.handle.isCancelled());
+        }
+    }
+
+    /** The rows that one waiting exchange has in a segment. */
+    record Share(WriteHandle handle, long rows) {}
+
+    /** One {@link Append} of a written batch, with the segments whose files it holds. */
+    record WrittenAppend(Batch batch, TableWriter table, EditFactory edits, Append append, List<Segment> segments) {}
 
     /**
-     * What exchanges must have in common to share a batch. One that times out after its rows have gone to a file takes
-     * the others with it, so they have the same timeout.
+     * The segments with equal keys become one append. Rows with an idempotency key get an append for each exchange,
+     * since the commit leaves out those whose key has landed, or came earlier in the same commit.
      */
-    public record Terms(
-            @Nullable String tableUuid,
-            CommitOptions commit,
-            int maxInFlight,
-            Duration timeout,
-            Duration keyWindow,
-            MaintenanceOptions upkeep,
-            Delivery.Style style,
-            Effect effect,
-            @Nullable Object exchange) {
-        boolean sharesCommitWith(Terms other) {
-            return Objects.equals(tableUuid, other.tableUuid)
-                    && commit.equals(other.commit)
-                    && effect.equals(other.effect)
-                    && Objects.equals(exchange, other.exchange);
-        }
-    }
+    private record AppendKey(
+            String tableUuid,
+            @Nullable WriteHandle exchange,
+            @Nullable String idempotencyKey) {}
 
-    enum State {
-        OPEN,
-        CLOSED,
-        WRITING,
-        WRITTEN,
-        COMMITTING,
-        ENDED
-    }
+    /** What the batch holds for one table. It has several only with {@code atomicTables}. */
+    private record TablePart(
+            EditFactory edits,
+            Checkpoint checkpoint,
+            Map<AppendKey, List<Segment>> segments,
+            List<Segment> sharedSegments) {}
 
-    public final Terms terms;
-    final List<WriteHandle> submissions = new ArrayList<>();
-    public final Set<String> routes = new HashSet<>(2);
-    public final long openedAt = System.nanoTime();
-    State state = State.OPEN;
-    /** Whether it has reached a limit, and is open only because its lane has no room. */
-    boolean due;
+    final BatchKey key;
+    final CompletableFuture<?> ended = new CompletableFuture<>();
 
-    /** Set if moving rows into it has failed halfway, as for want of memory. Then it must never be written. */
-    @Nullable
-    IcebergException damage;
+    private final BatchContext context;
+    private final Map<TableWriter, TablePart> tables = new LinkedHashMap<>(2);
+    private final Map<WriteHandle, SourceProgress> waiting = new LinkedHashMap<>();
+    private final Set<Acknowledgement> acknowledgements = new LinkedHashSet<>(2);
+    private final Set<Supplier<CompletableFuture<?>>> beforeCommit = new LinkedHashSet<>(2);
+    private final Set<String> routes = new LinkedHashSet<>(2);
 
-    boolean closedByPeriod;
-    long closedAt;
-    int withdrawn;
+    /** The exchanges that do not wait, and have rows which the commit may refuse. */
+    private final Set<LateRowHandler> lateRows = new LinkedHashSet<>(2);
 
-    /** The same for the batches that closed together, and must be committed together. */
-    Object wave = this;
-
-    @Nullable
-    Future<?> alarm;
-
-    private final ComponentRuntime sink;
-    private final MemoryPool budget;
-    private final Map<TableWriter, TableBatch> tables = new LinkedHashMap<>(2);
-    private long rows;
-    private long inputBytes;
-    /** The heap that only the batch's end frees: that of its exchanges and its files' descriptions. */
+    private final List<WrittenAppend> appends = new ArrayList<>();
+    private int cancelled;
     private long pinnedBytes;
 
-    Batch(Terms terms, ComponentRuntime sink) {
-        this.terms = terms;
-        this.sink = sink;
-        this.budget = sink.budget;
+    Batch(BatchKey key, BatchContext context) {
+        this.key = key;
+        this.context = context;
     }
 
-    BatchLimits limits() {
-        return terms.style().limits();
+    /** Registers those who wait before it adds the rows, so that they hear of it if adding fails. */
+    void add(PendingWrite write) {
+        WriteHandle handle = write.handle();
+        PendingWrite.Origin origin = write.origin();
+        boolean waits = key.policy().ack().waits();
+        if (waits) {
+            handle.batch = this;
+            waiting.put(handle, write.progress());
+        } else if (handle.lateRows != null) {
+            lateRows.add(handle.lateRows);
+        }
+        TablePart part = tables.computeIfAbsent(
+                write.table(),
+                any -> new TablePart(
+                        write.rows().edits(),
+                        new Checkpoint(key.keyWindow()),
+                        new LinkedHashMap<>(2),
+                        new ArrayList<>(1)));
+        part.checkpoint.add(write.progress(), waits);
+        boolean holdsExchange = waits;
+        for (Acknowledgement acknowledgement : origin.acknowledgements()) {
+            if (acknowledgements.add(acknowledgement)) {
+                acknowledgement.retain();
+                holdsExchange = true;
+            }
+        }
+        if (holdsExchange) {
+            pin(EXCHANGE_BYTES + Math.min(origin.inputBytes(), context.memory().batchBytes()));
+        }
+        if (origin.beforeCommit() != null) {
+            beforeCommit.add(origin.beforeCommit());
+        }
+        routes.addAll(origin.routes());
+        for (RowChunk chunk : write.rows().chunks()) {
+            Segment segment = segmentFor(chunk, part, handle, waits);
+            if (waits) {
+                segment.shares.add(new Share(handle, chunk.rows()));
+            }
+            segment.rows.add(
+                    chunk, waits ? handle : null, write.table().chunkSequence.incrementAndGet());
+        }
     }
 
-    void add(PendingWrite parcel) {
-        WriteHandle waiting = terms.style().waits() ? parcel.submission() : null;
-        if (waiting != null) {
-            waiting.batch = this;
-            submissions.add(waiting);
-        }
-        TableBatch table = tables.computeIfAbsent(parcel.target().lane(), any -> new TableBatch(this, parcel));
-        // Before the rows, so that the sources hear of it if adding those fails.
-        table.checkpoint.add(parcel.progress(), waiting != null);
-        int acknowledgements = 0;
-        for (Acknowledgement each : parcel.delivery().acknowledgements()) {
-            if (table.acknowledgements.add(each)) {
-                each.retain();
-                acknowledgements++;
+    private Segment segmentFor(RowChunk chunk, TablePart part, WriteHandle handle, boolean waits) {
+        String idempotencyKey = chunk.idempotencyKey();
+        boolean shares = chunk.canShareSegment(waits && !key.timeout().isZero());
+        for (int i = part.sharedSegments.size() - 1; shares && i >= 0; i--) {
+            if (part.sharedSegments.get(i).rows.accepts(chunk)) {
+                return part.sharedSegments.get(i);
             }
         }
-        for (RowChunk piece : parcel.pieces()) {
-            if (table.add(piece, parcel.submission(), waiting != null) > 0) {
-                pin(FILE_GROUP_BYTES);
-            }
-            rows += piece.rows();
+        Segment segment = new Segment(chunk.newSegment(), chunk.schema(), new ArrayList<>());
+        AppendKey append = new AppendKey(chunk.tableUuid(), idempotencyKey == null ? null : handle, idempotencyKey);
+        part.segments.computeIfAbsent(append, any -> new ArrayList<>()).add(segment);
+        if (shares) {
+            part.sharedSegments.add(segment);
         }
-
-        inputBytes += parcel.inputBytes();
-        routes.addAll(parcel.delivery().routes());
-        if (acknowledgements > 0 || waiting != null) {
-            pin(EXCHANGE_BYTES + Math.min(parcel.inputBytes(), budget.batchBytes()));
-        }
-        // Changes by key cannot go to files as they come, so their batch ends while the next one still has room.
-        due |= parcel.delivery().endsBatch()
-                || (terms.effect().ordered() && inputBytes >= 2 * budget.batchBytes())
-                || (limits().isSet()
-                        ? limits().areReachedBy(rows, inputBytes)
-                        : Math.max(inputBytes, pinnedBytes) >= budget.batchBytes());
+        pin(SEGMENT_BYTES);
+        return segment;
     }
 
     private void pin(long bytes) {
         pinnedBytes += bytes;
-        budget.add(MemoryPart.BATCHES, bytes);
+        context.memory().add(MemoryPart.BATCHES, bytes);
     }
 
-    long rows() {
-        return rows;
+    /** The heap that only the batch's end frees. */
+    long pinnedBytes() {
+        return pinnedBytes;
     }
 
-    long inputBytes() {
-        return inputBytes;
+    boolean isEmpty() {
+        return tables.isEmpty();
     }
 
-    /** Whether flushing frees its memory. If exchanges take that, only closing does. */
-    boolean canStayOpenWhenFull() {
-        return limits().isSet()
-                && !terms.effect().ordered()
-                && submissions.isEmpty()
-                && pinnedBytes
-                        <= FILE_GROUP_BYTES
-                                        * tables().stream()
-                                                .mapToLong(TableBatch::sharedGroups)
-                                                .sum()
-                                + 4L * EXCHANGE_BYTES * tables.size();
+    List<String> tableNames() {
+        return tables.keySet().stream().map(TableWriter::name).toList();
     }
 
-    void release() {
-        groups().forEach(RowGroup::release);
+    boolean hasRowsOf(String routeId) {
+        return routes.contains(routeId);
     }
 
-    /** Not from several tables, in some of which the exchange could no longer be taken out. */
-    boolean canWithdrawOne() {
-        return tables.size() == 1
-                && (state == State.OPEN || state == State.CLOSED)
-                && groups().noneMatch(RowGroup::isMixed);
+    boolean hasRecordsOf(SourceConsumer source) {
+        return tables.values().stream().anyMatch(part -> part.checkpoint.isFrom(source));
     }
 
-    private Stream<RowGroup> groups() {
-        return tables().stream().flatMap(TableBatch::groups);
-    }
-
-    Collection<TableBatch> tables() {
-        return tables.values();
-    }
-
-    /** Whether its records will be read again, so that writing it would at best waste time. */
+    /** Whether its records will be read again, so that committing it would at best waste time. */
     boolean isAbandoned() {
-        return tables().stream().anyMatch(table -> table.checkpoint.isAbandoned());
+        return tables.values().stream().anyMatch(part -> part.checkpoint.isAbandoned());
     }
 
-    public boolean isFrom(SourceConsumer consumer) {
-        return tables().stream().anyMatch(table -> table.checkpoint.isFrom(consumer));
+    private Stream<Segment> segments() {
+        return tables.values().stream()
+                .flatMap(part -> part.segments.values().stream())
+                .flatMap(List::stream);
     }
 
-    /** Writes the files on a worker, once the rows that are on their way there have arrived. Never throws. */
-    CompletableFuture<Void> write() {
-        if (damage != null) {
-            return CompletableFuture.failedFuture(damage);
+    /**
+     * Frees the heap of an open batch by sending its rows to its files.
+     *
+     * @return false if that would not help, because its heap is in exchanges or in rows that must stay until the commit
+     */
+    boolean spill() {
+        long unavoidableBytes = tables.values().stream()
+                .mapToLong(part -> (long) SEGMENT_BYTES * part.sharedSegments.size() + 4L * EXCHANGE_BYTES)
+                .sum();
+        if (!key.policy().limits().isSet()
+                || key.effect().holdsRows()
+                || !waiting.isEmpty()
+                || pinnedBytes > unavoidableBytes) {
+            return false;
         }
+        segments().forEach(segment -> segment.rows.spill());
+        return true;
+    }
+
+    /** Whether one exchange can be taken out and leave others. Not from several tables, which must fail together. */
+    boolean canCancelOne() {
+        return tables.size() == 1
+                && cancelled + 1 < waiting.size()
+                && segments().allMatch(segment -> segment.rows.canWithdrawOne());
+    }
+
+    /** Fails one exchange, whose rows the batch then leaves out. */
+    void cancel(WriteHandle handle, IcebergException reason) {
+        cancelled++;
+        Objects.requireNonNull(waiting.get(handle)).withdraw();
+        handle.cancelled = true;
+        handle.settle(reason, true);
+    }
+
+    /**
+     * The commit has refused rows of an exchange. If that exchange waits here, it fails alone.
+     *
+     * @return whether it is here but does not wait, so that the whole batch must fail
+     */
+    boolean refuse(LateRowHandler exchange, IcebergException reason) {
+        for (WriteHandle handle : waiting.keySet()) {
+            if (exchange.equals(handle.lateRows) && !handle.isCancelled()) {
+                cancel(handle, reason);
+                context.threads().blocking().execute(handle::replyNow);
+            }
+        }
+        return lateRows.contains(exchange);
+    }
+
+    /** Finishes the files on a file thread, once the rows that are on their way there have arrived. Never throws. */
+    CompletableFuture<Void> writeFiles() {
+        List<CompletableFuture<?>> pending = new ArrayList<>();
         try {
-            return CompletableFuture.allOf(groups().map(RowGroup::close).toArray(CompletableFuture<?>[]::new))
-                    .thenRunAsync(() -> tables().forEach(TableBatch::finishFiles), sink.workers.files);
+            segments().forEach(segment -> {
+                if (segment.isCancelled()) {
+                    segment.rows.abort();
+                } else {
+                    pending.add(segment.rows.seal());
+                }
+            });
+            beforeCommit.forEach(step -> pending.add(step.get()));
+            return CompletableFuture.allOf(pending.toArray(CompletableFuture<?>[]::new))
+                    .thenRunAsync(
+                            () -> tables.forEach(this::finishFiles),
+                            context.threads().files());
         } catch (RuntimeException | Error failure) {
             return CompletableFuture.failedFuture(failure);
         }
     }
 
-    /** Deletes the files and frees the rows. Once the commit has started, the files are its own. */
-    void abort() {
-        groups().forEach(RowGroup::abort);
+    private void finishFiles(TableWriter table, TablePart part) {
+        List<OffsetUpdate> offsets = part.checkpoint.updates();
+        List<MarkUpdate> marks = part.checkpoint.fileMarks();
+        part.segments.forEach((appendKey, all) -> {
+            List<Segment> segments =
+                    all.stream().filter(segment -> !segment.isCancelled()).toList();
+            if (!segments.isEmpty()) {
+                List<DataFile> files = new ArrayList<>();
+                segments.forEach(segment -> files.addAll(segment.rows.finish()));
+                List<Schema> schemas =
+                        segments.stream().map(Segment::schema).distinct().toList();
+                IdempotencyKey idempotencyKey = appendKey.idempotencyKey == null
+                        ? null
+                        : new IdempotencyKey(appendKey.idempotencyKey, key.keyWindow());
+                Append append = new Append(appendKey.tableUuid, files, idempotencyKey, offsets, marks, schemas);
+                appends.add(new WrittenAppend(this, table, part.edits, append, segments));
+            }
+        });
     }
 
-    void end() {
-        state = State.ENDED;
+    /** What there is to commit, once the files are written. */
+    Stream<WrittenAppend> appends() {
+        return appends.stream().filter(append -> !append.segments.stream().allMatch(Segment::isCancelled));
+    }
+
+    /** Deletes the files and frees the rows. */
+    void abort() {
+        segments().forEach(segment -> segment.rows.abort());
+    }
+
+    /**
+     * Lets the sources move on or, after a failure, rewinds them.
+     *
+     * @return the replies to exchanges and sources, which run users' code
+     */
+    List<Runnable> end(@Nullable IcebergException failure, boolean atFault, boolean beforeItsCommit) {
+        for (TablePart part : tables.values()) {
+            if (failure == null) {
+                part.checkpoint.committed();
+            } else {
+                part.checkpoint.failed(failure, atFault);
+            }
+        }
+        List<Runnable> replies = new ArrayList<>();
+        acknowledgements.forEach(acknowledgement -> replies.add(() -> acknowledgement.release(failure)));
+        for (WriteHandle handle : waiting.keySet()) {
+            if (!handle.isCancelled()) {
+                handle.settle(failure, beforeItsCommit);
+                replies.add(handle::replyNow);
+            }
+        }
         pin(-pinnedBytes);
-        if (terms.effect().ordered()) {
-            abort();
-        }
-        if (alarm != null) {
-            alarm.cancel(false);
-        }
+        ended.complete(null);
+        return replies;
     }
 }

@@ -1,108 +1,120 @@
 package io.cameliceberg.internal.batch;
 
+import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.Batch.WrittenAppend;
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.AppendResult;
-import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.commit.TableChange;
 import io.cameliceberg.internal.commit.TableHandle;
-import io.cameliceberg.internal.ingest.PartialRows;
 import io.cameliceberg.internal.operation.BatchSegment;
+import io.cameliceberg.internal.operation.LateRowHandler;
 import io.cameliceberg.internal.operation.MissingValues;
-import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Commits the batches that are ready together, and credits each waiting exchange with its rows. */
+/**
+ * Hands written batches to the commit protocol as one commit, and credits each waiting exchange with its rows. It runs
+ * on a commit thread, with no lock.
+ */
 final class BatchCommit {
-    private final ComponentRuntime sink;
-    private final List<Batch> batches;
-    private final Batch.Terms terms;
-    private final Map<String, List<TableBatch.Entry>> byTable = new LinkedHashMap<>();
+    /** The batches that failed by themselves, whatever became of the rest. */
+    final Map<Batch, @Nullable IcebergException> leftOut = new HashMap<>();
 
-    /** @param batches share their commit */
-    BatchCommit(ComponentRuntime sink, List<Batch> batches) {
-        this.sink = sink;
+    private final String name;
+    private final List<Batch> batches;
+    private final BatchKey key;
+    private final BatchContext context;
+
+    /** @param batches their keys {@linkplain BatchKey#sharesCommitWith allow one commit} */
+    BatchCommit(String name, List<Batch> batches, BatchContext context) {
+        this.name = name;
         this.batches = batches;
-        this.terms = batches.get(0).terms;
-        batches.stream()
-                .flatMap(batch -> batch.tables().stream())
-                .flatMap(table -> table.entries().stream())
-                .filter(entry -> !entry.groups().stream().allMatch(RowGroup::isWithdrawn))
-                .forEach(entry -> byTable.computeIfAbsent(entry.table().lane.name, any -> new ArrayList<>())
-                        .add(entry));
+        this.key = batches.get(0).key;
+        this.context = context;
     }
 
-    /** Returns the batches that were left out, and why: they were fenced, or the table cannot complete a row. */
-    Map<Batch, IcebergException> run(Supplier<IcebergException> fenced) {
-        Map<Batch, IcebergException> refused = new HashMap<>();
-        for (BatchCommit rest = this; !rest.byTable.isEmpty(); ) {
+    /** Where an upsert finds that the table cannot complete some rows, it commits again without those. */
+    void run() {
+        for (List<List<WrittenAppend>> tables = appendsByTable(); !tables.isEmpty(); tables = appendsByTable()) {
             try {
-                rest.commit().forEach(batch -> refused.put(batch, fenced.get()));
-                break;
+                commit(tables);
+                return;
             } catch (IcebergException failure) {
                 MissingValues missing = MissingValues.in(failure);
                 if (missing == null) {
                     throw failure;
                 }
-                refused.putAll(PartialRows.refuse(missing, rest.batches));
-                List<Batch> others = batches.stream()
-                        .filter(batch -> !refused.containsKey(batch))
-                        .toList();
-                if (others.isEmpty()) {
-                    break;
-                }
-                rest = new BatchCommit(sink, others);
+                missing.reject().forEach(this::refuse);
             }
         }
-        return refused;
     }
 
-    /** Returns the batches that were fenced. */
-    private Set<Batch> commit() {
-        List<List<TableBatch.Entry>> tables = List.copyOf(byTable.values());
-        // Fenced records are read again, so what landed without them would come before them, or only in part.
-        boolean fencesAll = tables.size() > 1 || terms.effect().ordered();
+    private List<List<WrittenAppend>> appendsByTable() {
+        Map<String, List<WrittenAppend>> byTable = new LinkedHashMap<>();
+        batches.stream()
+                .filter(batch -> !leftOut.containsKey(batch))
+                .flatMap(Batch::appends)
+                .forEach(append -> byTable.computeIfAbsent(append.table().name(), any -> new ArrayList<>())
+                        .add(append));
+        return List.copyOf(byTable.values());
+    }
+
+    /** An exchange that does not wait takes along all its endpoint's batches, so that no later change overtakes it. */
+    private void refuse(LateRowHandler exchange, IcebergException reason) {
+        for (Batch batch : batches) {
+            if (batch.refuse(exchange, reason)) {
+                batches.stream()
+                        .filter(other -> other.key.policy().equals(batch.key.policy()))
+                        .forEach(other -> leftOut.putIfAbsent(other, reason));
+            }
+        }
+    }
+
+    private void commit(List<List<WrittenAppend>> tables) {
+        // Fenced records are read again. Later changes must not land before them, nor a transaction without them.
+        boolean fencesAll = tables.size() > 1 || key.effect().ordered();
         List<AppendResult> results = TableHandle.commit(
-                terms.commit(), tables.stream().map(this::change).toList(), fencesAll);
-        Set<Batch> fenced = new HashSet<>();
+                key.commit(), tables.stream().map(BatchCommit::change).toList(), fencesAll);
         for (int table = 0; table < tables.size(); table++) {
             AppendResult result = results.get(table);
-            List<TableBatch.Entry> entries = tables.get(table);
-            for (int i = 0; i < entries.size(); i++) {
+            List<WrittenAppend> appends = tables.get(table);
+            for (int i = 0; i < appends.size(); i++) {
                 if (result.fenced().contains(i)) {
-                    fenced.add(entries.get(i).batch());
+                    leftOut.put(appends.get(i).batch(), fenced());
                 } else if (!result.duplicates().contains(i)) {
-                    entries.get(i).groups().forEach(group -> credit(group, result.snapshotId()));
+                    appends.get(i).segments().stream()
+                            .flatMap(segment -> segment.shares().stream())
+                            .forEach(share -> share.handle().credit(result.snapshotId(), share.rows()));
                 }
             }
-            sink.upkeep.afterCommit(entries.get(0).table().lane.table, terms.upkeep());
-        }
-        return fenced;
-    }
-
-    private static void credit(RowGroup group, @Nullable Long snapshotId) {
-        for (RowGroup.Member member : group.members) {
-            member.submission().landing = member.submission().landing.plus(snapshotId, member.rows());
+            context.afterCommit().accept(appends.get(0).table().table(), key.upkeep());
         }
     }
 
-    private TableChange change(List<TableBatch.Entry> entries) {
-        TableBatch table = entries.get(0).table();
+    private static TableChange change(List<WrittenAppend> appends) {
         IdentityHashMap<Append, List<BatchSegment>> segments = new IdentityHashMap<>();
-        entries.forEach(entry -> segments.put(
-                entry.append(),
-                entry.groups().stream().map(group -> group.segment).toList()));
-        Edit edit = table.edits.edit(segments);
+        for (WrittenAppend each : appends) {
+            segments.put(
+                    each.append(),
+                    each.segments().stream().map(Batch.Segment::rows).toList());
+        }
+        WrittenAppend first = appends.get(0);
         return new TableChange(
-                table.lane.table, entries.stream().map(TableBatch.Entry::append).toList(), edit);
+                first.table().table(),
+                appends.stream().map(WrittenAppend::append).toList(),
+                first.edits().edit(segments));
+    }
+
+    private IcebergException fenced() {
+        return new IcebergException(
+                ErrorCode.COMMIT_CONFLICT,
+                "Cannot commit to " + name + ": it holds other offsets than this batch follows, as when another"
+                        + " consumer has had its partitions.");
     }
 }

@@ -2,13 +2,13 @@ package io.cameliceberg.internal.batch;
 
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Something of the component's, whose catalog client stays open until the loan is closed. */
+/** A table or catalog client that is borrowed from {@link TableWriters}, and stays open until the loan is closed. */
 public final class Loan<T> implements AutoCloseable {
     private final T lent;
     private final Runnable giveBack;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    public Loan(T lent, Runnable giveBack) {
+    Loan(T lent, Runnable giveBack) {
         this.lent = lent;
         this.giveBack = giveBack;
     }

@@ -1,46 +1,80 @@
 package io.cameliceberg.internal.batch;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Batch.State;
+import io.cameliceberg.internal.batch.BatchScheduler.State;
 import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
-import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.operation.Shape;
 import io.cameliceberg.internal.parquet.WriteOptions;
-import io.cameliceberg.internal.runtime.ComponentRuntime;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the batches of one table from their first rows to their outcome. The lock is never held during I/O or a reply. */
+/**
+ * Takes the pending writes of one table to their outcome. Its {@link BatchScheduler} decides what happens next; this
+ * class holds the lock around the scheduler and the batches, and runs the work on the component's threads.
+ *
+ * <ul>
+ *   <li>A component has one writer for each table, whatever endpoints write to it. An endpoint with
+ *       {@code atomicTables} has one more, whose batches hold the rows of all its tables.
+ *   <li>Every event is handled alike: change the state under the lock, leave the lock, and call {@link #advance}.
+ *   <li>The lock is never held during I/O or a user's code, and no method blocks.
+ *   <li>Every batch ends exactly once, in {@link #end}. Until its commit starts, anyone may fail it; from then on, only
+ *       the commit may.
+ * </ul>
+ */
 public final class TableWriter {
-    /** How long one exchange may wait alone in a batch that has no period before that is reported. */
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    /** A commit may have thousands of exchanges, and each reply runs the rest of a route. */
+    private static final int MAX_REPLY_THREADS = 8;
 
-    public final String name;
-    public final TableHandle table;
-    long arrivals;
-    /** When the catalog was last asked for the table, as {@link System#nanoTime} counts. */
+    /** When the catalog was last asked for the table, as {@link Clock#nanoTime} counts. */
     public volatile long lastAsked;
 
-    private final ComponentRuntime sink;
-    private final Map<WriteOptions, Shape> shapes = new ConcurrentHashMap<>();
-    private final BatchScheduler queue = new BatchScheduler();
-    private final LoneSenders loneSenders;
+    /** Numbers the table's chunks as they arrive, whichever batch they join, so that the last change of a key wins. */
+    final AtomicLong chunkSequence = new AtomicLong();
 
-    public TableWriter(String name, TableHandle table, ComponentRuntime sink) {
-        this.name = name;
+    private final String name;
+    private final TableHandle table;
+    private final BatchContext context;
+    private final Map<WriteOptions, Shape> shapes = new ConcurrentHashMap<>();
+
+    /** The lock guards the batches in it too, except while a file thread or a commit thread has them. */
+    @GuardedBy("this")
+    private final BatchScheduler<Batch> scheduler;
+
+    @GuardedBy("this")
+    private OptionalLong timerDue = OptionalLong.empty();
+
+    @GuardedBy("this")
+    private @Nullable Future<?> timer;
+
+    public TableWriter(TableHandle table, BatchContext context) {
+        this.name = table.id().toString();
         this.table = table;
-        this.sink = sink;
-        this.loneSenders = new LoneSenders(name, sink.listener);
+        this.context = context;
+        this.scheduler =
+                new BatchScheduler<>(context.clock(), context.memory().batchBytes(), key -> new Batch(key, context));
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public TableHandle table() {
+        return table;
     }
 
     public Shape shape(TableVersion version, WriteOptions options) {
@@ -52,293 +86,290 @@ public final class TableWriter {
         return shape;
     }
 
-    /** While it is not, its commits keep the table's metadata up to date. */
+    /** Whether it has no batch. While it has one, its commits keep the cached metadata of the table up to date. */
     public synchronized boolean isIdle() {
-        return queue.isEmpty();
+        return scheduler.isEmpty();
     }
 
-    public synchronized long count(Predicate<Batch> which) {
-        return queue.all().filter(which).count();
+    /** What the open batch of this policy holds so far. */
+    public synchronized Size openSize(BatchPolicy policy) {
+        return scheduler.openSize(policy);
     }
 
-    /** The age of its oldest batch; zero if it has none. */
-    public synchronized long oldestNanos() {
-        long now = System.nanoTime();
-        return queue.all().mapToLong(batch -> now - batch.openedAt).max().orElse(0);
+    synchronized long oldestAgeNanos() {
+        return scheduler.oldestAgeNanos();
     }
 
-    /** The rows and input bytes of the open batches of this style. */
-    public synchronized Size openSize(Delivery.Style style) {
-        return queue.open().stream()
-                .filter(batch -> batch.terms.style().equals(style))
-                .map(batch -> new Size(batch.rows(), batch.inputBytes()))
-                .findFirst()
-                .orElse(new Size(0, 0));
+    /** A future for each batch in the scope, which completes when the batch has landed or failed. */
+    synchronized List<CompletableFuture<?>> batchEnds(FlushScope scope) {
+        return scheduler.batches().stream()
+                .filter(scope::includes)
+                .<CompletableFuture<?>>map(batch -> batch.ended)
+                .toList();
     }
 
-    /** @param deadline as {@link System#nanoTime} counts */
-    public synchronized void awaitEnd(Predicate<Batch> which, long deadline) throws InterruptedException {
-        while (queue.all().anyMatch(which) && deadline - System.nanoTime() > 0) {
-            TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
-        }
-    }
+    // Events from outside
 
-    /** Adds the parcels with no batch closing between them. */
-    void submit(List<PendingWrite> parcels) {
-        boolean closes;
-        boolean opens = false;
-        IcebergException damage = null;
+    /** Adds the writes with no batch closing between them. If adding one fails, as for want of memory, all fail. */
+    void submit(List<PendingWrite> writes) {
+        Followup followup = new Followup();
+        boolean hasActions;
+        boolean opened = false;
         synchronized (this) {
-            closes = queue.closeAheadOf(parcels.get(0).terms());
-            for (PendingWrite parcel : parcels) {
-                Batch batch = queue.openFor(parcel.terms(), this::open);
-                opens |= batch.rows() == 0;
+            hasActions = scheduler.closeAheadOf(writes.get(0).key());
+            IcebergException failure = null;
+            for (PendingWrite write : writes) {
+                Batch batch = scheduler.openBatch(write.key());
+                opened |= batch.isEmpty();
                 try {
-                    batch.add(parcel);
-                } catch (RuntimeException | Error failure) {
-                    damage = InternalErrors.of("write to " + name, failure);
+                    batch.add(write);
+                    PendingWrite.Origin origin = write.origin();
+                    hasActions |= scheduler.added(
+                            batch, write.rows().rows(), origin.inputBytes(), batch.pinnedBytes(), origin.endsBatch());
+                } catch (RuntimeException | Error thrown) {
+                    failure = InternalErrors.of("write to " + name, thrown);
                 }
-                closes |= queue.mayClose(batch);
             }
-            if (damage != null) {
-                // The parcels land together or not at all.
-                for (PendingWrite parcel : parcels) {
-                    queue.openFor(parcel.terms(), this::open).damage = damage;
+            if (failure != null) {
+                for (BatchKey key :
+                        writes.stream().map(PendingWrite::key).distinct().toList()) {
+                    fail(scheduler.openBatch(key), failure, followup);
                 }
-                closeDamaged();
+                hasActions = true;
             }
         }
-        if (opens) {
-            sink.listener.batchOpened(parcels.get(0).target().lane().name);
+        if (opened) {
+            context.listener().batchOpened(writes.get(0).table().name);
         }
-        if (closes || damage != null) {
-            advance();
+        if (hasActions) {
+            advance(followup);
         }
     }
 
-    /** They fail when it is their turn to be written. */
-    private void closeDamaged() {
-        queue.open().stream().filter(batch -> batch.damage != null).forEach(queue::close);
-    }
-
-    private Batch open(Batch.Terms terms) {
-        Batch batch = new Batch(terms, sink);
-        Duration period = terms.style().limits().period();
-        if (loneSenders.cannotFill(batch)) {
-            batch.due = true;
-            batch.closedByPeriod = true;
-        } else if (terms.style().limits().isSet()) {
-            batch.alarm =
-                    sink.workers.later(period.isZero() ? PATIENCE : period, () -> onAlarm(batch, !period.isZero()));
-        }
-        return batch;
-    }
-
-    private void onAlarm(Batch batch, boolean periodIsOver) {
+    /** Closes the open batches in the scope, without waiting for their limits or their outcome. */
+    public void flush(FlushScope scope) {
         synchronized (this) {
-            if (batch.state == State.OPEN && periodIsOver) {
-                batch.closedByPeriod = !batch.due;
-                batch.due = true;
-            } else if (batch.state == State.OPEN && LoneSenders.isAlone(batch)) {
-                loneSenders.warn();
+            for (Batch batch : scheduler.batches()) {
+                if (scope.includes(batch)) {
+                    scheduler.flush(batch);
+                }
             }
         }
-        advance();
+        advance(new Followup());
     }
 
-    /** Closes open batches, however many are ahead of them. */
-    public void flush(Predicate<Batch> which) {
+    /** The memory pool is full. Each open batch sends its rows to its files if that helps, and otherwise closes. */
+    void reclaimMemory() {
+        Followup followup = new Followup();
         synchronized (this) {
-            queue.open().stream().filter(which).forEach(queue::close);
-        }
-        advance();
-    }
-
-    /** Frees memory: an open batch sends its rows to files if that helps, and otherwise closes. */
-    public void makeRoom() {
-        synchronized (this) {
-            for (Batch batch : queue.open()) {
+            for (Batch batch : scheduler.batches()) {
                 try {
-                    if (batch.canStayOpenWhenFull()) {
-                        batch.release();
+                    if (scheduler.stateOf(batch) == State.OPEN && !batch.spill()) {
+                        scheduler.flush(batch);
                     }
-                } catch (RuntimeException | Error failure) {
-                    batch.damage = InternalErrors.of("write to " + name, failure);
+                } catch (RuntimeException | Error thrown) {
+                    fail(batch, InternalErrors.of("write to " + name, thrown), followup);
                 }
             }
-            closeDamaged();
         }
-        flush(batch -> !batch.canStayOpenWhenFull());
+        advance(followup);
     }
 
-    /** Starts whatever can start. */
+    /** As {@link WriteHandle#cancel}. If the write's rows are mixed with others already, its whole batch fails. */
+    boolean cancel(WriteHandle handle, IcebergException reason) {
+        Followup followup = new Followup();
+        synchronized (this) {
+            Batch batch = handle.batch;
+            State state = batch == null ? null : scheduler.stateOf(batch);
+            if (batch == null || state == State.COMMITTING) {
+                return handle.failedBeforeCommit;
+            }
+            if ((state == State.OPEN || state == State.CLOSED) && batch.canCancelOne()) {
+                batch.cancel(handle, reason);
+                followup.replies.add(handle::replyNow);
+            } else {
+                end(batch, reason, true, followup);
+            }
+        }
+        advance(followup);
+        return true;
+    }
+
+    /** Fails every batch whose commit has not started. */
+    void stop(IcebergException reason) {
+        Followup followup = new Followup();
+        synchronized (this) {
+            for (Batch batch : scheduler.batches()) {
+                if (scheduler.stateOf(batch) != State.COMMITTING) {
+                    fail(batch, reason, followup);
+                }
+            }
+        }
+        advance(followup);
+    }
+
+    // The scheduler's actions, and the events that end them
+
+    /** Starts whatever can start, and then does what the event before has left to do. Called without the lock. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void advance() {
-        List<Batch> toWrite;
-        List<Batch> toCommit;
-        List<Batch> abandoned;
+    private void advance(Followup followup) {
+        BatchScheduler.Actions<Batch> actions;
         synchronized (this) {
-            abandoned = queue.all()
-                    .filter(batch -> batch.state != State.COMMITTING && batch.isAbandoned())
-                    .toList();
+            dropAbandoned(followup);
+            actions = scheduler.nextActions();
+            setTimer(actions.wakeAt());
         }
-        abandoned.forEach(batch -> drop(batch, rewound(), false));
-        synchronized (this) {
-            queue.open().stream().filter(queue::mayClose).toList().forEach(queue::close);
-            toWrite = queue.startWriting();
-            toCommit = queue.startCommit();
+        followup.reports.forEach(Runnable::run);
+        if (actions.warnCannotFill()) {
+            context.listener().batchCannotFill(name);
         }
-        toWrite.forEach(batch -> batch.write().whenComplete((written, failure) -> onWritten(batch, failure)));
-        if (!toCommit.isEmpty()) {
+        reply(followup.replies);
+        for (Batch batch : actions.write()) {
+            batch.writeFiles().whenComplete((written, failure) -> onWritten(batch, failure));
+        }
+        if (!actions.commit().isEmpty()) {
             try {
-                sink.workers.commits.execute(() -> commit(toCommit));
+                context.threads().commits().execute(() -> commit(actions.commit()));
             } catch (OutOfMemoryError noThread) {
                 // Nothing else would ever end these batches, or those behind them.
-                sink.report(InternalErrors.of("start a thread to commit to " + name, noThread));
-                commit(toCommit);
+                report(InternalErrors.of("start a thread to commit to " + name, noThread));
+                commit(actions.commit());
             }
         }
     }
 
-    private IcebergException rewound() {
-        return new IcebergException(
-                ErrorCode.COMMIT_CONFLICT,
-                "Cannot write to " + name + ": the records of this batch are being read again.");
+    /** Drops the batches whose source has rewound, and will deliver their records again. */
+    @GuardedBy("this")
+    private void dropAbandoned(Followup followup) {
+        for (Batch batch : scheduler.batches()) {
+            if (scheduler.stateOf(batch) != State.COMMITTING && batch.isAbandoned()) {
+                IcebergException rewound = new IcebergException(
+                        ErrorCode.COMMIT_CONFLICT,
+                        "Cannot write to " + name + ": the records of this batch are being read again.");
+                end(batch, rewound, false, followup);
+            }
+        }
+    }
+
+    @GuardedBy("this")
+    private void setTimer(OptionalLong due) {
+        if (due.equals(timerDue)) {
+            return;
+        }
+        if (timer != null) {
+            timer.cancel(false);
+        }
+        timerDue = due;
+        timer = due.isEmpty()
+                ? null
+                : context.threads()
+                        .schedule(
+                                Duration.ofNanos(
+                                        due.getAsLong() - context.clock().nanoTime()),
+                                this::onTimer);
+    }
+
+    private void onTimer() {
+        synchronized (this) {
+            timerDue = OptionalLong.empty();
+        }
+        advance(new Followup());
     }
 
     private void onWritten(Batch batch, @Nullable Throwable failure) {
-        boolean dropped;
+        Followup followup = new Followup();
         synchronized (this) {
-            dropped = batch.state == State.ENDED;
-            batch.state = dropped ? State.ENDED : failure == null ? State.WRITTEN : State.WRITING;
+            if (scheduler.stateOf(batch) == null) {
+                // It failed while its files were being written, so they could not be deleted then.
+                batch.abort();
+            } else {
+                scheduler.written(batch);
+                if (failure != null) {
+                    fail(batch, Failures.coded(failure, ErrorCode.STORAGE_UNAVAILABLE, name), followup);
+                }
+            }
         }
-        if (failure != null && !dropped) {
-            IcebergException coded = Failures.coded(failure, ErrorCode.STORAGE_UNAVAILABLE, name);
-            reportFailure(batch, coded);
-            drop(batch, coded, true);
-        }
-        if (failure != null || dropped) {
-            batch.abort();
-        }
-        advance();
+        advance(followup);
     }
 
-    private void reportFailure(Batch batch, IcebergException failure) {
-        sink.report(failure);
-        batch.tables().forEach(each -> sink.listener.commitFailed(each.lane.name, failure));
-    }
-
+    /** Runs on a commit thread. The commit protocol tells the listener of its own failures. */
     private void commit(List<Batch> batches) {
-        Map<Batch, IcebergException> leftOut = Map.of();
+        Followup followup = new Followup();
+        BatchCommit commit = new BatchCommit(name, batches, context);
         IcebergException failure = null;
         try {
-            leftOut = new BatchCommit(sink, batches).run(this::fenced);
+            commit.run();
         } catch (IcebergException reported) {
             failure = reported;
-        } catch (RuntimeException | Error outsideTheCommit) {
-            // It may have come before the commit or after it.
-            sink.report(InternalErrors.of("commit to " + name, outsideTheCommit));
-            failure = Failures.coded(outsideTheCommit, ErrorCode.COMMIT_UNKNOWN, name);
+        } catch (RuntimeException | Error bug) {
+            // Nobody knows whether it came before the commit or after it.
+            report(InternalErrors.of("commit to " + name, bug));
+            failure = Failures.coded(bug, ErrorCode.COMMIT_UNKNOWN, name);
             for (Batch batch : batches) {
                 reportFailure(batch, failure);
             }
         }
-        List<Runnable> replies = new ArrayList<>();
-        for (Batch batch : batches) {
-            replies.addAll(end(batch, leftOut.getOrDefault(batch, failure), true));
-        }
-        advance();
-        sink.workers.reply(replies);
-    }
-
-    private IcebergException fenced() {
-        return new IcebergException(
-                ErrorCode.COMMIT_CONFLICT,
-                "Cannot commit to " + name + ": it holds other offsets than this batch follows, as when another"
-                        + " consumer has had its partitions.");
-    }
-
-    /** Takes a batch out of the lane, and returns the replies to those that wait for it. */
-    private synchronized List<Runnable> end(Batch batch, @Nullable IcebergException failure, boolean atFault) {
-        List<Runnable> replies = new ArrayList<>();
-        for (TableBatch each : batch.tables()) {
-            if (failure == null) {
-                each.checkpoint.committed();
-            } else {
-                each.checkpoint.failed(failure, atFault);
-            }
-            each.acknowledgements.forEach(held -> replies.add(() -> held.release(failure)));
-        }
-        for (WriteHandle submission : batch.submissions) {
-            // An exchange may keep its submission for a redelivery, and must not keep the whole batch with it.
-            submission.batch = null;
-            submission.dropped = batch.state != State.COMMITTING;
-            if (!submission.withdrawn) {
-                submission.reply = failure == null
-                        ? () -> submission.outcome.complete(submission.landing)
-                        : () -> submission.outcome.completeExceptionally(failure);
-                replies.add(submission.reply);
-            }
-        }
-        batch.end();
-        queue.remove(batch);
-        loneSenders.ended(batch);
-        notifyAll();
-        return replies;
-    }
-
-    /** Fails a whole batch, unless its commit has started. */
-    private boolean drop(Batch batch, IcebergException reason, boolean atFault) {
-        List<Runnable> replies;
         synchronized (this) {
-            if (batch.state == State.COMMITTING || batch.state == State.ENDED) {
-                return false;
+            for (Batch batch : batches) {
+                end(batch, commit.leftOut.getOrDefault(batch, failure), true, followup);
             }
-            // A batch that is being written deletes its own files when it sees that it has ended.
-            if (batch.state != State.WRITING) {
-                batch.abort();
-            }
-            replies = end(batch, reason, atFault);
         }
-        sink.workers.reply(replies);
-        return true;
+        advance(followup);
     }
 
-    /** Takes an exchange's rows back and fails it, unless their commit has started. */
-    public boolean withdraw(WriteHandle submission, IcebergException reason) {
-        Batch batch;
-        boolean alone;
-        synchronized (this) {
-            if (submission.dropped) {
-                return true;
-            }
-            batch = submission.batch;
-            alone = batch != null && batch.canWithdrawOne() && ++batch.withdrawn < batch.submissions.size();
-            submission.withdrawn |= alone;
-            if (alone && submission.progress != null) {
-                submission.progress.withdraw();
-            }
-            submission.batch = alone ? null : batch;
-        }
-        if (alone) {
-            sink.workers.reply(List.of(() -> submission.outcome.completeExceptionally(reason)));
-            return true;
-        }
-        boolean dropped = batch != null && drop(batch, reason, true);
-        advance();
-        return dropped;
+    // The end of a batch
+
+    /** What an event leaves to be done once the lock is free. */
+    private static final class Followup {
+        /** Calls of the listener. They come first, so that the log and the health check know before the route does. */
+        final List<Runnable> reports = new ArrayList<>(0);
+
+        /** These run users' code. */
+        final List<Runnable> replies = new ArrayList<>(0);
     }
 
-    /** Fails every batch whose commit has not started. */
-    public void stop(IcebergException reason) {
-        List<Batch> batches;
-        synchronized (this) {
-            batches = queue.all().toList();
+    @GuardedBy("this")
+    private void fail(Batch batch, IcebergException failure, Followup followup) {
+        followup.reports.add(() -> reportFailure(batch, failure));
+        end(batch, failure, true, followup);
+    }
+
+    /**
+     * @param failure null if the batch has landed
+     * @param atFault false if the batch was only dropped because another one failed
+     */
+    @GuardedBy("this")
+    private void end(Batch batch, @Nullable IcebergException failure, boolean atFault, Followup followup) {
+        State state = scheduler.stateOf(batch);
+        scheduler.remove(batch);
+        // A commit owns the files that it was given, and onWritten deletes those that are still being written.
+        if (state == State.COMMITTING ? batch.key.effect().holdsRows() : state != State.WRITING) {
+            batch.abort();
         }
-        for (Batch batch : batches) {
-            if (drop(batch, reason, true)) {
-                reportFailure(batch, reason);
-            }
+        followup.replies.addAll(batch.end(failure, atFault, state != State.COMMITTING));
+    }
+
+    private void reportFailure(Batch batch, IcebergException failure) {
+        report(failure);
+        batch.tableNames().forEach(each -> context.listener().commitFailed(each, failure));
+    }
+
+    private void report(IcebergException failure) {
+        InternalErrors.report(context.listener(), failure);
+    }
+
+    private void reply(List<Runnable> replies) {
+        AtomicInteger next = new AtomicInteger();
+        for (int i = 0; i < MAX_REPLY_THREADS && i < replies.size() && next.get() < replies.size(); i++) {
+            context.threads().blocking().execute(() -> {
+                for (int reply = next.getAndIncrement(); reply < replies.size(); reply = next.getAndIncrement()) {
+                    try {
+                        replies.get(reply).run();
+                    } catch (RuntimeException | Error thrown) {
+                        report(InternalErrors.of("acknowledge a write to " + name, thrown));
+                    }
+                }
+            });
         }
     }
 }

@@ -1,119 +1,226 @@
 package io.cameliceberg.internal.batch;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BiFunction;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.iceberg.catalog.TableIdentifier;
 
-/** The lanes and catalog clients of a component: one lane for each table, whatever endpoints write to it. */
+/**
+ * The table writers and catalog clients of a component. Endpoints with equal catalog options share a client, and so a
+ * writer for each table. Both are made on first use, with no I/O, and dropped by a {@link #sweep} once nobody uses them.
+ *
+ * <p>This is no cache with an expiry, because a writer must stay while it has batches: a second one for the same table
+ * would commit out of order.
+ */
 public final class TableWriters {
-    /** A lane that an exchange has borrowed while it reads its body. */
-    public static final class LaneUse {
-        public final TableWriter lane;
-        private final Map<TableIdentifier, LaneUse> home;
-        private final TableIdentifier id;
-        private int borrowers;
-        private boolean usedSinceSweep;
+    private static final class CatalogEntry {
+        final CatalogClient client;
+        final Map<TableIdentifier, TableEntry> tables = new LinkedHashMap<>();
+        int loans;
 
-        private LaneUse(TableWriter lane, Map<TableIdentifier, LaneUse> home, TableIdentifier id) {
-            this.lane = lane;
-            this.home = home;
-            this.id = id;
+        CatalogEntry(CatalogClient client) {
+            this.client = client;
         }
     }
 
-    private record Connection(CatalogClient client, Map<TableIdentifier, LaneUse> lanes, AtomicInteger borrowers) {}
+    private static final class TableEntry {
+        final CatalogEntry catalog;
+        final TableWriter writer;
+        int loans;
+        boolean usedSinceSweep;
 
-    private final BiFunction<CatalogClient, TableIdentifier, TableWriter> newLane;
-    private final Map<CatalogOptions, Connection> connections = new HashMap<>();
-
-    public TableWriters(BiFunction<CatalogClient, TableIdentifier, TableWriter> newLane) {
-        this.newLane = newLane;
-    }
-
-    private Connection connection(CatalogOptions catalog) {
-        return connections.computeIfAbsent(
-                catalog, any -> new Connection(new CatalogClient(catalog), new HashMap<>(), new AtomicInteger()));
-    }
-
-    public synchronized Loan<CatalogClient> borrow(CatalogOptions catalog) {
-        Connection connection = connection(catalog);
-        connection.borrowers().incrementAndGet();
-        return new Loan<>(connection.client(), connection.borrowers()::decrementAndGet);
-    }
-
-    public synchronized LaneUse borrow(CatalogOptions catalog, TableIdentifier table) {
-        Connection connection = connection(catalog);
-        LaneUse loan = connection.lanes().get(table);
-        if (loan == null) {
-            loan = new LaneUse(newLane.apply(connection.client(), table), connection.lanes(), table);
-            connection.lanes().put(table, loan);
+        TableEntry(CatalogEntry catalog, TableWriter writer) {
+            this.catalog = catalog;
+            this.writer = writer;
         }
-        loan.borrowers++;
-        loan.usedSinceSweep = true;
-        return loan;
     }
 
-    /** The tables of that name that have a lane, in whatever catalog. */
-    public synchronized List<Loan<TableHandle>> borrowNamed(String table) {
-        List<LaneUse> named = connections.values().stream()
-                .flatMap(connection -> connection.lanes().values().stream())
-                .filter(use -> use.lane.name.equals(table))
-                .toList();
-        named.forEach(use -> use.borrowers++);
-        return named.stream()
-                .map(use -> new Loan<>(use.lane.table, () -> giveBack(use)))
-                .toList();
+    private final BatchContext context;
+    private final Function<CatalogOptions, CatalogClient> newClient;
+
+    /** The lock guards the fields of the entries too. */
+    @GuardedBy("this")
+    private final Map<CatalogOptions, CatalogEntry> catalogs = new HashMap<>();
+
+    private volatile boolean stopping;
+
+    public TableWriters(BatchContext context, Function<CatalogOptions, CatalogClient> newClient) {
+        this.context = context;
+        this.newClient = newClient;
     }
 
-    /** Those whose client is lent, as it is to every running endpoint. */
+    public synchronized Loan<CatalogClient> borrow(CatalogOptions options) {
+        CatalogEntry catalog = catalog(options);
+        catalog.loans++;
+        return new Loan<>(catalog.client, () -> giveBack(catalog));
+    }
+
+    /** The table need not exist. Keep the loan until the writes for it are submitted or discarded. */
+    public synchronized Loan<TableWriter> borrow(CatalogOptions options, TableIdentifier id) {
+        TableEntry table = table(options, id);
+        return lend(table, table.writer);
+    }
+
+    /** For a read or for maintenance. The table need not exist. */
+    public synchronized Loan<TableHandle> borrowTable(CatalogOptions options, TableIdentifier id) {
+        TableEntry table = table(options, id);
+        return lend(table, table.writer.table());
+    }
+
+    /** The tables of that name that have a writer, in whatever catalog. */
+    public synchronized List<Loan<TableHandle>> borrowNamed(String name) {
+        List<Loan<TableHandle>> loans = new ArrayList<>();
+        for (TableEntry table : tables()) {
+            if (table.writer.name().equals(name)) {
+                loans.add(lend(table, table.writer.table()));
+            }
+        }
+        return loans;
+    }
+
+    /** The catalogs whose client is lent, as it is to every running endpoint. */
     public synchronized List<CatalogOptions> borrowedCatalogs() {
-        return connections.entrySet().stream()
-                .filter(connection -> connection.getValue().borrowers().get() > 0)
+        return catalogs.entrySet().stream()
+                .filter(catalog -> catalog.getValue().loans > 0)
                 .map(Map.Entry::getKey)
                 .toList();
     }
 
-    /** The lane of a table that does not exist goes at once, since messages can name any number of those. */
-    public synchronized void giveBack(LaneUse loan) {
-        if (--loan.borrowers == 0 && loan.lane.table.current() == null && loan.lane.isIdle()) {
-            loan.home.remove(loan.id);
+    @GuardedBy("this")
+    private CatalogEntry catalog(CatalogOptions options) {
+        return catalogs.computeIfAbsent(options, any -> new CatalogEntry(newClient.apply(options)));
+    }
+
+    @GuardedBy("this")
+    private TableEntry table(CatalogOptions options, TableIdentifier id) {
+        CatalogEntry catalog = catalog(options);
+        TableEntry table = catalog.tables.get(id);
+        if (table == null) {
+            TableHandle handle = new TableHandle(catalog.client, id, context.listener(), context.clock());
+            table = new TableEntry(catalog, new TableWriter(handle, context));
+            catalog.tables.put(id, table);
+        }
+        table.usedSinceSweep = true;
+        return table;
+    }
+
+    @GuardedBy("this")
+    private <T> Loan<T> lend(TableEntry table, T lent) {
+        table.loans++;
+        return new Loan<>(lent, () -> giveBack(table));
+    }
+
+    private synchronized void giveBack(CatalogEntry catalog) {
+        catalog.loans--;
+    }
+
+    /** The writer of a table that does not exist goes at once, since messages can name any number of such tables. */
+    private synchronized void giveBack(TableEntry table) {
+        if (--table.loans == 0 && table.writer.table().current() == null && table.writer.isIdle()) {
+            table.catalog.tables.remove(table.writer.table().id());
         }
     }
 
-    public synchronized List<TableWriter> all() {
-        return connections.values().stream()
-                .flatMap(connection -> connection.lanes().values().stream())
-                .map(loan -> loan.lane)
+    private synchronized List<TableEntry> tables() {
+        return catalogs.values().stream()
+                .flatMap(catalog -> catalog.tables.values().stream())
                 .toList();
     }
 
-    /** Drops the lanes that were not used since the last sweep, and closes the clients that have none left. */
+    /** Closes the open batches in the scope, without waiting for their outcome. */
+    public void flush(FlushScope scope) {
+        tables().forEach(table -> table.writer.flush(scope));
+    }
+
+    /** Waits for the batches that are in the scope now, and returns how many have not ended in time. */
+    public int await(FlushScope scope, Duration timeout) throws InterruptedException {
+        List<CompletableFuture<?>> ends = new ArrayList<>();
+        tables().forEach(table -> ends.addAll(table.writer.batchEnds(scope)));
+        try {
+            CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new))
+                    .get(timeout.toNanos(), TimeUnit.NANOSECONDS);
+            return 0;
+        } catch (TimeoutException | ExecutionException late) {
+            return (int) ends.stream().filter(end -> !end.isDone()).count();
+        }
+    }
+
+    /** The memory pool calls this when it is full. Every open batch gives way, since all of them share the pool. */
+    public void reclaimMemory() {
+        tables().forEach(table -> table.writer.reclaimMemory());
+    }
+
+    /** The age of the oldest batch of the tables with these names; zero if they have none. */
+    public Duration oldestUncommitted(Predicate<String> names) {
+        return Duration.ofNanos(tables().stream()
+                .filter(table -> names.test(table.writer.name()))
+                .mapToLong(table -> table.writer.oldestAgeNanos())
+                .max()
+                .orElse(0));
+    }
+
+    /** Drops the writers that nobody has used since the last sweep, and closes the clients that have none left. */
     public void sweep() {
         List<CatalogClient> unused = new ArrayList<>();
         synchronized (this) {
-            connections.values().removeIf(connection -> {
-                connection
-                        .lanes()
-                        .values()
-                        .removeIf(loan -> !loan.usedSinceSweep && loan.borrowers == 0 && loan.lane.isIdle());
-                connection.lanes().values().forEach(loan -> loan.usedSinceSweep = false);
-                return connection.lanes().isEmpty()
-                        && connection.borrowers().get() == 0
-                        && unused.add(connection.client());
-            });
+            for (TableEntry table : tables()) {
+                if (!table.usedSinceSweep && table.loans == 0 && table.writer.isIdle()) {
+                    table.catalog.tables.remove(table.writer.table().id());
+                }
+                table.usedSinceSweep = false;
+            }
+            catalogs.values()
+                    .removeIf(catalog -> catalog.tables.isEmpty() && catalog.loans == 0 && unused.add(catalog.client));
         }
         unused.forEach(CatalogClient::close);
     }
 
-    public synchronized void close() {
-        connections.values().forEach(connection -> connection.client().close());
-        connections.clear();
+    /** @throws IcebergException if the component is stopping, and takes no more writes */
+    public void checkRunning(String table) {
+        if (stopping) {
+            throw stopped(table);
+        }
+    }
+
+    /** Commits what it can in that time, and then fails the batches whose commit has not started. */
+    public void stop(Duration timeout) {
+        stopping = true;
+        flush(FlushScope.ALL);
+        try {
+            await(FlushScope.ALL, timeout);
+        } catch (InterruptedException interrupt) {
+            Thread.currentThread().interrupt();
+        }
+        tables().forEach(table -> table.writer.stop(stopped(table.writer.name())));
+    }
+
+    private static IcebergException stopped(String table) {
+        return new IcebergException(
+                ErrorCode.TIMEOUT, "Cannot write to " + table + ": the component stopped before the commit started.");
+    }
+
+    /** For after the last commit has ended. */
+    public void closeClients() {
+        List<CatalogEntry> all;
+        synchronized (this) {
+            all = List.copyOf(catalogs.values());
+            catalogs.clear();
+        }
+        all.forEach(catalog -> catalog.client.close());
     }
 }

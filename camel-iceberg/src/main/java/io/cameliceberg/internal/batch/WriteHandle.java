@@ -1,35 +1,79 @@
 package io.cameliceberg.internal.batch;
 
-import io.cameliceberg.internal.offsets.SourceProgress;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.operation.LateRowHandler;
 import io.cameliceberg.internal.operation.RowOwner;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** An exchange that waits for its rows in one table, from when they enter a lane until their outcome is known. */
+/** What an exchange keeps of a {@link PendingWrite}: its outcome, and the means to take it back. */
 public final class WriteHandle implements RowOwner {
-    /** Completed on a reply thread, never on a lane's. */
-    public final CompletableFuture<TableResult> outcome = new CompletableFuture<>();
+    final TableWriter writer;
+    final @Nullable LateRowHandler lateRows;
 
-    /** Completes the outcome, once that is known. Does nothing before then, or a second time. */
-    public volatile Runnable reply = () -> {};
+    /** Set while the exchange waits in it. A handle may be kept for a redelivery, and must not keep the batch then. */
+    volatile @Nullable Batch batch;
 
-    // The lane's lock guards these until the batch is being written.
-    public @Nullable Batch batch;
+    volatile boolean cancelled;
+    volatile boolean failedBeforeCommit;
 
-    public boolean withdrawn;
+    private final CompletableFuture<TableResult> outcome = new CompletableFuture<>();
 
-    /** Whether its batch was failed before the commit. */
-    public boolean dropped;
+    // Written before settled, and read after it.
+    private TableResult result = TableResult.DUPLICATE;
+    private @Nullable IcebergException failure;
+    private volatile boolean settled;
 
-    public @Nullable SourceProgress progress;
+    /**
+     * @param writer that of the table, or that of an endpoint with {@code atomicTables}
+     * @param lateRows null unless the exchange has rows that the commit may refuse
+     */
+    public WriteHandle(TableWriter writer, @Nullable LateRowHandler lateRows) {
+        this.writer = writer;
+        this.lateRows = lateRows;
+    }
 
-    TableResult landing = TableResult.DUPLICATE;
+    /** If the exchange waits, this completes on a blocking thread. If it does not, the caller completes it. */
+    public CompletableFuture<TableResult> outcome() {
+        return outcome;
+    }
 
-    /** Its rows that went to the dead letters during the commit. They are still counted in {@link #landing}. */
-    public int lateLetters;
+    /**
+     * Takes the rows back and fails the write, unless its commit has started.
+     *
+     * @return whether the rows are known never to reach a commit
+     */
+    public boolean cancel(IcebergException reason) {
+        return writer.cancel(this, reason);
+    }
 
+    /** Completes the outcome on this thread if it is known. The usual reply may be queued behind slow routes. */
+    public void replyNow() {
+        if (!settled) {
+            return;
+        }
+        if (failure == null) {
+            outcome.complete(result);
+        } else {
+            outcome.completeExceptionally(failure);
+        }
+    }
+
+    /** Whether its batch goes on without its rows. */
     @Override
     public boolean isCancelled() {
-        return withdrawn;
+        return cancelled;
+    }
+
+    void credit(@Nullable Long snapshotId, long rows) {
+        result = new TableResult(snapshotId, result.rows() + rows, false);
+    }
+
+    /** Fixes the outcome, but tells nobody yet. */
+    void settle(@Nullable IcebergException failedWith, boolean beforeCommit) {
+        failure = failedWith;
+        failedBeforeCommit = beforeCommit;
+        settled = true;
+        batch = null;
     }
 }

@@ -1,10 +1,8 @@
 package io.cameliceberg.internal.camel;
 
 import io.cameliceberg.internal.event.Clock;
-import io.cameliceberg.internal.event.OutageLog;
-import io.cameliceberg.internal.event.ProgressLog;
+import io.cameliceberg.internal.event.EventLog;
 import io.cameliceberg.internal.event.TableListener;
-import io.cameliceberg.internal.event.TableLog;
 import io.cameliceberg.internal.event.Totals;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import io.cameliceberg.internal.runtime.ComponentThreads;
@@ -57,8 +55,7 @@ public final class CamelRuntime {
                 .findFirst()
                 .orElse("iceberg");
         Clock clock = clock(context);
-        List<TableListener> listeners = new ArrayList<>(
-                List.of(new TableLog(), new OutageLog(clock::nanoTime), new ProgressLog(clock::nanoTime), totals));
+        List<TableListener> listeners = new ArrayList<>(List.of(new EventLog(clock), totals));
         if (ObjectHelper.loadClass(METER_REGISTRY, CamelRuntime.class.getClassLoader()) != null) {
             MicrometerMetrics.find(context.getRegistry(), name).ifPresent(listeners::add);
         }

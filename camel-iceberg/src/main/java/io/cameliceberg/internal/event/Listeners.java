@@ -11,15 +11,16 @@ import org.slf4j.LoggerFactory;
 
 /** Tells several listeners of each event. One that throws, as a user's meter filter can, fails no write. */
 public final class Listeners implements InvocationHandler {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
 
     private final List<TableListener> listeners;
     private volatile boolean warned;
 
     private Listeners(List<TableListener> listeners) {
-        this.listeners = List.copyOf(listeners);
+        this.listeners = listeners;
     }
 
+    /** The list is not copied, so a listener that needs the result can be added afterwards. */
     public static TableListener of(List<TableListener> listeners) {
         return (TableListener) Proxy.newProxyInstance(
                 TableListener.class.getClassLoader(), new Class<?>[] {TableListener.class}, new Listeners(listeners));

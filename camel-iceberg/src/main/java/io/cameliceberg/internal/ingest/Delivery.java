@@ -1,7 +1,9 @@
 package io.cameliceberg.internal.ingest;
 
+import io.cameliceberg.internal.batch.AckMode;
 import io.cameliceberg.internal.batch.Acknowledgement;
 import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.batch.BatchPolicy;
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.List;
@@ -39,5 +41,16 @@ public record Delivery(
             boolean exactlyOnce,
             @Nullable String sinkId) {
         public static final Style PLAIN = new Style(null, BatchLimits.NONE, true, false, false, null);
+
+        public BatchPolicy policy() {
+            return new BatchPolicy(
+                    endpoint,
+                    limits,
+                    exactlyOnce
+                            ? new AckMode.ExactlyOnce(waits, sinkId)
+                            : hasRecords
+                                    ? new AckMode.AtLeastOnce(waits)
+                                    : waits ? new AckMode.OnReturn() : new AckMode.OnCompletion());
+        }
     }
 }

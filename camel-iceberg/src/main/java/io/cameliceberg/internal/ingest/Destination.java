@@ -50,7 +50,7 @@ public final class Destination {
         this.sink = sink;
         this.settings = settings;
         this.context = new OperationContext(
-                new OperationResources(sink.budget, sink.writers, sink.workers.files, sink.keyIndex),
+                new OperationResources(sink.budget, sink.writers, sink.threads().files(), sink.keyIndex),
                 settings.values(),
                 settings.tables().declared(),
                 settings.tables().strict(),
@@ -85,7 +85,7 @@ public final class Destination {
                         ? null
                         : new RefusedRows(settings.files().spillDirectory());
                 BodyReader body = new BodyReader(settings.limits(), request.adapter(), refused, formats)) {
-            sink.checkRunning(settings.names().toString());
+            sink.tables().checkRunning(settings.names().toString());
             body.reserveLargeRowsIn(sink.budget.largeRows(
                     request.usesReserve() || request.delivery().style().hasRecords() ? null : request.deadline()));
             // A log pauses instead, so that its consumer stays in its group.
@@ -107,7 +107,8 @@ public final class Destination {
                 rejected = ingest.run();
             }
             TableIdentifier named = outcomes.isEmpty() ? input.namedTable() : null;
-            return outcomes.result(named == null ? null : named.toString(), rejected, request.deadline(), sink.workers);
+            return outcomes.result(
+                    named == null ? null : named.toString(), rejected, request.deadline(), sink.threads());
         } catch (NeedsFirstRows early) {
             return CompletableFuture.failedFuture(early);
         } catch (IOException | RuntimeException | Error failure) {
@@ -150,7 +151,7 @@ public final class Destination {
     /** Only a connection shows whether a catalog can do what {@code atomicTables} asks. */
     void checkCatalog(CatalogClient client, Deadline deadline) {
         if (settings.atomic() && !hasTransactions) {
-            if (!deadline.call(client::commitsSeveralTables, sink.workers.replies)) {
+            if (!deadline.call(client::commitsSeveralTables, sink.threads().blocking())) {
                 throw new IcebergException(
                         ErrorCode.INVALID_OPTION,
                         "Cannot write to " + settings.names() + " with atomicTables: the catalog does not offer commits"
@@ -169,7 +170,9 @@ public final class Destination {
         return number -> {
             SchemaId id =
                     new SchemaId(number, Objects.requireNonNull(reading.get()).topic(), ofKeys);
-            return schemas.cached(id).or(() -> deadline.call(() -> schemas.fetch(id), sink.workers.replies));
+            return schemas.cached(id)
+                    .or(() -> deadline.call(
+                            () -> schemas.fetch(id), sink.threads().blocking()));
         };
     }
 

@@ -261,7 +261,8 @@ final class Ingest implements AutoCloseable {
             targets.checkExists(target);
             boolean mayWait = purpose == WriteRequest.Purpose.WRITE_UNLESS_CHANGING && rejected == 0;
             if (mayWait && input.hasFewFirstRows() && target.view.differsFrom(proposal.schema())) {
-                throw new NeedsFirstRows(target.queue().openSize(delivery.style()));
+                throw new NeedsFirstRows(
+                        target.queue().openSize(delivery.style().policy()));
             }
             return target.view.commit(target.complete(proposal.schema(), first.message), first.message);
         } catch (IcebergException failure) {
@@ -335,7 +336,7 @@ final class Ingest implements AutoCloseable {
     private void submit() {
         targets.all().forEach(target -> target.finish(ranges));
         deadline.check();
-        sink.checkRunning(names.toString());
+        sink.tables().checkRunning(names.toString());
         targets.submit(ranges, outcomes);
     }
 

@@ -7,7 +7,7 @@ import io.cameliceberg.internal.batch.TableWriter;
 import io.cameliceberg.internal.batch.WriteHandle;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
-import io.cameliceberg.internal.runtime.ComponentThreads;
+import io.cameliceberg.internal.event.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.function.BiConsumer;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,19 +25,20 @@ import org.jspecify.annotations.Nullable;
  * known not to have landed.
  */
 public final class Outcomes {
-    private record Entry(String table, TableWriter lane, WriteHandle submission) {}
+    private record Entry(String table, TableWriter lane, WriteHandle submission, AtomicInteger lateLetters) {}
 
     private final Map<String, Entry> tables = new LinkedHashMap<>(2);
 
     /** Whether some rows have landed, or may have. */
     public boolean anyLanded() {
-        return tables.values().stream().anyMatch(entry -> !isKnownFailure(entry.submission().outcome));
+        return tables.values().stream()
+                .anyMatch(entry -> !isKnownFailure(entry.submission().outcome()));
     }
 
     /** @param keyed whether the rows have idempotency keys, which make it safe to send an unknown outcome again */
     void forgetFailures(boolean keyed) {
         tables.values().removeIf(entry -> {
-            CompletableFuture<TableResult> outcome = entry.submission().outcome;
+            CompletableFuture<TableResult> outcome = entry.submission().outcome();
             return keyed ? outcome.isCompletedExceptionally() : isKnownFailure(outcome);
         });
     }
@@ -60,32 +61,27 @@ public final class Outcomes {
     }
 
     void add(String table, TableWriter lane, WriteHandle submission) {
-        tables.put(table, new Entry(table, lane, submission));
+        tables.put(table, new Entry(table, lane, submission, new AtomicInteger()));
     }
 
     void countLateLetter(String table) {
-        Objects.requireNonNull(tables.get(table)).submission().lateLetters++;
-    }
-
-    void forEachSubmission(BiConsumer<TableWriter, WriteHandle> action) {
-        tables.values().forEach(entry -> action.accept(entry.lane(), entry.submission()));
+        Objects.requireNonNull(tables.get(table)).lateLetters().incrementAndGet();
     }
 
     /** Completes when every table's outcome is known, or the deadline has passed. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    CompletableFuture<WriteResult> result(
-            @Nullable String named, long rejected, Deadline deadline, ComponentThreads workers) {
+    CompletableFuture<WriteResult> result(@Nullable String named, long rejected, Deadline deadline, Threads workers) {
         List<Entry> entries = List.copyOf(tables.values());
         CompletableFuture<?> settled = entries.size() == 1
-                ? entries.get(0).submission().outcome
+                ? entries.get(0).submission().outcome()
                 : CompletableFuture.allOf(entries.stream()
-                        .map(entry -> entry.submission().outcome)
+                        .map(entry -> entry.submission().outcome())
                         .toArray(CompletableFuture<?>[]::new));
         CompletableFuture<WriteResult> result = new CompletableFuture<>();
         Future<?> alarm = deadline.isSet() && !settled.isDone()
-                ? workers.later(
+                ? workers.schedule(
                         Duration.ofNanos(deadline.nanosLeft()),
-                        () -> workers.replies.execute(timeOut(entries, named, rejected, deadline, result)))
+                        () -> workers.blocking().execute(timeOut(entries, named, rejected, deadline, result)))
                 : null;
         settled.whenComplete((landed, failure) -> {
             if (alarm != null) {
@@ -105,13 +101,13 @@ public final class Outcomes {
         Map<String, IcebergException> withdrawn = new LinkedHashMap<>();
         for (Entry entry : entries) {
             IcebergException reason = deadline.passed();
-            if (entry.lane().withdraw(entry.submission(), reason)) {
+            if (entry.submission().cancel(reason)) {
                 withdrawn.put(entry.table(), reason);
             }
         }
         return () -> {
             // An outcome may be known, and its reply still be queued behind the slow routes of other exchanges.
-            entries.forEach(entry -> entry.submission().reply.run());
+            entries.forEach(entry -> entry.submission().replyNow());
             complete(result, entries, named, rejected, withdrawn);
         };
     }
@@ -128,7 +124,7 @@ public final class Outcomes {
         long letters = rejected;
         for (Entry entry : entries) {
             String table = entry.table();
-            CompletableFuture<TableResult> outcome = entry.submission().outcome;
+            CompletableFuture<TableResult> outcome = entry.submission().outcome();
             IcebergException failure = outcome.isDone()
                     ? failure(outcome)
                     : withdrawn.containsKey(table) ? withdrawn.get(table) : late(table);
@@ -140,8 +136,8 @@ public final class Outcomes {
             if (landing.snapshotId() != null) {
                 snapshots.put(table, landing.snapshotId());
             }
-            rows += landing.rows() - entry.submission().lateLetters;
-            letters += entry.submission().lateLetters;
+            rows += landing.rows() - entry.lateLetters().get();
+            letters += entry.lateLetters().get();
         }
         if (failures.isEmpty()) {
             String table = entries.size() == 1 ? entries.get(0).table() : entries.isEmpty() ? named : null;
@@ -153,7 +149,7 @@ public final class Outcomes {
     }
 
     private static boolean isDuplicate(Entry entry) {
-        return entry.submission().outcome.join().duplicate();
+        return entry.submission().outcome().join().duplicate();
     }
 
     private static IcebergException late(String table) {
@@ -168,7 +164,7 @@ public final class Outcomes {
         List<String> landed = new ArrayList<>();
         List<IcebergException> failures = new ArrayList<>(List.of(failure));
         tables.forEach((table, entry) -> {
-            CompletableFuture<TableResult> outcome = entry.submission().outcome;
+            CompletableFuture<TableResult> outcome = entry.submission().outcome();
             IcebergException earlier = outcome.isDone() ? failure(outcome) : late(table);
             if (earlier != null) {
                 failures.add(earlier);

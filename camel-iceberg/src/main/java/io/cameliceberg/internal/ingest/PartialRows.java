@@ -2,20 +2,16 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Batch;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.LateRow;
 import io.cameliceberg.internal.operation.LateRowHandler;
-import io.cameliceberg.internal.operation.MissingValues;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +30,8 @@ public final class PartialRows implements LateRowHandler {
     private final Deadline deadline;
     private final Delivery.Style style;
     private final List<SourceRecord> firstRecord;
+
+    boolean used;
 
     PartialRows(ComponentRuntime sink, WriteRequest request) {
         this.sink = sink;
@@ -55,26 +53,6 @@ public final class PartialRows implements LateRowHandler {
         return letters == null ? blame(rows) : sendLetters(rows);
     }
 
-    /**
-     * Takes rows that the table cannot complete out of a commit, which can then be tried again.
-     *
-     * @return the batches that must fail as a whole, because no exchange waits for them that could fail alone
-     */
-    public static Map<Batch, IcebergException> refuse(MissingValues missing, List<Batch> batches) {
-        Map<Batch, IcebergException> failed = new LinkedHashMap<>();
-        missing.reject().forEach((handler, failure) -> {
-            PartialRows exchange = (PartialRows) handler;
-            if (exchange.style.waits()) {
-                exchange.withdraw(batches, failure);
-            } else {
-                batches.stream()
-                        .filter(batch -> batch.terms.style().equals(exchange.style))
-                        .forEach(batch -> failed.putIfAbsent(batch, failure));
-            }
-        });
-        return failed;
-    }
-
     private IcebergException blame(List<LateRow> rows) {
         IcebergException reason = rows.get(0).reason();
         sink.listener.rowRejected(rows.get(0).table(), null, reason, false);
@@ -90,7 +68,8 @@ public final class PartialRows implements LateRowHandler {
         String table = rows.get(0).table();
         try {
             deadline.restart();
-            new Deadline(LONGEST_WAIT_FOR_LETTERS, table).call(() -> send(rows), sink.workers.replies);
+            new Deadline(LONGEST_WAIT_FOR_LETTERS, table)
+                    .call(() -> send(rows), sink.threads().blocking());
         } catch (RuntimeException failure) {
             return Failures.coded(failure, ErrorCode.STORAGE_UNAVAILABLE, table);
         }
@@ -113,19 +92,5 @@ public final class PartialRows implements LateRowHandler {
         });
         to.flush();
         return rows.size();
-    }
-
-    /** With {@code atomicTables}, the exchange has rows for several tables in these batches. */
-    private void withdraw(List<Batch> batches, IcebergException failure) {
-        outcomes.forEachSubmission((lane, submission) -> {
-            synchronized (lane) {
-                if (submission.batch == null || !batches.contains(submission.batch)) {
-                    return;
-                }
-                submission.withdrawn = true;
-                submission.dropped = true;
-            }
-            sink.workers.reply(List.of(() -> submission.outcome.completeExceptionally(failure)));
-        });
     }
 }

@@ -6,6 +6,7 @@ import io.cameliceberg.internal.batch.PendingWrite;
 import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.PartitionTracker;
 import io.cameliceberg.internal.offsets.SourceConsumer;
+import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,8 +30,19 @@ public final class Staging {
     private static final long LEAST_LIMIT = 32 << 20;
     private static final int PARCEL_BYTES = 1024;
 
+    record Parcel(PendingWrite write, Target target, Delivery delivery) {
+        SourceProgress progress() {
+            return write.progress();
+        }
+
+        static void submit(List<Parcel> parcels) {
+            PendingWrite.submit(parcels.stream().map(Parcel::write).toList());
+            parcels.forEach(parcel -> parcel.target.close(true));
+        }
+    }
+
     private final long mostBytes;
-    private final List<PendingWrite> waiting = new ArrayList<>();
+    private final List<Parcel> waiting = new ArrayList<>();
     /** A parcel with records of several consumers counts for each. */
     private final Map<SourceConsumer, Long> bytes = new HashMap<>();
 
@@ -45,14 +57,14 @@ public final class Staging {
      *
      * @return false if they need not or cannot wait here
      */
-    boolean offer(List<PendingWrite> parcels) {
+    boolean offer(List<Parcel> parcels) {
         Delivery.Style style = parcels.get(0).delivery().style();
         if (!style.hasRecords() || style.waits()) {
             return false;
         }
         synchronized (this) {
             Set<SourceConsumer> feeds = new HashSet<>(2);
-            for (PendingWrite parcel : parcels) {
+            for (Parcel parcel : parcels) {
                 add(parcel);
                 parcel.progress()
                         .ranges()
@@ -63,14 +75,14 @@ public final class Staging {
                 if (!style.exactlyOnce() && held > mostBytes / 2) {
                     submitAtLeastOnce(feed);
                 } else if (held > mostBytes) {
-                    stopIfSeveralWait(feed, parcels.get(0).lane().name);
+                    stopIfSeveralWait(feed, parcels.get(0).target().queue().name());
                 }
             }
         }
         return true;
     }
 
-    private void add(PendingWrite parcel) {
+    private void add(Parcel parcel) {
         if (!waiting.isEmpty()) {
             parcel.target().prepared.detach();
         }
@@ -79,7 +91,7 @@ public final class Staging {
         count(parcel);
     }
 
-    private void count(PendingWrite parcel) {
+    private void count(Parcel parcel) {
         long size = PARCEL_BYTES + parcel.target().prepared.heapBytes();
         List<SourceConsumer> counted = new ArrayList<>(1);
         for (OffsetRange span : parcel.progress().ranges()) {
@@ -97,7 +109,7 @@ public final class Staging {
         waiting.forEach(this::count);
     }
 
-    private static boolean isOf(SourceConsumer feed, PendingWrite parcel) {
+    private static boolean isOf(SourceConsumer feed, Parcel parcel) {
         return parcel.progress().ranges().stream()
                 .anyMatch(span -> span.tracker().consumer().equals(feed));
     }
@@ -105,16 +117,15 @@ public final class Staging {
     /** They may go early. All go, in the order of their arrival, so that no change overtakes an older one of its key. */
     private void submitAtLeastOnce(SourceConsumer feed) {
         waiting.removeIf(this::dropIfGivenUp);
-        Predicate<PendingWrite> goes = parcel -> !parcel.delivery().style().exactlyOnce() && isOf(feed, parcel);
-        List<PendingWrite> early = waiting.stream().filter(goes).toList();
+        Predicate<Parcel> goes = parcel -> !parcel.delivery().style().exactlyOnce() && isOf(feed, parcel);
+        List<Parcel> early = waiting.stream().filter(goes).toList();
         waiting.removeIf(goes);
-        PendingWrite.submit(early);
+        Parcel.submit(early);
         countAgain();
     }
 
     private void stopIfSeveralWait(SourceConsumer feed, String table) {
-        List<PendingWrite> own =
-                waiting.stream().filter(parcel -> isOf(feed, parcel)).toList();
+        List<Parcel> own = waiting.stream().filter(parcel -> isOf(feed, parcel)).toList();
         if (own.size() > 1) {
             feed.stop(
                     new IcebergException(
@@ -136,7 +147,7 @@ public final class Staging {
         synchronized (this) {
             // A record that fails is given up before it leaves the route, so these are read in the other order.
             Map<PartitionTracker, Long> blockedFrom = new HashMap<>(4);
-            for (PendingWrite parcel : waiting) {
+            for (Parcel parcel : waiting) {
                 parcel.progress()
                         .ranges()
                         .forEach(span -> blockedFrom.computeIfAbsent(span.tracker(), PartitionTracker::firstInRoute));
@@ -145,12 +156,12 @@ public final class Staging {
             while (dropped) {
                 dropped = waiting.removeIf(this::dropIfGivenUp);
             }
-            PendingWrite.submit(takeReady(blockedFrom));
+            Parcel.submit(takeReady(blockedFrom));
             countAgain();
         }
     }
 
-    private boolean dropIfGivenUp(PendingWrite parcel) {
+    private boolean dropIfGivenUp(Parcel parcel) {
         if (!parcel.progress().isGivenUp()) {
             return false;
         }
@@ -159,19 +170,19 @@ public final class Staging {
         return true;
     }
 
-    private static void giveUp(PendingWrite parcel) {
+    private static void giveUp(Parcel parcel) {
         parcel.progress().giveUp(null);
     }
 
     /** A parcel that waits keeps back every other that reaches its first record, and so on. */
-    private List<PendingWrite> takeReady(Map<PartitionTracker, Long> blockedFrom) {
-        List<PendingWrite> ready = new ArrayList<>(waiting);
+    private List<Parcel> takeReady(Map<PartitionTracker, Long> blockedFrom) {
+        List<Parcel> ready = new ArrayList<>(waiting);
         waiting.clear();
         for (boolean changed = true; changed; ) {
             changed = false;
             for (int i = ready.size() - 1; i >= 0; i--) {
                 if (isBlocked(ready.get(i), blockedFrom)) {
-                    PendingWrite blocked = ready.remove(i);
+                    Parcel blocked = ready.remove(i);
                     blocked.progress()
                             .ranges()
                             .forEach(span -> blockedFrom.merge(span.tracker(), span.first(), Math::min));
@@ -183,9 +194,10 @@ public final class Staging {
         return ready;
     }
 
-    private static boolean isBlocked(PendingWrite parcel, Map<PartitionTracker, Long> blockedFrom) {
+    private static boolean isBlocked(Parcel parcel, Map<PartitionTracker, Long> blockedFrom) {
         // Changes by key wait for earlier records in any case, since the last to arrive wins.
-        if (!parcel.delivery().style().exactlyOnce() && !parcel.terms().effect().ordered()) {
+        if (!parcel.delivery().style().exactlyOnce()
+                && !parcel.write().key().effect().ordered()) {
             return parcel.delivery().records().stream().anyMatch(SourceRecord::isInRoute);
         }
         for (OffsetRange span : parcel.progress().ranges()) {

@@ -93,11 +93,11 @@ public final class TableView {
     }
 
     public WriteRules rules() {
-        return lane.table.client().rulesFor(lane.table.id());
+        return lane.table().client().rulesFor(lane.table().id());
     }
 
     public boolean takesIdentifierFields() {
-        return lane.table.client().takesIdentifierFields();
+        return lane.table().client().takesIdentifierFields();
     }
 
     /** For a table that gets no rows: its declared columns, else those of the table that it replaces, if any. */
@@ -108,7 +108,7 @@ public final class TableView {
             return SchemaDraft.ofNewTable(tables.declared(), tables.maxColumns())
                     .schema();
         }
-        return deadline.call(() -> Optional.ofNullable(lane.table.refresh()), elsewhere)
+        return deadline.call(() -> Optional.ofNullable(lane.table().refresh()), elsewhere)
                 .map(old -> old.metadata().schema())
                 .orElse(null);
     }
@@ -120,7 +120,7 @@ public final class TableView {
 
     boolean hasLanded(String key) {
         return version != null
-                && lane.table.hasLanded(version, settings.commit().branch(), key);
+                && lane.table().hasLanded(version, settings.commit().branch(), key);
     }
 
     /** Asks the catalog, once for each exchange, and tells whether the table has changed shape. */
@@ -165,7 +165,7 @@ public final class TableView {
             if (difference != null) {
                 throw new IcebergException(
                         ErrorCode.INVALID_OPTION,
-                        "Cannot write to " + lane.name + " with strictColumns: " + difference + ".");
+                        "Cannot write to " + lane.name() + " with strictColumns: " + difference + ".");
             }
         }
     }
@@ -226,7 +226,7 @@ public final class TableView {
         }
         throw new IcebergException(
                 ErrorCode.COMMIT_CONFLICT,
-                "Cannot change the schema of " + lane.name + ": other writers keep changing it.");
+                "Cannot change the schema of " + lane.name() + ": other writers keep changing it.");
     }
 
     private boolean isMatched(WriterSchema rows) {
@@ -238,7 +238,7 @@ public final class TableView {
     private boolean matches(WriterSchema rows, SourceTable from) {
         TableVersion base = version;
         CopiedColumns.checkLetterCase(
-                lane.name,
+                lane.name(),
                 rows.columns(),
                 base == null ? null : base.metadata().schema().asStruct(),
                 "");
@@ -247,7 +247,7 @@ public final class TableView {
         }
         boolean follows = settings.tables().evolves() && !(table instanceof TableReplacement);
         ColumnOrigins.Change change =
-                follows ? ColumnOrigins.follow(lane.name, base.metadata(), from, rows.columns()) : null;
+                follows ? ColumnOrigins.follow(lane.name(), base.metadata(), from, rows.columns()) : null;
         if (change == null) {
             shape.matched.put(rows, follows);
             return true;
@@ -255,7 +255,7 @@ public final class TableView {
         if (differsFrom(change.schema())) {
             rules().checkColumns(change.schema());
         }
-        ask(() -> lane.table.changeSchema(base, change.schema(), change.properties()));
+        ask(() -> lane.table().changeSchema(base, change.schema(), change.properties()));
         return false;
     }
 
@@ -340,9 +340,9 @@ public final class TableView {
         }
         return new NewTable(
                 schema,
-                kept == null || partitioning.isSet() ? partitioning.bind(schema, lane.name) : kept.spec(schema),
+                kept == null || partitioning.isSet() ? partitioning.bind(schema, lane.name()) : kept.spec(schema),
                 kept == null || tables.sorting().isSet()
-                        ? tables.sorting().bind(schema, lane.name)
+                        ? tables.sorting().bind(schema, lane.name())
                         : kept.sortOrder(schema),
                 tables.locationPrefix(),
                 Objects.requireNonNullElse(
@@ -356,7 +356,7 @@ public final class TableView {
         if (readFrom == null || !(table instanceof TableReplacement)) {
             return null;
         }
-        return deadline.call(() -> Optional.ofNullable(lane.table.refresh()), elsewhere)
+        return deadline.call(() -> Optional.ofNullable(lane.table().refresh()), elsewhere)
                 .map(TableVersion::metadata)
                 .filter(old -> Objects.equals(old.uuid(), readFrom.uuid()))
                 .map(KeptLayout::new)

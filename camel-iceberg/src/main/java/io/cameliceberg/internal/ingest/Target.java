@@ -2,11 +2,11 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Batch;
+import io.cameliceberg.internal.batch.BatchKey;
+import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.batch.PendingWrite;
 import io.cameliceberg.internal.batch.TableResult;
 import io.cameliceberg.internal.batch.TableWriter;
-import io.cameliceberg.internal.batch.TableWriters;
 import io.cameliceberg.internal.batch.WriteHandle;
 import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.commit.TableHandle;
@@ -51,10 +51,10 @@ public final class Target implements WriteTarget {
     private final ComponentRuntime sink;
     private final WriteSettings settings;
     private final Delivery delivery;
-    private final TableWriters.LaneUse loan;
+    private final Loan<TableWriter> loan;
 
     /** Where its batches wait: the table's own lane, or one for all the tables of an atomic endpoint. */
-    private final TableWriters.LaneUse queue;
+    private final Loan<TableWriter> queue;
 
     private final TableDefinition definition;
     private final Destination destination;
@@ -82,14 +82,17 @@ public final class Target implements WriteTarget {
         this.id = id;
         this.sink = sink;
         this.settings = destination.settings();
-        this.loan = sink.lanes.borrow(settings.catalog(), id);
+        this.loan = sink.tables().borrow(settings.catalog(), id);
 
         this.queue = settings.atomic() && settings.names().isRouted()
-                ? sink.lanes.borrow(
-                        settings.catalog(), TableIdentifier.of(settings.names().toString()))
+                ? sink.tables()
+                        .borrow(
+                                settings.catalog(),
+                                TableIdentifier.of(settings.names().toString()))
                 : loan;
-        this.definition = settings.operation().definitionOf(loan.lane.table);
-        this.view = new TableView(loan.lane, definition, settings, deadline, sink.workers.replies);
+        this.definition = settings.operation().definitionOf(loan.get().table());
+        this.view = new TableView(
+                loan.get(), definition, settings, deadline, sink.threads().blocking());
         Delivery.Style style = delivery.style();
         this.progress = new ProgressBuilder(
                 new CheckpointTarget(
@@ -107,7 +110,7 @@ public final class Target implements WriteTarget {
 
     @Override
     public TableHandle handle() {
-        return loan.lane.table;
+        return loan.get().table();
     }
 
     @Override
@@ -137,6 +140,7 @@ public final class Target implements WriteTarget {
 
     @Override
     public LateRowHandler lateRows() {
+        late.used = true;
         return late;
     }
 
@@ -152,19 +156,19 @@ public final class Target implements WriteTarget {
 
     /** The view of a table that is being replaced shows only its replacement. */
     private void refreshTable() {
-        if (!definition.equals(loan.lane.table)) {
-            loan.lane.table.refresh();
+        if (!definition.equals(loan.get().table())) {
+            loan.get().table().refresh();
         } else {
             view.refresh();
         }
     }
 
     public TableWriter lane() {
-        return loan.lane;
+        return loan.get();
     }
 
     public TableWriter queue() {
-        return queue.lane;
+        return queue.get();
     }
 
     /** Whether the table is known to have the message's rows, by its stored offsets or its idempotency key. */
@@ -183,8 +187,8 @@ public final class Target implements WriteTarget {
                     part,
                     part == null
                             ? null
-                            : loan.lane
-                                    .table
+                            : loan.get()
+                                    .table()
                                     .fileMarks()
                                     .rowsOf(part, settings.commit().branch(), this::refreshTable),
                     settings.operation().overwrites());
@@ -329,18 +333,17 @@ public final class Target implements WriteTarget {
     }
 
     /** Returns the rows for their lane, whose taker closes this. If there are none, it is closed now. */
-    @Nullable
-    PendingWrite pack(List<OffsetRange> ranges, Outcomes outcomes) {
+    Staging.@Nullable Parcel pack(List<OffsetRange> ranges, Outcomes outcomes) {
         if (skipped > 0) {
-            sink.listener.replaysSkipped(loan.lane.name, skipped);
+            sink.listener.replaysSkipped(loan.get().name(), skipped);
         }
         List<RowChunk> pieces = prepared.chunks();
-        WriteHandle submission = new WriteHandle();
+        WriteHandle submission = new WriteHandle(queue.get(), late.used ? late : null);
 
         if (pieces.isEmpty()) {
             if (skippedDuplicates) {
-                submission.outcome.complete(TableResult.DUPLICATE);
-                outcomes.add(loan.lane.name, queue.lane, submission);
+                submission.outcome().complete(TableResult.DUPLICATE);
+                outcomes.add(loan.get().name(), queue.get(), submission);
             }
             close(false);
             return null;
@@ -350,22 +353,22 @@ public final class Target implements WriteTarget {
             for (RowChunk piece : pieces) {
                 count += piece.rows();
             }
-            submission.outcome.complete(new TableResult(null, count, false));
+            submission.outcome().complete(new TableResult(null, count, false));
         }
-        outcomes.add(loan.lane.name, queue.lane, submission);
-        Batch.Terms terms = new Batch.Terms(
+        outcomes.add(loan.get().name(), queue.get(), submission);
+        BatchKey key = new BatchKey(
                 queue.equals(loan) ? pieces.get(0).tableUuid() : null,
                 settings.commit(),
                 settings.maxInFlight(),
                 settings.timeout(),
                 settings.idempotencyWindow(),
                 settings.upkeep(),
-                delivery.style(),
-                prepared.effect(),
-                prepared.effect().exclusive() ? outcomes : null);
-
-        submission.progress = progress.build();
-        return new PendingWrite(this, terms, submission, delivery, submission.progress, inputBytes);
+                delivery.style().policy(),
+                prepared.effect());
+        PendingWrite.Origin origin = new PendingWrite.Origin(
+                inputBytes, delivery.routes(), delivery.acknowledgements(), delivery.endsBatch(), null);
+        return new Staging.Parcel(
+                new PendingWrite(loan.get(), key, prepared, progress.build(), origin, submission), this, delivery);
     }
 
     public WriteOptions files() {
@@ -375,10 +378,12 @@ public final class Target implements WriteTarget {
     /** @param submitted whether a lane owns the files now */
     public void close(boolean submitted) {
         rows.abort();
-        prepared.close();
-        sink.lanes.giveBack(loan);
+        if (!submitted) {
+            prepared.close();
+        }
+        loan.close();
         if (!queue.equals(loan)) {
-            sink.lanes.giveBack(queue);
+            queue.close();
         }
     }
 }

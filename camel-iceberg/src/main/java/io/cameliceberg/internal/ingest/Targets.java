@@ -2,7 +2,6 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.PendingWrite;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.format.Excerpts;
@@ -69,7 +68,7 @@ final class Targets implements AutoCloseable {
         Target target = new Target(sink, destination, id, delivery, deadline, late);
         open.put(id, target);
         try {
-            destination.checkCatalog(target.lane().table.client(), deadline);
+            destination.checkCatalog(target.lane().table().client(), deadline);
             target.view.load(delivery.style().hasRecords(), target.queue());
             target.view.rules().checkBranch(destination.settings().commit().branch());
             checkExists(target);
@@ -105,18 +104,18 @@ final class Targets implements AutoCloseable {
     }
 
     void submit(List<OffsetRange> ranges, Outcomes outcomes) {
-        List<PendingWrite> parcels = new ArrayList<>(open.size());
+        List<Staging.Parcel> parcels = new ArrayList<>(open.size());
         for (Iterator<Target> each = open.values().iterator(); each.hasNext(); ) {
             Target target = each.next();
             each.remove();
             destination.leave(target.id, target.view.shape() != null);
-            PendingWrite parcel = target.pack(ranges, outcomes);
+            Staging.Parcel parcel = target.pack(ranges, outcomes);
             if (parcel != null) {
                 parcels.add(parcel);
             }
         }
         if (!parcels.isEmpty() && !sink.staging.offer(parcels)) {
-            PendingWrite.submit(parcels);
+            Staging.Parcel.submit(parcels);
         }
     }
 

@@ -1,10 +1,9 @@
 package io.cameliceberg.internal.runtime;
 
-import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Batch;
+import io.cameliceberg.internal.batch.BatchContext;
+import io.cameliceberg.internal.batch.FlushScope;
 import io.cameliceberg.internal.batch.Loan;
-import io.cameliceberg.internal.batch.TableWriter;
 import io.cameliceberg.internal.batch.TableWriters;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
@@ -18,7 +17,6 @@ import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.ingest.Staging;
 import io.cameliceberg.internal.maintenance.Maintenance;
 import io.cameliceberg.internal.memory.MemoryPool;
-import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.operation.KeyIndex;
@@ -27,53 +25,56 @@ import io.cameliceberg.internal.row.RowWriterPool;
 import io.cameliceberg.internal.table.ManifestWorkers;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 
-/** What all the endpoints of a component share: the memory budget, the threads, the catalog clients and the lanes. */
+/**
+ * Builds what all the endpoints of a component share, and closes it in the right order. Only the Camel layer holds it;
+ * the packages below get the parts that they need in their constructors.
+ */
 public final class ComponentRuntime implements Gauges, AutoCloseable {
-    private static final Duration BETWEEN_SWEEPS = Duration.ofMinutes(10);
-    private static final int STOP_SECONDS = 10;
+    private static final Duration SWEEP_PERIOD = Duration.ofMinutes(10);
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
+    private final Clock clock;
     public final TableListener listener;
+    private final ComponentThreads threads;
     public final MemoryPool budget;
     public final RowWriterPool<OperationContext.WriterKey> writers;
-    public final Staging staging;
-    public final ComponentThreads workers;
-    public final TableWriters lanes;
-    public final Maintenance upkeep;
     public final KeyIndex keyIndex;
-    private final Clock clock;
-    private final Readiness readiness = new Readiness(this);
-    private volatile boolean closed;
+    public final Staging staging;
+    private final Maintenance upkeep;
+    private final TableWriters tables;
+    private final Readiness readiness;
 
     public ComponentRuntime(
             long maxBufferBytes, List<TableListener> listeners, Clock clock, ComponentThreads.PoolSource pools) {
-        this.clock = clock;
         ManifestWorkers.prepare();
-        this.listener = Listeners.of(
-                Stream.concat(listeners.stream(), Stream.of(readiness)).toList());
-        this.workers = new ComponentThreads(pools, clock, listener);
-        this.budget = new MemoryPool(maxBufferBytes, this::makeRoom);
+        List<TableListener> allListeners = new CopyOnWriteArrayList<>(listeners);
+        this.clock = clock;
+        this.listener = Listeners.of(allListeners);
+        this.threads = new ComponentThreads(pools, clock, listener);
+        this.budget = new MemoryPool(maxBufferBytes, () -> tables().reclaimMemory());
         this.writers = new RowWriterPool<>(budget);
         this.keyIndex = new KeyIndex(maxBufferBytes / 2);
         this.staging = new Staging(maxBufferBytes);
         this.upkeep = new Maintenance(maxBufferBytes / 4, listener);
-        this.lanes = new TableWriters((client, table) ->
-                new TableWriter(table.toString(), new TableHandle(client, table, listener, clock), this));
+        this.tables = new TableWriters(
+                new BatchContext(clock, threads, listener, budget, upkeep::afterCommit), CatalogClient::new);
+        this.readiness = new Readiness(tables, clock, threads, listener);
+        allListeners.add(readiness);
         scheduleSweep();
         listener.started(this);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private void scheduleSweep() {
-        workers.scheduleBlocking(BETWEEN_SWEEPS, () -> {
+        threads.scheduleBlocking(SWEEP_PERIOD, () -> {
             scheduleSweep();
-            lanes.sweep();
+            tables.sweep();
         });
     }
 
@@ -82,11 +83,27 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     }
 
     public Threads threads() {
-        return workers;
+        return threads;
     }
 
     public TableListener listener() {
         return listener;
+    }
+
+    public MemoryPool memory() {
+        return budget;
+    }
+
+    public TableWriters tables() {
+        return tables;
+    }
+
+    public Maintenance upkeep() {
+        return upkeep;
+    }
+
+    public Readiness readiness() {
+        return readiness;
     }
 
     /** Logs and counts the failure if it is an internal error, and returns it. */
@@ -94,8 +111,42 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         return InternalErrors.report(listener, failure);
     }
 
-    public Readiness readiness() {
-        return readiness;
+    public Loan<TableHandle> borrow(CatalogOptions catalog, TableIdentifier table) {
+        return tables.borrowTable(catalog, table);
+    }
+
+    public Loan<CatalogClient> borrow(CatalogOptions catalog) {
+        return tables.borrow(catalog);
+    }
+
+    public Executor replies() {
+        return threads.blocking();
+    }
+
+    public Future<?> later(Duration delay, Runnable task) {
+        return threads.scheduleBlocking(delay, task);
+    }
+
+    public RecordHolder holderFor(SourceConsumer feed) {
+        return new FeedHolder(this, feed);
+    }
+
+    private record FeedHolder(ComponentRuntime sink, SourceConsumer feed) implements RecordHolder {
+        @Override
+        public boolean isFull() {
+            return sink.budget.shouldPause();
+        }
+
+        @Override
+        public void flush() {
+            review();
+            sink.tables.flush(FlushScope.source(feed));
+        }
+
+        @Override
+        public void review() {
+            sink.staging.review();
+        }
     }
 
     @Override
@@ -109,12 +160,8 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     }
 
     @Override
-    public Duration oldestUncommitted(Predicate<String> tables) {
-        return Duration.ofNanos(lanes.all().stream()
-                .filter(lane -> tables.test(lane.name))
-                .mapToLong(TableWriter::oldestNanos)
-                .max()
-                .orElse(0));
+    public Duration oldestUncommitted(Predicate<String> names) {
+        return tables.oldestUncommitted(names);
     }
 
     @Override
@@ -129,126 +176,17 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         return readiness.stuckPartitions().size();
     }
 
-    public Maintenance upkeep() {
-        return upkeep;
-    }
-
-    /** Lends a table, which may be missing, to a reader or to upkeep. No I/O. */
-    public Loan<TableHandle> borrow(CatalogOptions catalog, TableIdentifier table) {
-        TableWriters.LaneUse use = lanes.borrow(catalog, table);
-        return new Loan<>(use.lane.table, () -> lanes.giveBack(use));
-    }
-
-    /** Lends the client that all endpoints with these options share. No I/O. */
-    public Loan<CatalogClient> borrow(CatalogOptions catalog) {
-        return lanes.borrow(catalog);
-    }
-
-    /** For work that may block or run the user's code. */
-    public Executor replies() {
-        return workers.replies;
-    }
-
-    /** Runs such work after a while. */
-    public Future<?> later(Duration delay, Runnable task) {
-        return workers.later(delay, () -> workers.replies.execute(task));
-    }
-
-    private void makeRoom() {
-        lanes.all().forEach(TableWriter::makeRoom);
-    }
-
-    /** The sink as one consumer sees it. A flush closes only the batches that hold that consumer's records. */
-    public RecordHolder holderFor(SourceConsumer feed) {
-        return new FeedHolder(this, feed);
-    }
-
-    private record FeedHolder(ComponentRuntime sink, SourceConsumer feed) implements RecordHolder {
-        /** A source that pauses does so early, since the records that it has polled are still to come. */
-        @Override
-        public boolean isFull() {
-            return sink.budget.shouldPause();
-        }
-
-        @Override
-        public void flush() {
-            review();
-            sink.flush(batch -> batch.isFrom(feed));
-        }
-
-        @Override
-        public void review() {
-            sink.staging.review();
-        }
-    }
-
-    public void flushEndpoint(EndpointId endpoint) {
-        flush(batch -> endpoint.equals(batch.terms.style().endpoint()));
-    }
-
-    /** Closes the batches that hold rows of a route, and those in which an exchange waits, which may be that route's. */
-    public void flushRoute(String route, boolean andWaiting) {
-        flush(batch -> batch.routes.contains(route)
-                || (andWaiting && batch.terms.style().waits()));
-    }
-
-    /** Closes every batch, waits so long for them, and returns how many are left. */
-    public int flushAll(Duration patience) throws InterruptedException {
-        staging.review();
-        flush(batch -> true);
-        long flushed = System.nanoTime();
-        return await(batch -> batch.openedAt - flushed <= 0, patience);
-    }
-
-    private void flush(Predicate<Batch> which) {
-        lanes.all().forEach(lane -> lane.flush(which));
-    }
-
-    /** Waits so long for the batches that hold rows of a route, and returns how many are left. */
-    public int awaitRoute(String route, Duration patience) throws InterruptedException {
-        return await(batch -> batch.routes.contains(route), patience);
-    }
-
-    private int await(Predicate<Batch> which, Duration patience) throws InterruptedException {
-        long deadline = System.nanoTime() + patience.toNanos();
-        long left = 0;
-        for (TableWriter lane : lanes.all()) {
-            lane.awaitEnd(which, deadline);
-            left += lane.count(which);
-        }
-        return (int) left;
-    }
-
-    public void checkRunning(String table) {
-        if (closed) {
-            throw stopped(table);
-        }
-    }
-
-    private static IcebergException stopped(String table) {
-        return new IcebergException(
-                ErrorCode.TIMEOUT, "Cannot write to " + table + ": the component stopped before the commit started.");
-    }
-
     /**
-     * Camel has drained the routes by now, or given up on them. What cannot start its commit soon is withdrawn. A commit
-     * that has started keeps its catalog until it ends.
+     * Camel has drained the routes by now, or has given up on them. A batch that cannot start its commit soon fails. A
+     * commit that has started keeps its catalog client until it ends, even if that is after this has returned.
      */
     @Override
     public void close() {
-        closed = true;
-        flush(batch -> true);
-        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(STOP_SECONDS);
         try {
-            for (TableWriter lane : lanes.all()) {
-                lane.awaitEnd(batch -> true, deadline);
-            }
-        } catch (InterruptedException interrupt) {
-            Thread.currentThread().interrupt();
+            tables.stop(STOP_TIMEOUT);
         } finally {
-            lanes.all().forEach(lane -> lane.stop(stopped(lane.name)));
             upkeep.close();
-            workers.stop(lanes::close);
+            threads.stop(tables::closeClients);
             listener.stopped();
         }
     }

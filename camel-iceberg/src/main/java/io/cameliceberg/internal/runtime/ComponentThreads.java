@@ -14,7 +14,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** The three thread pools and the timer of one component. A pool starts threads on demand, and ends those that idle. */
 public final class ComponentThreads implements Threads {
@@ -43,9 +42,9 @@ public final class ComponentThreads implements Threads {
     private final ExecutorService commitPool;
     private final ExecutorService blockingPool;
     private final ScheduledExecutorService timer;
-    public final Executor files;
-    public final Executor commits;
-    public final Executor replies;
+    private final Executor files;
+    private final Executor commits;
+    private final Executor blocking;
 
     ComponentThreads(PoolSource source, Clock clock, TableListener listener) {
         this.source = source;
@@ -58,7 +57,7 @@ public final class ComponentThreads implements Threads {
         this.timer = source.newTimer("timer");
         this.files = task -> execute(filePool, task);
         this.commits = task -> execute(commitPool, task);
-        this.replies = task -> execute(blockingPool, task);
+        this.blocking = task -> execute(blockingPool, task);
     }
 
     @Override
@@ -73,7 +72,7 @@ public final class ComponentThreads implements Threads {
 
     @Override
     public Executor blocking() {
-        return replies;
+        return blocking;
     }
 
     private void execute(ExecutorService pool, Runnable task) {
@@ -93,22 +92,7 @@ public final class ComponentThreads implements Threads {
         }
     }
 
-    public Future<?> later(Duration delay, Runnable task) {
-        return schedule(delay, task);
-    }
-
-    public void reply(List<Runnable> tasks) {
-        AtomicInteger next = new AtomicInteger();
-        for (int i = 0; i < Math.min(tasks.size(), 8) && next.get() < tasks.size(); i++) {
-            replies.execute(() -> {
-                for (int task = next.getAndIncrement(); task < tasks.size(); task = next.getAndIncrement()) {
-                    runAndReport(tasks.get(task));
-                }
-            });
-        }
-    }
-
-    void runAndReport(Runnable task) {
+    private void runAndReport(Runnable task) {
         try {
             task.run();
         } catch (RuntimeException | Error failure) {

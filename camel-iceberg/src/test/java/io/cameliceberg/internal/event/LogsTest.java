@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Warnings;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -14,9 +14,8 @@ class LogsTest {
     private static final IcebergException DOWN = new IcebergException(ErrorCode.CATALOG_UNAVAILABLE, "Refused.");
 
     private final Warnings log = new Warnings();
-    private long seconds;
-    private final TableListener outages = new OutageLog(() -> TimeUnit.SECONDS.toNanos(seconds));
-    private final TableListener progress = new ProgressLog(() -> TimeUnit.SECONDS.toNanos(seconds));
+    private final ManualClock clock = ManualClock.frozen();
+    private final TableListener events = new EventLog(clock);
 
     @AfterEach
     void restoreLog() {
@@ -29,17 +28,18 @@ class LogsTest {
 
     @Test
     void givesAnOutageOneLineAtEachEndWhateverItHits() {
-        outages.commitRetried("ns.t0", 1, DOWN);
+        events.commitRetried("ns.t0", 1, DOWN);
         assertThat(log.containing("")).isEmpty();
 
-        for (; seconds < 50; seconds++) {
-            outages.requestFailed("ns.t" + seconds, DOWN);
-            outages.commitRetried("ns.t" + seconds, 2, DOWN);
-            outages.commitFailed("ns.t" + seconds, DOWN);
-            outages.committed("elsewhere.t", of(1));
+        for (int seconds = 0; seconds < 50; seconds++) {
+            events.requestFailed("ns.t" + seconds, DOWN);
+            events.commitRetried("ns.t" + seconds, 2, DOWN);
+            events.commitFailed("ns.t" + seconds, DOWN);
+            events.committed("elsewhere.t", of(1));
+            clock.advance(Duration.ofSeconds(1));
         }
-        outages.committed("ns.t7", of(1));
-        outages.committed("ns.t8", of(1));
+        events.committed("ns.t7", of(1));
+        events.committed("ns.t8", of(1));
 
         assertThat(log.containing(""))
                 .satisfiesExactly(
@@ -51,11 +51,11 @@ class LogsTest {
 
     @Test
     void logsALaterOutageAndEveryUnknownOutcome() {
-        outages.requestFailed("ns.t", DOWN);
-        outages.commitFailed("ns.t", new IcebergException(ErrorCode.COMMIT_UNKNOWN, "Snapshot 1."));
-        outages.commitFailed("ns.t", new IcebergException(ErrorCode.COMMIT_UNKNOWN, "Snapshot 2."));
-        seconds += 3600;
-        outages.requestFailed("ns.t", DOWN);
+        events.requestFailed("ns.t", DOWN);
+        events.commitFailed("ns.t", new IcebergException(ErrorCode.COMMIT_UNKNOWN, "Snapshot 1."));
+        events.commitFailed("ns.t", new IcebergException(ErrorCode.COMMIT_UNKNOWN, "Snapshot 2."));
+        clock.advance(Duration.ofHours(1));
+        events.requestFailed("ns.t", DOWN);
 
         assertThat(log.containing("has begun")).hasSize(2);
         assertThat(log.containing("COMMIT_UNKNOWN")).hasSize(2);
@@ -63,13 +63,15 @@ class LogsTest {
 
     @Test
     void showsTheProgressOfALoadButNotOfATrickle() {
-        for (; seconds < 620; seconds++) {
-            progress.committed("ns.t", of(10));
+        for (int seconds = 0; seconds < 620; seconds++) {
+            events.committed("ns.t", of(10));
+            clock.advance(Duration.ofSeconds(1));
         }
         assertThat(log.containing("")).isEmpty();
 
-        for (; seconds < 720; seconds++) {
-            progress.committed("ns.t", of(100_000));
+        for (int seconds = 0; seconds < 100; seconds++) {
+            events.committed("ns.t", of(100_000));
+            clock.advance(Duration.ofSeconds(1));
         }
         assertThat(log.containing(""))
                 .hasSize(3)

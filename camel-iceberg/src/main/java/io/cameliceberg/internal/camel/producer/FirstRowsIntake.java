@@ -2,6 +2,7 @@ package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.batch.FlushScope;
 import io.cameliceberg.internal.batch.Size;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.ingest.Delivery;
@@ -144,7 +145,7 @@ final class FirstRowsIntake implements Intake {
             writing = null;
         }
         if (closeBatches) {
-            sink.flushEndpoint(endpoint);
+            sink.tables().flush(FlushScope.endpoint(endpoint));
         }
     }
 

@@ -5,6 +5,7 @@ import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.FlushScope;
 import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
@@ -158,7 +159,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
         }
         // A message that only marks the end has no table of its own.
         if (endsBatch && written.isDone() && outcomes.isEmpty()) {
-            parts.sink().flushEndpoint(endpoint);
+            parts.sink().tables().flush(FlushScope.endpoint(endpoint));
         }
         return files.releasedBy(written);
     }
