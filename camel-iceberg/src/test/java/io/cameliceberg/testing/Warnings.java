@@ -28,6 +28,12 @@ public final class Warnings implements AutoCloseable {
         System.setErr(new PrintStream(caught, true, StandardCharsets.UTF_8));
     }
 
+    /** Turns the component's log off until the result is closed, for a test that would fill it. */
+    public static AutoCloseable silence() {
+        setLevel("off", Integer.MAX_VALUE);
+        return () -> setLevel("warn", LocationAwareLogger.WARN_INT);
+    }
+
     public List<String> containing(String text) {
         return caught.toString(StandardCharsets.UTF_8)
                 .lines()

@@ -8,7 +8,7 @@ import org.apache.iceberg.EnvironmentContext;
 
 /** How to commit. Appends with equal options can share a snapshot. */
 public record CommitOptions(String branch, int retries, boolean manifestMerge, Map<String, String> snapshotProperties) {
-    /** Ours, and those that Iceberg computes and readers trust. */
+    /** The summary entries that we set, and those that Iceberg computes and readers trust. */
     private static final Pattern RESERVED = Pattern.compile("camel-iceberg\\..*|partitions\\..*|operation"
             + "|(added|deleted|removed|total)-(records|files-size|dvs|(data|duplicate|delete)-files"
             + "|(position|equality)-(deletes|delete-files))"

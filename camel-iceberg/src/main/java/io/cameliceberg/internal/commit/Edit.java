@@ -10,9 +10,11 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a snapshot does beside adding data files. It is fitted to the very version of the table that each attempt
- * commits against, and the catalog takes an attempt only while the branch is still there. So whatever other writers
- * have done is seen by {@link #prepare}, and needs no validation afterwards.
+ * What a snapshot does beside adding data files, such as the deletes of an upsert or an overwrite.
+ *
+ * <p>An edit is prepared against the very version of the table that each attempt commits against, and the catalog takes
+ * an attempt only while the branch is still there. So {@link #prepare} sees all that other writers have done, and the
+ * commit needs none of Iceberg's validations.
  */
 public interface Edit {
     /** Why the edit can no longer be made to this table, as a sentence; null if it can. */
@@ -20,14 +22,14 @@ public interface Edit {
         return null;
     }
 
-    /** The table with the changes to its definition that come in the same request. The other methods get that one. */
+    /** The table with the new schema, spec or properties that the same request brings. {@link #prepare} gets the result. */
     default TableMetadata before(TableMetadata table) {
         return table;
     }
 
     /**
-     * Fits the edit to the table, reading and writing files if it must. Called before each attempt, unless an earlier
-     * one may still land. If it throws, it has deleted what it wrote in this call.
+     * Works out the edit for this version of the table, reading and writing files if it must. Called before each
+     * attempt, unless an earlier one may still land. If it throws, it has deleted what it wrote in this call.
      *
      * @param appends those of the commit, less duplicates and fenced ones
      * @return false if there is nothing to commit. All files are then deleted

@@ -20,10 +20,11 @@ import java.util.zip.InflaterInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which rows of a source file a table has. Its text is stored in the table, so a change of format needs a new version
- * of {@link FileMarks}' property names.
+ * Which rows of a source file a table has; see {@link FileMarks}. Its text is stored in the table, so a change of format
+ * needs a new {@link CommitStamp#FILE_PREFIX}.
  *
- * @param parts those with rows in the table; a file that is not split has only part 0
+ * @param takeId the {@link SourceFile#takeId} of the poll that wrote it
+ * @param parts the indexes of the split's parts that have rows in the table; a file that is not split has only part 0
  * @param folder the {@link SourceFolder#instance}
  */
 record FileMark(

@@ -14,18 +14,18 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The marks by which one table knows the source files that have landed but are still in their folder.
+ * Makes source files land once. A <em>mark</em> records that a table has the rows of a file that is still in its folder.
  *
- * <p>A mark is a table property, {@code camel-iceberg.file.v1.<branch>.<hash>}, stored by the commit of the file's
- * rows. So a file that comes again after a crash finds it, and its rows are skipped. Once the file has been moved, its
- * mark is <em>retired</em>: it counts no more in this process, and the next commit of a file removes it, or else
- * {@link #removeRetired}. What a crash leaves behind is retired when the next process lands a file from that folder.
+ * <p>A mark is a table property, {@code camel-iceberg.file.v1.<branch>.<hash>}, and is stored by the commit of the file's
+ * rows. So a file that is polled again after a crash finds its mark, and its rows are skipped. Once the file has been
+ * moved, its mark is <em>retired</em>: this process ignores it, and the next commit of a file removes it, or else
+ * {@link #removeRetired}. Marks that a crash leaves behind are retired when the next process lands a file from that folder.
  *
- * <p>Unlike rows with an idempotency key, those of many source files share their data files, and so cannot be left out
- * of a commit. A mark that appears between the reading of a file and its commit therefore fails that commit.
+ * <p>The rows of many source files share their data files, so one file cannot be left out of a commit, as a duplicate
+ * idempotency key can. If a mark appears between the reading of a file and its commit, that whole commit fails.
  */
 public final class FileMarks {
-    /** Only a split whose parts go to the table irregularly, by the hundred thousand, gets here. */
+    /** A longer mark is not stored. It takes a split of hundreds of thousands of parts, of which the table gets some. */
     private static final int LONGEST_MARK = 64 << 10;
 
     private static final int REMOVAL_RETRIES = 3;

@@ -9,8 +9,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 
 /**
- * A file from when its consumer takes it until it is moved or left. A file that comes again is a new instance, and finds
- * in the tables' marks what the earlier one has landed. Thread-safe.
+ * One poll of a source file, from when the consumer takes it until it is moved or left. A file that is polled again is a
+ * new instance, and finds in the tables' {@link FileMarks} what the earlier poll has landed. Thread-safe.
  */
 public abstract class SourceFile {
     /** Where one of this file's marks is kept. */
@@ -20,13 +20,13 @@ public abstract class SourceFile {
         }
     }
 
-    /** Stamped on the marks that it writes, so that it never removes one of a later file with the same name. */
+    /** Identifies this poll in the marks that it writes, so that it never removes that of a later file with its name. */
     final long takeId = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
 
     /** What each table held when the file's first rows came to it. */
     private final Map<Place, Optional<FileMark>> found = new ConcurrentHashMap<>(2);
 
-    /** The places that are to be looked at again. */
+    /** The places whose mark must be read from the table again. */
     private final Set<Place> stale = ConcurrentHashMap.newKeySet(2);
 
     private final Map<FileVersion, Boolean> continued = new ConcurrentHashMap<>(2);
@@ -59,7 +59,7 @@ public abstract class SourceFile {
         return found.getOrDefault(place, Optional.empty());
     }
 
-    /** For after a failed write, whose commit may have landed all the same. */
+    /** Call it after a failed write, whose commit may have landed all the same. */
     public final void lookAtMarksAgain() {
         stale.addAll(found.keySet());
     }

@@ -7,7 +7,8 @@ import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 
 /**
- * Whether a snapshot that was once the head of a branch is still part of that branch's history.
+ * Whether a snapshot that was once the head of a branch is still part of that branch's history. Offsets, idempotency keys
+ * and file marks name the snapshot that stored them, and count only while it is.
  *
  * <p>A walk back from the head often ends early. Expiry removes old snapshots, PyIceberg's expiry also clears the parent
  * id of the oldest one left, and Nessie's REST endpoint shows only the head, with no parent. None of these undoes a

@@ -12,12 +12,14 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The snapshots that expired young, so that a writer who is still in doubt about its commit can tell whether it was
- * among them. The table property {@code camel-iceberg.expired.v1} holds {@code <id>:<parent id>} for each, in base 36.
- * An entry that is missing costs a writer its certainty, and never misleads it.
+ * A record of the snapshots that our maintenance has expired within minutes of their commit. A writer that is still in doubt
+ * about its commit can tell from it whether that landed.
+ *
+ * <p>The table property {@code camel-iceberg.expired.v1} holds {@code <id>:<parent id>} for each, in base 36. A missing
+ * entry can make a commit fail with {@code COMMIT_UNKNOWN}, but never gives a wrong answer.
  */
 public final class ExpiredSnapshots {
-    /** Longer than a writer's retries last. */
+    /** Snapshots that expire at a lower age are recorded. It is longer than a writer's retries last. */
     public static final Duration YOUNG = Duration.ofMinutes(10);
 
     private static final String PROPERTY = "camel-iceberg.expired.v1";
@@ -66,7 +68,7 @@ public final class ExpiredSnapshots {
         return parents.containsKey(Long.toString(snapshotId, RADIX));
     }
 
-    /** Of one that it contains. Each is told once, so that a damaged record cannot lead in a circle. */
+    /** Returns the parent of a recorded snapshot, and forgets it, so that a damaged record cannot lead in a circle. */
     public @Nullable Long takeParentOf(long snapshotId) {
         String parent = parents.remove(Long.toString(snapshotId, RADIX));
         return parent == null || parent.isEmpty() ? null : new BigInteger(parent, RADIX).longValue();

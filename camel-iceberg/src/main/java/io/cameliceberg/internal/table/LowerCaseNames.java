@@ -11,7 +11,7 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** Puts new columns in lower case, for a service that wants them so. Fields find their columns in any letter case. */
+/** Puts new columns in lower case, for a service such as S3 Tables. Fields find their columns in any letter case. */
 public final class LowerCaseNames {
     private LowerCaseNames() {}
 
