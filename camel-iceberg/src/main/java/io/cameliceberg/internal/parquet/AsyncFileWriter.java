@@ -42,6 +42,15 @@ public final class AsyncFileWriter {
         this.executor = executor;
     }
 
+    /**
+     * Takes rows of any number of partitions. This is for files that exchanges share, where a refusal would fail the
+     * innocent ones too. The caller must watch {@link #partitionCount} instead.
+     */
+    public AsyncFileWriter withoutPartitionLimit() {
+        writer.liftPartitionLimit();
+        return this;
+    }
+
     /** Takes the block's rows without copying them, and leaves it empty for more. */
     public void write(RowBlock block) {
         long bytes = block.heapBytes();

@@ -69,9 +69,11 @@ public final class DataFileWriter {
     private int current = -1;
 
     private boolean ended;
+    private boolean limitsPartitions;
 
     public DataFileWriter(FileLayout layout, MemoryShare memory) {
         this.layout = layout;
+        this.limitsPartitions = !layout.isRewrite;
         this.memory = memory;
         this.partitions = new PartitionIndex(layout.partitioning);
         this.files = new OutputFiles(layout);
@@ -106,6 +108,10 @@ public final class DataFileWriter {
         } catch (IOException e) {
             throw failure(e);
         }
+    }
+
+    void liftPartitionLimit() {
+        limitsPartitions = false;
     }
 
     /** The partitions of the rows so far. */
@@ -167,7 +173,7 @@ public final class DataFileWriter {
 
     /** Only the few streamed partitions can have files by now, and {@link #abort} deletes those. */
     private void checkPartitionCount() {
-        if (partitions.count() > layout.maxPartitions() && !layout.isRewrite) {
+        if (partitions.count() > layout.maxPartitions() && limitsPartitions) {
             throw new IcebergException(
                     ErrorCode.LIMIT_EXCEEDED,
                     "Cannot write to " + layout.tableName + ": the rows of one commit fall into more than "

@@ -53,6 +53,7 @@ public final class FileLayout {
     private final SortOrder sortOrder;
     private final LocationProvider locations;
     private final RowBlock noRows;
+    private final int maxPartitions;
 
     private FileLayout(
             String tableName,
@@ -79,6 +80,8 @@ public final class FileLayout {
         this.noRows = RowBlock.of(trace == null ? stored : TypeUtil.join(stored, new Schema(RowTrace.TAG)));
         this.partitioning = PartitionIndex.BoundSpec.of(spec, schema, noRows, settings);
         this.order = new RowOrder(sortOrder, schema, noRows, settings);
+        this.maxPartitions =
+                spec.isPartitioned() ? (int) (HeapLimits.DATA_FILES_BYTES / dataFileHeapBytes()) : Integer.MAX_VALUE;
     }
 
     /** Fails with {@code INVALID_OPTION} if the table asks for files that cannot be written. */
@@ -158,13 +161,13 @@ public final class FileLayout {
         return DATA_FILE_HEAP_BYTES + (long) COLUMN_METRICS_HEAP_BYTES * fileSchema.leavesWithMetrics();
     }
 
-    public boolean isPartitioned() {
+    boolean isPartitioned() {
         return spec.isPartitioned();
     }
 
     /** The most partitions that one writer takes. Their files' descriptions cannot be spilled, so the heap sets this. */
     public int maxPartitions() {
-        return (int) Math.min(Integer.MAX_VALUE, HeapLimits.DATA_FILES_BYTES / dataFileHeapBytes());
+        return maxPartitions;
     }
 
     public RowBlock newBlock() {

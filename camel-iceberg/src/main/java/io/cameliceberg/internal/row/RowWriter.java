@@ -21,6 +21,7 @@ import io.cameliceberg.internal.row.TemporalWriters.DateWriter;
 import io.cameliceberg.internal.row.TemporalWriters.TimeWriter;
 import io.cameliceberg.internal.row.TemporalWriters.TimestampWriter;
 import io.cameliceberg.internal.schema.Names;
+import io.cameliceberg.internal.schema.NestedTypes;
 import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.List;
 import java.util.stream.Stream;
@@ -36,8 +37,6 @@ import org.jspecify.annotations.Nullable;
  * <p>The schema is compiled once, into a tree of {@link FieldWriter}s. One thread at a time may use an instance.
  */
 public final class RowWriter {
-    /** A column keeps each level in a byte. */
-    private static final int HIGHEST_LEVEL = 255;
 
     private final RowBlock block;
     private final RowContext context;
@@ -101,8 +100,8 @@ public final class RowWriter {
     private FieldWriter compile(
             Types.NestedField field, int parentLevel, int repetition, boolean inKey, List<String> path) {
         int definition = parentLevel + (field.isOptional() ? 1 : 0);
-        if (definition >= HIGHEST_LEVEL) {
-            throw new RowFault(ErrorCode.LIMIT_EXCEEDED, "its columns are nested more deeply than can be written.");
+        if (definition >= NestedTypes.MAX_LEVELS) {
+            throw NestedTypes.tooDeep();
         }
         Type type = field.type();
         int firstLeaf = nextLeaf;

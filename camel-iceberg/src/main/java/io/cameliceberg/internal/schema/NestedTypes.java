@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.schema;
 
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.RowFault;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -8,8 +10,17 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
 /** Rebuilds Iceberg's immutable nested types. */
-final class NestedTypes {
+public final class NestedTypes {
+    /** A column keeps each definition level in a byte, and each level of nesting takes at least one. */
+    public static final int MAX_LEVELS = 255;
+
     private NestedTypes() {}
+
+    public static RowFault tooDeep() {
+        return new RowFault(
+                ErrorCode.LIMIT_EXCEEDED,
+                "its columns are nested more deeply than can be written. Declare the field as a string or a variant in columns.");
+    }
 
     static int leaves(Type type) {
         return type.isNestedType()

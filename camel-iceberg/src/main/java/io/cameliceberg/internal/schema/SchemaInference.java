@@ -67,6 +67,7 @@ public final class SchemaInference {
         private int lastId;
         private int changes;
         private int newLeaves;
+        private int depth;
 
         Walk(SchemaDraft draft, Tokens row) {
             this.draft = draft;
@@ -147,6 +148,10 @@ public final class SchemaInference {
         }
 
         private Types.NestedField merge(Types.NestedField field, @Nullable Type declared, int value) {
+            // Here, because this walk and Iceberg's visitors would overflow the stack before the row is tried.
+            if (++depth >= NestedTypes.MAX_LEVELS) {
+                throw NestedTypes.tooDeep();
+            }
             int before = changes;
             Type type = field.type();
             Kind kind = row.kind(value);
@@ -157,6 +162,7 @@ public final class SchemaInference {
             } else if (kind != Kind.NULL && !row.isEmptyText(value)) {
                 type = scalar(field, value);
             }
+            depth--;
             return changes == before ? field : NestedTypes.withType(field, type);
         }
 

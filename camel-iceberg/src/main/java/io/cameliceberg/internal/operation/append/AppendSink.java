@@ -48,7 +48,9 @@ public class AppendSink implements RowSink {
             checkLastRow(shape, block);
             chunk.rows++;
             chunk.estimatedBytes += chunk.writer().estimatedBytes(row.row());
-            if (chunk.estimatedBytes >= blockBytes) {
+            // Rows that could be refused for their many partitions must not share a file with another exchange's.
+            if (chunk.estimatedBytes >= blockBytes
+                    || chunk.rows == shape.layout().maxPartitions()) {
                 AsyncFileWriter files = chunk.openFiles();
                 table.await(files.ready());
                 files.write(block);

@@ -66,7 +66,8 @@ final class FileSegment implements BatchSegment {
         block = block == null ? chunk.block.emptyCopy() : block;
         block.append(chunk.block);
         estimatedBytes += chunk.estimatedBytes;
-        if (estimatedBytes >= resources.memory().blockBytes()) {
+        if (estimatedBytes >= resources.memory().blockBytes()
+                || block.rows() >= shape.layout().maxPartitions() / 2) {
             write(block, false);
         } else if (estimatedBytes > countedAt + countedAt / 8) {
             // Counting visits every column, so it is done only each time that the block has grown by an eighth.
@@ -85,7 +86,7 @@ final class FileSegment implements BatchSegment {
     private void write(RowBlock rows, boolean freeMemory) {
         if (files == null) {
             dropCancelled(rows);
-            files = openFiles(resources, shape);
+            files = openFiles(resources, shape).withoutPartitionLimit();
         }
         if (freeMemory) {
             files.spill(rows);
