@@ -2,6 +2,7 @@ package io.cameliceberg.testing;
 
 import static org.awaitility.Awaitility.await;
 
+import io.cameliceberg.internal.camel.CamelRuntime;
 import java.time.Duration;
 import org.apache.camel.CamelContext;
 import org.apache.camel.health.HealthCheck;
@@ -18,8 +19,17 @@ public final class Health {
                 .orElseThrow();
     }
 
+    /** While it waits for {@code UP}, it skips the delays between probes if the context has a {@link ManualClock}. */
     public static HealthCheck.Result awaitState(CamelContext camel, HealthCheck.State state) {
         return await().atMost(Duration.ofSeconds(40))
-                .until(() -> readiness(camel), result -> result.getState() == state);
+                .until(
+                        () -> {
+                            if (state == HealthCheck.State.UP
+                                    && CamelRuntime.clock(camel) instanceof ManualClock clock) {
+                                clock.advance(Duration.ofSeconds(2));
+                            }
+                            return readiness(camel);
+                        },
+                        result -> result.getState() == state);
     }
 }

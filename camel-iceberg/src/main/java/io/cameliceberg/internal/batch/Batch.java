@@ -309,7 +309,6 @@ final class Batch {
             }
         }
         pin(-pinnedBytes);
-        ended.complete(null);
         return replies;
     }
 }

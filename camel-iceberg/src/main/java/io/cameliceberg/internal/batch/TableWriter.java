@@ -223,7 +223,6 @@ public final class TableWriter {
         if (actions.warnCannotFill()) {
             context.listener().batchCannotFill(name);
         }
-        reply(followup.replies);
         for (Batch batch : actions.write()) {
             batch.writeFiles().whenComplete((written, failure) -> onWritten(batch, failure));
         }
@@ -236,6 +235,7 @@ public final class TableWriter {
                 commit(actions.commit());
             }
         }
+        reply(followup.replies);
     }
 
     /** Drops the batches whose source has rewound, and will deliver their records again. */
@@ -321,7 +321,7 @@ public final class TableWriter {
 
     /** What an event leaves to be done once the lock is free. */
     private static final class Followup {
-        /** Calls of the listener. They come first, so that the log and the health check know before the route does. */
+        /** These tell the listener, and those who await the batch. So the log and the health check know before the route. */
         final List<Runnable> reports = new ArrayList<>(0);
 
         /** These run users' code. */
@@ -346,6 +346,7 @@ public final class TableWriter {
         if (state == State.COMMITTING ? batch.key.effect().holdsRows() : state != State.WRITING) {
             batch.abort();
         }
+        followup.reports.add(() -> batch.ended.complete(null));
         followup.replies.addAll(batch.end(failure, atFault, state != State.COMMITTING));
     }
 

@@ -8,14 +8,15 @@ import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -148,16 +149,25 @@ public final class TableWriters {
     }
 
     /** Waits for the batches that are in the scope now, and returns how many have not ended in time. */
+    @SuppressWarnings("FutureReturnValueIgnored")
     public int await(FlushScope scope, Duration timeout) throws InterruptedException {
-        List<CompletableFuture<?>> ends = new ArrayList<>();
-        tables().forEach(table -> ends.addAll(table.writer.batchEnds(scope)));
+        CompletableFuture<?>[] ends = batchEnds(scope);
+        CountDownLatch over = new CountDownLatch(1);
+        Future<?> alarm = context.threads().schedule(timeout, over::countDown);
+        CompletableFuture.allOf(ends).thenRun(over::countDown);
         try {
-            CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new))
-                    .get(timeout.toNanos(), TimeUnit.NANOSECONDS);
-            return 0;
-        } catch (TimeoutException | ExecutionException late) {
-            return (int) ends.stream().filter(end -> !end.isDone()).count();
+            // The timer runs no more tasks once the component has stopped, so the wait has a bound of its own.
+            over.await(timeout.toNanos(), TimeUnit.NANOSECONDS);
+        } finally {
+            alarm.cancel(false);
         }
+        return (int) Arrays.stream(ends).filter(end -> !end.isDone()).count();
+    }
+
+    private CompletableFuture<?>[] batchEnds(FlushScope scope) {
+        return tables().stream()
+                .flatMap(table -> table.writer.batchEnds(scope).stream())
+                .toArray(CompletableFuture<?>[]::new);
     }
 
     /** The memory pool calls this when it is full. Every open batch gives way, since all of them share the pool. */
@@ -214,8 +224,13 @@ public final class TableWriters {
                 ErrorCode.TIMEOUT, "Cannot write to " + table + ": the component stopped before the commit started.");
     }
 
-    /** For after the last commit has ended. */
-    public void closeClients() {
+    /** Closes the catalog clients after the last commit: now, or else on the thread of that commit. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void close() {
+        CompletableFuture.allOf(batchEnds(FlushScope.ALL)).thenRun(this::closeClients);
+    }
+
+    private void closeClients() {
         List<CatalogEntry> all;
         synchronized (this) {
             all = List.copyOf(catalogs.values());

@@ -186,7 +186,8 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
             tables.stop(STOP_TIMEOUT);
         } finally {
             upkeep.close();
-            threads.stop(tables::closeClients);
+            tables.close();
+            threads.stop();
             listener.stopped();
         }
     }

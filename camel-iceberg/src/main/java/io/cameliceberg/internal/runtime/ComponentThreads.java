@@ -5,7 +5,6 @@ import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Threads;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -13,14 +12,10 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 
 /** The three thread pools and the timer of one component. A pool starts threads on demand, and ends those that idle. */
 public final class ComponentThreads implements Threads {
     private static final int MAX_COMMIT_THREADS = 64;
-
-    /** How long a stop waits for the commit threads, which is enough for idle ones to end. */
-    private static final Duration IDLE_THREADS_END = Duration.ofSeconds(1);
 
     /** Camel's {@code ExecutorServiceManager}, which this package may not import. A pool that is shut down must throw. */
     public interface PoolSource {
@@ -101,31 +96,9 @@ public final class ComponentThreads implements Threads {
         }
     }
 
-    /**
-     * Lets running tasks finish, because interrupting a commit would only make its outcome unknown.
-     *
-     * @param afterCommits runs once no commit is under way: before this returns, or else later on another thread
-     */
-    void stop(Runnable afterCommits) {
+    /** Lets running tasks finish, because interrupting a commit would only make its outcome unknown. */
+    void stop() {
         timer.shutdownNow();
-        List.of(timer, filePool, commitPool).forEach(source::shutdown);
-        if (awaitCommits(IDLE_THREADS_END)) {
-            afterCommits.run();
-        } else {
-            blocking().execute(() -> {
-                awaitCommits(ChronoUnit.FOREVER.getDuration());
-                afterCommits.run();
-            });
-        }
-        source.shutdown(blockingPool);
-    }
-
-    private boolean awaitCommits(Duration timeout) {
-        try {
-            return commitPool.awaitTermination(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
-        } catch (InterruptedException interrupt) {
-            Thread.currentThread().interrupt();
-            return false;
-        }
+        List.of(timer, filePool, commitPool, blockingPool).forEach(source::shutdown);
     }
 }

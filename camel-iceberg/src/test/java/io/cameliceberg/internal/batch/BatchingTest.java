@@ -11,6 +11,7 @@ import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Warnings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -136,12 +137,12 @@ class BatchingTest extends LakeTest {
 
     @Test
     void catchesUpInFewCommitsAfterTheCatalogHasLagged() {
+        ManualClock clock = ManualClock.running().installIn(lake.camel);
         Gate gate = new Gate();
         lake.server().commits().next(Fault.holdBefore(gate));
         String uri = NO_WAIT + "&batchCount=10&autoCompact=false";
         LongStream.range(0, 200).forEach(id -> lake.start(uri, row(id)));
-        long start = System.nanoTime();
-        await().until(() -> System.nanoTime() - start > 1_200_000_000L);
+        clock.advance(BatchScheduler.MAX_COMMIT_LAG.plusMillis(200));
         LongStream.range(200, 2000).forEach(id -> lake.start(uri, row(id)));
 
         gate.release();

@@ -2,11 +2,14 @@ package io.cameliceberg.internal.batch;
 
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
@@ -41,12 +44,18 @@ class LateOutcomesTest extends LakeTest {
 
     @Test
     void keepsTheCatalogOpenForACommitThatOutlastsTheStop() {
+        ManualClock clock = ManualClock.running().installIn(lake.camel);
         lake.write(CREATE, json("{'id':0}"));
         lake.server().commits().next(Fault.holdAfter(gate));
         CompletableFuture<Exchange> write = lake.start(CREATE + "&commitRetries=0", json("{'id':1}"));
         gate.awaitArrivals(1);
 
-        lake.component.stop();
+        CompletableFuture<Void> stop = CompletableFuture.runAsync(lake.component::stop);
+        await().until(() -> {
+            clock.advance(Duration.ofSeconds(10));
+            return stop.isDone();
+        });
+        stop.join();
         gate.release();
 
         Lake.succeeded(write.join());

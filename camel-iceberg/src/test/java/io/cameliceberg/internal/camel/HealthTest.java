@@ -6,12 +6,12 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.apache.camel.health.HealthCheck.State.DOWN;
 import static org.apache.camel.health.HealthCheck.State.UP;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Warnings;
 import java.io.IOException;
 import java.io.InputStream;
@@ -27,9 +27,13 @@ import org.junit.jupiter.api.Test;
 class HealthTest extends LakeTest {
     private static final String ONCE = CREATE + "&commitRetries=0";
 
+    private final ManualClock clock = ManualClock.running();
+
     @Override
     protected Lake open() {
-        return Lake.rest(folder);
+        Lake opened = Lake.rest(folder);
+        clock.installIn(opened.camel);
+        return opened;
     }
 
     @Test
@@ -87,8 +91,9 @@ class HealthTest extends LakeTest {
         Files.createFile(data);
 
         lake.refuse(ONCE, json("{'id':2}"), ErrorCode.STORAGE_UNAVAILABLE);
-        await().during(Duration.ofMillis(2500))
-                .until(() -> readiness(lake.camel).getState() == DOWN);
+        clock.advance(Duration.ofMinutes(1));
+        lake.component.sink().readiness().probe().join();
+        assertThat(readiness(lake.camel).getState()).isEqualTo(DOWN);
         Files.delete(data);
         Files.move(away, data);
 
