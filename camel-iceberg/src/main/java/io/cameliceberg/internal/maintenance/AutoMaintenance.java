@@ -2,11 +2,13 @@ package io.cameliceberg.internal.maintenance;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.MaintenanceReport;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
@@ -19,147 +21,181 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides, after the commits of one endpoint to one table, what upkeep is due, and runs it. Most often nothing is, which
- * it sees with no I/O. Each kind rests in proportion to the time that it took. Only upkeep's thread uses it.
+ * Decides after an endpoint's commits to a table what maintenance is due, and runs it. Usually nothing is, which it can
+ * tell from the cached metadata with no I/O. Each kind of work is followed by a cooldown in proportion to the time that
+ * it took, which bounds its share of the CPU. Only the background worker of {@link Maintenance} calls it.
  */
 final class AutoMaintenance {
     private static final Logger LOG = LoggerFactory.getLogger(AutoMaintenance.class);
-    static final long NO_WAKE = Long.MAX_VALUE;
+    static final Duration NEVER = ChronoUnit.FOREVER.getDuration();
 
-    private static final Duration LEAST_EXPIRY_REST = Duration.ofMillis(500);
-    private static final Duration USUAL_EXPIRY_REST = Duration.ofMinutes(1);
+    private static final Duration MIN_EXPIRY_COOLDOWN = Duration.ofMillis(500);
+    private static final Duration USUAL_EXPIRY_COOLDOWN = Duration.ofMinutes(1);
     private static final Duration SECOND = Duration.ofSeconds(1);
-    private static final int LONG_REST = 50;
-    private static final int SHORT_REST = 3;
-    private static final int COMMITS_THAT_HURRY = 4;
-    private static final int COMMITS_PER_SWEEP = 50;
+    private static final Duration FIRST_BACKOFF = Duration.ofSeconds(2);
+    private static final int MAX_DOUBLINGS = 8;
 
-    /** A short load would pay for merging files that it is about to outgrow, so heavy work waits for it to go on. */
-    private static final Duration SETTLING = Duration.ofSeconds(30);
+    // A cooldown is this many times as long as the work before it.
+    private static final int LONG_COOLDOWN = 50;
+    private static final int SHORT_COOLDOWN = 3;
+
+    /** After this many commits, files are listed again without waiting for {@link #idlePlanning}. */
+    private static final int BUSY_COMMITS = 4;
+
+    private static final int COMMITS_PER_CLEANUP = 50;
+
+    /**
+     * A short load would only pay for merging files that it is about to outgrow. So a compaction of more than
+     * {@link #HEAVY_BYTES} waits until the endpoint has been writing for this long.
+     */
+    private static final Duration WARM_UP = Duration.ofSeconds(30);
 
     private static final long HEAVY_BYTES = 8 << 20;
 
     private final TableListener listener;
-    private final long began = System.nanoTime();
-    private final Pace expiry = new Pace();
-    private final Pace compaction = new Pace();
-    private final Pace idleSurvey = new Pace();
-    private final SkippedFiles skipped = new SkippedFiles();
-    private @Nullable Long surveyed;
-    private long sweptAt;
-    private long wake;
+    private final Clock clock;
+    private final long startedAt;
+    private final Cooldown expiry;
+    private final Cooldown compaction;
 
-    AutoMaintenance(TableListener listener) {
+    /** Limits how often the files of a table with few commits are listed. */
+    private final Cooldown idlePlanning;
+
+    private final Compaction.SkippedFiles skipped = new Compaction.SkippedFiles();
+
+    /** The last snapshot in which planning found nothing to compact. */
+    private @Nullable Long lastPlanned;
+
+    private long commitsAtLastCleanup;
+    private Duration nextRun = NEVER;
+
+    AutoMaintenance(Clock clock, TableListener listener) {
+        this.clock = clock;
         this.listener = listener;
+        this.startedAt = clock.nanoTime();
+        this.expiry = new Cooldown();
+        this.compaction = new Cooldown();
+        this.idlePlanning = new Cooldown();
     }
 
     /**
-     * Returns the nanoseconds after which something is due even with no further commit, or {@link #NO_WAKE}.
+     * Returns the time after which something is due even with no further commit, or {@link #NEVER}.
      *
-     * @param commits all that the endpoint has made
-     * @param last whether the component is stopping, so that no rest is worth waiting for
+     * @param commits how many the endpoint has made in all
+     * @param stopping whether the component is stopping, so that cooldowns are ignored
      */
-    long run(MaintenanceContext job, long commits, boolean last) {
-        wake = NO_WAKE;
-        attempt(job, compaction, table -> compact(job, table, last));
-        attempt(job, expiry, table -> expire(job, table, last));
-        if (commits - sweptAt >= COMMITS_PER_SWEEP) {
-            sweptAt = commits;
-            sweep(job);
+    Duration run(MaintenanceContext context, long commits, boolean stopping) {
+        nextRun = NEVER;
+        attempt(context, compaction, table -> compact(context, table, stopping));
+        attempt(context, expiry, table -> expire(context, table, stopping));
+        if (commits - commitsAtLastCleanup >= COMMITS_PER_CLEANUP) {
+            commitsAtLastCleanup = commits;
+            deleteOldMetadata(context);
         }
-        return wake;
+        return nextRun;
     }
 
-    private void attempt(MaintenanceContext job, Pace pace, Consumer<TableVersion> work) {
-        TableVersion table = job.table().current();
-        if (table == null || Thread.currentThread().isInterrupted() || (pace.hasFailed() && pace.nanosLeft() > 0)) {
+    private void attempt(MaintenanceContext context, Cooldown cooldown, Consumer<TableVersion> work) {
+        TableVersion table = context.table().current();
+        if (table == null || Thread.currentThread().isInterrupted() || cooldown.isBackingOff()) {
             return;
         }
         try {
             work.accept(table);
         } catch (RuntimeException | Error failure) {
-            IcebergException coded = InternalErrors.report(listener, job.explain(failure));
+            IcebergException coded = InternalErrors.report(listener, context.explain(failure));
             boolean lostRace = coded.code() == ErrorCode.COMMIT_CONFLICT || coded.code() == ErrorCode.NO_SUCH_TABLE;
             if (lostRace || Thread.currentThread().isInterrupted()) {
                 LOG.debug("{}", coded.getMessage());
             } else {
-                pace.fail();
-                listener.upkeepFailed(job.name(), coded);
+                cooldown.backOff();
+                listener.upkeepFailed(context.name(), coded);
             }
         }
     }
 
-    private boolean rests(Pace pace, boolean last) {
-        long left = last ? 0 : pace.nanosLeft();
-        wake = left > 0 ? Math.min(wake, left) : wake;
-        return left > 0;
+    /** Whether the work must wait. If so, this asks for another run when the wait is over. */
+    private boolean mustWait(Cooldown cooldown, boolean stopping) {
+        if (stopping || cooldown.left().isZero()) {
+            return false;
+        }
+        runAgainAfter(cooldown);
+        return true;
     }
 
-    private void expire(MaintenanceContext job, TableVersion table, boolean last) {
-        SnapshotRetention retention = SnapshotRetention.of(job, table.metadata(), false);
+    private void runAgainAfter(Cooldown cooldown) {
+        Duration left = cooldown.left();
+        nextRun = left.compareTo(nextRun) < 0 ? left : nextRun;
+    }
+
+    private void expire(MaintenanceContext context, TableVersion table, boolean stopping) {
+        SnapshotRetention retention = SnapshotRetention.of(context, table.metadata(), false);
         if (!MaintenanceContext.mayDeleteFiles(table.metadata())
-                || !retention.mayExpire(table.metadata(), System.currentTimeMillis())
-                || rests(expiry, last)) {
+                || !retention.mayExpire(table.metadata(), clock.currentTimeMillis())
+                || mustWait(expiry, stopping)) {
             return;
         }
-        long start = System.nanoTime();
-        report(job, "expireSnapshots", new SnapshotExpiry(job, retention).run(table), start);
-        long millis =
-                Math.max(USUAL_EXPIRY_REST.toMillis(), LONG_REST * since(start).toMillis());
-        expiry.rest(Duration.ofMillis(
-                Math.max(LEAST_EXPIRY_REST.toMillis(), Math.min(millis, retention.maxAgeMillis() / 2))));
+        long start = clock.nanoTime();
+        report(context, "expireSnapshots", new SnapshotExpiry(context, retention).run(table), start);
+        long millis = Math.max(
+                USUAL_EXPIRY_COOLDOWN.toMillis(),
+                LONG_COOLDOWN * context.since(start).toMillis());
+        expiry.start(Duration.ofMillis(
+                Math.max(MIN_EXPIRY_COOLDOWN.toMillis(), Math.min(millis, retention.maxAgeMillis() / 2))));
     }
 
-    private void compact(MaintenanceContext job, TableVersion table, boolean last) {
+    private void compact(MaintenanceContext context, TableVersion table, boolean stopping) {
         TableMetadata metadata = table.metadata();
-        Snapshot head = job.head(metadata);
+        Snapshot head = context.head(metadata);
         if (head == null
-                || !Objects.requireNonNullElse(job.options().autoCompact(), job.isManaged(metadata))
+                || !Objects.requireNonNullElse(context.options().autoCompact(), context.isManaged(metadata))
                 || !mayHaveWork(head)
-                || new CompactionClaim(job).isAnothers(metadata)) {
+                || new CompactionClaim(context).isHeldByAnother(metadata)) {
             return;
         }
-        int unseen = commitsSinceSurvey(metadata, head);
-        if (unseen == 0 || rests(compaction, last) || (unseen < COMMITS_THAT_HURRY && rests(idleSurvey, last))) {
+        int unseen = commitsSincePlanning(metadata, head);
+        if (unseen == 0
+                || mustWait(compaction, stopping)
+                || (unseen < BUSY_COMMITS && mustWait(idlePlanning, stopping))) {
             return;
         }
-        long start = System.nanoTime();
-        CompactionPlanner survey =
-                new CompactionPlanner(job, new CompactionPolicy(job, metadata, false), skipped, table, head);
-        Duration surveying = since(start);
-        idleSurvey.rest(SECOND.plus(surveying.multipliedBy(LONG_REST)));
-        Duration unsettled = SETTLING.minus(since(began));
-        if (survey.bytes() > HEAVY_BYTES && (last || !unsettled.isNegative())) {
-            compaction.rest(unsettled);
-            rests(compaction, last);
+        long start = clock.nanoTime();
+        CompactionPlanner planner =
+                new CompactionPlanner(context, new CompactionPolicy(context, metadata, false), skipped, table, head);
+        Duration planning = context.since(start);
+        idlePlanning.start(SECOND.plus(planning.multipliedBy(LONG_COOLDOWN)));
+        Duration warmUpLeft = WARM_UP.minus(context.since(startedAt));
+        if (planner.bytes() > HEAVY_BYTES && (stopping || !warmUpLeft.isNegative())) {
+            compaction.start(warmUpLeft);
+            mustWait(compaction, stopping);
             return;
         }
-        Compaction work = new Compaction(job, skipped);
-        Compaction.Outcome outcome = work.round(survey);
-        work.mergeManifests(Objects.requireNonNullElse(job.table().current(), table), false);
-        report(job, "compact", work.counts(), start);
-        // Lost races earn no rest: the busier the writers, the more there are, and the sooner the next round is due.
-        // Nor does the first second, so that small files go as fast as they come.
+        Compaction work = new Compaction(context, skipped);
+        Compaction.Outcome outcome = work.runRound(planner);
+        work.mergeManifests(Objects.requireNonNullElse(context.table().current(), table), false);
+        report(context, "compact", work.counts(), start);
+        // Only the rewriting counts towards the cooldown, not lost commit races: the busier the writers, the sooner the
+        // next round is needed. Its first second is free too, so that small files are merged as fast as they come.
         Duration working = work.rewriting().minus(SECOND);
-        Duration rest = (working.compareTo(surveying) > 0 ? working : surveying).multipliedBy(SHORT_REST);
-        if (outcome == Compaction.Outcome.NO_USE) {
-            surveyed = head.snapshotId();
-            pauseAfterNoUse(work, rest);
+        Duration cooldown = (working.compareTo(planning) > 0 ? working : planning).multipliedBy(SHORT_COOLDOWN);
+        if (outcome == Compaction.Outcome.NO_GAIN) {
+            lastPlanned = head.snapshotId();
+            coolDownAfterNoGain(work, cooldown);
         } else {
-            // Files that came meanwhile, from any writer, are this one's to look at.
-            surveyed = null;
-            compaction.rest(outcome == Compaction.Outcome.CLAIMED ? rest.plus(jitter()) : rest);
-            wake = Math.min(wake, Math.max(0, compaction.nanosLeft()));
+            // Any writer may have added files meanwhile, so plan again after the cooldown.
+            lastPlanned = null;
+            compaction.start(outcome == Compaction.Outcome.CLAIMED ? cooldown.plus(jitter()) : cooldown);
+            runAgainAfter(compaction);
         }
-        skipped.takeRefusal().ifPresent(refusal -> listener.upkeepFailed(job.name(), refusal));
+        skipped.takeRefusal().ifPresent(refusal -> listener.upkeepFailed(context.name(), refusal));
     }
 
-    /** Files that a rewrite has not made fewer would be rewritten again and again. */
-    private void pauseAfterNoUse(Compaction work, Duration rest) {
+    /** A rewrite that did not reduce the files would otherwise be repeated after every commit. */
+    private void coolDownAfterNoGain(Compaction work, Duration cooldown) {
         if (work.snapshotId() != null) {
-            compaction.fail();
+            compaction.backOff();
         } else {
-            compaction.rest(rest);
+            compaction.start(cooldown);
         }
     }
 
@@ -169,40 +205,44 @@ final class AutoMaintenance {
                 || MaintenanceContext.total(head, SnapshotSummary.TOTAL_DELETE_FILES_PROP, 0) > 0;
     }
 
-    /** Of all writers, up to the number that hurries. */
-    private int commitsSinceSurvey(TableMetadata table, Snapshot head) {
+    /** Counts the commits of all writers, up to {@link #BUSY_COMMITS}. */
+    private int commitsSincePlanning(TableMetadata table, Snapshot head) {
         int commits = 0;
-        for (Long id = head.snapshotId(); !id.equals(surveyed); commits++) {
+        for (Long id = head.snapshotId(); !id.equals(lastPlanned); commits++) {
             Snapshot snapshot = table.snapshot(id);
             id = snapshot == null ? null : snapshot.parentId();
-            if (id == null || commits == COMMITS_THAT_HURRY) {
-                return COMMITS_THAT_HURRY;
+            if (id == null || commits == BUSY_COMMITS) {
+                return BUSY_COMMITS;
             }
         }
         return commits;
     }
 
-    /** A store may refuse to list, and the files are few, so a failure is not worth a warning. */
-    private void sweep(MaintenanceContext job) {
-        TableVersion table = job.table().current();
+    /**
+     * Deletes old metadata.json files. They are few, and a store may refuse to list, so a failure is not worth a
+     * warning.
+     */
+    private void deleteOldMetadata(MaintenanceContext context) {
+        TableVersion table = context.table().current();
         try {
             if (table != null
-                    && job.isManaged(table.metadata())
+                    && context.isManaged(table.metadata())
                     && MaintenanceContext.mayDeleteFiles(table.metadata())) {
-                long start = System.nanoTime();
-                long deleted = MetadataJsonFiles.deleteOld(job, table);
-                report(job, "expireSnapshots", Map.of("filesDeleted", deleted), start);
+                long start = clock.nanoTime();
+                long deleted = MetadataJsonFiles.deleteOld(context, table);
+                report(context, "expireSnapshots", Map.of("filesDeleted", deleted), start);
             }
         } catch (RuntimeException | Error failure) {
             LOG.debug(
-                    "{}", InternalErrors.report(listener, job.explain(failure)).getMessage());
+                    "{}",
+                    InternalErrors.report(listener, context.explain(failure)).getMessage());
         }
     }
 
-    private void report(MaintenanceContext job, String operation, Map<String, Long> counts, long start) {
-        MaintenanceReport report = new MaintenanceReport(operation, counts, since(start));
+    private void report(MaintenanceContext context, String operation, Map<String, Long> counts, long start) {
+        MaintenanceReport report = new MaintenanceReport(operation, counts, context.since(start));
         if (report.didAnything()) {
-            listener.upkeepDone(job.name(), report);
+            listener.upkeepDone(context.name(), report);
         }
     }
 
@@ -210,7 +250,27 @@ final class AutoMaintenance {
         return Duration.ofMillis(ThreadLocalRandom.current().nextLong(SECOND.toMillis()));
     }
 
-    private static Duration since(long nanos) {
-        return Duration.ofNanos(System.nanoTime() - nanos);
+    /** The time before which one kind of work must not run again. */
+    private final class Cooldown {
+        private long endsAt = clock.nanoTime();
+        private int failures;
+
+        Duration left() {
+            return Duration.ofNanos(Math.max(0, endsAt - clock.nanoTime()));
+        }
+
+        void start(Duration length) {
+            failures = 0;
+            endsAt = clock.nanoTime() + length.toNanos();
+        }
+
+        /** Waits twice as long after each failure in a row, from two seconds up to about eight minutes. */
+        void backOff() {
+            endsAt = clock.nanoTime() + (FIRST_BACKOFF.toNanos() << Math.min(failures++, MAX_DOUBLINGS));
+        }
+
+        boolean isBackingOff() {
+            return failures > 0 && !left().isZero();
+        }
     }
 }

@@ -14,33 +14,33 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells the other writers of a table that this one is compacting it, so that they do not rewrite the same files. The
- * table property {@code camel-iceberg.compaction.v1.<worker>} holds the time when the claim lapses, in milliseconds
- * since the epoch. This saves work; no promise depends on it.
+ * Tells other processes that this one is compacting a table, so that they do not rewrite the same files. The table
+ * property {@code camel-iceberg.compaction.v1.<instance>} holds the time when the claim lapses, in milliseconds since
+ * the epoch. A claim only saves work: two compactions at once are still correct.
  */
 final class CompactionClaim {
     private static final Logger LOG = LoggerFactory.getLogger(CompactionClaim.class);
     private static final String PREFIX = "camel-iceberg.compaction.v1.";
     private static final Duration LONGEST = Duration.ofMinutes(30);
 
-    private final MaintenanceContext job;
+    private final MaintenanceContext context;
     private final String property;
 
-    CompactionClaim(MaintenanceContext job) {
-        this.job = job;
-        this.property = PREFIX + job.worker();
+    CompactionClaim(MaintenanceContext context) {
+        this.context = context;
+        this.property = PREFIX + context.instanceId();
     }
 
-    boolean isAnothers(TableMetadata table) {
-        long now = System.currentTimeMillis();
+    boolean isHeldByAnother(TableMetadata table) {
+        long now = context.clock().currentTimeMillis();
         return table.properties().entrySet().stream()
                 .anyMatch(entry -> entry.getKey().startsWith(PREFIX)
                         && !entry.getKey().equals(property)
-                        && lasts(entry.getValue(), now));
+                        && isCurrent(entry.getValue(), now));
     }
 
     /** A claim from a clock that is far ahead counts as lapsed. */
-    private static boolean lasts(String until, long now) {
+    private static boolean isCurrent(String until, long now) {
         long left = until.matches("\\d{1,18}") ? Long.parseLong(until) - now : 0;
         return left > 0 && left < 2 * LONGEST.toMillis();
     }
@@ -52,44 +52,47 @@ final class CompactionClaim {
     @Nullable
     TableVersion take(Duration work) {
         long millis = Math.min(work.toMillis(), LONGEST.toMillis());
-        TableVersion after = change(job.options().commit().retries(), table -> {
-            if (isAnothers(table)) {
+        TableVersion after = change(context.options().commit().retries(), table -> {
+            if (isHeldByAnother(table)) {
                 return table;
             }
             return TableMetadata.buildFrom(table)
                     .removeProperties(table.properties().keySet().stream()
                             .filter(name -> name.startsWith(PREFIX) && !name.equals(property))
                             .collect(Collectors.toSet()))
-                    .setProperties(Map.of(property, Long.toString(System.currentTimeMillis() + millis)))
+                    .setProperties(
+                            Map.of(property, Long.toString(context.clock().currentTimeMillis() + millis)))
                     .build();
         });
-        return isAnothers(after.metadata()) ? null : after;
+        return isHeldByAnother(after.metadata()) ? null : after;
     }
 
-    /** Ends it as part of the commit that is being staged on this table. */
+    /** Removes the claim in the commit that is being staged on this table. */
     void endIn(Table staged) {
         if (staged.properties().containsKey(property)) {
             staged.updateProperties().remove(property).commit();
         }
     }
 
-    /** Ends it if the table was last seen with it. Never throws, as it would lapse anyway. */
+    /**
+     * Removes the claim if the table was last seen with it. A failure is only logged, since the claim lapses by itself.
+     */
     void end() {
-        TableVersion seen = job.table().current();
+        TableVersion seen = context.table().current();
         if (seen == null || !seen.metadata().properties().containsKey(property)) {
             return;
         }
         boolean stopped = Thread.interrupted();
         try {
             change(
-                    stopped ? 1 : job.options().commit().retries(),
+                    stopped ? 1 : context.options().commit().retries(),
                     table -> table.properties().containsKey(property)
                             ? TableMetadata.buildFrom(table)
                                     .removeProperties(Set.of(property))
                                     .build()
                             : table);
         } catch (IcebergException failure) {
-            LOG.debug("Cannot end the claim on {}: {}", job.name(), failure.getMessage());
+            LOG.debug("Cannot end the claim on {}: {}", context.name(), failure.getMessage());
         } finally {
             if (stopped) {
                 Thread.currentThread().interrupt();
@@ -98,6 +101,6 @@ final class CompactionClaim {
     }
 
     private TableVersion change(int retries, UnaryOperator<TableMetadata> change) {
-        return job.table().change(retries, version -> change.apply(version.metadata()));
+        return context.table().change(retries, version -> change.apply(version.metadata()));
     }
 }

@@ -36,14 +36,17 @@ import org.apache.iceberg.util.DeleteFileSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts rewritten files in the place of their sources, whatever has been deleted from those meanwhile. Position deletes
- * follow their rows into the new files. Equality deletes need not: the new files take the sequence number of the
- * snapshot that was read, so exactly the later ones apply to them. Delete files that then apply to nothing are removed.
+ * The snapshot of a compaction: it swaps the rewritten files for their sources, and keeps whatever has been deleted
+ * from those since they were read.
+ *
+ * <p>New position deletes are carried over to the new files. Equality deletes need not be: the new files take the
+ * sequence number of the snapshot that was read, so exactly the later ones apply to them. Delete files that then apply
+ * to no data file are removed.
  */
 final class CompactionEdit implements Edit {
     private static final PositionDeletes.Change NO_DELETES = new PositionDeletes.Change(List.of(), List.of());
 
-    private final MaintenanceContext job;
+    private final MaintenanceContext context;
     private final CompactionClaim claim;
     private final Snapshot read;
     private final Map<String, Source> sources;
@@ -53,10 +56,13 @@ final class CompactionEdit implements Edit {
     private PositionDeletes.Change carried = NO_DELETES;
     private long headId;
 
-    /** The snapshot that the lists above are right for, if any. */
-    private @Nullable Long fitted;
+    /** The snapshot that the files above were worked out for. They still hold if only appends have followed it. */
+    private @Nullable Long computedFor;
 
-    /** @param deleted the positions that were deleted when it was read; their delete files may expire before long */
+    /**
+     * @param deleted the positions that were deleted when it was read. They are kept because their delete files may
+     *     expire
+     */
     record Source(FileScanTask task, PositionDeleteIndex deleted) {
         long liveRows() {
             return task.file().recordCount() - (deleted.isEmpty() ? 0 : deleted.cardinality());
@@ -64,8 +70,12 @@ final class CompactionEdit implements Edit {
     }
 
     CompactionEdit(
-            MaintenanceContext job, CompactionClaim claim, Snapshot read, Map<String, Source> sources, RowMoves moves) {
-        this.job = job;
+            MaintenanceContext context,
+            CompactionClaim claim,
+            Snapshot read,
+            Map<String, Source> sources,
+            RowMoves moves) {
+        this.context = context;
         this.claim = claim;
         this.read = read;
         this.sources = sources;
@@ -73,40 +83,40 @@ final class CompactionEdit implements Edit {
         this.removedFiles =
                 sources.values().stream().map(source -> source.task().file()).toList();
         if (MaintenanceContext.total(read, SnapshotSummary.TOTAL_DELETE_FILES_PROP, 1) == 0) {
-            this.fitted = read.snapshotId();
+            this.computedFor = read.snapshotId();
         }
     }
 
     @Override
     public boolean prepare(TableVersion table, List<Append> appends) {
-        Snapshot head = job.head(table.metadata());
+        Snapshot head = context.head(table.metadata());
         if (head == null) {
             return false;
         }
         headId = head.snapshotId();
-        if (!hasOnlyAppendsSinceFitted(table.metadata(), head)) {
-            fitted = null;
-            if (!fit(table, head, appends.get(0).files())) {
+        if (!hasOnlyAppendsSinceComputed(table.metadata(), head)) {
+            computedFor = null;
+            if (!compute(table, head, appends.get(0).files())) {
                 return false;
             }
         }
-        fitted = headId;
+        computedFor = headId;
         return !removedFiles.isEmpty() || !removedDeletes.isEmpty();
     }
 
-    private boolean hasOnlyAppendsSinceFitted(TableMetadata table, Snapshot head) {
+    private boolean hasOnlyAppendsSinceComputed(TableMetadata table, Snapshot head) {
         Snapshot snapshot = head;
-        while (snapshot != null && !Objects.equals(fitted, snapshot.snapshotId())) {
+        while (snapshot != null && !Objects.equals(computedFor, snapshot.snapshotId())) {
             boolean appends = DataOperations.APPEND.equals(snapshot.operation()) && snapshot.parentId() != null;
             snapshot = appends ? table.snapshot(snapshot.parentId()) : null;
         }
         return snapshot != null;
     }
 
-    private boolean fit(TableVersion table, Snapshot head, List<DataFile> targets) {
+    private boolean compute(TableVersion table, Snapshot head, List<DataFile> targets) {
         Map<String, FileScanTask> present = new HashMap<>();
         Set<DeleteFile> needed = DeleteFileSet.create();
-        job.forEachFile(table, head, task -> {
+        context.forEachFile(table, head, task -> {
             if (sources.containsKey(task.file().location())) {
                 present.put(task.file().location(), task);
             } else {
@@ -115,10 +125,10 @@ final class CompactionEdit implements Edit {
         });
         removedFiles = present.values().stream().map(FileScanTask::file).toList();
         removedDeletes.clear();
-        boolean laterKeys = false;
+        boolean hasLaterEqualityDeletes = false;
         for (DeleteFile file : deleteFiles(table, head)) {
             if (isLaterEquality(file)) {
-                laterKeys = true;
+                hasLaterEqualityDeletes = true;
             } else if (!needed.contains(file)) {
                 removedDeletes.add(file);
             }
@@ -131,11 +141,11 @@ final class CompactionEdit implements Edit {
             FileScanTask now = present.get(entry.getKey());
             rows += source.liveRows();
             if (now == null) {
-                // Whatever removed the file, its rows are no longer to be read from it.
+                // Another writer has removed or rewritten the file, so the copies of all its rows must be deleted.
                 rowsOfLostFiles += source.liveRows();
                 deleted.put(entry.getKey(), position -> true);
             } else if (!hasSameEqualityDeletes(source.task(), now)
-                    || (laterKeys
+                    || (hasLaterEqualityDeletes
                             && targets.stream()
                                     .anyMatch(
                                             file -> file.specId() != now.file().specId()))
@@ -144,8 +154,8 @@ final class CompactionEdit implements Edit {
             }
         }
         boolean worthIt = rowsOfLostFiles <= rows / 2 && (!present.isEmpty() || sources.isEmpty());
-        // Iceberg adds delete files only in a rewrite that removes some, which also spares a table that has none.
-        // It also refuses a rewrite that adds more rows than it removes, even if the extra ones come deleted.
+        // Iceberg refuses a rewrite that adds delete files without removing any, and one that adds more rows than it
+        // removes, even if the extra rows are deleted.
         if (!worthIt || records(targets) > records(removedFiles) || (!deleted.isEmpty() && removedDeletes.isEmpty())) {
             return false;
         }

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.maintenance;
 
+import io.cameliceberg.internal.maintenance.Compaction.SkippedFiles;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -17,7 +18,10 @@ import org.apache.iceberg.util.DeleteFileSet;
 import org.apache.iceberg.util.Pair;
 import org.apache.iceberg.util.PartitionMap;
 
-/** Finds the partitions that need compacting. It keeps a count for each, and no files, since most need nothing. */
+/**
+ * Chooses the files to compact, in two scans. The constructor only counts the candidates of each partition, since
+ * usually none needs work. {@link #plan} then collects the files of those that do.
+ */
 final class CompactionPlanner {
     /** A file of a plan takes about this much heap. */
     private static final int TASK_BYTES = 2048;
@@ -32,49 +36,55 @@ final class CompactionPlanner {
      */
     record Plan(List<List<FileScanTask>> groups, boolean isPartial) {}
 
-    private static final class Tally {
+    private static final class PartitionStats {
         int smallFiles;
         int files;
         long bytes;
-        boolean folds;
+        boolean hasManyDeletes;
     }
 
-    private final MaintenanceContext job;
+    private final MaintenanceContext context;
     private final CompactionPolicy policy;
     private final SkippedFiles skipped;
-    private final PartitionMap<Tally> due;
+    private final PartitionMap<PartitionStats> due;
     private final int onlySpec;
-    private final boolean hasIdleDeletes;
+    private final boolean hasDanglingDeletes;
 
     CompactionPlanner(
-            MaintenanceContext job, CompactionPolicy policy, SkippedFiles skipped, TableVersion table, Snapshot head) {
-        this.job = job;
+            MaintenanceContext context,
+            CompactionPolicy policy,
+            SkippedFiles skipped,
+            TableVersion table,
+            Snapshot head) {
+        this.context = context;
         this.policy = policy;
         this.skipped = skipped;
         this.due = PartitionMap.create(table.metadata().specsById());
-        // Rows that change their spec cannot be followed by equality deletes, so each such commit would undo the work.
+        // Later equality deletes cannot follow a row into another partition spec, so each would make such a rewrite
+        // fail.
         boolean equalityDeletes = MaintenanceContext.total(head, SnapshotSummary.TOTAL_EQ_DELETES_PROP, 0) > 0;
-        this.onlySpec = equalityDeletes && !policy.isAsked() ? table.metadata().defaultSpecId() : -1;
+        this.onlySpec =
+                equalityDeletes && !policy.isOnDemand() ? table.metadata().defaultSpecId() : -1;
         DeleteFileSet applying = DeleteFileSet.create();
-        PartitionMap<Tally> all = PartitionMap.create(table.metadata().specsById());
-        job.forEachFile(table, head, task -> {
+        PartitionMap<PartitionStats> all = PartitionMap.create(table.metadata().specsById());
+        context.forEachFile(table, head, task -> {
             applying.addAll(task.deletes());
             if (isCandidate(task)) {
-                Tally tally =
-                        all.computeIfAbsent(task.file().specId(), task.file().partition(), Tally::new);
-                tally.smallFiles += policy.isSmall(task) ? 1 : 0;
-                tally.files++;
-                tally.bytes += task.file().fileSizeInBytes();
-                tally.folds |= policy.needsFolding(task);
+                PartitionStats stats =
+                        all.computeIfAbsent(task.file().specId(), task.file().partition(), PartitionStats::new);
+                stats.smallFiles += policy.isSmall(task) ? 1 : 0;
+                stats.files++;
+                stats.bytes += task.file().fileSizeInBytes();
+                stats.hasManyDeletes |= policy.needsDeletesApplied(task);
             }
         });
-        all.forEach((partition, tally) -> {
-            if (tally.folds || tally.smallFiles >= policy.leastFiles()) {
-                due.put(partition, tally);
+        all.forEach((partition, stats) -> {
+            if (stats.hasManyDeletes || stats.smallFiles >= policy.leastFiles()) {
+                due.put(partition, stats);
             }
         });
-        long idle = MaintenanceContext.total(head, SnapshotSummary.TOTAL_DELETE_FILES_PROP, 0) - applying.size();
-        this.hasIdleDeletes = idle >= (policy.isAsked() ? 1 : CompactionPolicy.MANY_FILES);
+        long dangling = MaintenanceContext.total(head, SnapshotSummary.TOTAL_DELETE_FILES_PROP, 0) - applying.size();
+        this.hasDanglingDeletes = dangling >= (policy.isOnDemand() ? 1 : CompactionPolicy.MANY_FILES);
     }
 
     private boolean isCandidate(FileScanTask task) {
@@ -83,29 +93,29 @@ final class CompactionPlanner {
                 && !skipped.contains(task);
     }
 
-    boolean findsWork() {
-        return hasIdleDeletes || !due.isEmpty();
+    boolean hasWork() {
+        return hasDanglingDeletes || !due.isEmpty();
     }
 
     /** Whether there are enough delete files that apply to no data file for a commit of their own. */
-    boolean hasIdleDeletes() {
-        return hasIdleDeletes;
+    boolean hasDanglingDeletes() {
+        return hasDanglingDeletes;
     }
 
-    /** At least what one commit will read. */
+    /** An upper estimate of what one round will read. */
     long bytes() {
-        long bytes = due.values().stream().mapToLong(tally -> tally.bytes).sum();
+        long bytes = due.values().stream().mapToLong(stats -> stats.bytes).sum();
         return Math.min(bytes, 2 * Math.min(policy.roundBytes(), Long.MAX_VALUE / 2));
     }
 
     /** Chooses the files, from a version that may be newer. The most crowded partitions go first. */
     Plan plan(TableVersion table, Snapshot head) {
-        long room = Math.min(MAX_FILES, job.memoryBytes() / 4 / TASK_BYTES);
+        long room = Math.min(MAX_FILES, context.memoryBytes() / 4 / TASK_BYTES);
         PartitionMap<Map<String, FileScanTask>> candidates =
                 PartitionMap.create(table.metadata().specsById());
         List<Map<String, FileScanTask>> inOrder = new ArrayList<>();
         long files = 0;
-        for (Map.Entry<Pair<Integer, StructLike>, Tally> partition : due.entrySet().stream()
+        for (Map.Entry<Pair<Integer, StructLike>, PartitionStats> partition : due.entrySet().stream()
                 .sorted(Comparator.comparingInt(entry -> -entry.getValue().files))
                 .toList()) {
             if (files < room) {
@@ -115,7 +125,7 @@ final class CompactionPlanner {
             }
         }
         Set<String> listedTwice = new HashSet<>();
-        job.forEachFile(table, head, task -> {
+        context.forEachFile(table, head, task -> {
             Map<String, FileScanTask> group =
                     candidates.get(task.file().specId(), task.file().partition());
             if (group != null && group.containsKey(task.file().location())) {
@@ -127,7 +137,8 @@ final class CompactionPlanner {
         List<List<FileScanTask>> groups = new ArrayList<>();
         long bytes = 0;
         for (Map<String, FileScanTask> group : inOrder) {
-            // A commit removes both entries of such a file, and a position cannot tell their rows apart.
+            // If a table lists a file twice, a commit removes both entries, and a position cannot tell their rows
+            // apart.
             group.keySet().removeAll(listedTwice);
             List<FileScanTask> chosen = bytes < policy.roundBytes() ? policy.choose(group.values()) : List.of();
             if (!chosen.isEmpty()) {
@@ -138,7 +149,7 @@ final class CompactionPlanner {
         return new Plan(groups, files >= room || bytes >= policy.roundBytes());
     }
 
-    /** Rows that came together stay together, which keeps the bounds of the row groups narrow. */
+    /** Keeps rows in the order of their commits, which keeps the bounds of the row groups narrow. */
     private static List<FileScanTask> inCommitOrder(List<FileScanTask> tasks) {
         return tasks.stream()
                 .sorted(Comparator.comparing(

@@ -16,11 +16,12 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.util.ContentFileUtil;
 
 /**
- * Which files of a partition are worth rewriting. Beside the writes it merges files of like size, so that a row is
- * rewritten a few times in its life and not once for each merge. When the user asks, it leaves nothing to merge or fold.
+ * Decides which files of a partition are worth rewriting. In the background it merges only files of similar size, so
+ * that a row is rewritten a few times in its life and not in every round. With {@code operation=compact} it leaves no
+ * small file and no delete file behind.
  */
 final class CompactionPolicy {
-    /** The small files of a partition, or the delete files of a data file, that call for a compaction. */
+    /** This many small files in a partition, or delete files on a data file, call for a compaction. */
     static final int MANY_FILES = 12;
 
     private static final int MOST_FILES_LEFT = 7;
@@ -29,20 +30,20 @@ final class CompactionPolicy {
     private static final double MANY_KEYS = 0.1;
     private static final long FEW_ROWS = 1000;
 
-    /** Rewriting a file with fewer costs less than the commit, so putting it off saves nothing. */
+    /** Rewriting a file with fewer rows costs less than the commit, so putting it off saves nothing. */
     private static final long CHEAP_ROWS = 10_000;
 
     private static final long LARGE_FILE_BYTES = 64 << 20;
     private static final long ROUND_BYTES = 256 << 20;
 
-    private final boolean asked;
+    private final boolean onDemand;
     private final long targetBytes;
     private final long smallBytes;
     private final long rowGroupBytes;
 
-    CompactionPolicy(MaintenanceContext job, TableMetadata table, boolean asked) {
-        Long chosen = job.options().files().targetFileSize();
-        this.asked = asked;
+    CompactionPolicy(MaintenanceContext context, TableMetadata table, boolean onDemand) {
+        Long chosen = context.options().files().targetFileSize();
+        this.onDemand = onDemand;
         this.targetBytes = Math.max(
                 1,
                 chosen != null
@@ -50,22 +51,22 @@ final class CompactionPolicy {
                         : table.propertyAsLong(
                                 TableProperties.WRITE_TARGET_FILE_SIZE_BYTES,
                                 TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT));
-        this.smallBytes = Math.min(targetBytes / 4 * 3, asked ? Long.MAX_VALUE : LARGE_FILE_BYTES);
+        this.smallBytes = Math.min(targetBytes / 4 * 3, onDemand ? Long.MAX_VALUE : LARGE_FILE_BYTES);
         this.rowGroupBytes =
-                Math.max(job.memoryBytes() / 2, Runtime.getRuntime().maxMemory() / 6);
+                Math.max(context.memoryBytes() / 2, Runtime.getRuntime().maxMemory() / 6);
     }
 
-    boolean isAsked() {
-        return asked;
+    boolean isOnDemand() {
+        return onDemand;
     }
 
     /** About the most input for one commit. */
     long roundBytes() {
-        return asked ? Math.max(ROUND_BYTES, 4 * Math.min(targetBytes, Long.MAX_VALUE / 4)) : ROUND_BYTES;
+        return onDemand ? Math.max(ROUND_BYTES, 4 * Math.min(targetBytes, Long.MAX_VALUE / 4)) : ROUND_BYTES;
     }
 
     int leastFiles() {
-        return asked ? 2 : MANY_FILES;
+        return onDemand ? 2 : MANY_FILES;
     }
 
     boolean isSmall(FileScanTask task) {
@@ -73,9 +74,9 @@ final class CompactionPolicy {
     }
 
     /** Whether its deletes alone call for a rewrite. */
-    boolean needsFolding(FileScanTask task) {
+    boolean needsDeletesApplied(FileScanTask task) {
         int files = task.deletes().size();
-        if (asked || files == 0) {
+        if (onDemand || files == 0) {
             return files > 0;
         }
         long keys = task.deletes().stream().mapToLong(DeleteFile::recordCount).sum();
@@ -85,9 +86,12 @@ final class CompactionPolicy {
                 || (isMuchDeleted(task) && deletedRows(task) >= FEW_ROWS);
     }
 
-    /** Whether it may be chosen at all. A reader holds a whole row group, which must not cost the writes their heap. */
+    /**
+     * A file with huge row groups is never chosen: its reader holds a whole one, which would take the heap of the
+     * writes.
+     */
     boolean isCandidate(FileScanTask task) {
-        return (isSmall(task) || needsFolding(task)) && largestRowGroup(task.file()) <= rowGroupBytes;
+        return (isSmall(task) || needsDeletesApplied(task)) && largestRowGroup(task.file()) <= rowGroupBytes;
     }
 
     /** Chooses among the candidates of one partition, the smallest first. */
@@ -100,22 +104,23 @@ final class CompactionPolicy {
         List<FileScanTask> chosen = new ArrayList<>();
         long bytes = 0;
         for (FileScanTask task : sorted) {
-            boolean wanted = merged.contains(task) || needsFolding(task) || (!merged.isEmpty() && isMuchDeleted(task));
+            boolean wanted =
+                    merged.contains(task) || needsDeletesApplied(task) || (!merged.isEmpty() && isMuchDeleted(task));
             if (wanted && bytes < roundBytes()) {
                 chosen.add(task);
                 bytes += task.file().fileSizeInBytes();
             }
         }
         boolean fewerFiles = chosen.size() > (bytes - 1) / targetBytes + 1;
-        return fewerFiles || chosen.stream().anyMatch(this::needsFolding) ? chosen : List.of();
+        return fewerFiles || chosen.stream().anyMatch(this::needsDeletesApplied) ? chosen : List.of();
     }
 
     private int toMerge(List<FileScanTask> small) {
         if (small.size() < leastFiles()) {
             return 0;
         }
-        if (asked) {
-            // Even so, a large file is not rewritten for the sake of a few rows.
+        if (onDemand) {
+            // Even on demand, a large file is not rewritten just to add a few rows to it.
             int count = small.size();
             while (count > 0 && small.get(count - 1).file().fileSizeInBytes() >= LARGE_FILE_BYTES) {
                 count--;
@@ -127,7 +132,7 @@ final class CompactionPolicy {
         return quadrupling >= least ? quadrupling : Math.max(least, growing(small, 2));
     }
 
-    /** How many of the first files make one that is so many times the largest of them. */
+    /** The most files from the start of the list that together have so many times the rows of the largest of them. */
     private static int growing(List<FileScanTask> files, double times) {
         int count = 0;
         long rows = 0;
@@ -148,7 +153,7 @@ final class CompactionPolicy {
         return Math.max(0, task.file().recordCount() - deletedRows(task));
     }
 
-    /** Those that are known without reading. */
+    /** The deleted rows that can be counted without reading a file. */
     private static long deletedRows(FileScanTask task) {
         return task.deletes().stream()
                 .filter(ContentFileUtil::isFileScoped)

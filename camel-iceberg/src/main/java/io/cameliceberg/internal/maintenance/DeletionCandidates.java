@@ -8,14 +8,14 @@ import java.util.Set;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.SupportsBulkOperations;
 
-/** Files that will be deleted, unless they are first spared under any spelling of their location. */
+/** Files that are to be deleted, unless a snapshot turns out to hold them under any spelling of their location. */
 final class DeletionCandidates {
     private static final int ENTRY_BYTES = 800;
 
     private final long capacity;
     private final Map<String, String> byIdentity = new LinkedHashMap<>();
 
-    /** Tells quickly that a file is not here, as most are not. */
+    /** The bare file names. They show without I/O that a file is no candidate, as most are not. */
     private final Set<String> names = new HashSet<>();
 
     DeletionCandidates(long memoryBytes) {
@@ -27,7 +27,7 @@ final class DeletionCandidates {
         names.add(FileLocations.name(location));
     }
 
-    void spare(String location) {
+    void keep(String location) {
         if (names.contains(FileLocations.name(location))) {
             byIdentity.remove(FileLocations.identity(location));
         }
@@ -50,7 +50,7 @@ final class DeletionCandidates {
         names.clear();
     }
 
-    /** Empties the list, and returns how many files it had. One that is gone already is no failure. */
+    /** Deletes the files, clears the list, and returns their number. A file that is already gone is no failure. */
     int delete(FileIO io) {
         List<String> locations = locations();
         clear();

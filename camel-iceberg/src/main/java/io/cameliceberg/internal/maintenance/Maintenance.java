@@ -1,21 +1,29 @@
 package io.cameliceberg.internal.maintenance;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.MaintenanceReport;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.event.Threads;
+import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.WeakHashMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -26,202 +34,241 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The upkeep of a component's tables: beside the writes on a thread of its own, and when asked on the caller's. One
- * piece of work runs at a time, which keeps it within its memory.
+ * Maintains the tables of a component: in the background after their commits, and on the caller's thread when a route
+ * asks.
+ *
+ * <p>Only one job runs at a time, so each may use the whole {@link MemoryPart#MAINTENANCE} part of the pool. A job
+ * holds {@code oneJob} throughout. The monitor of this object is taken after it, and only briefly.
  */
 public final class Maintenance implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
-    private static final long LEAST_MEMORY_BYTES = 4 << 20;
     private static final int STOP_SECONDS = 5;
-    private static final int IDLE_SECONDS = 30;
 
-    /** Later than this, the table's catalog client may have been closed for want of use. */
-    private static final long LATEST_WAKE_NANOS = TimeUnit.MINUTES.toNanos(5);
+    /** A later check waits for the next commit instead, since the table's idle catalog client may be closed by then. */
+    private static final Duration LONGEST_DELAY = Duration.ofMinutes(5);
 
-    /** It does not refer to its table, which is forgotten with its lane. Guarded by the upkeep. */
-    private static final class Watch {
-        final AutoMaintenance routine;
+    /** The background work for one table and one set of options. */
+    private static final class Schedule {
+        final AutoMaintenance work;
         long commits;
-        boolean queued;
 
-        /** Set while a run is queued, under way or planned. */
+        /** Null while no run is due or planned, so that an idle schedule does not keep its table, a weak key, alive. */
         @Nullable
-        MaintenanceContext job;
+        MaintenanceContext context;
 
         @Nullable
-        Future<?> wake;
+        Future<?> timer;
 
-        Watch(AutoMaintenance routine) {
-            this.routine = routine;
+        Schedule(AutoMaintenance work) {
+            this.work = work;
         }
-    }
-
-    private final long memoryBytes;
-    private final TableListener listener;
-    private final UUID worker = UUID.randomUUID();
-    private final Lock working = new ReentrantLock(true);
-    private final Map<TableHandle, Map<MaintenanceOptions, Watch>> watches = new WeakHashMap<>();
-    private final Set<String> warned = ConcurrentHashMap.newKeySet();
-    private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(1, task -> {
-        Thread daemon = new Thread(task, "iceberg-upkeep");
-        daemon.setDaemon(true);
-        return daemon;
-    });
-    private volatile boolean closed;
-
-    public Maintenance(long memoryBytes, TableListener listener) {
-        this.memoryBytes = Math.max(LEAST_MEMORY_BYTES, memoryBytes);
-        this.listener = listener;
-        thread.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
-        thread.allowCoreThreadTimeOut(true);
-        thread.setRemoveOnCancelPolicy(true);
-        thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
-    }
-
-    /** Called after each commit of rows. Neither blocks nor throws. */
-    public synchronized void afterCommit(TableHandle table, MaintenanceOptions options) {
-        Watch watch = watches.computeIfAbsent(table, any -> new HashMap<>())
-                .computeIfAbsent(options.besideWrites(), any -> new Watch(new AutoMaintenance(listener)));
-        watch.commits++;
-        queue(watch, watch.job != null ? watch.job : job(table, options.besideWrites()));
-    }
-
-    /** Merges every small file and folds every delete. */
-    public Compacted compact(TableHandle table, MaintenanceOptions options) {
-        MaintenanceContext job = job(table, options);
-        Compaction work = new Compaction(job);
-        MaintenanceReport report = asked(job, "compact", () -> {
-            work.runAsked();
-            return work.counts();
-        });
-        return new Compacted(report, work.snapshotId());
     }
 
     /** @param snapshotId of the last commit of files, if there was one */
     public record Compacted(
             MaintenanceReport report, @Nullable Long snapshotId) {}
 
+    private final MemoryPool memory;
+    private final Threads threads;
+    private final Clock clock;
+    private final TableListener listener;
+    private final UUID instanceId = UUID.randomUUID();
+    private final Lock oneJob = new ReentrantLock(true);
+
+    @GuardedBy("this")
+    private final Map<TableHandle, Map<MaintenanceOptions, Schedule>> schedules = new WeakHashMap<>();
+
+    @GuardedBy("this")
+    private final Set<Schedule> due = new LinkedHashSet<>();
+
+    /** The task that works through {@link #due}. Null while there is none. */
+    @GuardedBy("this")
+    private @Nullable Future<?> worker;
+
+    /** Counts down once the component is stopping and no worker is left. */
+    private final CountDownLatch stopped = new CountDownLatch(1);
+
+    private final Set<String> warnedTables = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    public Maintenance(MemoryPool memory, Threads threads, Clock clock, TableListener listener) {
+        this.memory = memory;
+        this.threads = threads;
+        this.clock = clock;
+        this.listener = listener;
+    }
+
+    /** Called after each commit of rows. It does not block. */
+    public synchronized void afterCommit(TableHandle table, MaintenanceOptions options) {
+        MaintenanceOptions background = options.forBackground();
+        Schedule schedule = schedules
+                .computeIfAbsent(table, any -> new HashMap<>())
+                .computeIfAbsent(background, any -> new Schedule(new AutoMaintenance(clock, listener)));
+        schedule.commits++;
+        if (schedule.context == null) {
+            schedule.context = context(table, background);
+        }
+        enqueue(schedule);
+    }
+
+    /** Merges every small file, and applies every delete file to its data files. */
+    public Compacted compact(TableHandle table, MaintenanceOptions options) {
+        MaintenanceContext context = context(table, options);
+        Compaction compaction = new Compaction(context, new Compaction.SkippedFiles());
+        return new Compacted(runOnDemand(context, "compact", compaction::runToEnd), compaction.snapshotId());
+    }
+
     public MaintenanceReport expireSnapshots(TableHandle table, MaintenanceOptions options) {
-        MaintenanceContext job = job(table, options);
-        return asked(job, "expireSnapshots", () -> {
-            TableVersion version = job.load();
-            job.requireMayDeleteFiles(version.metadata());
-            return new SnapshotExpiry(job, SnapshotRetention.of(job, version.metadata(), true)).run(version);
+        MaintenanceContext context = context(table, options);
+        return runOnDemand(context, "expireSnapshots", () -> {
+            TableVersion version = context.load();
+            context.requireMayDeleteFiles(version.metadata());
+            return new SnapshotExpiry(context, SnapshotRetention.of(context, version.metadata(), true)).run(version);
         });
     }
 
-    /** @param found gets the location of each orphan */
+    /** @param found receives the location of each orphan */
     public MaintenanceReport removeOrphans(
             TableHandle table, MaintenanceOptions options, Duration olderThan, boolean dryRun, Consumer<String> found) {
-        MaintenanceContext job = job(table, options);
-        return asked(job, "removeOrphans", () -> new OrphanRemoval(job, dryRun, found).run(olderThan));
+        MaintenanceContext context = context(table, options);
+        return runOnDemand(context, "removeOrphans", () -> new OrphanRemoval(context, dryRun, found).run(olderThan));
     }
 
-    private MaintenanceContext job(TableHandle table, MaintenanceOptions options) {
-        return new MaintenanceContext(table, options, memoryBytes, worker);
+    private MaintenanceContext context(TableHandle table, MaintenanceOptions options) {
+        return new MaintenanceContext(table, options, memory.limit(MemoryPart.MAINTENANCE), instanceId, clock);
     }
 
-    private MaintenanceReport asked(MaintenanceContext job, String operation, Callable<Map<String, Long>> work) {
+    private MaintenanceReport runOnDemand(
+            MaintenanceContext context, String operation, Callable<Map<String, Long>> work) {
         try {
-            working.lockInterruptibly();
-            try {
-                long start = System.nanoTime();
-                MaintenanceReport report =
-                        new MaintenanceReport(operation, work.call(), Duration.ofNanos(System.nanoTime() - start));
-                listener.upkeepDone(job.name(), report);
+            return runAlone(context, () -> {
+                long start = clock.nanoTime();
+                MaintenanceReport report = new MaintenanceReport(operation, work.call(), context.since(start));
+                listener.upkeepDone(context.name(), report);
                 return report;
-            } finally {
-                working.unlock();
-            }
-        } catch (InterruptedException stopped) {
+            });
+        } catch (InterruptedException interrupt) {
             Thread.currentThread().interrupt();
-            throw job.failure(ErrorCode.TIMEOUT, "the work was stopped.");
+            throw context.failure(ErrorCode.TIMEOUT, "the work was stopped.");
         } catch (Exception | LinkageError failure) {
-            throw job.explain(failure);
+            throw context.explain(failure);
         }
     }
 
-    private synchronized void queue(Watch watch, MaintenanceContext job) {
-        if (!closed && !watch.queued) {
-            watch.queued = true;
-            watch.job = job;
-            thread.execute(() -> run(watch, job));
-        }
-    }
-
-    private void run(Watch watch, MaintenanceContext job) {
-        long wake = AutoMaintenance.NO_WAKE;
+    private <T> T runAlone(MaintenanceContext context, Callable<T> job) throws Exception {
+        oneJob.lockInterruptibly();
         try {
-            working.lockInterruptibly();
-            try {
-                wake = watch.routine.run(job, begin(watch), closed);
-                warnOfSnapshots(job);
-            } finally {
-                working.unlock();
-            }
-        } catch (InterruptedException stopped) {
-            Thread.currentThread().interrupt();
-        } catch (RuntimeException | Error failure) {
-            LOG.debug("Cannot maintain {}", job.name(), InternalErrors.report(listener, job.explain(failure)));
+            memory.add(MemoryPart.MAINTENANCE, context.memoryBytes());
+            return job.call();
         } finally {
-            end(watch, job, wake);
+            memory.add(MemoryPart.MAINTENANCE, -context.memoryBytes());
+            oneJob.unlock();
         }
     }
 
-    private synchronized long begin(Watch watch) {
-        watch.queued = false;
-        if (watch.wake != null) {
-            watch.wake.cancel(false);
-            watch.wake = null;
-        }
-        return watch.commits;
-    }
-
-    private synchronized void end(Watch watch, MaintenanceContext job, long wakeNanos) {
-        if (watch.queued) {
+    private synchronized void enqueue(Schedule schedule) {
+        if (closed || schedule.context == null) {
             return;
         }
-        if (wakeNanos <= LATEST_WAKE_NANOS && !closed) {
-            watch.wake = thread.schedule(() -> queue(watch, job), wakeNanos, TimeUnit.NANOSECONDS);
-        } else {
-            watch.job = null;
+        due.add(schedule);
+        if (worker == null) {
+            FutureTask<?> task = new FutureTask<>(this::runDue, true);
+            threads.blocking().execute(task);
+            worker = task;
         }
     }
 
-    private void warnOfSnapshots(MaintenanceContext job) {
-        TableVersion version = job.table().current();
-        if (version == null || version.metadata().snapshots().size() <= SnapshotRetention.USUAL_MAX_SNAPSHOTS) {
+    private record Run(Schedule schedule, MaintenanceContext context, long commits) {}
+
+    private void runDue() {
+        for (Run run = takeDue(); run != null; run = takeDue()) {
+            planNext(run.schedule(), runInBackground(run));
+        }
+    }
+
+    private synchronized @Nullable Run takeDue() {
+        if (due.isEmpty() || Thread.currentThread().isInterrupted()) {
+            worker = null;
+            if (closed) {
+                stopped.countDown();
+            }
+            return null;
+        }
+        Schedule schedule = due.iterator().next();
+        due.remove(schedule);
+        if (schedule.timer != null) {
+            schedule.timer.cancel(false);
+        }
+        return new Run(schedule, Objects.requireNonNull(schedule.context), schedule.commits);
+    }
+
+    /** Returns the time after which to run again even without a commit. */
+    private Duration runInBackground(Run run) {
+        MaintenanceContext context = run.context();
+        try {
+            return runAlone(context, () -> {
+                Duration next = run.schedule().work.run(context, run.commits(), closed);
+                warnIfNobodyExpires(context);
+                return next;
+            });
+        } catch (InterruptedException interrupt) {
+            Thread.currentThread().interrupt();
+        } catch (Exception | Error failure) {
+            LOG.debug("Cannot maintain {}", context.name(), InternalErrors.report(listener, context.explain(failure)));
+        }
+        return AutoMaintenance.NEVER;
+    }
+
+    private synchronized void planNext(Schedule schedule, Duration delay) {
+        if (due.contains(schedule)) {
+            return;
+        }
+        if (delay.compareTo(LONGEST_DELAY) <= 0 && !closed) {
+            schedule.timer = threads.schedule(delay, () -> enqueue(schedule));
+        } else {
+            schedule.context = null;
+        }
+    }
+
+    private void warnIfNobodyExpires(MaintenanceContext context) {
+        TableVersion version = context.table().current();
+        if (version == null || version.metadata().snapshots().size() <= SnapshotRetention.DEFAULT_MAX_SNAPSHOTS) {
             return;
         }
         TableMetadata table = version.metadata();
-        boolean nobodyExpires = !job.isManaged(table)
-                && !job.table().client().maintainsTables(table)
-                && job.options().maxSnapshotAge() == null
-                && job.options().maxSnapshots() == null;
-        if (nobodyExpires && warned.add(table.location())) {
-            listener.snapshotsPileUp(job.name(), table.snapshots().size());
+        boolean nobodyExpires = !context.isManaged(table)
+                && !context.table().client().maintainsTables(table)
+                && context.options().maxSnapshotAge() == null
+                && context.options().maxSnapshots() == null;
+        if (nobodyExpires && warnedTables.add(table.location())) {
+            listener.snapshotsPileUp(context.name(), table.snapshots().size());
         }
     }
 
-    /** Gives what is due a few seconds, so that a process that commits once and ends still keeps its tables. */
+    /**
+     * Runs what is planned at once, and gives it a few seconds before interrupting it. Otherwise a process that commits
+     * once and exits would never maintain its tables.
+     */
     @Override
     public void close() {
+        Future<?> last;
         synchronized (this) {
-            watches.values().stream().flatMap(all -> all.values().stream()).forEach(watch -> {
-                if (watch.job != null) {
-                    queue(watch, watch.job);
-                }
-            });
+            schedules.values().forEach(ofTable -> ofTable.values().forEach(this::enqueue));
             closed = true;
+            last = worker;
         }
-        thread.shutdown();
+        if (last == null) {
+            return;
+        }
         try {
-            if (!thread.awaitTermination(STOP_SECONDS, TimeUnit.SECONDS)) {
-                thread.shutdownNow();
-                thread.awaitTermination(STOP_SECONDS, TimeUnit.SECONDS);
+            if (!stopped.await(STOP_SECONDS, TimeUnit.SECONDS)) {
+                last.cancel(true);
+                if (!stopped.await(STOP_SECONDS, TimeUnit.SECONDS)) {
+                    LOG.debug("Maintenance is still running, although it was interrupted");
+                }
             }
-        } catch (InterruptedException gaveUp) {
-            thread.shutdownNow();
+        } catch (InterruptedException interrupt) {
+            last.cancel(true);
             Thread.currentThread().interrupt();
         }
     }

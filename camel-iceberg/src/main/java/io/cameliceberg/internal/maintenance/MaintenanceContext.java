@@ -4,11 +4,12 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.event.Clock;
+import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.schema.SchemaDraft;
 import io.cameliceberg.internal.table.ManifestWorkers;
 import io.cameliceberg.internal.table.TableVersion;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -17,17 +18,16 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.TableScan;
-import org.apache.iceberg.io.CloseableIterable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What every kind of upkeep works with.
+ * The table that a maintenance job works on, and what every kind of job needs.
  *
- * @param memoryBytes the heap that it may take
- * @param worker names the component among all that write to the table
+ * @param memoryBytes the heap that the job may take
+ * @param instanceId tells this component from other processes that write to the table
  */
-record MaintenanceContext(TableHandle table, MaintenanceOptions options, long memoryBytes, UUID worker) {
+record MaintenanceContext(
+        TableHandle table, MaintenanceOptions options, long memoryBytes, UUID instanceId, Clock clock) {
 
     String name() {
         return table.id().toString();
@@ -42,7 +42,7 @@ record MaintenanceContext(TableHandle table, MaintenanceOptions options, long me
         return version;
     }
 
-    /** The same, if it is still the table that the work began on. */
+    /** As {@link #load}, but fails if the table was dropped and created again since the job began. */
     TableVersion reload(TableVersion earlier) {
         TableVersion version = load();
         if (!Objects.equals(version.metadata().uuid(), earlier.metadata().uuid())) {
@@ -58,18 +58,17 @@ record MaintenanceContext(TableHandle table, MaintenanceOptions options, long me
         return ref == null ? null : metadata.snapshot(ref.snapshotId());
     }
 
-    /** Every live data file of the snapshot, with its deletes and without its metrics. */
+    /** Passes on every live data file of the snapshot, with its deletes and without its column metrics. */
     void forEachFile(TableVersion version, Snapshot snapshot, Consumer<FileScanTask> action) {
-        TableScan scan = version.asTable(name()).newScan().useSnapshot(snapshot.snapshotId());
-        try (CloseableIterable<FileScanTask> tasks =
-                scan.planWith(ManifestWorkers.POOL).planFiles()) {
-            tasks.forEach(action);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        FileTasks.forEach(
+                version.asTable(name())
+                        .newScan()
+                        .useSnapshot(snapshot.snapshotId())
+                        .planWith(ManifestWorkers.POOL),
+                action);
     }
 
-    /** Whether the defaults apply. */
+    /** Whether the table is maintained by default: we created it, and its catalog does not maintain it. */
     boolean isManaged(TableMetadata metadata) {
         return SchemaDraft.isManaged(metadata) && !table.client().maintainsTables(metadata);
     }
@@ -91,6 +90,10 @@ record MaintenanceContext(TableHandle table, MaintenanceOptions options, long me
     static long total(Snapshot snapshot, String name, long otherwise) {
         String total = snapshot.summary() == null ? null : snapshot.summary().get(name);
         return total != null && total.matches("\\d{1,18}") ? Long.parseLong(total) : otherwise;
+    }
+
+    Duration since(long nanoTime) {
+        return Duration.ofNanos(clock.nanoTime() - nanoTime);
     }
 
     void checkNotStopped() {

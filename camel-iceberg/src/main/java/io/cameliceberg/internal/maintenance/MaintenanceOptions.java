@@ -7,7 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How an endpoint wants its tables kept. What the user has not set is null, as the defaults are for managed tables only.
+ * An endpoint's options for maintenance. One that is not set is null, since the defaults apply only to managed tables.
  *
  * @param maxSnapshotAge zero for never
  * @param maxSnapshots zero for no limit
@@ -19,11 +19,11 @@ public record MaintenanceOptions(
         @Nullable Integer minSnapshots,
         @Nullable Integer maxSnapshots,
         @Nullable Boolean autoCompact) {
-    private static final int RETRIES_BESIDE_WRITES = 8;
+    private static final int BACKGROUND_RETRIES = 8;
 
-    /** The retries and the snapshot properties of a write are meant for its rows. */
-    public MaintenanceOptions besideWrites() {
-        CommitOptions own = new CommitOptions(commit.branch(), RETRIES_BESIDE_WRITES, true, Map.of());
+    /** Without the endpoint's {@code commitRetries} and snapshot properties, which are meant for its rows. */
+    public MaintenanceOptions forBackground() {
+        CommitOptions own = new CommitOptions(commit.branch(), BACKGROUND_RETRIES, true, Map.of());
         return new MaintenanceOptions(files, own, maxSnapshotAge, minSnapshots, maxSnapshots, autoCompact);
     }
 }

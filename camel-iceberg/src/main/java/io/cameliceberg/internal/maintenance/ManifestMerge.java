@@ -17,31 +17,31 @@ import org.apache.iceberg.TableProperties;
 
 /** Merges the small data manifests of the main branch. Appends do that themselves, unless {@code manifestMerge} is off. */
 final class ManifestMerge implements Edit {
-    private static final int MANY_WHEN_ASKED = 10;
+    private static final int MANY_ON_DEMAND = 10;
 
-    private final MaintenanceContext job;
-    private final boolean asked;
+    private final MaintenanceContext context;
+    private final boolean onDemand;
     private Set<String> small = Set.of();
 
-    ManifestMerge(MaintenanceContext job, boolean asked) {
-        this.job = job;
-        this.asked = asked;
+    ManifestMerge(MaintenanceContext context, boolean onDemand) {
+        this.context = context;
+        this.onDemand = onDemand;
     }
 
     /** Returns how many it merged. */
     int run(TableVersion table) {
         // Iceberg rewrites the manifests of no other branch.
-        if (!job.options().commit().branch().equals(SnapshotRef.MAIN_BRANCH) || !prepare(table, List.of())) {
+        if (!context.options().commit().branch().equals(SnapshotRef.MAIN_BRANCH) || !prepare(table, List.of())) {
             return 0;
         }
         Append nothing = new Append(table.metadata().uuid(), List.of(), null);
-        return job.table().commitUpkeep(job.options().commit(), nothing, this) == null ? 0 : small.size();
+        return context.table().commitUpkeep(context.options().commit(), nothing, this) == null ? 0 : small.size();
     }
 
     @Override
     public boolean prepare(TableVersion version, List<Append> appends) {
         TableMetadata table = version.metadata();
-        Snapshot head = job.head(table);
+        Snapshot head = context.head(table);
         if (head == null || !table.propertyAsBoolean(TableProperties.MANIFEST_MERGE_ENABLED, true)) {
             return false;
         }
@@ -55,7 +55,7 @@ final class ManifestMerge implements Edit {
                         && (manifest.hasAddedFiles() || manifest.hasExistingFiles()))
                 .map(ManifestFile::path)
                 .collect(Collectors.toSet());
-        return small.size() >= Math.max(2, asked ? Math.min(many, MANY_WHEN_ASKED) : many);
+        return small.size() >= Math.max(2, onDemand ? Math.min(many, MANY_ON_DEMAND) : many);
     }
 
     @Override

@@ -65,10 +65,10 @@ final class MetadataJsonFiles {
     }
 
     /**
-     * Deletes the table's versions from before its log. A commit deletes the one that it pushes out of the log, if the
-     * table asks for that, but the file of a commit that lost a race was never in it.
+     * Deletes the table's metadata files that are older than its metadata log. Iceberg deletes each one that drops out
+     * of the log, but the file of a commit that lost a race was never in it.
      */
-    static int deleteOld(MaintenanceContext job, TableVersion version) {
+    static int deleteOld(MaintenanceContext context, TableVersion version) {
         TableMetadata table = version.metadata();
         int logSize = table.propertyAsInt(
                 TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, TableProperties.METADATA_PREVIOUS_VERSIONS_MAX_DEFAULT);
@@ -82,10 +82,10 @@ final class MetadataJsonFiles {
                 .mapToLong(location -> versionOf(location, 0))
                 .min()
                 .orElse(0);
-        DeletionCandidates old = new DeletionCandidates(job.memoryBytes());
+        DeletionCandidates old = new DeletionCandidates(context.memoryBytes());
         int read = 0;
         for (FileInfo file : store.listPrefix(folder(table))) {
-            job.checkNotStopped();
+            context.checkNotStopped();
             if (isOne(file.location())
                     && versionOf(file.location(), oldestKept) < oldestKept
                     && read++ < MAX_PER_SWEEP

@@ -21,47 +21,50 @@ import org.apache.iceberg.util.LocationUtil;
 
 /** Finds the old files in a table's location that the table does not hold, and deletes them. */
 final class OrphanRemoval {
-    /** Hadoop's hidden files and folders, which a partition's folder is not, and the files of catalogs. */
+    /**
+     * Never orphans: hidden files and folders as Hadoop defines them (a partition folder is not), and catalogs' own
+     * files.
+     */
     private static final Pattern NEVER_HELD =
             Pattern.compile("(^|/)([._][^/=]*(/|$)|(version-hint\\.text|catalog\\.db[^/]*)$)|/$");
 
-    private final MaintenanceContext job;
+    private final MaintenanceContext context;
     private final boolean dryRun;
     private final Consumer<String> found;
     private final Map<String, Long> sizes = new HashMap<>();
     private long files;
     private long bytes;
 
-    OrphanRemoval(MaintenanceContext job, boolean dryRun, Consumer<String> found) {
-        this.job = job;
+    OrphanRemoval(MaintenanceContext context, boolean dryRun, Consumer<String> found) {
+        this.context = context;
         this.dryRun = dryRun;
         this.found = found;
     }
 
     Map<String, Long> run(Duration olderThan) {
-        long cutoff = System.currentTimeMillis() - olderThan.toMillis();
-        TableVersion table = job.load();
-        job.requireMayDeleteFiles(table.metadata());
+        long cutoff = context.clock().currentTimeMillis() - olderThan.toMillis();
+        TableVersion table = context.load();
+        context.requireMayDeleteFiles(table.metadata());
         if (!(table.io() instanceof SupportsPrefixOperations store)) {
-            throw job.failure(
+            throw context.failure(
                     ErrorCode.INVALID_OPTION,
                     table.io().getClass().getName()
                             + " cannot list files. Set catalogProperty.io-impl to one that can.");
         }
         String root = root(table.metadata());
         refuseOtherTables(table, store, root);
-        DeletionCandidates doomed = new DeletionCandidates(job.memoryBytes() / 2);
+        DeletionCandidates candidates = new DeletionCandidates(context.memoryBytes() / 2);
         for (FileInfo file : store.listPrefix(root)) {
-            job.checkNotStopped();
+            context.checkNotStopped();
             if (file.createdAtMillis() < cutoff && mayBeOrphan(root, file.location())) {
-                doomed.add(file.location());
+                candidates.add(file.location());
                 sizes.put(file.location(), file.size());
             }
-            if (doomed.isFull()) {
-                settle(table, doomed);
+            if (candidates.isFull()) {
+                deleteUnreachable(table, candidates);
             }
         }
-        settle(table, doomed);
+        deleteUnreachable(table, candidates);
         Map<String, Long> counts = new LinkedHashMap<>();
         counts.put("orphansFound", files);
         counts.put("orphanBytes", bytes);
@@ -83,7 +86,7 @@ final class OrphanRemoval {
     /** A listing does not follow a link, and shows it as a file even if the table's files are behind it. */
     private static boolean mayBeOrphan(String root, String location) {
         Path local = FileLocations.local(location);
-        // A store may spell the root in its own way, but keeps the folders.
+        // A store may list the root in another spelling, but keeps the names of its folders.
         String folder = root.substring(root.lastIndexOf('/', root.length() - 2));
         int start = location.startsWith(root) ? root.length() : location.indexOf(folder) + folder.length();
         return start < location.length()
@@ -91,26 +94,26 @@ final class OrphanRemoval {
                 && (local == null || !Files.isSymbolicLink(local));
     }
 
-    /** Looks at the whole location before anything is deleted. */
+    /** Fails if another table shares the location. It lists all of it before anything is deleted. */
     private void refuseOtherTables(TableVersion table, SupportsPrefixOperations store, String root) {
         Set<String> logged = ReachableFiles.metadataFiles(table.metadata()).stream()
                 .map(FileLocations::identity)
                 .collect(Collectors.toSet());
         String ownFolder = MetadataJsonFiles.folder(table.metadata());
         for (FileInfo file : store.listPrefix(root)) {
-            job.checkNotStopped();
+            context.checkNotStopped();
             String location = file.location();
             if (!MetadataJsonFiles.isOne(location) || logged.contains(FileLocations.identity(location))) {
                 continue;
             }
             String uuid = MetadataJsonFiles.tableUuid(store, location);
-            // A commit that died can leave half a file, but only in the table's own folder.
+            // A commit that crashed can leave half a file, but only in the metadata folder of this table.
             boolean own = uuid == null
                     ? FileLocations.identity(location)
                             .equals(FileLocations.identity(ownFolder + FileLocations.name(location)))
                     : uuid.equals(table.metadata().uuid());
             if (!own) {
-                throw job.failure(
+                throw context.failure(
                         ErrorCode.INVALID_OPTION,
                         location + " is another table's metadata, so its files would be taken for orphans. Nothing"
                                 + " was deleted. Give each table a location of its own; if that table was dropped,"
@@ -119,16 +122,17 @@ final class OrphanRemoval {
         }
     }
 
-    private void settle(TableVersion table, DeletionCandidates doomed) {
-        for (String location : new ReachableFiles(job, table).spareAll(doomed).locations()) {
+    private void deleteUnreachable(TableVersion table, DeletionCandidates candidates) {
+        for (String location :
+                new ReachableFiles(context, table).keepAllReachable(candidates).locations()) {
             files++;
             bytes += sizes.getOrDefault(location, 0L);
             found.accept(location);
         }
         if (!dryRun) {
-            doomed.delete(table.io());
+            candidates.delete(table.io());
         }
-        doomed.clear();
+        candidates.clear();
         sizes.clear();
     }
 }

@@ -22,52 +22,54 @@ import org.apache.iceberg.SnapshotParser;
 import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.TableMetadata;
 
-/** Goes through all that a table holds, in any snapshot, to take it off a list of files to delete. */
+/** Walks all the files that any snapshot of a table holds, and takes them off a list of files to delete. */
 final class ReachableFiles {
     private static final int MAX_ROUNDS = 20;
     private static final List<String> ONLY_LOCATION = List.of(DataFile.FILE_PATH.name());
 
-    private final MaintenanceContext job;
+    private final MaintenanceContext context;
     private final TableVersion earlier;
 
-    ReachableFiles(MaintenanceContext job, TableVersion earlier) {
-        this.job = job;
+    ReachableFiles(MaintenanceContext context, TableVersion earlier) {
+        this.context = context;
         this.earlier = earlier;
     }
 
-    /** For a list with no data or delete file. Reads no manifest. */
-    void spareMetadata(DeletionCandidates doomed) {
-        spare(doomed, false);
+    /** For candidates with no data or delete file among them, so that no manifest needs to be read. */
+    void keepReachableMetadata(DeletionCandidates candidates) {
+        keep(candidates, false);
     }
 
-    DeletionCandidates spareAll(DeletionCandidates doomed) {
-        spare(doomed, true);
-        return doomed;
+    DeletionCandidates keepAllReachable(DeletionCandidates candidates) {
+        keep(candidates, true);
+        return candidates;
     }
 
-    /** A snapshot that cannot be read stops the deleting, unless it has expired meanwhile. */
-    private void spare(DeletionCandidates doomed, boolean content) {
-        if (doomed.isEmpty()) {
+    /**
+     * If a snapshot cannot be read, nothing may be deleted. But if it has just expired, the walk goes on without it.
+     */
+    private void keep(DeletionCandidates candidates, boolean content) {
+        if (candidates.isEmpty()) {
             return;
         }
         Set<Long> snapshotsSeen = new HashSet<>();
         Set<String> manifestsSeen = new HashSet<>();
-        TableVersion table = job.reload(earlier);
+        TableVersion table = context.reload(earlier);
         for (int round = 1; ; round++) {
-            metadataFiles(table.metadata()).forEach(doomed::spare);
-            statistics(table.metadata()).forEach(doomed::spare);
+            metadataFiles(table.metadata()).forEach(candidates::keep);
+            statistics(table.metadata()).forEach(candidates::keep);
             List<Snapshot> snapshots = table.metadata().snapshots();
             int at = snapshots.size() - 1;
             try {
-                for (; at >= 0 && !doomed.isEmpty(); at--) {
+                for (; at >= 0 && !candidates.isEmpty(); at--) {
                     if (snapshotsSeen.add(snapshots.get(at).snapshotId())) {
-                        spare(table, snapshots.get(at), doomed, content, manifestsSeen);
+                        keep(table, snapshots.get(at), candidates, content, manifestsSeen);
                     }
                 }
                 return;
             } catch (RuntimeException failure) {
-                job.checkNotStopped();
-                table = job.reload(earlier);
+                context.checkNotStopped();
+                table = context.reload(earlier);
                 if (round == MAX_ROUNDS
                         || table.metadata().snapshot(snapshots.get(at).snapshotId()) != null) {
                     throw failure;
@@ -76,24 +78,24 @@ final class ReachableFiles {
         }
     }
 
-    private void spare(
-            TableVersion table, Snapshot snapshot, DeletionCandidates doomed, boolean content, Set<String> seen) {
+    private void keep(
+            TableVersion table, Snapshot snapshot, DeletionCandidates candidates, boolean content, Set<String> seen) {
         if (snapshot.manifestListLocation() != null) {
-            doomed.spare(snapshot.manifestListLocation());
+            candidates.keep(snapshot.manifestListLocation());
         }
         for (ManifestFile manifest : manifests(table, snapshot)) {
-            job.checkNotStopped();
+            context.checkNotStopped();
             if (!seen.contains(manifest.path())) {
-                doomed.spare(manifest.path());
+                candidates.keep(manifest.path());
                 if (content) {
-                    forEachLiveFile(table, manifest, doomed::spare);
+                    forEachLiveFile(table, manifest, candidates::keep);
                 }
                 seen.add(manifest.path());
             }
         }
     }
 
-    /** Asks a copy: a snapshot keeps the list that it has read, for as long as the table's metadata is in use. */
+    /** Reads through a copy, because a snapshot caches its manifests for as long as the table's metadata is in use. */
     static List<ManifestFile> manifests(TableVersion table, Snapshot snapshot) {
         Snapshot reader = snapshot.manifestListLocation() == null
                 ? snapshot

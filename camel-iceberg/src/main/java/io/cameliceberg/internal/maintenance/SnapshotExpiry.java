@@ -23,24 +23,25 @@ import org.jspecify.annotations.Nullable;
  * not used: it compares locations as text, and holds them all in memory.
  */
 final class SnapshotExpiry {
-    private final MaintenanceContext job;
+    private final MaintenanceContext context;
     private final SnapshotRetention retention;
 
-    /** Those of every attempt, since one whose outcome was unknown may have landed. */
+    /** The snapshots that any attempt removed, since one with an unknown outcome may have landed. */
     private final Map<Long, Snapshot> tried = new LinkedHashMap<>();
 
     private final Set<String> statistics = new HashSet<>();
     private long filesDeleted;
 
-    SnapshotExpiry(MaintenanceContext job, SnapshotRetention retention) {
-        this.job = job;
+    SnapshotExpiry(MaintenanceContext context, SnapshotRetention retention) {
+        this.context = context;
         this.retention = retention;
     }
 
     Map<String, Long> run(TableVersion before) {
         List<Snapshot> expired = List.of();
         if (!retention.isOff()) {
-            TableVersion after = job.table().change(job.options().commit().retries(), base -> expire(before, base));
+            TableVersion after =
+                    context.table().change(context.options().commit().retries(), base -> expire(before, base));
             expired = tried.values().stream()
                     .filter(snapshot -> after.metadata().snapshot(snapshot.snapshotId()) == null)
                     .toList();
@@ -60,60 +61,63 @@ final class SnapshotExpiry {
             tried.clear();
             return base;
         }
-        job.requireMayDeleteFiles(base);
-        long now = System.currentTimeMillis();
-        Draft draft = new Draft(version);
-        new BaseTable(draft, job.name(), report -> {})
+        context.requireMayDeleteFiles(base);
+        long now = context.clock().currentTimeMillis();
+        CapturingOperations operations = new CapturingOperations(version);
+        new BaseTable(operations, context.name(), report -> {})
                 .expireSnapshots()
                 .expireOlderThan(retention.cutoff(base, now))
                 .retainLast(retention.minSnapshots())
                 .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
                 .commit();
         List<Snapshot> removed = base.snapshots().stream()
-                .filter(snapshot -> draft.current().snapshot(snapshot.snapshotId()) == null)
+                .filter(snapshot -> operations.current().snapshot(snapshot.snapshotId()) == null)
                 .toList();
         removed.forEach(snapshot -> tried.put(snapshot.snapshotId(), snapshot));
         statistics.addAll(ReachableFiles.statistics(base));
-        return ExpiredSnapshots.record(draft.current(), removed, now);
+        return ExpiredSnapshots.record(operations.current(), removed, now);
     }
 
-    /** What points to a file is deleted after it, so that a rival who misses a manifest has nothing left to do. */
+    /**
+     * Takes as many expired snapshots as fit in memory. Manifests are deleted after the files that they list, so
+     * another process that finds a manifest missing has nothing left to do for it.
+     */
     private void deleteFilesOfSome(TableVersion table, Iterator<Snapshot> expired) {
-        ReachableFiles held = new ReachableFiles(job, table);
-        DeletionCandidates pointers = new DeletionCandidates(job.memoryBytes() / 4);
+        ReachableFiles reachable = new ReachableFiles(context, table);
+        DeletionCandidates metadataFiles = new DeletionCandidates(context.memoryBytes() / 4);
         Map<String, ManifestFile> manifests = new HashMap<>();
-        statistics.forEach(pointers::add);
+        statistics.forEach(metadataFiles::add);
         statistics.clear();
         do {
-            job.checkNotStopped();
+            context.checkNotStopped();
             Snapshot snapshot = expired.next();
             String list = snapshot.manifestListLocation();
             unlessMissing(table, list, () -> {
                 for (ManifestFile manifest : ReachableFiles.manifests(table, snapshot)) {
                     if (manifests.putIfAbsent(manifest.path(), manifest) == null) {
-                        pointers.add(manifest.path());
+                        metadataFiles.add(manifest.path());
                     }
                 }
                 if (list != null) {
-                    pointers.add(list);
+                    metadataFiles.add(list);
                 }
             });
-        } while (expired.hasNext() && !pointers.isFull());
-        held.spareMetadata(pointers);
+        } while (expired.hasNext() && !metadataFiles.isFull());
+        reachable.keepReachableMetadata(metadataFiles);
 
-        DeletionCandidates content = new DeletionCandidates(job.memoryBytes() / 4);
-        for (String location : pointers.locations()) {
-            job.checkNotStopped();
+        DeletionCandidates content = new DeletionCandidates(context.memoryBytes() / 4);
+        for (String location : metadataFiles.locations()) {
+            context.checkNotStopped();
             ManifestFile manifest = manifests.get(location);
             if (manifest != null) {
                 unlessMissing(table, location, () -> ReachableFiles.forEachLiveFile(table, manifest, content::add));
             }
             if (content.isFull()) {
-                filesDeleted += held.spareAll(content).delete(table.io());
+                filesDeleted += reachable.keepAllReachable(content).delete(table.io());
             }
         }
-        filesDeleted += held.spareAll(content).delete(table.io());
-        filesDeleted += pointers.delete(table.io());
+        filesDeleted += reachable.keepAllReachable(content).delete(table.io());
+        filesDeleted += metadataFiles.delete(table.io());
     }
 
     /** Another writer may have expired the same snapshots. */
@@ -127,11 +131,11 @@ final class SnapshotExpiry {
         }
     }
 
-    /** Keeps the metadata that the library commits, instead of sending it. */
-    private static final class Draft extends StaticTableOperations {
+    /** Captures the metadata that Iceberg's expiry commits, instead of sending it to the catalog. */
+    private static final class CapturingOperations extends StaticTableOperations {
         private TableMetadata metadata;
 
-        Draft(TableVersion base) {
+        CapturingOperations(TableVersion base) {
             super(base.metadata(), base.io());
             this.metadata = base.metadata();
         }

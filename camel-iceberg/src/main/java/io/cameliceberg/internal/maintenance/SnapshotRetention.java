@@ -19,39 +19,42 @@ import org.apache.iceberg.TableProperties;
  */
 record SnapshotRetention(long maxAgeMillis, int minSnapshots, int maxSnapshots) {
     static final long NEVER = Long.MAX_VALUE;
-    static final int USUAL_MAX_SNAPSHOTS = 1000;
+    static final int DEFAULT_MAX_SNAPSHOTS = 1000;
 
-    private static final long USUAL_AGE_MILLIS = Duration.ofHours(24).toMillis();
-    private static final int USUAL_MIN_SNAPSHOTS = 10;
+    private static final long DEFAULT_AGE_MILLIS = Duration.ofHours(24).toMillis();
+    private static final int DEFAULT_MIN_SNAPSHOTS = 10;
 
-    /** @param asked whether the user called for expiry, which lets an unmanaged table's own retention apply */
-    static SnapshotRetention of(MaintenanceContext job, TableMetadata table, boolean asked) {
-        MaintenanceOptions options = job.options();
-        boolean managed = job.isManaged(table);
+    /**
+     * @param onDemand whether this is {@code operation=expireSnapshots}, which also follows an unmanaged table's
+     *     properties
+     */
+    static SnapshotRetention of(MaintenanceContext context, TableMetadata table, boolean onDemand) {
+        MaintenanceOptions options = context.options();
+        boolean managed = context.isManaged(table);
         Duration age = options.maxSnapshotAge();
         long millis = NEVER;
         if (age != null) {
             millis = age.isZero() ? NEVER : age.toMillis();
-        } else if (managed || asked) {
+        } else if (managed || onDemand) {
             millis = table.propertyAsLong(
                     TableProperties.MAX_SNAPSHOT_AGE_MS,
-                    managed ? USUAL_AGE_MILLIS : TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT);
+                    managed ? DEFAULT_AGE_MILLIS : TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT);
         }
         int tablesMin = table.propertyAsInt(
                 TableProperties.MIN_SNAPSHOTS_TO_KEEP,
-                managed ? USUAL_MIN_SNAPSHOTS : TableProperties.MIN_SNAPSHOTS_TO_KEEP_DEFAULT);
+                managed ? DEFAULT_MIN_SNAPSHOTS : TableProperties.MIN_SNAPSHOTS_TO_KEEP_DEFAULT);
         return new SnapshotRetention(
                 millis,
                 Math.max(1, Objects.requireNonNullElse(options.minSnapshots(), tablesMin)),
                 Objects.requireNonNullElse(
-                        options.maxSnapshots(), managed && millis != NEVER ? USUAL_MAX_SNAPSHOTS : 0));
+                        options.maxSnapshots(), managed && millis != NEVER ? DEFAULT_MAX_SNAPSHOTS : 0));
     }
 
     boolean isOff() {
         return maxAgeMillis == NEVER && maxSnapshots == 0;
     }
 
-    /** Snapshots from before this time may go. */
+    /** Snapshots older than this time may expire. */
     long cutoff(TableMetadata table, long now) {
         long byAge = Math.max(0, now - maxAgeMillis);
         List<Snapshot> snapshots = table.snapshots();

@@ -1,5 +1,8 @@
 /**
- * Compaction, expiry and the removal of orphans. May use {@code internal.rewrite} and the packages below it.
+ * Compaction, snapshot expiry and the removal of orphan files. Start with {@code Maintenance}, which runs them on
+ * demand and after commits. {@code AutoMaintenance} decides what is due; {@code Compaction}, {@code SnapshotExpiry} and
+ * {@code OrphanRemoval} do the work. No file is deleted before {@code ReachableFiles} has shown that no snapshot holds
+ * it.
  */
 @NullMarked
 package io.cameliceberg.internal.maintenance;

@@ -1,22 +1,33 @@
 package io.cameliceberg.internal.operation;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.internal.memory.MemoryPool;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What has been read from data and delete files to find old rows, for all tables of a component. A file never changes
- * while its table holds it, so nothing here can go stale: which files are live is asked of the table for each commit.
+ * Caches what upserts have read from data and delete files: the keys, the values of {@code orderField} and the deleted
+ * positions of each file. All tables of a component share it. A file never changes while its table holds it, so no
+ * entry can go stale; each commit asks the table which files are live.
  *
- * <p>The least recently used entries go first, but not while a look-up that has used them is under way. So a table
- * that outgrows the index keeps a part of its files here, rather than push out each before it is used again.
+ * <p>The least recently used entries are evicted first, but never while the commit that last used them is running. Each
+ * commit visits the same files in the same order, so plain LRU would evict every entry just before its next use once a
+ * table outgrows the index. Caffeine would solve that by frequency, but would then prefer files that compaction has
+ * long removed to the new ones that replaced them.
  */
 public final class KeyIndex {
     private static final int ENTRY_BYTES = 512;
 
-    /** The kind of thing that is kept for a file, and all else that it depends on, such as the columns. */
-    public record Subject(String location, Class<?> kind, Object details) {}
+    /**
+     * The key of an entry.
+     *
+     * @param details all else that the value depends on, such as the columns that were read
+     */
+    public record Subject(String location, Class<?> kind, List<?> details) {}
 
     private static final class Entry {
         final long bytes;
@@ -31,52 +42,22 @@ public final class KeyIndex {
         }
     }
 
-    /** One commit's use of the index. */
+    /** One attempt's use of the index. Until it is closed, the entries that it has touched are not evicted. */
     public final class Pass implements AutoCloseable {
         private volatile boolean over;
 
         public <T> @Nullable T get(Subject subject, Class<T> type) {
-            synchronized (entries) {
-                Entry entry = entries.get(subject);
-                if (entry == null) {
-                    return null;
-                }
-                entry.user = this;
-                return type.cast(entry.value);
-            }
+            return type.cast(KeyIndex.this.get(subject, this));
         }
 
-        /** Makes room for a value, in place of any earlier one, and tells whether there is some. */
+        /** Makes room for a value before it is read, in place of any earlier one. Returns false if there is none. */
         public boolean reserve(Subject subject, long valueBytes) {
-            long needed = valueBytes + ENTRY_BYTES;
-            synchronized (entries) {
-                Entry earlier = entries.remove(subject);
-                bytes -= earlier == null ? 0 : earlier.bytes;
-                Iterator<Entry> oldest = entries.values().iterator();
-                while (needed <= limit && bytes + needed > limit && oldest.hasNext()) {
-                    Entry entry = oldest.next();
-                    if (entry.user.over) {
-                        bytes -= entry.bytes;
-                        oldest.remove();
-                    }
-                }
-                if (bytes + needed > limit) {
-                    return false;
-                }
-                entries.put(subject, new Entry(needed, this));
-                bytes += needed;
-                return true;
-            }
+            return KeyIndex.this.reserve(subject, valueBytes + ENTRY_BYTES, this);
         }
 
-        /** Keeps a value, which nobody may change, if room has been reserved for it. */
+        /** Stores a value for which room was reserved. Nobody may change it afterwards. */
         public void fill(Subject subject, Object value) {
-            synchronized (entries) {
-                Entry entry = entries.get(subject);
-                if (entry != null) {
-                    entry.value = value;
-                }
-            }
+            KeyIndex.this.fill(subject, value);
         }
 
         @Override
@@ -85,15 +66,52 @@ public final class KeyIndex {
         }
     }
 
+    @GuardedBy("this")
     private final Map<Subject, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
-    private final long limit;
-    private long bytes;
 
-    public KeyIndex(long limit) {
-        this.limit = limit;
+    private final MemoryPool memory;
+
+    public KeyIndex(MemoryPool memory) {
+        this.memory = memory;
     }
 
     public Pass startPass() {
         return new Pass();
+    }
+
+    private synchronized @Nullable Object get(Subject subject, Pass user) {
+        Entry entry = entries.get(subject);
+        if (entry == null) {
+            return null;
+        }
+        entry.user = user;
+        return entry.value;
+    }
+
+    private synchronized boolean reserve(Subject subject, long bytes, Pass user) {
+        Entry earlier = entries.remove(subject);
+        memory.add(MemoryPart.KEY_INDEX, earlier == null ? 0 : -earlier.bytes);
+        long room = memory.limit(MemoryPart.KEY_INDEX) - bytes;
+        for (Iterator<Entry> oldest = entries.values().iterator();
+                room >= 0 && memory.used(MemoryPart.KEY_INDEX) > room && oldest.hasNext(); ) {
+            Entry entry = oldest.next();
+            if (entry.user.over) {
+                memory.add(MemoryPart.KEY_INDEX, -entry.bytes);
+                oldest.remove();
+            }
+        }
+        if (memory.used(MemoryPart.KEY_INDEX) > room) {
+            return false;
+        }
+        entries.put(subject, new Entry(bytes, user));
+        memory.add(MemoryPart.KEY_INDEX, bytes);
+        return true;
+    }
+
+    private synchronized void fill(Subject subject, Object value) {
+        Entry entry = entries.get(subject);
+        if (entry != null) {
+            entry.value = value;
+        }
     }
 }

@@ -10,14 +10,23 @@ import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.ExtraColumns;
+import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.table.TableVersion;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.deletes.PositionDeleteIndex;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -64,7 +73,7 @@ public final class FileRewriter {
         });
     }
 
-    /** The columns refuse only a null that is required not to be, which another engine's file may hold. */
+    /** Fails only for a null in a required column, which another engine's file may hold. */
     private void add(RecordColumns columns, Record row, FileScanTask task) {
         try {
             columns.add(row);
@@ -119,6 +128,84 @@ public final class FileRewriter {
         } catch (RuntimeException | Error failure) {
             writer.abort();
             throw failure;
+        }
+    }
+
+    /**
+     * Reads the rows of a data file that are not deleted. Iceberg loads all of a file's equality deletes at once, which
+     * may not fit. So they are taken in groups, and each further group is turned into positions by reading only the key
+     * columns.
+     */
+    private static final class LiveRows {
+        /** About 10 MiB of heap. One delete file is never split. */
+        private static final long KEYS_AT_ONCE = 50_000;
+
+        private static final Schema POSITION = new Schema(MetadataColumns.ROW_POSITION);
+
+        private final DataFileReader files;
+
+        LiveRows(DataFileReader files) {
+            this.files = files;
+        }
+
+        /** @param schema ends with {@code _pos} */
+        void forEach(FileScanTask task, Schema schema, Consumer<Record> action) {
+            List<List<DeleteFile>> groups = groups(task);
+            PositionDeleteIndex deleted = PositionDeletes.noPositions();
+            for (List<DeleteFile> group : groups.subList(1, groups.size())) {
+                long[] next = {0};
+                read(withDeletes(task, group), POSITION, row -> {
+                    long position = (Long) row.get(0);
+                    deleted.delete(next[0], position);
+                    next[0] = position + 1;
+                });
+                deleted.delete(next[0], task.file().recordCount());
+            }
+            int position = schema.columns().size() - 1;
+            read(groups.size() == 1 ? task : withDeletes(task, groups.get(0)), schema, row -> {
+                if (!deleted.isDeleted((Long) row.get(position))) {
+                    action.accept(row);
+                }
+            });
+        }
+
+        /** Groups the delete files. The first group has all the position deletes. */
+        private static List<List<DeleteFile>> groups(FileScanTask task) {
+            List<List<DeleteFile>> groups = new ArrayList<>(List.of(new ArrayList<>()));
+            long keys = 0;
+            for (DeleteFile file : task.deletes()) {
+                if (file.content() != FileContent.EQUALITY_DELETES) {
+                    groups.get(0).add(file);
+                    continue;
+                }
+                if (keys > 0 && keys + file.recordCount() > KEYS_AT_ONCE) {
+                    groups.add(new ArrayList<>());
+                    keys = 0;
+                }
+                keys += file.recordCount();
+                groups.get(groups.size() - 1).add(file);
+            }
+            return groups;
+        }
+
+        private static FileScanTask withDeletes(FileScanTask task, List<DeleteFile> deletes) {
+            return FileTasks.of(task.file(), deletes, task.schema(), task.spec());
+        }
+
+        private void read(FileScanTask task, Schema schema, Consumer<Record> action) {
+            try (CloseableIterable<Record> rows = files.read(task, schema)) {
+                for (Record row : rows) {
+                    if (Thread.currentThread().isInterrupted()) {
+                        throw new IcebergException(
+                                ErrorCode.TIMEOUT,
+                                "Cannot rewrite " + task.file().location()
+                                        + ": the work was stopped before its commit.");
+                    }
+                    action.accept(row);
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
     }
 }

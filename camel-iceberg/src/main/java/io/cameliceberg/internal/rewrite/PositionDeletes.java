@@ -42,7 +42,7 @@ import org.apache.iceberg.util.ContentFileUtil;
  * instance serves one thread, and one attempt to commit against the version that it was made with.
  */
 public final class PositionDeletes {
-    /** What a snapshot must do, all of it, for the rows to be deleted. */
+    /** The delete files that one snapshot must add and remove. */
     public record Change(List<DeleteFile> added, List<DeleteFile> replaced) {
         /** Of the new files. Deletion vectors share one. */
         public Set<String> locations() {

@@ -6,17 +6,30 @@ import io.cameliceberg.internal.column.BytesColumn;
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.NumberColumn;
 import io.cameliceberg.internal.column.RowBlock;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.ByteBuffers;
+import org.apache.iceberg.util.DecimalUtil;
+import org.apache.iceberg.util.UUIDUtil;
 import org.apache.iceberg.variants.Variant;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +38,9 @@ import org.jspecify.annotations.Nullable;
  * each value is kept exactly. Fields are taken by position, and those past the schema's are ignored.
  */
 public final class RecordColumns {
+    private static final long MICROS = 1_000_000;
+    private static final long NANOS = 1_000_000_000;
+
     @FunctionalInterface
     private interface Values {
         void add(Object value, int repetition);
@@ -139,10 +155,10 @@ public final class RecordColumns {
 
     private static Values primitive(Type type, Column column) {
         if (column instanceof NumberColumn numbers) {
-            ToLongFunction<Object> stored = StoredForms.number(type);
+            ToLongFunction<Object> stored = toNumber(type);
             return (value, repetition) -> numbers.add(repetition, stored.applyAsLong(value));
         }
-        Function<Object, byte[]> stored = StoredForms.bytes(type);
+        Function<Object, byte[]> stored = toBytes(type);
         return (value, repetition) -> {
             byte[] bytes = stored.apply(value);
             ((BytesColumn) column).add(repetition, bytes, 0, bytes.length);
@@ -153,5 +169,49 @@ public final class RecordColumns {
         for (Column leaf : leaves) {
             leaf.addNull(repetition, definition);
         }
+    }
+
+    /** What a column buffer holds for a value of a generic record. A value of a narrower type is widened. */
+    private static ToLongFunction<Object> toNumber(Type type) {
+        return switch (type.typeId()) {
+            case BOOLEAN -> value -> (Boolean) value ? 1 : 0;
+            case FLOAT -> value -> Float.floatToIntBits((Float) value);
+            case DOUBLE -> value -> Double.doubleToLongBits(((Number) value).doubleValue());
+            case DECIMAL -> value -> scaled(type, value).unscaledValue().longValueExact();
+            case DATE -> value -> ((LocalDate) value).toEpochDay();
+            case TIME -> value -> ((LocalTime) value).toNanoOfDay() / (NANOS / MICROS);
+            case TIMESTAMP -> value -> sinceEpoch(value, MICROS);
+            case TIMESTAMP_NANO -> value -> sinceEpoch(value, NANOS);
+            default -> value -> ((Number) value).longValue();
+        };
+    }
+
+    /** The array that the function returns is valid until its next call. */
+    private static Function<Object, byte[]> toBytes(Type type) {
+        return switch (type.typeId()) {
+            case STRING -> value -> value.toString().getBytes(StandardCharsets.UTF_8);
+            case UUID -> value -> UUIDUtil.convert((UUID) value);
+            case DECIMAL -> {
+                Types.DecimalType decimal = (Types.DecimalType) type;
+                byte[] fixed = new byte[TypeUtil.decimalRequiredBytes(decimal.precision())];
+                yield value -> DecimalUtil.toReusedFixLengthBytes(
+                        decimal.precision(), decimal.scale(), scaled(type, value), fixed);
+            }
+            default -> value -> value instanceof byte[] bytes ? bytes : ByteBuffers.toByteArray((ByteBuffer) value);
+        };
+    }
+
+    private static BigDecimal scaled(Type type, Object value) {
+        return ((BigDecimal) value).setScale(((Types.DecimalType) type).scale());
+    }
+
+    /** Near {@code Long.MIN_VALUE} the product overflows, and adding the fraction brings it back to the right value. */
+    private static long sinceEpoch(Object value, long perSecond) {
+        if (value instanceof OffsetDateTime moment) {
+            return moment.toEpochSecond() * perSecond + moment.getNano() / (NANOS / perSecond);
+        }
+        LocalDateTime local = value instanceof LocalDate day ? day.atStartOfDay() : (LocalDateTime) value;
+        return local.toEpochSecond(ZoneOffset.UTC) * perSecond
+                + local.get(ChronoField.NANO_OF_SECOND) / (NANOS / perSecond);
     }
 }

@@ -19,8 +19,9 @@ import org.apache.iceberg.DataFile;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where each row of a rewrite has gone, so that a delete of its old position can follow it. Rows that stay together
- * make one entry. Sorting parts them all, so the entries are kept in a temporary file.
+ * Records where each row of a rewrite has gone, so that a concurrent delete of its old position can be carried over.
+ * Rows that stay adjacent share one entry. A sort order can separate them all, so the entries overflow to a temporary
+ * file.
  */
 public final class RowMoves implements RowTrace, AutoCloseable {
 
@@ -44,7 +45,7 @@ public final class RowMoves implements RowTrace, AutoCloseable {
         this.directory = spillDirectory;
     }
 
-    /** The rows of all the old files are numbered through. */
+    /** A row's tag is its number, counted through all the old files. */
     long firstTagOf(DataFile source) {
         return firstTags.computeIfAbsent(source.location(), location -> {
             long first = tags;
@@ -68,11 +69,10 @@ public final class RowMoves implements RowTrace, AutoCloseable {
         NavigableMap<Long, Optional<LongPredicate>> byFirstTag = new TreeMap<>();
         firstTags.forEach((location, first) -> byFirstTag.put(first, Optional.ofNullable(wanted.get(location))));
         try {
-            // The file holds only full buffers.
-            byte[] part = new byte[entries.capacity()];
-            for (long at = 0; spilled != null && at < spilled.size(); at += part.length) {
-                spilled.read(at, part, 0, part.length);
-                follow(ByteBuffer.wrap(part), byFirstTag, place);
+            ByteBuffer part = ByteBuffer.allocate(entries.capacity());
+            for (long at = 0; spilled != null && at < spilled.size(); at += part.capacity()) {
+                spilled.read(at, part.array(), 0, part.capacity());
+                follow(part.clear(), byFirstTag, place);
             }
             follow(entries.duplicate().flip(), byFirstTag, place);
         } catch (IOException e) {

@@ -1,6 +1,6 @@
 /**
- * Writes stored rows into new data files, and positions into delete files. It commits nothing.
- * May use {@code internal.scan} and the packages below it.
+ * Copies stored rows into new data files, and writes position deletes. Compaction, overwrites and upserts share it, and
+ * it commits nothing. Start with {@code FileRewriter}.
  */
 @NullMarked
 package io.cameliceberg.internal.rewrite;

@@ -59,9 +59,9 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         this.threads = new ComponentThreads(pools, clock, listener);
         this.budget = new MemoryPool(maxBufferBytes, () -> tables().reclaimMemory());
         this.writers = new RowWriterPool<>(budget);
-        this.keyIndex = new KeyIndex(maxBufferBytes / 2);
+        this.keyIndex = new KeyIndex(budget);
         this.staging = new Staging(maxBufferBytes);
-        this.upkeep = new Maintenance(maxBufferBytes / 4, listener);
+        this.upkeep = new Maintenance(budget, threads, clock, listener);
         this.tables = new TableWriters(
                 new BatchContext(clock, threads, listener, budget, upkeep::afterCommit), CatalogClient::new);
         this.readiness = new Readiness(tables, clock, threads, listener);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Warnings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -52,10 +53,34 @@ class BesideWritesTest extends LakeTest {
 
     @Test
     void looksAgainAtTheLastCommitsOfAnIdleTable() {
+        ManualClock clock = ManualClock.frozen().installIn(lake.camel);
         Table table = MaintainedTable.fill(lake, CREATE + "&partitionSpec=part", 12, 2);
 
-        await().atMost(Duration.ofSeconds(60))
-                .until(() -> MaintainedTable.tasks(table).size() == 2);
+        await().atMost(Duration.ofSeconds(60)).until(() -> {
+            clock.advance(Duration.ofSeconds(2));
+            return MaintainedTable.tasks(table).size() == 2;
+        });
+    }
+
+    @Test
+    void compactsAgainAfterTheBackoffOfAFailure() throws IOException {
+        ManualClock clock = ManualClock.frozen().installIn(lake.camel);
+        Table table = MaintainedTable.fill(lake, PLAIN, 11, 1);
+        Path file =
+                MaintainedTable.path(MaintainedTable.tasks(table).get(0).file().location());
+        Path away = Files.move(file, folder.resolve("away"));
+        try (Warnings log = new Warnings()) {
+            lake.write(CREATE, MaintainedTable.rows(11, 12));
+            await().until(() -> !log.containing("Cannot maintain ns.t").isEmpty());
+        }
+        Files.move(away, file);
+
+        clock.advance(Duration.ofSeconds(2));
+        lake.write(CREATE, MaintainedTable.rows(12, 13));
+        lake.camel.stop();
+
+        assertThat(MaintainedTable.tasks(table)).hasSize(1);
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(0, 13));
     }
 
     @Test
@@ -147,6 +172,7 @@ class BesideWritesTest extends LakeTest {
 
     @Test
     void warnsOfAFailureAndGoesOnWriting() throws IOException {
+        ManualClock.frozen().installIn(lake.camel);
         Table table = MaintainedTable.fill(lake, PLAIN, 11, 1);
         Path file =
                 MaintainedTable.path(MaintainedTable.tasks(table).get(0).file().location());

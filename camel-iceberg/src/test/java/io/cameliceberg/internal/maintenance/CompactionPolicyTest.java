@@ -40,7 +40,7 @@ class CompactionPolicyTest {
         MaintenanceOptions options =
                 new MaintenanceOptions(new WriteOptions(null, 512L << 20, Path.of("")), null, null, null, null, true);
         CompactionPolicy policy =
-                new CompactionPolicy(new MaintenanceContext(null, options, 1 << 30, null), null, false);
+                new CompactionPolicy(new MaintenanceContext(null, options, 1 << 30, null, null), null, false);
         Random random = new Random(mostRowsInACommit);
         List<FileScanTask> small = new ArrayList<>();
         long rows = 0;

@@ -39,14 +39,19 @@ import org.apache.iceberg.util.DataFileSet;
 import org.apache.iceberg.util.DeleteFileSet;
 
 /**
- * Removes the rows of a scope, in the snapshot that adds the new ones. A file that is only partly in the scope is
- * written again without that part. What another writer commits first is judged like all that was there before.
+ * The snapshot of an overwrite: it removes the rows of an {@link OverwriteScope} and adds the new files. A file that is
+ * only partly in the scope is rewritten without those rows. The scope is applied again for each attempt, so rows that
+ * another writer commits first are overwritten too.
  */
 final class OverwriteEdit implements Edit {
-    /** What becomes of a file, which holds for as long as it has the same deletes. */
-    private record Fate(boolean goes, List<DataFile> rest) {
-        static final Fate STAYS = new Fate(false, List.of());
-        static final Fate GOES = new Fate(true, List.of());
+    /**
+     * What happens to a stored file. A retry can rely on it for as long as the file has the same deletes.
+     *
+     * @param rest the files to which its remaining rows were copied
+     */
+    private record FileOutcome(boolean isRemoved, List<DataFile> rest) {
+        static final FileOutcome KEPT = new FileOutcome(false, List.of());
+        static final FileOutcome REMOVED = new FileOutcome(true, List.of());
     }
 
     /** Removes every row, which needs no look at any file. */
@@ -62,7 +67,7 @@ final class OverwriteEdit implements Edit {
     private final WriteOptions options;
     private final MemoryShare memory;
 
-    private final Map<List<Object>, Fate> fates = new HashMap<>();
+    private final Map<List<Object>, FileOutcome> outcomes = new HashMap<>();
     private DataFileSet removed = DataFileSet.create();
     private DeleteFileSet removedDeletes = DeleteFileSet.create();
     private List<DataFile> rewritten = List.of();
@@ -82,42 +87,44 @@ final class OverwriteEdit implements Edit {
                 appends.stream().flatMap(append -> append.files().stream()).toList();
         OverwriteScope scope = scopes.of(table, added);
         Expression pruning = FilePruning.widen(scope.pruning(), table, table.schema());
-        Map<List<Object>, Fate> found = new HashMap<>();
+        Map<List<Object>, FileOutcome> found = new HashMap<>();
         List<DataFile> rest = new ArrayList<>();
         removed = DataFileSet.create();
         removedDeletes = DeleteFileSet.create();
         try {
             FileTasks.forEach(FileTasks.scan(table, branch).filter(pruning).includeColumnStats(), task -> {
-                Fate fate = fate(task, scope, version, found);
-                if (fate.goes()) {
+                FileOutcome outcome = outcome(task, scope, version, found);
+                if (outcome.isRemoved()) {
                     removed.add(task.file().copyWithoutStats());
                     task.deletes().stream()
                             .filter(ContentFileUtil::isFileScoped)
                             .forEach(removedDeletes::add);
-                    rest.addAll(fate.rest());
+                    rest.addAll(outcome.rest());
                 }
             });
         } catch (RuntimeException | Error failure) {
-            CommitFiles.delete(version.io(), locations(found.values().stream().flatMap(fate -> fate.rest().stream())));
+            CommitFiles.delete(
+                    version.io(), locations(found.values().stream().flatMap(outcome -> outcome.rest().stream())));
             throw failure;
         }
-        fates.putAll(found);
+        outcomes.putAll(found);
         rewritten = rest;
         return !added.isEmpty() || !removed.isEmpty();
     }
 
-    private Fate fate(FileScanTask task, OverwriteScope scope, TableVersion version, Map<List<Object>, Fate> found) {
-        OverwriteScope.Share share = scope.of(task);
-        if (share != OverwriteScope.Share.UNKNOWN) {
-            return share == OverwriteScope.Share.ALL ? Fate.GOES : Fate.STAYS;
+    private FileOutcome outcome(
+            FileScanTask task, OverwriteScope scope, TableVersion version, Map<List<Object>, FileOutcome> found) {
+        OverwriteScope.Coverage coverage = scope.of(task);
+        if (coverage != OverwriteScope.Coverage.UNKNOWN) {
+            return coverage == OverwriteScope.Coverage.ALL ? FileOutcome.REMOVED : FileOutcome.KEPT;
         }
         List<Object> state = List.of(task.file().location(), FileTasks.names(task.deletes()));
-        Fate known = fates.get(state);
+        FileOutcome known = outcomes.get(state);
         return known != null ? known : found.computeIfAbsent(state, any -> read(task, scope, version));
     }
 
-    /** Reads only the columns of the scope, unless the file proves to have rows of both kinds. */
-    private Fate read(FileScanTask task, OverwriteScope scope, TableVersion version) {
+    /** Reads only the columns that the scope tests, and rewrites the file if it has rows both in and out of scope. */
+    private FileOutcome read(FileScanTask task, OverwriteScope scope, TableVersion version) {
         Table table = version.asTable(tableName);
         Schema tested = TypeUtil.select(table.schema(), scope.fieldIds());
         Predicate<Record> inScope = scope.on(tested);
@@ -130,10 +137,10 @@ final class OverwriteEdit implements Edit {
             throw new UncheckedIOException(e);
         }
         if (seen.size() < 2) {
-            return seen.contains(true) ? Fate.GOES : Fate.STAYS;
+            return seen.contains(true) ? FileOutcome.REMOVED : FileOutcome.KEPT;
         }
         FileRewriter rewriter = new FileRewriter(tableName, version, options, memory);
-        return new Fate(
+        return new FileOutcome(
                 true, rewriter.rewrite(List.of(task), scope.on(table.schema()).negate()));
     }
 

@@ -2,7 +2,9 @@ package io.cameliceberg.internal.operation.overwrite;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.column.StoredValues;
 import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.operation.Effect;
@@ -17,12 +19,18 @@ import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.scan.BoundFilter;
 import io.cameliceberg.internal.scan.RowFilter;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
 import org.apache.iceberg.expressions.Evaluator;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.variants.Variant;
+import org.apache.iceberg.variants.Variants;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the new rows as an append does, and checks that running the same overwrite again would remove them. */
@@ -111,16 +119,67 @@ final class OverwriteSink extends AppendSink implements OperationRules {
     public PreparedRows finish() {
         Edit edit = switch (operation.kind()) {
             case TABLE -> (TableReplacement) table.definition();
-            case PARTITIONS -> new OverwriteEdit(table.name(), context, PartitionScope::new);
+            case PARTITIONS -> new OverwriteEdit(table.name(), context, OverwriteScope.ByPartition::new);
             case ROWS ->
                 filter == null
                         ? OverwriteEdit.ALL_ROWS
-                        : new OverwriteEdit(table.name(), context, FilterScope.of(filter));
+                        : new OverwriteEdit(table.name(), context, OverwriteScope.ByFilter.of(filter));
         };
         return finish(EFFECT, segments -> edit);
     }
 
     private IcebergException invalid(String reason) {
         return new IcebergException(ErrorCode.INVALID_OPTION, "Cannot overwrite " + table.name() + ": " + reason);
+    }
+
+    /** The row that was last added to a block, as Iceberg's evaluators read one. A list or a map shows only if it is null. */
+    private static final class LastRow implements StructLike {
+        private final RowBlock block;
+        private final List<Types.NestedField> fields;
+
+        /** The definition level that says that this struct is not null. */
+        private final int level;
+
+        LastRow(RowBlock block, Schema schema) {
+            this(block, schema.asStruct(), 0);
+        }
+
+        private LastRow(RowBlock block, Types.StructType struct, int level) {
+            this.block = block;
+            this.fields = struct.fields();
+            this.level = level;
+        }
+
+        @Override
+        public int size() {
+            return fields.size();
+        }
+
+        @Override
+        public <T> @Nullable T get(int position, Class<T> javaClass) {
+            Types.NestedField field = fields.get(position);
+            Type type = field.type();
+            if (type.typeId() == Type.TypeID.UNKNOWN) {
+                return null;
+            }
+            Column column = block.column(block.indexOf(field.fieldId()));
+            int defined = level + (field.isOptional() ? 1 : 0);
+            if (Byte.toUnsignedInt(column.definitions()[column.entries() - 1]) < defined) {
+                return null;
+            }
+            return javaClass.cast(
+                    switch (type.typeId()) {
+                        case STRUCT -> new LastRow(block, type.asStructType(), defined);
+                        case LIST -> List.of();
+                        case MAP -> Map.of();
+                        case VARIANT -> Variant.of(Variants.emptyMetadata(), Variants.ofNull());
+                        default -> StoredValues.toIceberg(type, column, column.valueCount() - 1);
+                    });
+        }
+
+        @Override
+        public <T> void set(int position, T value) {
+            throw new UnsupportedOperationException("A row in a block cannot be changed");
+        }
     }
 }

@@ -25,8 +25,8 @@ import org.apache.iceberg.TableProperties;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table that takes the place of another. Its definition is staged here while its files are written, and reaches the
- * catalog in the same request as its first snapshot. One exchange's thread uses it, and then its commit.
+ * The new table of {@code operation=replace}. Its definition is only staged while its files are written, and reaches
+ * the catalog in the same request as its first snapshot. The exchange's thread uses it first, and then the commit's.
  */
 public final class TableReplacement implements TableDefinition, Edit {
     private final TableHandle table;
@@ -107,7 +107,10 @@ public final class TableReplacement implements TableDefinition, Edit {
         return idsHold ? null : "another writer changed its definition while the new rows were written.";
     }
 
-    /** The staged changes hold only those parts that differed from the old table then, so the others are set again. */
+    /**
+     * Replays the staged changes on the table as it is now. They hold only what differed from the old table, so the
+     * schema, spec and sort order are set again.
+     */
     @Override
     public TableMetadata before(TableMetadata now) {
         TableMetadata wanted = Objects.requireNonNull(staged).metadata();

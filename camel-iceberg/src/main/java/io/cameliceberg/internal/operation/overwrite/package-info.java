@@ -1,6 +1,7 @@
 /**
- * The commits that put new rows in the place of old ones: all, by filter, by partition, or with a new table. May use
- * {@code internal.rewrite} and the packages below it.
+ * {@code overwrite}, {@code overwritePartitions} and {@code replace}. Start with {@code OverwriteOperation}. The new
+ * rows are written as for an append, and {@code OverwriteEdit} or {@code TableReplacement} removes the old ones in the
+ * same commit.
  */
 @NullMarked
 package io.cameliceberg.internal.operation.overwrite;

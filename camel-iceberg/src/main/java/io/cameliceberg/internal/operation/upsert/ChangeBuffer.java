@@ -7,39 +7,44 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Changes in their order, as column buffers: a key for each, and a row for each that puts one. One thread at a time. */
-public final class ChangeBuffer {
+/**
+ * Changes in their order of arrival. Each has a row in {@link #keys}, and each {@link #PUT} also one in {@link #rows}.
+ * One thread may use it at a time.
+ */
+final class ChangeBuffer {
     static final byte PUT = 0;
     static final byte DELETE = 1;
 
-    /** The key that the row of the next change had before. */
+    /** The next change is an update, and this was its key before. If the two differ, this one is deleted. */
     static final byte OLD_KEY = 2;
 
-    /** As {@link #OLD_KEY}, where a change of its own deletes that key. The next change only reads the row. */
+    /**
+     * As {@link #OLD_KEY}, where the source sends a separate delete. The next change only reads values from the old
+     * row.
+     */
     static final byte KEY_TO_READ = 3;
 
-    /** What the commit keeps for each key while it works. */
+    /** The heap that the commit needs for each change while it applies them. */
     private static final int KEY_BYTES = 200;
 
-    /** Rows that are put together from two are objects for a while, which take several times the heap. */
+    /** Rows that are merged with stored ones become Java objects for a while, which take this many times the heap. */
     private static final int OBJECT_FACTOR = 4;
 
-    final KeyColumns keying;
+    final KeyColumns keyColumns;
     final RowBlock rows;
     final RowBlock keys;
 
-    /** By the number of their change. */
+    /** The rows that need stored values, by the index of their change. */
     final Map<Integer, PartialRow> partial = new HashMap<>(0);
 
     private byte[] kinds = {};
     private int count;
     private long partialBytes;
     private boolean truncatesFirst;
-    private @Nullable ChangeSpill spill;
-    private long spilledAt;
+    private ChangeSpill.@Nullable Extent spill;
 
-    ChangeBuffer(KeyColumns keying, RowBlock rows, RowBlock keys) {
-        this.keying = keying;
+    ChangeBuffer(KeyColumns keyColumns, RowBlock rows, RowBlock keys) {
+        this.keyColumns = keyColumns;
         this.rows = rows;
         this.keys = keys;
     }
@@ -59,7 +64,7 @@ public final class ChangeBuffer {
         truncatesFirst = true;
     }
 
-    /** Whether every row that came before these changes goes. */
+    /** Whether a truncate comes before these changes, and removes all earlier rows. */
     boolean truncatesFirst() {
         return truncatesFirst;
     }
@@ -72,17 +77,20 @@ public final class ChangeBuffer {
         return kinds[change];
     }
 
-    /** Whether changes of this kind can turn out, during their commit, to lack a value. */
-    public boolean mayBePartial() {
-        return keying.completesRows;
+    /** Whether the commit may reject one of these changes, because the table lacks a value that it needs. */
+    boolean mayBePartial() {
+        return keyColumns.allowsPartialRows;
     }
 
-    /** Whether {@link #append} takes them. */
-    public boolean canAppend(ChangeBuffer later) {
-        return spill == null && later.spill == null && !later.truncatesFirst && keying.goesWith(later.keying);
+    /** Whether {@link #append} may be called with them. */
+    boolean canAppend(ChangeBuffer later) {
+        return spill == null
+                && later.spill == null
+                && !later.truncatesFirst
+                && keyColumns.isCompatibleWith(later.keyColumns);
     }
 
-    public void append(ChangeBuffer later) {
+    void append(ChangeBuffer later) {
         rows.append(later.rows);
         keys.append(later.keys);
         for (int change = 0; change < later.count; change++) {
@@ -90,15 +98,15 @@ public final class ChangeBuffer {
         }
     }
 
-    /** A copy in memory, wherever these are. */
+    /** A copy on the heap, read back from the spill file if need be. */
     ChangeBuffer copy() {
-        ChangeBuffer copy = new ChangeBuffer(keying, rows.emptyCopy(), keys.emptyCopy());
+        ChangeBuffer copy = new ChangeBuffer(keyColumns, rows.emptyCopy(), keys.emptyCopy());
         copy.truncatesFirst = truncatesFirst;
         if (spill == null) {
             copy.append(this);
             return copy;
         }
-        ByteBuffer bytes = spill.read(spilledAt);
+        ByteBuffer bytes = ByteBuffer.wrap(spill.read());
         copy.rows.readFrom(bytes);
         copy.keys.readFrom(bytes);
         for (int change = 0; change < count; change++) {
@@ -107,16 +115,15 @@ public final class ChangeBuffer {
         return copy;
     }
 
-    /** Moves the buffers to the file, unless they are in one. */
-    public void spillTo(ChangeSpill file) {
+    /** Moves the buffers to the file, unless they have been spilled already. */
+    void spillTo(ChangeSpill file) {
         if (spill != null) {
             return;
         }
         ByteBuffer bytes = ByteBuffer.allocate(rows.serializedBytes() + keys.serializedBytes() + count);
         rows.writeTo(bytes);
         keys.writeTo(bytes);
-        spilledAt = file.write(bytes.put(kinds, 0, count).flip());
-        spill = file;
+        spill = file.write(bytes.put(kinds, 0, count).array());
         rows.moveTo(rows.emptyCopy());
         keys.moveTo(keys.emptyCopy());
         kinds = new byte[0];
@@ -125,13 +132,13 @@ public final class ChangeBuffer {
                 partial.values().stream().mapToLong(PartialRow::heapBytes).sum();
     }
 
-    public long heapBytes() {
+    long heapBytes() {
         return rows.heapBytes() + keys.heapBytes() + kinds.length + partialBytes;
     }
 
-    /** The heap that applying them takes. Only while they are in memory. */
+    /** The heap that the commit needs to apply them. Valid only while they are not spilled. */
     long workBytes() {
-        boolean joinsRows = keying.hasFlag() || !partial.isEmpty();
-        return rows.dataBytes() * (joinsRows ? OBJECT_FACTOR : 1) + keys.dataBytes() + (long) KEY_BYTES * count;
+        boolean mergesRows = keyColumns.hasSoftDelete() || !partial.isEmpty();
+        return rows.dataBytes() * (mergesRows ? OBJECT_FACTOR : 1) + keys.dataBytes() + (long) KEY_BYTES * count;
     }
 }

@@ -1,23 +1,28 @@
 package io.cameliceberg.internal.operation.upsert;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Plays the changes of a round, in their order, on the rows that are stored for their keys. No I/O. */
+/**
+ * Decides which row is left for each key of a slice. It is first told the stored rows of those keys, and then applies
+ * the changes in their order. It does no I/O.
+ */
 final class ChangeResolver {
-    /** A key, as later rounds can tell it. */
+    /** A key in a form that stays valid across slices: its field ids and its hash. */
     record Key(List<Integer> columns, long first, int second) {}
 
     private static final class State {
         /** More than one if the table has duplicates, all of which a change replaces. */
         final List<RowVersion.Stored> stored = new ArrayList<>(0);
 
-        /** Outlasts a delete, for a change that moves the row to another key. */
+        /** Kept after a delete, because the next change may move the row to another key. */
         @Nullable
         RowVersion version;
 
@@ -33,16 +38,16 @@ final class ChangeResolver {
         }
     }
 
-    private final ChangeSlice round;
+    private final ChangeSlice slice;
 
-    /** At the first change of each key. */
+    /** The state of each key, at the index of its first change. */
     private final @Nullable State[] states;
 
     private @Nullable RowVersion lastDeleted;
 
-    ChangeResolver(ChangeSlice round) {
-        this.round = round;
-        this.states = new State[round.count()];
+    ChangeResolver(ChangeSlice slice) {
+        this.slice = slice;
+        this.states = new State[slice.count()];
     }
 
     private State state(int key) {
@@ -54,8 +59,8 @@ final class ChangeResolver {
         return state;
     }
 
-    /** @param order null if it has none, or if no change of the round is older */
-    void noteStored(int key, RowVersion.Stored row, @Nullable Object order) {
+    /** @param order the row's {@code orderField}; null if it has none, or if no change of the slice can be older */
+    void addStoredRow(int key, RowVersion.Stored row, @Nullable Object order) {
         State state = state(key);
         state.stored.add(row);
         state.exists = true;
@@ -65,19 +70,19 @@ final class ChangeResolver {
         }
     }
 
-    /** Whether a change is to read the row of a key that has no stored one. */
+    /** Whether a change needs values from the row of its old key, and the table has no live row with that key. */
     boolean lacksRowToRead() {
-        for (int change : round.changes.partial.keySet()) {
+        for (int change : slice.changes.partial.keySet()) {
             if (change > 0
-                    && round.changes.kind(change - 1) == ChangeBuffer.KEY_TO_READ
-                    && !state(round.keys.keyOf(change - 1)).exists) {
+                    && slice.changes.kind(change - 1) == ChangeBuffer.KEY_TO_READ
+                    && !state(slice.keys.keyOf(change - 1)).exists) {
                 return true;
             }
         }
         return false;
     }
 
-    /** The row that the change before this round deleted. */
+    /** Offers the row that the last change before this slice deleted. */
     void noteDeleted(int key, RowVersion.Stored row) {
         State state = state(key);
         if (!state.exists) {
@@ -85,30 +90,30 @@ final class ChangeResolver {
         }
     }
 
-    /** The row that the round's last change deletes, if it is a delete. */
+    /** The row that the slice's last change deleted, if that is a delete. */
     @Nullable
     RowVersion lastDeleted() {
         return lastDeleted;
     }
 
-    /** @param deleted the orders of the deletes in earlier rounds, which left no row to hold them */
-    void play(Map<Key, Object> deleted) {
+    /** @param deleted the {@code orderField} of the deletes in earlier slices, which left no row that could hold it */
+    void apply(Map<Key, Object> deleted) {
         RowVersion moved = null;
-        for (int change = 0, row = 0; change < round.count(); change++) {
-            int key = round.keys.keyOf(change);
+        for (int change = 0, row = 0; change < slice.count(); change++) {
+            int key = slice.keys.keyOf(change);
             State state = state(key);
             if (key == change && !state.exists && !deleted.isEmpty()) {
                 state.order = deleted.get(name(key));
             }
-            byte kind = round.changes.kind(change);
+            byte kind = slice.changes.kind(change);
             if (kind == ChangeBuffer.PUT) {
                 put(state, change, row++, moved != null ? moved : state.current());
                 moved = null;
             } else if (kind == ChangeBuffer.DELETE) {
-                lastDeleted = change == round.count() - 1 ? state.current() : null;
+                lastDeleted = change == slice.count() - 1 ? state.current() : null;
                 delete(state, change);
             } else if (!isLeftOut(change + 1)
-                    && (kind == ChangeBuffer.KEY_TO_READ || key != round.keys.keyOf(change + 1))) {
+                    && (kind == ChangeBuffer.KEY_TO_READ || key != slice.keys.keyOf(change + 1))) {
                 moved = state.version;
                 if (kind == ChangeBuffer.OLD_KEY) {
                     delete(state, change);
@@ -118,19 +123,19 @@ final class ChangeResolver {
     }
 
     private void put(State state, int change, int row, @Nullable RowVersion earlier) {
-        Object order = round.order(change);
+        Object order = slice.order(change);
         if ((order != null && isOlder(order, state)) || isLeftOut(change)) {
             return;
         }
         PartialRow partial = partial(change);
-        state.version = partial == null ? new RowVersion.Sent(row) : new RowVersion.Patched(earlier, row, partial);
+        state.version = partial == null ? new RowVersion.Whole(row) : new RowVersion.Patched(earlier, row, partial);
         state.order = order;
         state.exists = true;
         state.changed = true;
     }
 
     private @Nullable PartialRow partial(int change) {
-        return round.changes.partial.isEmpty() ? null : round.changes.partial.get(change);
+        return slice.changes.partial.isEmpty() ? null : slice.changes.partial.get(change);
     }
 
     private boolean isLeftOut(int change) {
@@ -139,13 +144,13 @@ final class ChangeResolver {
     }
 
     private void delete(State state, int change) {
-        Object order = round.order(change);
+        Object order = slice.order(change);
         if (order != null && isOlder(order, state)) {
             return;
         }
-        boolean keepsRow = round.keying.hasFlag();
+        boolean keepsRow = slice.keyColumns.hasSoftDelete();
         if (keepsRow) {
-            state.version = new RowVersion.Marked(state.exists ? state.version : null, change);
+            state.version = new RowVersion.SoftDeleted(state.exists ? state.version : null, change);
         }
         state.order = order == null && keepsRow ? state.order : order;
         state.exists = keepsRow;
@@ -157,10 +162,10 @@ final class ChangeResolver {
     }
 
     private Key name(int key) {
-        return new Key(round.keying.keyIds, round.codes.first[key], round.codes.second(key));
+        return new Key(slice.keyColumns.keyIds, slice.hashes.first[key], slice.hashes.second(key));
     }
 
-    /** The stored rows that go. */
+    /** The stored rows that must be deleted. */
     Stream<RowVersion.Stored> replaced() {
         return changed().flatMap(state -> state.stored.stream());
     }
@@ -174,7 +179,7 @@ final class ChangeResolver {
     }
 
     void rememberDeletes(Map<Key, Object> deleted) {
-        for (int key = 0; key < states.length && round.keying.orderId != null; key++) {
+        for (int key = 0; key < states.length && slice.keyColumns.orderId != null; key++) {
             State state = states[key];
             if (state != null && !state.exists && state.order != null) {
                 deleted.put(name(key), state.order);
@@ -186,5 +191,34 @@ final class ChangeResolver {
 
     private Stream<State> changed() {
         return Arrays.stream(states).filter(state -> state != null && state.changed);
+    }
+
+    /** A version of the row of one key: a whole row, or an earlier version with a change on top. */
+    sealed interface RowVersion {
+        /** A row in a file of the table, or in one that an earlier slice wrote. */
+        record Stored(LiveFiles.File file, int position) implements RowVersion {}
+
+        /** A whole row in the slice's block. */
+        record Whole(int row) implements RowVersion {}
+
+        /**
+         * A row in the slice's block that takes the fields which it left out from the earlier version, if there is one.
+         */
+        record Patched(@Nullable RowVersion earlier, int row, PartialRow partial) implements RowVersion {}
+
+        /** A soft delete. With no earlier version, the row holds only the key and the {@code orderField}. */
+        record SoftDeleted(@Nullable RowVersion earlier, int change) implements RowVersion {}
+
+        /** The versions that lead to this one, oldest first. */
+        default List<RowVersion> history() {
+            Deque<RowVersion> history = new ArrayDeque<>(2);
+            for (RowVersion step = this; step != null; ) {
+                history.addFirst(step);
+                step = step instanceof Patched patched
+                        ? patched.earlier()
+                        : step instanceof SoftDeleted marked ? marked.earlier() : null;
+            }
+            return List.copyOf(history);
+        }
     }
 }

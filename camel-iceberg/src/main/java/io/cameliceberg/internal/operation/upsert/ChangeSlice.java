@@ -7,38 +7,39 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** As many changes as can be applied together in memory, with their keys taken out of the buffers. */
+/** As many changes as the commit can apply at once within its memory, with their keys as Java values. */
 final class ChangeSlice {
     final ChangeBuffer changes;
-    final KeyColumns keying;
-    final KeyHashes codes;
+    final KeyColumns keyColumns;
+    final KeyHashes hashes;
     final KeySet keys;
 
     /** For each key column, its value in each change. */
-    private final List<@Nullable Object[]> keyColumns = new ArrayList<>();
+    private final List<@Nullable Object[]> keyValues = new ArrayList<>();
 
     private final @Nullable Object[] orders;
 
     ChangeSlice(ChangeBuffer changes) {
         this.changes = changes;
-        this.keying = changes.keying;
-        keying.keyIds.forEach(id -> keyColumns.add(KeyValues.of(changes.keys, keying.keySchema, id)));
-        this.orders =
-                keying.orderId == null ? new Object[0] : KeyValues.of(changes.keys, keying.keySchema, keying.orderId);
-        this.codes = new KeyHashes(
-                keying.keyIds.stream().map(keying.schema::findType).toList(), changes.count());
+        this.keyColumns = changes.keyColumns;
+        keyColumns.keyIds.forEach(id -> keyValues.add(KeyValues.of(changes.keys, keyColumns.keySchema, id)));
+        this.orders = keyColumns.orderId == null
+                ? new Object[0]
+                : KeyValues.of(changes.keys, keyColumns.keySchema, keyColumns.orderId);
+        this.hashes = new KeyHashes(
+                keyColumns.keyIds.stream().map(keyColumns.schema::findType).toList(), changes.count());
         MessageDigest digest = KeyHashes.newDigest();
-        @Nullable Object[] key = new Object[keyColumns.size()];
+        @Nullable Object[] key = new Object[keyValues.size()];
         for (int change = 0; change < changes.count(); change++) {
             for (int part = 0; part < key.length; part++) {
                 key[part] = keyPart(change, part);
             }
-            codes.add(key, digest);
+            hashes.add(key, digest);
         }
-        this.keys = new KeySet(codes);
+        this.keys = new KeySet(hashes);
     }
 
-    /** Splits changes into rounds. One is in memory at a time, also where they have been spilled. */
+    /** Cuts changes into slices. Only one is on the heap at a time, which matters where the buffers were spilled. */
     static Iterator<ChangeSlice> of(List<ChangeBuffer> all, long workBytes) {
         Iterator<ChangeBuffer> chunks =
                 all.stream().filter(chunk -> chunk.count() > 0).iterator();
@@ -52,18 +53,18 @@ final class ChangeSlice {
 
             @Override
             public ChangeSlice next() {
-                ChangeBuffer round = ahead == null ? chunks.next().copy() : ahead;
+                ChangeBuffer slice = ahead == null ? chunks.next().copy() : ahead;
                 ahead = null;
-                for (long bytes = round.workBytes(); ahead == null && bytes < workBytes && chunks.hasNext(); ) {
+                for (long bytes = slice.workBytes(); ahead == null && bytes < workBytes && chunks.hasNext(); ) {
                     ChangeBuffer more = chunks.next().copy();
-                    if (round.canAppend(more)) {
-                        round.append(more);
+                    if (slice.canAppend(more)) {
+                        slice.append(more);
                         bytes += more.workBytes();
                     } else {
                         ahead = more;
                     }
                 }
-                return new ChangeSlice(round);
+                return new ChangeSlice(slice);
             }
         };
     }
@@ -73,10 +74,10 @@ final class ChangeSlice {
     }
 
     Object keyPart(int change, int part) {
-        return Objects.requireNonNull(keyColumns.get(part)[change]);
+        return Objects.requireNonNull(keyValues.get(part)[change]);
     }
 
-    /** A row leaves its old key at the time of the change that moves it. */
+    /** The {@code orderField} of a change, if it has one. An old key has that of the update which follows it. */
     @Nullable
     Object order(int change) {
         if (orders.length == 0) {
@@ -84,10 +85,12 @@ final class ChangeSlice {
         }
         byte kind = changes.kind(change);
         Object order = orders[kind == ChangeBuffer.OLD_KEY ? change + 1 : change];
-        return kind == ChangeBuffer.DELETE && keying.completesRows && isFilledIn(order) ? null : order;
+        return kind == ChangeBuffer.DELETE && keyColumns.allowsPartialRows && isFilledIn(order) ? null : order;
     }
 
-    /** Where PostgreSQL logs only the key of a deleted row, Debezium gives its NOT NULL columns these values. */
+    /**
+     * When PostgreSQL logs only the key of a deleted row, Debezium fills its other NOT NULL columns with zero or "".
+     */
     private static boolean isFilledIn(@Nullable Object order) {
         return "".equals(order) || (order instanceof Number number && number.doubleValue() == 0);
     }

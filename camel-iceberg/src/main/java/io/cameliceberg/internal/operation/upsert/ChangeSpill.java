@@ -4,56 +4,53 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.memory.TempFile;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /** A temporary file for the changes of one exchange that outgrow its share of the buffer. */
-public final class ChangeSpill implements AutoCloseable {
+final class ChangeSpill {
+    /** Where some bytes are in the file. */
+    record Extent(ChangeSpill spill, long position, int length) {
+        byte[] read() {
+            byte[] bytes = new byte[length];
+            try {
+                spill.file.read(position, bytes, 0, length);
+            } catch (IOException e) {
+                throw spill.failure(e);
+            }
+            return bytes;
+        }
+    }
+
     private final Path directory;
     private final TempFile file;
 
-    public ChangeSpill(Path directory) {
+    ChangeSpill(Path directory) {
         this.directory = directory;
         try {
             this.file = TempFile.create(directory);
         } catch (IOException e) {
-            throw failure(directory, e);
+            throw failure(e);
         }
     }
 
-    /** Returns where it stands. */
-    long write(ByteBuffer frame) {
+    Extent write(byte[] bytes) {
+        Extent extent = new Extent(this, file.size(), bytes.length);
         try {
-            long at = file.size();
-            file.write(ByteBuffer.allocate(Integer.BYTES).putInt(frame.limit()).array());
-            file.write(frame.array(), frame.arrayOffset(), frame.limit());
-            return at;
+            file.write(bytes);
         } catch (IOException e) {
-            throw failure(directory, e);
+            throw failure(e);
         }
+        return extent;
     }
 
-    ByteBuffer read(long at) {
-        try {
-            byte[] length = new byte[Integer.BYTES];
-            file.read(at, length, 0, length.length);
-            byte[] frame = new byte[ByteBuffer.wrap(length).getInt()];
-            file.read(at + length.length, frame, 0, frame.length);
-            return ByteBuffer.wrap(frame);
-        } catch (IOException e) {
-            throw failure(directory, e);
-        }
-    }
-
-    private static IcebergException failure(Path path, IOException cause) {
+    private IcebergException failure(IOException cause) {
         return new IcebergException(
                 ErrorCode.STORAGE_UNAVAILABLE,
-                "Cannot keep changes in " + path + ": " + cause + ". Check spillDirectory.",
+                "Cannot keep changes in " + directory + ": " + cause + ". Check spillDirectory.",
                 cause);
     }
 
-    @Override
-    public void close() {
+    void close() {
         file.close();
     }
 }

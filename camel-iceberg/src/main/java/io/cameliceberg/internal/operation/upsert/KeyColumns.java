@@ -12,24 +12,24 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.jspecify.annotations.Nullable;
 
-/** The keys, the order and the flag of some changes, as columns of one schema. Immutable. */
-public final class KeyColumns {
+/** The field ids of the keys, the {@code orderField} and the {@code softDeleteField} in one schema. Immutable. */
+final class KeyColumns {
     final Schema schema;
     final FileLayout layout;
     final List<Integer> keyIds;
     final @Nullable Integer orderId;
-    final @Nullable Integer flagId;
-    /** Whether changes may leave values out, as Debezium's do, for the stored rows to supply. */
-    final boolean completesRows;
+    final @Nullable Integer softDeleteId;
+    /** Whether changes may leave out values that the stored rows must then supply, as Debezium's do. */
+    final boolean allowsPartialRows;
 
-    /** The keys, required, and the order, optional. */
+    /** The keys as required columns, and the {@code orderField} as an optional one. */
     final Schema keySchema;
 
     /**
      * @param evolves whether a missing column for the order or the flag may yet be added
      * @throws IcebergException if the options do not suit the schema
      */
-    public KeyColumns(
+    KeyColumns(
             String table,
             Schema schema,
             FileLayout layout,
@@ -38,7 +38,7 @@ public final class KeyColumns {
             boolean evolves) {
         this.schema = schema;
         this.layout = layout;
-        this.completesRows = rules.debezium() && !rules.equality();
+        this.allowsPartialRows = rules.debezium() && !rules.equality();
         this.keyIds = keys.stream()
                 .map(path -> KeyedSchemas.column(table, schema, "keys", path).fieldId())
                 .distinct()
@@ -46,8 +46,9 @@ public final class KeyColumns {
                 .toList();
         this.orderId = optional(table, "orderField", rules.order(), evolves);
         String flag = rules.softDelete();
-        this.flagId = optional(table, "softDeleteField", flag == null ? List.of() : List.of(flag), evolves);
-        if (flagId != null && (schema.findType(flagId).typeId() != Type.TypeID.BOOLEAN || keyIds.contains(flagId))) {
+        this.softDeleteId = optional(table, "softDeleteField", flag == null ? List.of() : List.of(flag), evolves);
+        if (softDeleteId != null
+                && (schema.findType(softDeleteId).typeId() != Type.TypeID.BOOLEAN || keyIds.contains(softDeleteId))) {
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,
                     "Cannot change rows of " + table + ": softDeleteField must be a boolean and no key, but " + flag
@@ -76,17 +77,17 @@ public final class KeyColumns {
         return KeyedSchemas.column(table, schema, cure, path).fieldId();
     }
 
-    public boolean hasFlag() {
-        return flagId != null;
+    boolean hasSoftDelete() {
+        return softDeleteId != null;
     }
 
-    /** Whether changes of both can stand in one block and follow the same rules. */
-    boolean goesWith(KeyColumns other) {
+    /** Whether changes for both can share a buffer and be applied together. */
+    boolean isCompatibleWith(KeyColumns other) {
         return equals(other)
                 || (keyIds.equals(other.keyIds)
                         && Objects.equals(orderId, other.orderId)
-                        && Objects.equals(flagId, other.flagId)
-                        && completesRows == other.completesRows
+                        && Objects.equals(softDeleteId, other.softDeleteId)
+                        && allowsPartialRows == other.allowsPartialRows
                         && schema.sameSchema(other.schema));
     }
 }

@@ -15,8 +15,8 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
-/** Checks that a row has its keys and its order, before it may change a schema. Not thread-safe. */
-public final class KeyFields {
+/** Checks that a row has its keys and its {@code orderField}, before the row may change a schema. Not thread-safe. */
+final class KeyFields {
     private record Field(String role, List<String> path, FieldLookup lookup) {
         Field(String role, List<String> path) {
             this(role, path, new FieldLookup(path));
@@ -31,13 +31,13 @@ public final class KeyFields {
     private final List<Field> keys = new ArrayList<>();
     private final @Nullable Field order;
 
-    public KeyFields(List<List<String>> keyPaths, UpsertOptions rules) {
+    KeyFields(List<List<String>> keyPaths, UpsertOptions rules) {
         keyPaths.forEach(path -> keys.add(new Field("a key", path)));
         this.order = rules.order().isEmpty() ? null : new Field("the orderField", rules.order());
     }
 
-    /** @throws RowFault if one is missing. A delete needs no order, and a truncation nothing */
-    public void check(Tokens row, RowChange change) {
+    /** @throws RowFault if one is missing. A delete needs no {@code orderField}, and a truncate needs nothing */
+    void check(Tokens row, RowChange change) {
         if (change.action() == RowChange.Action.TRUNCATE) {
             return;
         }
@@ -49,7 +49,7 @@ public final class KeyFields {
         }
     }
 
-    /** Whether a row has every key. What a source says of a row as it was before an update may not. */
+    /** Whether a row has every key. The {@code before} of an update need not. */
     boolean areIn(Tokens row) {
         for (Field key : keys) {
             int value = key.lookup().find(row);
@@ -61,11 +61,11 @@ public final class KeyFields {
     }
 
     /**
-     * Empty text is a key in a column of text or bytes, and null in any other.
+     * Empty text is a valid key in a string or binary column. In any other it would become null.
      *
-     * @param schema asked for only if the row, which has been checked, has such a key
+     * @param schema called only if the row has an empty key, because it may have to be inferred
      */
-    public void checkEmptyText(Tokens row, Supplier<Schema> schema) {
+    void checkEmptyText(Tokens row, Supplier<Schema> schema) {
         for (Field key : keys) {
             if (row.isEmptyText(key.lookup().find(row)) && KeyedSchemas.has(schema.get(), key.path())) {
                 Type.TypeID type =

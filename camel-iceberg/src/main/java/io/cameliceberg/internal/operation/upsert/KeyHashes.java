@@ -12,8 +12,9 @@ import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys of some rows, each in a few bytes. One whole number stands for itself. Any other key is 96 bits of its
- * SHA-256, with a salt so that no sender can search for a collision; among a billion keys the chance of one is 10^-11.
+ * The keys of some rows, in 8 or 12 bytes each. A single integer or time is stored as it is. Any other key is 96 bits
+ * of its SHA-256, salted so that no sender can search for a collision. Among a billion keys, the chance of one is
+ * 10^-11.
  */
 final class KeyHashes {
     private static final byte[] SALT = new byte[16];
@@ -24,15 +25,15 @@ final class KeyHashes {
 
     final long[] first;
 
-    /** Empty where the keys stand for themselves. */
+    /** The last 32 bits of each hash. Empty where the keys are stored as they are. */
     private final int[] second;
 
-    /** Stored rows with a null key, which equals none. */
+    /** The stored rows with a null in their key, which matches no change. */
     private final BitSet keyless = new BitSet(0);
 
     private int size;
-    long least = Long.MAX_VALUE;
-    long most = Long.MIN_VALUE;
+    long min = Long.MAX_VALUE;
+    long max = Long.MIN_VALUE;
 
     KeyHashes(List<Type> types, int capacity) {
         this.first = new long[capacity];
@@ -40,7 +41,7 @@ final class KeyHashes {
     }
 
     static int bytesEach(List<Type> types) {
-        return types.size() == 1 && KeyValues.isWhole(types.get(0)) ? Long.BYTES : Long.BYTES + Integer.BYTES;
+        return types.size() == 1 && KeyValues.isLong(types.get(0)) ? Long.BYTES : Long.BYTES + Integer.BYTES;
     }
 
     static MessageDigest newDigest() {
@@ -72,8 +73,8 @@ final class KeyHashes {
             first[at] = hash.getLong();
             second[at] = hash.getInt();
         }
-        least = Math.min(least, first[at]);
-        most = Math.max(most, first[at]);
+        min = Math.min(min, first[at]);
+        max = Math.max(max, first[at]);
     }
 
     private static ByteBuffer bytes(Object value) {
@@ -82,7 +83,7 @@ final class KeyHashes {
         } else if (value instanceof ByteBuffer bytes) {
             return bytes.duplicate();
         }
-        // Text, or a value whose text is as distinct as it is: a decimal's scale is fixed by its column.
+        // Text, or a value whose text is unique, such as a decimal: its column fixes the scale.
         return ByteBuffer.wrap(value.toString().getBytes(StandardCharsets.UTF_8));
     }
 

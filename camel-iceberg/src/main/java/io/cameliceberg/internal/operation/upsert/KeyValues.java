@@ -22,8 +22,9 @@ import org.apache.iceberg.util.UUIDUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keys and orders in one form, whether they come from a buffer, a file or a file's bounds, and whether or not their
- * column has been widened since: Iceberg's internal one, with every integer a long and every fraction a double.
+ * Gives the values of keys and of {@code orderField} one form, whether they come from a buffer, a file or a file's
+ * bounds. It is Iceberg's internal form, with every integer a long and every float a double, so that values still
+ * compare after their column was widened.
  */
 final class KeyValues {
     private KeyValues() {}
@@ -66,24 +67,24 @@ final class KeyValues {
         return bound == null || FilePruning.isAmbiguous(field.type(), bound) ? null : of(bound);
     }
 
-    /** Not UUIDs, which Parquet and Iceberg order differently, nor fractions, whose bounds leave out NaN. */
+    /** False for UUIDs, which Parquet and Iceberg order differently, and for floats, whose bounds leave out NaN. */
     static boolean hasUsableBounds(Type type) {
-        return isWhole(type)
+        return isLong(type)
                 || switch (type.typeId()) {
                     case STRING, DECIMAL, BINARY, FIXED -> true;
                     default -> false;
                 };
     }
 
-    /** Whether its values are longs here. */
-    static boolean isWhole(Type type) {
+    /** Whether values of the type are longs in this form. */
+    static boolean isLong(Type type) {
         return switch (type.typeId()) {
             case INTEGER, LONG, DATE, TIME, TIMESTAMP, TIMESTAMP_NANO -> true;
             default -> false;
         };
     }
 
-    /** As Iceberg's generic records hold it. */
+    /** Converts a value of this form to that of Iceberg's generic records. */
     static Object toGeneric(Type type, Object value) {
         return GenericDataUtil.internalToGeneric(
                 type,

@@ -15,12 +15,12 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 
-/** What keys mean for a schema: where they are in it, and what a new or evolving table must have for them. */
-public final class KeyedSchemas {
+/** Finds key columns in a schema, and adds what upserts need to the schema of a new or evolving table. */
+final class KeyedSchemas {
     private KeyedSchemas() {}
 
-    /** In the order of their ids. */
-    public static List<List<String>> identifierPaths(Schema schema) {
+    /** The paths of the schema's identifier fields, in the order of their ids. */
+    static List<List<String>> identifierPaths(Schema schema) {
         return schema.identifierFieldIds().stream()
                 .sorted()
                 .map(id ->
@@ -48,10 +48,10 @@ public final class KeyedSchemas {
                         + type.name().toLowerCase(Locale.ROOT) + ", not a single value");
             }
             return field;
-        } catch (IllegalArgumentException unfit) {
+        } catch (IllegalArgumentException unsuitable) {
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,
-                    "Cannot change rows of " + table + ": " + unfit.getMessage() + ". Check " + option + ".");
+                    "Cannot change rows of " + table + ": " + unsuitable.getMessage() + ". Check " + option + ".");
         }
     }
 
@@ -70,7 +70,7 @@ public final class KeyedSchemas {
      *
      * @param strict whether the columns must stay as they are declared
      */
-    public static Schema forNewTable(
+    static Schema forNewTable(
             String table, Schema schema, List<List<String>> keys, boolean strict, boolean takesIdentifiers) {
         List<Types.NestedField> columns =
                 keys.stream().map(path -> column(table, schema, "keys", path)).toList();
@@ -87,8 +87,11 @@ public final class KeyedSchemas {
         return type.typeId() == Type.TypeID.FLOAT || type.typeId() == Type.TypeID.DOUBLE;
     }
 
-    /** Adds the column of {@code softDeleteField}, which a delete needs and need not hold. */
-    public static Schema withFlag(Schema schema, UpsertOptions rules, int lastColumnId) {
+    /**
+     * Adds the column of {@code softDeleteField} if it is missing. Inference may not find it, since deletes have no say
+     * there.
+     */
+    static Schema withSoftDeleteColumn(Schema schema, UpsertOptions rules, int lastColumnId) {
         String name = rules.softDelete();
         if (name == null || has(schema, List.of(name))) {
             return schema;

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.operation.upsert;
 
+import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
 import io.cameliceberg.internal.scan.FileTasks;
 import java.util.Objects;
 import org.apache.iceberg.DataOperations;
@@ -22,7 +23,7 @@ final class LastDeletedRow {
         return row.position() + "," + fileName(row.file().task.file().location());
     }
 
-    /** That of the last commit to the branch, compactions aside. */
+    /** The row that the branch's last commit names, skipping compactions. Null if it names none. */
     static RowVersion.@Nullable Stored find(Table table, String branch) {
         Snapshot snapshot = SnapshotUtil.latestSnapshot(table, branch);
         while (snapshot != null && DataOperations.REPLACE.equals(snapshot.operation())) {

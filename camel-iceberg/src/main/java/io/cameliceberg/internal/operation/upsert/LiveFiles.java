@@ -1,8 +1,10 @@
 package io.cameliceberg.internal.operation.upsert;
 
+import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
 import io.cameliceberg.internal.scan.FilePruning;
 import io.cameliceberg.internal.scan.FileTasks;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,18 +16,25 @@ import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** The data files of a table as one attempt to commit leaves them: the stored ones, its own, and the rows that go. */
+/**
+ * The data files of a table during one attempt to commit: the stored ones, those that the attempt has written, and the
+ * positions that it deletes in either.
+ */
 final class LiveFiles {
     static final class File {
         final FileScanTask task;
-        final BitSet going = new BitSet(0);
+        final BitSet newlyDeleted = new BitSet(0);
         private final BitSet deleted;
 
-        /** One whose rows are read, whether or not they are deleted. */
+        /** For a file that is only read from, so that its earlier deletes do not matter. */
         File(FileScanTask task) {
             this(task, new BitSet(0));
         }
@@ -35,11 +44,11 @@ final class LiveFiles {
             this.deleted = deleted;
         }
 
-        /** The rows that were deleted before and those that go now. */
-        BitSet dead() {
-            BitSet dead = (BitSet) deleted.clone();
-            dead.or(going);
-            return dead;
+        /** The positions that were deleted before, and those that this attempt deletes. */
+        BitSet allDeleted() {
+            BitSet allDeleted = (BitSet) deleted.clone();
+            allDeleted.or(newlyDeleted);
+            return allDeleted;
         }
     }
 
@@ -52,7 +61,7 @@ final class LiveFiles {
 
     private @Nullable File kept;
 
-    /** @param searchesStored false if the stored rows go by other means */
+    /** @param searchesStored false if equality deletes or a truncate remove the stored rows */
     LiveFiles(Table table, String branch, StoredKeyReader columns, boolean searchesStored) {
         this.table = table;
         this.branch = branch;
@@ -60,40 +69,43 @@ final class LiveFiles {
         this.searchesStored = searchesStored;
     }
 
-    /** Tells the verdicts of every live row that has a key of the round. */
-    void findStored(ChangeSlice round, ChangeResolver verdicts) {
-        KeyRanges ranges = new KeyRanges(table, round);
-        Object oldest = IntStream.range(0, round.count())
-                .mapToObj(round::order)
+    /** Tells the resolver of every live row that has a key of the slice. */
+    void findStored(ChangeSlice slice, ChangeResolver resolver) {
+        KeyRanges ranges = new KeyRanges(table, slice);
+        Object oldest = IntStream.range(0, slice.count())
+                .mapToObj(slice::order)
                 .filter(Objects::nonNull)
                 .min(KeyValues::compare)
                 .orElse(null);
         Consumer<FileScanTask> search = task -> {
             if (ranges.mayBeIn(task.file())) {
-                search(task, round, oldest, verdicts);
+                search(task, slice, oldest, resolver);
             }
         };
         if (searchesStored) {
-            List<String> measured = TypeUtil.getProjectedIds(round.keying.keySchema).stream()
+            List<String> statsColumns = TypeUtil.getProjectedIds(slice.keyColumns.keySchema).stream()
                     .map(table.schema()::findColumnName)
                     .toList();
             FileTasks.forEach(
-                    FileTasks.scan(table, branch).filter(ranges.filter()).includeColumnStats(measured), search);
+                    FileTasks.scan(table, branch).filter(ranges.filter()).includeColumnStats(statsColumns), search);
         }
         own.values().forEach(search);
     }
 
-    private void search(FileScanTask task, ChangeSlice round, @Nullable Object oldest, ChangeResolver verdicts) {
+    private void search(FileScanTask task, ChangeSlice slice, @Nullable Object oldest, ChangeResolver resolver) {
         List<int[]> found = new ArrayList<>();
         columns.match(
-                task.file(), round.keying.keyIds, round.keys, (key, position) -> found.add(new int[] {key, position}));
+                task.file(),
+                slice.keyColumns.keyIds,
+                slice.keys,
+                (key, position) -> found.add(new int[] {key, position}));
         if (found.isEmpty()) {
             return;
         }
         File file = touched.computeIfAbsent(task.file().location(), any -> new File(task, columns.deleted(task)));
-        found.removeIf(row -> file.deleted.get(row[1]) || file.going.get(row[1]));
+        found.removeIf(row -> file.deleted.get(row[1]) || file.newlyDeleted.get(row[1]));
         IntFunction<@Nullable Object> orders = position -> null;
-        Integer orderId = round.keying.orderId;
+        Integer orderId = slice.keyColumns.orderId;
         if (orderId != null && oldest != null && !found.isEmpty()) {
             NestedField order = table.schema().findField(orderId);
             Object newest = FilePruning.trustsBounds(table, order.type())
@@ -106,7 +118,7 @@ final class LiveFiles {
             }
         }
         for (int[] row : found) {
-            verdicts.noteStored(row[0], new RowVersion.Stored(file, row[1]), orders.apply(row[1]));
+            resolver.addStoredRow(row[0], new RowVersion.Stored(file, row[1]), orders.apply(row[1]));
         }
     }
 
@@ -118,17 +130,17 @@ final class LiveFiles {
     RowVersion.Stored addDeleted(DataFile written) {
         add(List.of(written));
         File file = new File(FileTasks.whole(table, written));
-        file.going.set(0);
+        file.newlyDeleted.set(0);
         touched.put(written.location(), file);
         return new RowVersion.Stored(file, 0);
     }
 
-    /** Has the file committed even if none of its rows is left. */
+    /** Has the file committed even if all of its rows are deleted. */
     void keep(File file) {
         kept = file;
     }
 
-    /** The files to commit, less those of which later rounds have left no row. */
+    /** The new files to commit, without those whose rows later slices have all replaced. */
     List<DataFile> added() {
         return own.values().stream()
                 .map(FileScanTask::file)
@@ -141,13 +153,69 @@ final class LiveFiles {
         return file != null
                 && !file.equals(kept)
                 && own.containsKey(added.location())
-                && file.going.cardinality() == added.recordCount();
+                && file.newlyDeleted.cardinality() == added.recordCount();
     }
 
-    /** The files that stay and lose rows. */
-    List<File> losing() {
+    /** The files that need position deletes. */
+    List<File> withNewDeletes() {
         return touched.values().stream()
-                .filter(file -> !file.going.isEmpty() && !isEmptied(file.task.file()))
+                .filter(file -> !file.newlyDeleted.isEmpty() && !isEmptied(file.task.file()))
                 .toList();
+    }
+
+    /** Rules out the files that cannot hold a key of a slice, by their partitions and column bounds. */
+    private static final class KeyRanges {
+        private final Table table;
+
+        /** For each key column whose bounds can be trusted, its distinct values in order. */
+        private final Map<Types.NestedField, Object[]> values = new LinkedHashMap<>();
+
+        KeyRanges(Table table, ChangeSlice slice) {
+            this.table = table;
+            for (int part = 0; part < slice.keyColumns.keyIds.size(); part++) {
+                Types.NestedField field = table.schema().findField(slice.keyColumns.keyIds.get(part));
+                int column = part;
+                if (KeyValues.hasUsableBounds(field.type()) && FilePruning.trustsBounds(table, field.type())) {
+                    values.put(
+                            field,
+                            IntStream.range(0, slice.count())
+                                    .mapToObj(change -> slice.keyPart(change, column))
+                                    .sorted(KeyValues::compare)
+                                    .distinct()
+                                    .toArray());
+                }
+            }
+        }
+
+        /** A filter on the partition columns, by which a scan skips whole manifests. */
+        Expression filter() {
+            Expression filter = Expressions.alwaysTrue();
+            for (Map.Entry<Types.NestedField, Object[]> column : values.entrySet()) {
+                Types.NestedField field = column.getKey();
+                boolean partitions = table.specs().values().stream()
+                        .anyMatch(spec ->
+                                !spec.getFieldsBySourceId(field.fieldId()).isEmpty());
+                // Iceberg would take the long of a nanosecond timestamp for microseconds.
+                if (partitions && field.type().typeId() != Type.TypeID.TIMESTAMP_NANO) {
+                    String name = table.schema().findColumnName(field.fieldId());
+                    filter = Expressions.and(filter, Expressions.in(name, Arrays.asList(column.getValue())));
+                }
+            }
+            return FilePruning.widen(filter, table, table.schema());
+        }
+
+        boolean mayBeIn(DataFile file) {
+            for (Map.Entry<Types.NestedField, Object[]> column : values.entrySet()) {
+                Object lower = KeyValues.bound(file.lowerBounds(), column.getKey());
+                Object upper = KeyValues.bound(file.upperBounds(), column.getKey());
+                Object[] sorted = column.getValue();
+                int found = lower == null ? 0 : Arrays.binarySearch(sorted, lower, KeyValues::compare);
+                int first = found < 0 ? -found - 1 : found;
+                if (first == sorted.length || (upper != null && KeyValues.compare(sorted[first], upper) > 0)) {
+                    return false;
+                }
+            }
+            return true;
+        }
     }
 }

@@ -2,15 +2,10 @@ package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.format.RowFault;
-import io.cameliceberg.internal.parquet.Compression;
-import io.cameliceberg.internal.parquet.FileLayout;
-import io.cameliceberg.internal.parquet.WriteOptions;
+import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
+import io.cameliceberg.internal.rewrite.BlockRecords;
 import io.cameliceberg.internal.rewrite.RecordColumns;
-import io.cameliceberg.internal.scan.DataFileReader;
-import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.schema.Names;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -24,52 +19,46 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.LocationProviders;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
-import org.apache.iceberg.inmemory.InMemoryFileIO;
-import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Types;
 
 /**
- * Puts together the rows that keep a part of an earlier version: soft deletes, and updates that leave large values out.
- * They are made as records of the table's present schema, so that Iceberg's reader bridges any change of it.
+ * Writes the rows that are merged from a change and an earlier version: soft deletes, and Debezium's updates that leave
+ * large values out. They are built as generic records of the table's present schema.
  */
 final class MergedRowWriter {
     private static final int BLOCK_BYTES = 256 << 10;
 
-    private final UpsertContext place;
-    private final ChangeSlice round;
+    private final UpsertContext context;
+    private final ChangeSlice slice;
     private final Schema schema;
-    private final Map<Integer, Record> sent = new HashMap<>();
+    private final Map<Integer, Record> changedRows = new HashMap<>();
 
     private final Map<PartialRow, RowFault> missing;
 
-    private MergedRowWriter(UpsertContext place, ChangeSlice round, Map<PartialRow, RowFault> missing) {
+    private MergedRowWriter(UpsertContext context, ChangeSlice slice, Map<PartialRow, RowFault> missing) {
         this.missing = missing;
-        this.place = place;
-        this.round = round;
-        this.schema = place.table().schema();
+        this.context = context;
+        this.slice = slice;
+        this.schema = context.table().schema();
     }
 
-    /** @param missing gets the rows that cannot be completed. If there are any, the files must not be committed */
+    /** @param missing receives the rows that lack a value. If there are any, the files must not be committed */
     static List<DataFile> write(
-            UpsertContext place,
-            ChangeSlice round,
+            UpsertContext context,
+            ChangeSlice slice,
             List<RowVersion> versions,
             StoredKeyReader columns,
             Map<PartialRow, RowFault> missing) {
         if (versions.isEmpty()) {
             return List.of();
         }
-        MergedRowWriter rows = new MergedRowWriter(place, round, missing);
+        MergedRowWriter rows = new MergedRowWriter(context, slice, missing);
         RowBlock block = RowBlock.of(rows.schema);
         RecordColumns buffers = new RecordColumns(rows.schema, block);
-        return place.write(place.layout(), writer -> {
+        return context.write(context.layout(), writer -> {
             rows.join(versions.stream().map(RowVersion::history).toList(), columns, row -> {
                 if (hasRequiredFields(row)) {
                     buffers.add(row);
@@ -82,9 +71,9 @@ final class MergedRowWriter {
         });
     }
 
-    /** Stored rows may be large, so each goes out as soon as it has been read. */
+    /** Stored rows may be large, so each merged row is passed on as soon as its stored row has been read. */
     private void join(List<List<RowVersion>> histories, StoredKeyReader columns, Consumer<Record> out) {
-        readSent(histories);
+        readChangedRows(histories);
         Map<LiveFiles.File, NavigableMap<Integer, List<List<RowVersion>>>> byFile = new LinkedHashMap<>();
         for (List<RowVersion> history : histories) {
             if (history.get(0) instanceof RowVersion.Stored stored) {
@@ -92,19 +81,19 @@ final class MergedRowWriter {
                         .computeIfAbsent(stored.position(), any -> new ArrayList<>(1))
                         .add(history);
             } else {
-                out.accept(play(history, GenericRecord.create(schema)));
+                out.accept(apply(history, GenericRecord.create(schema)));
             }
         }
-        Schema needed = round.keying.hasFlag() ? schema : unchangedColumns();
+        Schema needed = slice.keyColumns.hasSoftDelete() ? schema : unchangedColumns();
         byFile.forEach((file, rows) -> columns.forEach(file.task.file(), needed, rows.lastKey() + 1, (row, at) -> {
             for (List<RowVersion> history : rows.getOrDefault(at, List.of())) {
-                out.accept(play(history, row));
+                out.accept(apply(history, row));
             }
         }));
     }
 
     private Schema unchangedColumns() {
-        return new Schema(round.changes.partial.values().stream()
+        return new Schema(slice.changes.partial.values().stream()
                 .flatMap(row -> Stream.concat(row.unchanged.stream(), row.doubtful.stream()))
                 .distinct()
                 .flatMap(this::column)
@@ -116,52 +105,31 @@ final class MergedRowWriter {
         return Stream.ofNullable(Names.find(schema.asStruct(), name));
     }
 
-    /** Turns the rows of the block that are needed into records, through a Parquet file in memory. */
-    private void readSent(List<List<RowVersion>> histories) {
+    /** Turns those rows of the slice's block that the histories need into records. */
+    private void readChangedRows(List<List<RowVersion>> histories) {
         BitSet rows = new BitSet();
         histories.stream().flatMap(List::stream).forEach(step -> {
-            if (step instanceof RowVersion.Sent whole) {
+            if (step instanceof RowVersion.Whole whole) {
                 rows.set(whole.row());
             } else if (step instanceof RowVersion.Patched patched) {
                 rows.set(patched.row());
             }
         });
-        FileIO memory = new InMemoryFileIO();
-        FileLayout layout = place.plainLayout(
-                round.keying.schema,
-                memory,
-                LocationProviders.locationsFor("memory", Map.of()),
-                new WriteOptions(
-                        Compression.UNCOMPRESSED,
-                        Long.MAX_VALUE,
-                        place.options().spillDirectory()));
-        List<DataFile> files = place.write(layout, round.changes.rows, rows);
         Iterator<Integer> indexes = rows.stream().iterator();
-        try {
-            for (DataFile file : files) {
-                FileScanTask task = FileTasks.of(file, List.of(), schema, PartitionSpec.unpartitioned());
-                try (CloseableIterable<Record> records =
-                        new DataFileReader(place.table().name(), place.table(), memory).read(task, schema)) {
-                    records.forEach(row -> sent.put(indexes.next(), row));
-                }
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        } finally {
-            files.forEach(file -> memory.deleteFile(file.location()));
-        }
+        BlockRecords.read(UpsertContext.select(slice.changes.rows, rows), slice.keyColumns.schema, schema)
+                .forEach(row -> changedRows.put(indexes.next(), row));
     }
 
-    private Record play(List<RowVersion> history, Record start) {
+    private Record apply(List<RowVersion> history, Record start) {
         Record row = start;
-        // For each field that has no sure value so far, the changes that are to blame. A later one may supply it.
+        // For each field with no known value so far, the changes that lacked it. A later change may still supply one.
         Map<String, Map<PartialRow, RowFault>> unknown = new HashMap<>();
         for (RowVersion step : history) {
-            if (step instanceof RowVersion.Sent whole) {
-                row = Objects.requireNonNull(sent.get(whole.row()));
+            if (step instanceof RowVersion.Whole whole) {
+                row = Objects.requireNonNull(changedRows.get(whole.row()));
             } else if (step instanceof RowVersion.Patched patched) {
                 row = patch(row, patched, unknown);
-            } else if (step instanceof RowVersion.Marked marked) {
+            } else if (step instanceof RowVersion.SoftDeleted marked) {
                 row = mark(row, marked);
             }
         }
@@ -170,7 +138,7 @@ final class MergedRowWriter {
     }
 
     private Record patch(Record earlier, RowVersion.Patched step, Map<String, Map<PartialRow, RowFault>> unknown) {
-        Record later = Objects.requireNonNull(sent.get(step.row())).copy();
+        Record later = Objects.requireNonNull(changedRows.get(step.row())).copy();
         PartialRow partial = step.partial();
         unknown.keySet().removeIf(field -> !partial.unchanged.contains(field) && !partial.doubtful.contains(field));
         for (String field : partial.unchanged) {
@@ -190,14 +158,14 @@ final class MergedRowWriter {
         return later;
     }
 
-    private Record mark(Record row, RowVersion.Marked step) {
-        KeyColumns keying = round.keying;
-        Record marked = with(row, Objects.requireNonNull(keying.flagId), true);
-        for (int part = 0; step.earlier() == null && part < keying.keyIds.size(); part++) {
-            marked = with(marked, keying.keyIds.get(part), round.keyPart(step.change(), part));
+    private Record mark(Record row, RowVersion.SoftDeleted step) {
+        KeyColumns keyColumns = slice.keyColumns;
+        Record marked = with(row, Objects.requireNonNull(keyColumns.softDeleteId), true);
+        for (int part = 0; step.earlier() == null && part < keyColumns.keyIds.size(); part++) {
+            marked = with(marked, keyColumns.keyIds.get(part), slice.keyPart(step.change(), part));
         }
-        Object order = round.order(step.change());
-        return order == null || keying.orderId == null ? marked : with(marked, keying.orderId, order);
+        Object order = slice.order(step.change());
+        return order == null || keyColumns.orderId == null ? marked : with(marked, keyColumns.orderId, order);
     }
 
     private Record with(Record row, int fieldId, Object value) {
@@ -218,7 +186,9 @@ final class MergedRowWriter {
         return copy;
     }
 
-    /** The mark of a key that never had a row has no other values, so not every table can hold it. */
+    /**
+     * The soft delete of a key that never had a row holds no other values, so a table with required columns skips it.
+     */
     private static boolean hasRequiredFields(Record struct) {
         for (Types.NestedField field : struct.struct().fields()) {
             Object value = struct.getField(field.name());

@@ -7,19 +7,19 @@ import io.cameliceberg.internal.operation.IncomingRow;
 import io.cameliceberg.internal.operation.LateRow;
 import io.cameliceberg.internal.operation.LateRowHandler;
 import io.cameliceberg.internal.operation.WriteTarget;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A changed row that needs values from the stored row of its key. Only the commit reads stored rows, so only the commit
- * can find that a value is not there. This keeps what it takes to refuse the row that late.
+ * A change that needs values from the stored row of its key, such as an update in which PostgreSQL left a TOASTed
+ * column out. Only the commit reads stored rows, so only it can find that a value is missing. This keeps what is needed
+ * to reject the row that late.
  */
-public final class PartialRow {
+final class PartialRow {
     private static final int OWN_BYTES = 160;
-    /** The exchange that a dead letter takes its headers from. */
+    /** An estimate for the exchange, which is kept for the headers of a dead letter. */
     private static final int ORIGIN_BYTES = 1024;
 
     final List<String> unchanged;
@@ -32,8 +32,7 @@ public final class PartialRow {
     private final long heapBytes;
 
     private @Nullable Object payload;
-    private @Nullable ChangeSpill spill;
-    private long spilledAt;
+    private ChangeSpill.@Nullable Extent spill;
     private boolean leftOut;
 
     PartialRow(List<String> unchanged, List<String> doubtful, IncomingRow row, WriteTarget table) {
@@ -49,7 +48,7 @@ public final class PartialRow {
     }
 
     /** For events without a schema: whether the column is a list for which Debezium has no placeholder. */
-    public static boolean lacksPlaceholder(Type column) {
+    static boolean lacksPlaceholder(Type column) {
         return column.isListType()
                 && switch (column.asListType().elementType().typeId()) {
                     case FLOAT, DOUBLE, DECIMAL, BOOLEAN, TIME, TIMESTAMP -> true;
@@ -57,7 +56,7 @@ public final class PartialRow {
                 };
     }
 
-    public static RowFault notStored(String field) {
+    static RowFault notStored(String field) {
         return new RowFault(
                 ErrorCode.MISSING_VALUE,
                 field,
@@ -94,9 +93,7 @@ public final class PartialRow {
 
             @Override
             public Object payload() {
-                return spill == null
-                        ? Objects.requireNonNull(payload)
-                        : spill.read(spilledAt).array();
+                return spill == null ? Objects.requireNonNull(payload) : spill.read();
             }
 
             @Override
@@ -120,15 +117,14 @@ public final class PartialRow {
         return leftOut;
     }
 
-    public long heapBytes() {
+    long heapBytes() {
         return spill == null ? heapBytes : OWN_BYTES;
     }
 
-    /** Bodies that outgrow the buffer are streams, whose rows arrive as bytes. */
+    /** Only bytes are spilled. That suffices, because a body too large for the buffer is a stream. */
     void spillTo(ChangeSpill file) {
         if (payload instanceof byte[] bytes) {
-            spilledAt = file.write(ByteBuffer.wrap(bytes));
-            spill = file;
+            spill = file.write(bytes);
             payload = null;
         }
     }

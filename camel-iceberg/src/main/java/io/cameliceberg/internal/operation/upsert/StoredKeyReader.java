@@ -35,14 +35,17 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the keys, the orders and the deleted rows of data files, by way of the index. For one attempt to commit. */
+/**
+ * Reads the keys, the {@code orderField} and the deleted positions of data files, through the {@link KeyIndex}. It
+ * serves one attempt to commit.
+ */
 final class StoredKeyReader {
     /** Keys are read in windows, so that a file for which the index has no room takes little heap. */
     private static final int WINDOW_ROWS = 1 << 15;
 
     private record Keys(List<KeyHashes> windows) {}
 
-    /** A null is the least long. */
+    /** A null is stored as the least long. */
     @SuppressWarnings("ArrayRecordComponent")
     private record Orders(long[] byPosition) {}
 
@@ -108,14 +111,14 @@ final class StoredKeyReader {
         }
     }
 
-    /** The order at each of these positions. Only whole numbers and times are kept in the index. */
+    /** The {@code orderField} at each of these positions. Only integers and times are cached. */
     IntFunction<@Nullable Object> orders(DataFile file, int orderId, BitSet positions) {
         Schema schema = TypeUtil.select(table.schema(), Set.of(orderId));
         Function<Record, @Nullable Object> reader = KeyValues.reader(schema, orderId);
         KeyIndex.Subject subject = subject(file, Orders.class, schema.asStruct());
         Orders known = index.get(subject, Orders.class);
         if (known == null
-                && KeyValues.isWhole(schema.findType(orderId))
+                && KeyValues.isLong(schema.findType(orderId))
                 && index.reserve(subject, file.recordCount() * Long.BYTES)) {
             long[] all = new long[Math.toIntExact(file.recordCount())];
             forEach(file, schema, all.length, (row, at) -> {
@@ -137,7 +140,7 @@ final class StoredKeyReader {
         return some::get;
     }
 
-    /** Gives the first so many rows of a file, deleted or not, with their positions. */
+    /** Passes the first {@code count} rows of a file to the action, with their positions. Deleted rows are included. */
     void forEach(DataFile file, Schema schema, int count, ObjIntConsumer<Record> action) {
         try (CloseableIterable<Record> stored = files.read(FileTasks.whole(table, file), schema)) {
             Iterator<Record> rows = stored.iterator();
@@ -174,20 +177,23 @@ final class StoredKeyReader {
         return positions;
     }
 
-    /** Spares the next commit reading the delete files that this one writes. */
+    /** Caches the positions of new delete files, so that the next commit need not read them. */
     void noteDeleted(DataFile file, Collection<DeleteFile> by, BitSet positions) {
         if (index.reserve(deletedIn(file), positions.size() / Byte.SIZE)) {
             index.fill(deletedIn(file), new Deleted(FileTasks.names(by), positions));
         }
     }
 
-    /** Another engine may remove a file, write it anew under its name and add it again, or mend the name mapping. */
+    /**
+     * The location alone is no safe key: another engine may add a new file under an old name, or change the name
+     * mapping.
+     */
     private KeyIndex.Subject subject(DataFile file, Class<?> kind, Object columns) {
         return new KeyIndex.Subject(
                 file.location(), kind, Arrays.asList(columns, tableId, mappingHash, file.fileSequenceNumber()));
     }
 
     private static KeyIndex.Subject deletedIn(DataFile file) {
-        return new KeyIndex.Subject(file.location(), Deleted.class, "");
+        return new KeyIndex.Subject(file.location(), Deleted.class, List.of());
     }
 }

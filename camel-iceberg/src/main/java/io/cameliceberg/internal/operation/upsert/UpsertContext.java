@@ -8,45 +8,42 @@ import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileMetadata;
+import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.LocationProvider;
 
 /**
- * What one attempt to commit writes files with.
+ * Writes the data files and equality deletes of one attempt to commit.
  *
- * @param table that of the version, for scans
+ * @param table the same as {@code version}, in the form that scans need
  */
 record UpsertContext(Table table, TableVersion version, WriteOptions options, MemoryShare memory) {
-    /** For rows of the table as it is now. */
+    /** For rows of the table's present schema. */
     FileLayout layout() {
-        return FileLayout.of(table.name(), version.metadata(), version.io(), version.locations(), options);
+        return layout(version.metadata());
     }
 
-    /** For files of other columns than the table's, with no partitions, that keep their rows in order. */
-    FileLayout plainLayout(Schema schema, FileIO io, LocationProvider locations, WriteOptions how) {
-        TableMetadata plain = TableMetadata.buildFromEmpty(version.metadata().formatVersion())
-                .assignUUID()
-                .setLocation(table.location())
-                .setProperties(table.properties())
-                .setCurrentSchema(schema, schema.highestFieldId())
-                .setDefaultPartitionSpec(PartitionSpec.unpartitioned())
-                .setDefaultSortOrder(SortOrder.unsorted())
-                .build();
-        return FileLayout.of(table.name(), plain, io, locations, how);
+    private FileLayout layout(TableMetadata metadata) {
+        return FileLayout.of(table.name(), metadata, version.io(), version.locations(), options);
     }
 
-    /** Writes the rows of a block that the set holds. */
-    List<DataFile> write(FileLayout layout, RowBlock block, BitSet rows) {
+    static RowBlock select(RowBlock block, BitSet rows) {
         boolean[] keep = new boolean[block.rows()];
         rows.stream().forEach(row -> keep[row] = true);
-        return write(layout, writer -> writer.write(block.filter(keep)));
+        return block.filter(keep);
+    }
+
+    List<DataFile> write(FileLayout layout, RowBlock block, BitSet rows) {
+        return write(layout, writer -> writer.write(select(block, rows)));
     }
 
     /** If it throws, it has deleted what it wrote. */
@@ -59,5 +56,57 @@ record UpsertContext(Table table, TableVersion version, WriteOptions options, Me
             writer.abort();
             throw failure;
         }
+    }
+
+    /**
+     * A key may have moved to another partition, so its equality delete must apply to all of them. That takes a
+     * partition spec with no fields, which this adds without making it the default.
+     */
+    static TableMetadata withGlobalSpec(TableMetadata table) {
+        return globalSpec(table).isPresent()
+                ? table
+                : TableMetadata.buildFrom(table)
+                        .addPartitionSpec(
+                                PartitionSpec.builderFor(table.schema()).build())
+                        .build();
+    }
+
+    private static Optional<PartitionSpec> globalSpec(TableMetadata table) {
+        return table.specs().stream().filter(spec -> spec.fields().isEmpty()).findFirst();
+    }
+
+    /** Writes each key of the slice once, as the data file of an unpartitioned table with only the key columns. */
+    List<DataFile> writeKeys(ChangeSlice slice) {
+        BitSet distinct = new BitSet();
+        IntStream.range(0, slice.count()).map(slice.keys::keyOf).forEach(distinct::set);
+        Schema keys = slice.keyColumns.keySchema;
+        TableMetadata keysOnly = TableMetadata.buildFromEmpty(version.metadata().formatVersion())
+                .assignUUID()
+                .setLocation(table.location())
+                .setProperties(table.properties())
+                .setCurrentSchema(keys, keys.highestFieldId())
+                .setDefaultPartitionSpec(PartitionSpec.unpartitioned())
+                .setDefaultSortOrder(SortOrder.unsorted())
+                .build();
+        return write(layout(keysOnly), slice.changes.keys, distinct);
+    }
+
+    /** Describes a file of {@link #writeKeys} for this version, in which the global spec may have another id. */
+    DeleteFile asEqualityDeletes(DataFile keys, List<Integer> keyIds) {
+        return FileMetadata.deleteFileBuilder(globalSpec(version.metadata()).orElseThrow())
+                .ofEqualityDeletes(keyIds.stream().mapToInt(id -> id).toArray())
+                .withPath(keys.location())
+                .withFormat(keys.format())
+                .withFileSizeInBytes(keys.fileSizeInBytes())
+                .withSplitOffsets(keys.splitOffsets())
+                .withMetrics(new Metrics(
+                        keys.recordCount(),
+                        keys.columnSizes(),
+                        keys.valueCounts(),
+                        keys.nullValueCounts(),
+                        keys.nanValueCounts(),
+                        keys.lowerBounds(),
+                        keys.upperBounds()))
+                .build();
     }
 }

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.operation.upsert;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.operation.KeyIndex;
 import io.cameliceberg.internal.operation.MissingValues;
+import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.scan.FileTasks;
 import java.util.ArrayList;
@@ -22,111 +23,119 @@ import org.apache.iceberg.util.DataFileSet;
 import org.apache.iceberg.util.DeleteFileSet;
 import org.jspecify.annotations.Nullable;
 
-/** What some changes do to one version of a table: the files that come, and those that go. It is worked out once. */
+/** The files that some changes add to one version of a table, and those that they remove. It serves one attempt. */
 final class UpsertDelta {
-    /** The files of a round that another attempt can take as they are, if the same rows win again. */
+    /**
+     * The files of one slice, which a retry can use again if the same rows win.
+     *
+     * @param keys the files of its equality deletes
+     */
     record Reusable(BitSet rows, List<DataFile> data, List<DataFile> keys) {}
 
     final List<DeleteFile> addedDeletes = new ArrayList<>();
     final Set<DataFile> removedData = DataFileSet.create();
     final Set<DeleteFile> removedDeletes = DeleteFileSet.create();
-    final List<Reusable> rounds = new ArrayList<>();
+    final List<Reusable> slices = new ArrayList<>();
     List<DataFile> addedData = List.of();
 
-    /** The locations of all that it has written itself. */
+    /** The files that this attempt wrote, as opposed to those that it reused. */
     final Set<String> written = new HashSet<>();
 
-    /** The row that the last change so far has deleted, if the next change may need it. See {@link LastDeletedRow}. */
+    /** The row that the latest change deleted, if the next change may need its values. See {@link LastDeletedRow}. */
     RowVersion.@Nullable Stored lastDeleted;
 
     private final Map<PartialRow, RowFault> missing = new LinkedHashMap<>();
     private final String branch;
-    private final UpsertContext place;
+    private final UpsertContext context;
     private final StoredKeyReader columns;
     private final LiveFiles files;
     private final boolean writesEqualityDeletes;
     private final Map<ChangeResolver.Key, Object> deleted = new HashMap<>();
 
-    UpsertDelta(UpsertContext place, String branch, KeyIndex.Pass index, boolean equality, boolean truncates) {
-        this.place = place;
+    UpsertDelta(UpsertContext context, String branch, KeyIndex.Pass index, boolean equality, boolean truncates) {
+        this.context = context;
         this.branch = branch;
-        this.columns = new StoredKeyReader(place.table(), index);
-        this.files = new LiveFiles(place.table(), branch, columns, !equality && !truncates);
+        this.columns = new StoredKeyReader(context.table(), index);
+        this.files = new LiveFiles(context.table(), branch, columns, !equality && !truncates);
         this.writesEqualityDeletes =
-                equality && !truncates && place.table().snapshots().iterator().hasNext();
+                equality && !truncates && context.table().snapshots().iterator().hasNext();
         if (truncates) {
-            FileTasks.forEach(FileTasks.scan(place.table(), branch), task -> {
+            FileTasks.forEach(FileTasks.scan(context.table(), branch), task -> {
                 removedData.add(task.file());
                 removedDeletes.addAll(task.deletes());
             });
         }
     }
 
-    /** @param earlier what an earlier attempt wrote for this round */
-    void apply(ChangeSlice round, @Nullable Reusable earlier, boolean isLast) {
-        ChangeResolver verdicts = new ChangeResolver(round);
-        files.findStored(round, verdicts);
-        if (verdicts.lacksRowToRead()) {
-            findLastDeleted(round, verdicts);
+    /**
+     * Applies the next slice, and writes its data files.
+     *
+     * @param earlier what an earlier attempt wrote for this slice
+     */
+    void apply(ChangeSlice slice, @Nullable Reusable earlier, boolean isLast) {
+        ChangeResolver resolver = new ChangeResolver(slice);
+        files.findStored(slice, resolver);
+        if (resolver.lacksRowToRead()) {
+            findLastDeleted(slice, resolver);
         }
-        verdicts.play(deleted);
-        verdicts.replaced().forEach(row -> row.file().going.set(row.position()));
+        resolver.apply(deleted);
+        resolver.replaced().forEach(row -> row.file().newlyDeleted.set(row.position()));
         if (!isLast) {
-            verdicts.rememberDeletes(deleted);
+            resolver.rememberDeletes(deleted);
         }
 
         BitSet rows = new BitSet();
-        List<RowVersion> joined = new ArrayList<>();
-        for (RowVersion winner : verdicts.winners()) {
-            if (winner instanceof RowVersion.Sent sent) {
-                rows.set(sent.row());
+        List<RowVersion> merged = new ArrayList<>();
+        for (RowVersion winner : resolver.winners()) {
+            if (winner instanceof RowVersion.Whole changedRows) {
+                rows.set(changedRows.row());
             } else {
-                joined.add(winner);
+                merged.add(winner);
             }
         }
         List<DataFile> data = earlier != null && earlier.rows().equals(rows)
                 ? earlier.data()
-                : noted(place.write(round.keying.layout, round.changes.rows, rows));
+                : track(context.write(slice.keyColumns.layout, slice.changes.rows, rows));
         List<DataFile> keys = earlier != null && !earlier.keys().isEmpty()
                 ? earlier.keys()
-                : writesEqualityDeletes ? noted(EqualityDeletes.write(place, round)) : List.of();
-        keys.forEach(file -> addedDeletes.add(EqualityDeletes.describe(
-                file, round.keying.keyIds, place.version().metadata())));
-        rounds.add(new Reusable(rows, data, keys));
+                : writesEqualityDeletes ? track(context.writeKeys(slice)) : List.of();
+        keys.forEach(file -> addedDeletes.add(context.asEqualityDeletes(file, slice.keyColumns.keyIds)));
+        slices.add(new Reusable(rows, data, keys));
         files.add(data);
-        files.add(noted(MergedRowWriter.write(place, round, joined, columns, missing)));
-        lastDeleted =
-                round.keying.completesRows && !round.keying.hasFlag() ? inFile(round, verdicts.lastDeleted()) : null;
+        files.add(track(MergedRowWriter.write(context, slice, merged, columns, missing)));
+        lastDeleted = slice.keyColumns.allowsPartialRows && !slice.keyColumns.hasSoftDelete()
+                ? inFile(slice, resolver.lastDeleted())
+                : null;
     }
 
-    private void findLastDeleted(ChangeSlice round, ChangeResolver verdicts) {
-        RowVersion.Stored row = rounds.isEmpty() ? LastDeletedRow.find(place.table(), branch) : lastDeleted;
+    private void findLastDeleted(ChangeSlice slice, ChangeResolver resolver) {
+        RowVersion.Stored row = slices.isEmpty() ? LastDeletedRow.find(context.table(), branch) : lastDeleted;
         if (row != null) {
-            columns.match(row.file().task.file(), round.keying.keyIds, round.keys, (key, position) -> {
+            columns.match(row.file().task.file(), slice.keyColumns.keyIds, slice.keys, (key, position) -> {
                 if (position == row.position()) {
-                    verdicts.noteDeleted(key, row);
+                    resolver.noteDeleted(key, row);
                 }
             });
         }
     }
 
-    /** A row that was changed and then deleted in one round is in no file, so it gets one. */
-    private RowVersion.@Nullable Stored inFile(ChangeSlice round, @Nullable RowVersion row) {
+    /** A row that was put and then deleted within one slice is in no file. This writes it to one, as deleted. */
+    private RowVersion.@Nullable Stored inFile(ChangeSlice slice, @Nullable RowVersion row) {
         if (row == null || row instanceof RowVersion.Stored) {
             return (RowVersion.Stored) row;
         }
         Map<PartialRow, RowFault> incomplete = new HashMap<>();
-        List<DataFile> made = noted(MergedRowWriter.write(place, round, List.of(row), columns, incomplete));
+        List<DataFile> made = track(MergedRowWriter.write(context, slice, List.of(row), columns, incomplete));
         return made.isEmpty() || !incomplete.isEmpty() ? null : files.addDeleted(made.get(0));
     }
 
-    private List<DataFile> noted(List<DataFile> made) {
+    private List<DataFile> track(List<DataFile> made) {
         made.forEach(file -> written.add(file.location()));
         return made;
     }
 
     /**
-     * Writes the position deletes of all rounds.
+     * Writes the position deletes of all slices.
      *
      * @throws io.cameliceberg.error.IcebergException caused by {@link MissingValues}, if rows could not be completed
      */
@@ -140,10 +149,10 @@ final class UpsertDelta {
             files.keep(lastDeleted.file());
         }
         addedData = files.added();
-        PositionDeletes deletes = new PositionDeletes(place.version());
-        List<LiveFiles.File> losing = files.losing();
-        for (LiveFiles.File file : losing) {
-            file.going.stream().forEach(deletes.in(file.task)::delete);
+        PositionDeletes deletes = new PositionDeletes(context.version());
+        List<LiveFiles.File> withNewDeletes = files.withNewDeletes();
+        for (LiveFiles.File file : withNewDeletes) {
+            file.newlyDeleted.stream().forEach(deletes.in(file.task)::delete);
         }
         PositionDeletes.Change change = deletes.write();
         written.addAll(change.locations());
@@ -152,11 +161,11 @@ final class UpsertDelta {
 
         Map<String, DeleteFile> byDataFile =
                 change.added().stream().collect(Collectors.toMap(DeleteFile::referencedDataFile, file -> file));
-        for (LiveFiles.File file : losing) {
+        for (LiveFiles.File file : withNewDeletes) {
             List<DeleteFile> after = new ArrayList<>(file.task.deletes());
             after.removeIf(removedDeletes::contains);
             after.add(byDataFile.get(file.task.file().location()));
-            columns.noteDeleted(file.task.file(), after, file.dead());
+            columns.noteDeleted(file.task.file(), after, file.allDeleted());
         }
     }
 

@@ -27,8 +27,12 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies changes by key. Which rows they replace is worked out anew for the version that each attempt commits against,
- * so the result is right whatever has happened to the table meanwhile.
+ * The snapshot of an upsert. For each attempt to commit, {@link #prepare} works out against that version of the table
+ * which rows the changes replace, so the result is right whatever other writers have done meanwhile.
+ *
+ * <p>This is why an upsert writes its Parquet files during the commit, and an append before it: which changes become
+ * rows depends on the stored rows, and on which batches the commit drops as duplicates. A retry reuses the files of the
+ * attempt before wherever the same rows win again.
  */
 final class UpsertEdit implements Edit {
     private final String tableName;
@@ -37,7 +41,9 @@ final class UpsertEdit implements Edit {
     private final Map<Append, List<BatchSegment>> segments;
     private final MemoryShare memory;
 
+    /** The changes that {@link #reusable} was written for. */
     private List<ChangeBuffer> applied = List.of();
+
     private final Map<Integer, UpsertDelta.Reusable> reusable = new HashMap<>();
     private @Nullable UpsertDelta delta;
 
@@ -56,7 +62,7 @@ final class UpsertEdit implements Edit {
 
     @Override
     public TableMetadata before(TableMetadata table) {
-        return equality ? EqualityDeletes.withGlobalSpec(table) : table;
+        return equality ? UpsertContext.withGlobalSpec(table) : table;
     }
 
     @Override
@@ -71,28 +77,28 @@ final class UpsertEdit implements Edit {
         while (from > 0 && !changes.get(from).truncatesFirst()) {
             from--;
         }
-        UpsertDelta next = workOut(table, changes.subList(from, changes.size()));
+        UpsertDelta next = computeDelta(table, changes.subList(from, changes.size()));
         delta = next;
-        // Offsets and idempotency keys need a snapshot to be stored with, even one that changes no row.
+        // Offsets and idempotency keys are stored with a snapshot, so they need one even if no row changes.
         return !next.onlyAdds()
                 || !next.addedData.isEmpty()
                 || appends.stream().anyMatch(append -> append.key() != null || append.movesSource());
     }
 
-    private UpsertDelta workOut(TableVersion table, List<ChangeBuffer> changes) {
-        UpsertContext place = new UpsertContext(table.asTable(tableName), table, context.files(), memory);
+    private UpsertDelta computeDelta(TableVersion table, List<ChangeBuffer> changes) {
+        UpsertContext files = new UpsertContext(table.asTable(tableName), table, context.files(), memory);
         try (KeyIndex.Pass index = context.resources().keyIndex().startPass()) {
             UpsertDelta next = new UpsertDelta(
-                    place,
+                    files,
                     context.commit().branch(),
                     index,
                     equality,
                     changes.get(0).truncatesFirst());
             try {
-                for (Iterator<ChangeSlice> rounds = ChangeSlice.of(
+                for (Iterator<ChangeSlice> slices = ChangeSlice.of(
                                 changes, context.resources().memory().batchBytes());
-                        rounds.hasNext(); ) {
-                    next.apply(rounds.next(), reusable.get(next.rounds.size()), !rounds.hasNext());
+                        slices.hasNext(); ) {
+                    next.apply(slices.next(), reusable.get(next.slices.size()), !slices.hasNext());
                 }
                 next.finish();
             } catch (RuntimeException | Error failure) {
@@ -104,16 +110,17 @@ final class UpsertEdit implements Edit {
         }
     }
 
+    /** Deletes the files that later slices have emptied, and keeps the others for a retry. */
     private void keepNeeded(UpsertDelta next, FileIO io) {
-        Set<String> needless = new HashSet<>(next.written);
-        needless.removeAll(next.needed());
-        if (!needless.isEmpty()) {
-            CommitFiles.delete(io, needless);
+        Set<String> unused = new HashSet<>(next.written);
+        unused.removeAll(next.needed());
+        if (!unused.isEmpty()) {
+            CommitFiles.delete(io, unused);
         }
-        for (int round = 0; round < next.rounds.size(); round++) {
-            UpsertDelta.Reusable written = next.rounds.get(round);
-            if (written.data().stream().noneMatch(file -> needless.contains(file.location()))) {
-                reusable.put(round, written);
+        for (int slice = 0; slice < next.slices.size(); slice++) {
+            UpsertDelta.Reusable written = next.slices.get(slice);
+            if (written.data().stream().noneMatch(file -> unused.contains(file.location()))) {
+                reusable.put(slice, written);
             }
         }
     }
@@ -132,7 +139,7 @@ final class UpsertEdit implements Edit {
         change.addedDeletes.forEach(update::addDeletes);
         change.removedData.forEach(update::removeRows);
         change.removedDeletes.forEach(update::removeDeletes);
-        // The library would otherwise search the whole history for rival deletion vectors.
+        // Without this, Iceberg searches the whole history for conflicting deletion vectors.
         Snapshot head = SnapshotUtil.latestSnapshot(table, context.commit().branch());
         head = head == null ? table.currentSnapshot() : head;
         return head == null ? update : update.validateFromSnapshot(head.snapshotId());

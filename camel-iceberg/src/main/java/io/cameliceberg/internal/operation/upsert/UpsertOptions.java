@@ -6,9 +6,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * The options of an endpoint that upserts or deletes.
  *
- * @param deletes whether every row is the key of one to delete
- * @param equality whether old rows are removed by equality deletes, and never looked up
- * @param order the path of {@code orderField}; empty for none, as is {@code cdcField}
+ * @param deletes whether {@code operation=delete} is set, so that every row is only a key
+ * @param equality whether old rows are removed by equality deletes, and so never looked up
+ * @param order the path of {@code orderField}; empty if it is not set
+ * @param softDelete the column of {@code softDeleteField}
+ * @param cdcField its path; empty if it is not set
+ * @param debezium whether the rows are Debezium's change events
  */
 public record UpsertOptions(
         boolean deletes,

@@ -181,7 +181,8 @@ final class UpsertRules implements OperationRules {
     public Schema completeSchema(Schema proposed, IncomingMessage first) {
         if (table.shape() != null) {
             return context.evolves()
-                    ? KeyedSchemas.withFlag(proposed, options, metadata().lastColumnId())
+                    ? KeyedSchemas.withSoftDeleteColumn(
+                            proposed, options, metadata().lastColumnId())
                     : proposed;
         }
         List<List<String>> chosen = keyPaths(null, first);

@@ -1,6 +1,11 @@
 package io.cameliceberg.internal.operation.upsert;
 
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.operation.IncomingRow;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.OperationRules;
@@ -8,7 +13,9 @@ import io.cameliceberg.internal.operation.PreparedRows;
 import io.cameliceberg.internal.operation.RowSink;
 import io.cameliceberg.internal.operation.Shape;
 import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.row.FieldLookup;
 import io.cameliceberg.internal.row.RowWriter;
+import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +63,7 @@ final class UpsertSink implements RowSink {
     public @Nullable RequiredChange add(IncomingRow row, Shape shape, boolean mayAddFields) {
         RowChange.Action action = row.change().action();
         KeyColumns columns = rules.keyColumns(shape, row);
-        if (action == RowChange.Action.DELETE && operation.options.softDelete() != null && !columns.hasFlag()) {
+        if (action == RowChange.Action.DELETE && operation.options.softDelete() != null && !columns.hasSoftDelete()) {
             return SOFT_DELETE_COLUMN;
         }
         Current chunk = current;
@@ -141,5 +148,119 @@ final class UpsertSink implements RowSink {
             chunks.get(spilledChunks).changes.spillTo(spill);
         }
         chunkBytes = 0;
+    }
+
+    /** Writes changes into column buffers, by the same value rules as any row. */
+    private static final class ChangeWriter {
+        private final KeyColumns keyColumns;
+        private final KeyFields fields;
+        private final RowWriter rows;
+        private final RowWriter keys;
+        private final boolean equality;
+
+        /** Finds the {@code cdcField} if the table has no column for it, so that it can be dropped from the row. */
+        private final @Nullable FieldLookup unstored;
+
+        private ChangeBuffer changes;
+
+        /** @param rows a pooled writer for the table's schema */
+        ChangeWriter(
+                KeyColumns keyColumns, KeyFields fields, UpsertOptions rules, RowWriter rows, ValueOptions values) {
+            this.keyColumns = keyColumns;
+            this.fields = fields;
+            this.rows = rows;
+            this.equality = rules.equality();
+            this.keys = new RowWriter(
+                    keyColumns.keySchema,
+                    new ValueOptions(
+                            ValueOptions.Unknown.IGNORE,
+                            false,
+                            false,
+                            values.times(),
+                            values.numbers(),
+                            List.of(),
+                            false),
+                    rows.textRules());
+            boolean stored = rules.cdcField().isEmpty()
+                    || values.widens()
+                    || KeyedSchemas.has(keyColumns.schema, rules.cdcField());
+            this.unstored = stored ? null : new FieldLookup(rules.cdcField());
+            this.changes = new ChangeBuffer(keyColumns, rows.block(), keys.block());
+        }
+
+        /** As {@link RowWriter#write}. A truncation must be the first change since {@link #take}. */
+        @Nullable
+        RequiredChange write(Tokens row, RowChange change, @Nullable PartialRow partial, boolean mayAddFields) {
+            if (change.action() == RowChange.Action.TRUNCATE) {
+                changes.truncateFirst();
+                return null;
+            }
+            fields.check(row, change);
+            if (change.action() == RowChange.Action.DELETE) {
+                keys.write(row, false);
+                changes.add(ChangeBuffer.DELETE, null);
+                return null;
+            }
+            UnloggedFields omitted = partial == null ? null : change.omitted();
+            if (equality && partial != null && omitted != null) {
+                checkNeedsNoStoredRow(omitted.lacking());
+                // An event that changes the key does not show whether the source logs whole rows. The next update does.
+                checkNeedsNoStoredRow(omitted.oldKey() == null ? partial.doubtful : List.of());
+            }
+            int action = unstored == null ? FieldLookup.ABSENT : unstored.find(row);
+            if (action != FieldLookup.ABSENT) {
+                row.setNull(action);
+            }
+            RequiredChange needs = rows.write(row, mayAddFields);
+            if (needs == null) {
+                writeKeys(row, change.before(), omitted == null ? null : omitted.oldKey(), equality ? null : partial);
+            }
+            return needs;
+        }
+
+        private static void checkNeedsNoStoredRow(List<String> fields) {
+            if (!fields.isEmpty()) {
+                throw new IcebergException(
+                        ErrorCode.INVALID_OPTION,
+                        "Cannot keep the stored value of " + fields.get(0)
+                                + ", which the source may have left out of an"
+                                + " update: deleteMode=equality never reads the old row. Set deleteMode=position, or"
+                                + " REPLICA IDENTITY FULL on the source table.");
+            }
+        }
+
+        private void writeKeys(
+                Tokens row, @Nullable Tokens oldKey, @Nullable Tokens readFrom, @Nullable PartialRow partial) {
+            Tokens before = oldKey != null || partial == null ? oldKey : readFrom;
+            int keysSoFar = keys.block().rows();
+            try {
+                if (before != null && fields.areIn(before)) {
+                    before.shareOrigin(row);
+                    keys.write(before, false);
+                }
+                keys.write(row, false);
+            } catch (RowFault fault) {
+                keys.block().truncate(keysSoFar);
+                rows.block().truncate(rows.block().rows() - 1);
+                throw fault;
+            }
+            if (keys.block().rows() > keysSoFar + 1) {
+                changes.add(oldKey != null ? ChangeBuffer.OLD_KEY : ChangeBuffer.KEY_TO_READ, null);
+            }
+            changes.add(ChangeBuffer.PUT, partial);
+        }
+
+        long heapBytes() {
+            return changes.heapBytes();
+        }
+
+        /** Returns a copy of the changes so far, and starts again with none. */
+        ChangeBuffer take() {
+            ChangeBuffer taken = changes.copy();
+            rows.block().clear();
+            keys.block().clear();
+            changes = new ChangeBuffer(keyColumns, rows.block(), keys.block());
+            return taken;
+        }
     }
 }

@@ -1,6 +1,10 @@
 /**
- * Changes by key: they wait as column buffers, and their commit finds the rows that they replace. May use
- * {@code internal.rewrite} and the packages below it.
+ * Upserts and deletes by key. Start with {@code UpsertOperation}.
+ *
+ * <p>On the exchange's thread, {@code UpsertSink} writes each change into a {@code ChangeBuffer}, which then waits in a
+ * {@code ChangeSegment} of its batch. On the commit thread, {@code UpsertEdit} has {@code UpsertDelta} apply the
+ * changes one {@code ChangeSlice} at a time: {@code LiveFiles} finds the stored rows with the same keys,
+ * {@code ChangeResolver} decides which row wins, and the winners and the deletes are written to files.
  */
 @NullMarked
 package io.cameliceberg.internal.operation.upsert;
