@@ -24,6 +24,9 @@ public enum MemoryPart {
     SCHEMAS,
     /** The index by which upserts find old rows. */
     KEY_INDEX,
+
+    /** The deletes of the data files that reads, upserts and overwrites have open. They are counted, but not limited. */
+    DELETES,
     /** Compaction, snapshot expiry and the removal of orphans. */
     MAINTENANCE;
 

@@ -74,6 +74,7 @@ public final class MemoryPool {
     public long limit(MemoryPart part) {
         return switch (part) {
             case READING, BATCHES, ENCODERS -> maxBufferBytes;
+            case DELETES -> Long.MAX_VALUE;
             case WAITING, KEY_INDEX -> maxBufferBytes / 2;
             case LARGE_ROWS -> Math.max(maxBufferBytes / 2, HeapLimits.HEAP_BYTES / 8);
             case MAINTENANCE -> Math.max(MIN_MAINTENANCE_BYTES, maxBufferBytes / 4);

@@ -24,7 +24,7 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.variants.Variant;
 import org.jspecify.annotations.Nullable;
 
-/** Spells values, plain or Iceberg's, so that a column of their type takes them back unchanged. */
+/** Writes values as JSON or text, in the form that a column of the same type reads back unchanged. */
 final class JsonValues {
     static final JsonFactory JSON = JsonFactory.builder()
             .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table as it was when it was loaded.
  *
- * @param failures gives a code to what its catalog or its store throws
+ * @param failures gives an error code to what its catalog or its storage throws
  */
 public record LoadedTable(String name, Table table, Function<Throwable, IcebergException> failures) {
     public static LoadedTable from(CatalogClient client, TableIdentifier id) {

@@ -12,21 +12,24 @@ import org.apache.iceberg.io.CloseableIterator;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
-/** The files of a plan in their fixed order. It holds a page of them, and plans again for the next. */
+/**
+ * The files of a plan, in the order of {@link RowPosition}. To bound the memory, it holds one page of them, and plans
+ * the scan again for the next page.
+ */
 final class OrderedFiles implements Closeable {
     /** About 20 MB. Reading so many files takes far longer than planning a million. */
     static final int PAGE = 20_000;
 
-    private record Planned(RowPosition place, FileScanTask task) {}
+    private record PlannedFile(RowPosition rowPosition, FileScanTask task) {}
 
     private final ScanPlan plan;
     private final int pageSize;
     private final Deque<FileScanTask> page = new ArrayDeque<>();
     private @Nullable RowPosition nextPage;
-    /** Closing it ends a server's plan, and with that the right to renew its credentials. */
+    /** Kept open, because closing a server's plan also ends the right to renew its credentials. */
     private CloseableIterable<FileScanTask> planned = CloseableIterable.empty();
 
-    /** @param from in the first file that is wanted */
+    /** @param from a position in the first file that is wanted */
     OrderedFiles(ScanPlan plan, RowPosition from, int pageSize) {
         this.plan = plan;
         this.pageSize = pageSize;
@@ -45,7 +48,7 @@ final class OrderedFiles implements Closeable {
         return page.removeFirst();
     }
 
-    /** For the latest file. */
+    /** For the file that {@link #next} returned last. */
     FileIO io() {
         return plan.io().get();
     }
@@ -53,18 +56,18 @@ final class OrderedFiles implements Closeable {
     private void planFrom(RowPosition from) throws IOException {
         close();
         planned = plan.files().get();
-        PriorityQueue<Planned> lastFirst =
-                new PriorityQueue<>(Comparator.comparing(Planned::place, RowPosition.FILE_ORDER.reversed()));
+        PriorityQueue<PlannedFile> lastFirst =
+                new PriorityQueue<>(Comparator.comparing(PlannedFile::rowPosition, RowPosition.FILE_ORDER.reversed()));
         RowPosition firstLeftOut = null;
         try (CloseableIterator<FileScanTask> tasks = planned.iterator()) {
             while (tasks.hasNext()) {
                 FileScanTask task = tasks.next();
-                RowPosition place = RowPosition.of(task, 0);
-                if (RowPosition.FILE_ORDER.compare(place, from) >= 0 && isBefore(place, firstLeftOut)) {
-                    lastFirst.add(new Planned(place, task));
+                RowPosition rowPosition = RowPosition.of(task, 0);
+                if (RowPosition.FILE_ORDER.compare(rowPosition, from) >= 0 && isBefore(rowPosition, firstLeftOut)) {
+                    lastFirst.add(new PlannedFile(rowPosition, task));
                 }
                 if (lastFirst.size() > pageSize) {
-                    firstLeftOut = lastFirst.remove().place();
+                    firstLeftOut = lastFirst.remove().rowPosition();
                 }
             }
         }
@@ -73,17 +76,17 @@ final class OrderedFiles implements Closeable {
             throw new IOException("Interrupted while planning");
         }
         while (!lastFirst.isEmpty()) {
-            Planned file = lastFirst.remove();
+            PlannedFile file = lastFirst.remove();
             // A table may list one file twice. Both entries then go to the next page.
-            if (isBefore(file.place(), firstLeftOut)) {
+            if (isBefore(file.rowPosition(), firstLeftOut)) {
                 page.addFirst(file.task());
             }
         }
         nextPage = firstLeftOut;
     }
 
-    private static boolean isBefore(RowPosition place, @Nullable RowPosition end) {
-        return end == null || RowPosition.FILE_ORDER.compare(place, end) < 0;
+    private static boolean isBefore(RowPosition rowPosition, @Nullable RowPosition end) {
+        return end == null || RowPosition.FILE_ORDER.compare(rowPosition, end) < 0;
     }
 
     @Override

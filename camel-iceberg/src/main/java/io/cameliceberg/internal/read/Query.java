@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.read;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.scan.BoundFilter;
 import io.cameliceberg.internal.scan.ExtraColumns;
@@ -9,21 +10,23 @@ import io.cameliceberg.internal.syntax.ColumnName;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.StructType;
 
 /**
- * Which rows and columns are wanted, before a table is known.
+ * The options of a read that choose rows and columns, before they are bound to a schema.
  *
  * @param select empty for every column
  * @param values how the filter's values are spelt
  */
 public record Query(RowFilter filter, List<ColumnName> select, boolean caseSensitive, ValueOptions values) {
     /** Plans the scan. No data file is opened until a row is asked for. */
-    public ScanIterator run(TableState state, Map<String, ?> headers, long limit) {
+    public ScanIterator run(TableState state, Map<String, ?> headers, long limit, MemoryPool memory) {
         Selection selection = bind(state, headers);
-        return new ScanIterator(state.loaded(), Scans.whole(state, selection), selection, RowPosition.START, limit);
+        return new ScanIterator(
+                state.loaded(), ScanPlan.whole(state, selection), selection, RowPosition.START, limit, memory);
     }
 
     Selection bind(TableState state, Map<String, ?> headers) {
@@ -47,5 +50,19 @@ public record Query(RowFilter filter, List<ColumnName> select, boolean caseSensi
             }
         }
         return selected;
+    }
+
+    /**
+     * A query bound to a schema.
+     *
+     * @param selected the columns of the result
+     * @param read the selected columns, followed by the others that the filter needs
+     */
+    record Selection(BoundFilter filter, StructType selected, StructType read) {
+        /** Also reads each row's position in its file, as the last column. */
+        Selection withPositions() {
+            return new Selection(
+                    filter, selected, ExtraColumns.widen(read, StructType.of(MetadataColumns.ROW_POSITION)));
+        }
     }
 }

@@ -1,6 +1,9 @@
 package io.cameliceberg.internal.read;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.FromTable;
+import io.cameliceberg.internal.format.SourceTable;
+import java.io.Closeable;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -10,9 +13,9 @@ import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The form in which rows become a body.
+ * Turns rows into a message body, as {@code outputType} says.
  *
- * @param maxBytes of the heap, for rows that are held at once
+ * @param maxBytes the most heap for rows that are held at once
  */
 public record ReadOutput(Type type, boolean escapesFormulas, long maxBytes) {
     /** The values of {@code outputType}. */
@@ -23,7 +26,7 @@ public record ReadOutput(Type type, boolean escapesFormulas, long maxBytes) {
         CSV
     }
 
-    /** Only a list reads the rows now. */
+    /** A list reads all rows now. The other types read them as the route consumes the body. */
     public Object body(LoadedTable loaded, ScanIterator rows) {
         if (type != Type.LIST) {
             return lazy(rows, rows, rows::close);
@@ -45,13 +48,14 @@ public record ReadOutput(Type type, boolean escapesFormulas, long maxBytes) {
         return list.isEmpty() ? new NoRows(rows.source()) : list;
     }
 
-    /** Some of the rows, which outlast their file. */
+    /** The body of one exchange of a tail. It stays valid after its file is closed. */
     record Part(Object body, int rows) {}
 
     /**
-     * Takes at least one row. The body is written downstream while it is held, so it gets an eighth of the heap's share.
+     * Takes at least one row. It stops at an eighth of {@link #maxBytes}, since the route may copy the body while
+     * writing it.
      *
-     * @param end the first row to leave, if any
+     * @param end the first row not to take, if any
      */
     Part take(ScanIterator rows, int maxRows, @Nullable RowPosition end) {
         List<Map<String, @Nullable Object>> maps = new ArrayList<>();
@@ -72,14 +76,69 @@ public record ReadOutput(Type type, boolean escapesFormulas, long maxBytes) {
 
     private static boolean hasRowBefore(ScanIterator rows, @Nullable RowPosition end) {
         return rows.hasNext()
-                && (end == null || RowPosition.ROW_ORDER.compare(Objects.requireNonNull(rows.place()), end) < 0);
+                && (end == null || RowPosition.ROW_ORDER.compare(Objects.requireNonNull(rows.rowPosition()), end) < 0);
     }
 
     private Object lazy(Iterator<Record> rows, ScanIterator of, Runnable close) {
         return switch (type) {
-            case JSON_LINES -> new RowStream(rows, of.source(), close, JsonLines::new);
-            case CSV -> new RowStream(rows, of.source(), close, out -> new Csv(out, of.columns(), escapesFormulas));
+            case JSON_LINES -> new RowStream(rows, of.source(), close, TextFormat.JsonLines::new);
+            case CSV ->
+                new RowStream(rows, of.source(), close, out -> new TextFormat.Csv(out, of.columns(), escapesFormulas));
             default -> new RowIterator(rows, of.source(), close);
         };
+    }
+
+    /** The body of a read that found nothing. Each row normally carries the schema of its table; here the list does. */
+    private static final class NoRows extends ArrayList<Map<String, @Nullable Object>> implements FromTable {
+        private static final long serialVersionUID = 1L;
+
+        private final transient SourceTable source;
+
+        NoRows(SourceTable source) {
+            this.source = source;
+        }
+
+        @Override
+        public SourceTable source() {
+            return source;
+        }
+
+        /** Serializes as a plain list, so that the reader needs none of our classes. */
+        private Object writeReplace() {
+            return new ArrayList<>(this);
+        }
+    }
+
+    /** Rows as maps, each made when it is asked for. */
+    private static final class RowIterator implements Iterator<Map<String, @Nullable Object>>, Closeable, FromTable {
+        private final Iterator<Record> rows;
+        private final SourceTable source;
+        private final Runnable close;
+
+        RowIterator(Iterator<Record> rows, SourceTable source, Runnable close) {
+            this.source = source;
+            this.rows = rows;
+            this.close = close;
+        }
+
+        @Override
+        public SourceTable source() {
+            return source;
+        }
+
+        @Override
+        public boolean hasNext() {
+            return rows.hasNext();
+        }
+
+        @Override
+        public Map<String, @Nullable Object> next() {
+            return PlainValues.row(rows.next(), source);
+        }
+
+        @Override
+        public void close() {
+            close.run();
+        }
     }
 }

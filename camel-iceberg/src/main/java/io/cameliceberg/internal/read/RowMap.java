@@ -46,7 +46,7 @@ final class RowMap<K> extends LinkedHashMap<K, @Nullable Object> implements Json
         types.writeTypeSuffix(json, type);
     }
 
-    /** Whoever reads it back needs no class of ours. */
+    /** Serializes as a plain map, so that the reader needs none of our classes. */
     private Object writeReplace() {
         return new LinkedHashMap<>(this);
     }

@@ -1,8 +1,11 @@
 package io.cameliceberg.internal.read;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.read.Query.Selection;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.ExtraColumns;
 import java.io.Closeable;
@@ -23,8 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The rows of a scan, with one file open at a time. It closes itself after its last row, and on a failure. Once it has
- * failed or was closed early it keeps throwing, so that a part of the rows never passes for all. Any thread may close it.
+ * The rows of a scan, with one file open at a time. It closes itself after the last row, and on a failure. After a
+ * failure or an early close every call throws, so that a part of the rows is never mistaken for all. Any thread may
+ * close it.
  */
 public final class ScanIterator implements Iterator<Record>, Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(ScanIterator.class);
@@ -32,24 +36,45 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
     private record OpenFile(FileScanTask task, CloseableIterable<Record> source, Iterator<Record> rows) {}
 
     private final LoadedTable loaded;
+    private final MemoryPool memory;
     private final OrderedFiles files;
     private final Selection selection;
     private final SourceTable source;
     private final Schema schema;
     private final Predicate<Record> matches;
     private final UnaryOperator<Record> narrowing;
+
+    @GuardedBy("this")
     private RowPosition from;
+
+    @GuardedBy("this")
     private long left;
+
+    @GuardedBy("this")
     private @Nullable FileIO io;
+
+    @GuardedBy("this")
     private @Nullable DataFileReader reader;
+
+    @GuardedBy("this")
     private @Nullable OpenFile file;
+
+    @GuardedBy("this")
     private @Nullable Record ahead;
+
+    @GuardedBy("this")
     private boolean ended;
+
+    @GuardedBy("this")
     private @Nullable IcebergException failure;
+
+    @GuardedBy("this")
     private Runnable whenEnded = () -> {};
 
     /** @param from past the start of a file only if the selection has positions */
-    ScanIterator(LoadedTable loaded, ScanPlan plan, Selection selection, RowPosition from, long limit) {
+    ScanIterator(
+            LoadedTable loaded, ScanPlan plan, Selection selection, RowPosition from, long limit, MemoryPool memory) {
+        this.memory = memory;
         this.loaded = loaded;
         this.files = new OrderedFiles(plan, from, OrderedFiles.PAGE);
         this.selection = selection;
@@ -73,7 +98,7 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         return selection.selected();
     }
 
-    /** What a table that is made from the rows takes its columns from. */
+    /** Describes the source table, for a route that creates a table from these rows. */
     public SourceTable source() {
         return source;
     }
@@ -115,8 +140,8 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         return row;
     }
 
-    /** Of the next row, or null if there is none. The selection must have positions. */
-    synchronized @Nullable RowPosition place() {
+    /** The position of the next row, or null if there is none. The selection must include positions. */
+    synchronized @Nullable RowPosition rowPosition() {
         return hasNext()
                 ? RowPosition.of(Objects.requireNonNull(file).task(), position(Objects.requireNonNull(ahead)))
                 : null;
@@ -132,6 +157,7 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         }
     }
 
+    @GuardedBy("this")
     private void advance() throws IOException {
         if (file != null && file.rows().hasNext()) {
             Record row = file.rows().next();
@@ -151,10 +177,11 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
     }
 
     @SuppressWarnings("ReferenceEquality")
+    @GuardedBy("this")
     private void open(FileScanTask task) {
         if (reader == null || io != files.io()) {
             io = files.io();
-            reader = new DataFileReader(loaded.name(), loaded.table(), io);
+            reader = new DataFileReader(loaded.name(), loaded.table(), io).countingDeletesIn(memory);
         }
         if (!task.file().location().equals(from.file())) {
             from = RowPosition.START;
@@ -168,6 +195,7 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         return row.get(row.size() - 1, Long.class);
     }
 
+    @GuardedBy("this")
     private IcebergException fail(Throwable cause) {
         IcebergException coded = loaded.failures().apply(cause);
         failure = coded;
@@ -175,6 +203,7 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         return coded;
     }
 
+    @GuardedBy("this")
     private void end() {
         ended = true;
         ahead = null;

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.read;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.read.TailPosition.Rest;
+import io.cameliceberg.internal.read.TailPosition.Remainder;
 import io.cameliceberg.internal.table.Ancestry;
 import io.cameliceberg.internal.table.CompactionLog;
 import io.cameliceberg.internal.table.ManifestWorkers;
@@ -25,18 +25,18 @@ import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The snapshots that lead to the head of a branch.
+ * The ancestors of a branch's head, and the positions of a tail among them.
  *
- * <p>They can end at a snapshot that names no parent although it had one: Nessie's REST endpoint shows only the head, and
- * PyIceberg's expiry clears the parent of the oldest snapshot. That is no rollback. Each file keeps the sequence number
- * of the commit that added it, so the rows after a position can still be found, as long as the hidden commits only
- * added files. Our own compactions are in the {@link CompactionLog}.
+ * <p>The oldest one may name no parent although it had one: Nessie's REST endpoint shows only the head, and PyIceberg's
+ * expiry clears the parent of the oldest snapshot. That is not a rollback. Each file keeps the sequence number of the
+ * commit that added it, so the rows after a position can still be found, as long as the hidden commits only added
+ * files. Our own compactions are recorded in the {@link CompactionLog}.
  *
- * @param store for messages
+ * @param store named in error messages
  */
 record SnapshotLineage(TableState head, String branch, PositionStore store) {
-    private static final Comparator<@Nullable Rest> BY_FIRST_ROW_LEFT =
-            Comparator.nullsLast(Comparator.comparing(Rest::next, RowPosition.ROW_ORDER));
+    private static final Comparator<@Nullable Remainder> BY_FIRST_ROW_LEFT =
+            Comparator.nullsLast(Comparator.comparing(Remainder::next, RowPosition.ROW_ORDER));
 
     static String expired(long snapshotId) {
         return "the snapshot " + snapshotId
@@ -50,18 +50,18 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
         return head.loaded().uuid();
     }
 
-    /** @param rest null for the position after the snapshot */
-    TailPosition at(Snapshot snapshot, @Nullable Rest rest) {
+    /** @param remainder null for the position after the snapshot */
+    TailPosition at(Snapshot snapshot, @Nullable Remainder remainder) {
         long records = snapshot.summary() == null
                 ? -1
                 : PropertyUtil.propertyAsLong(snapshot.summary(), SnapshotSummary.TOTAL_RECORDS_PROP, -1);
-        return new TailPosition(tableUuid(), snapshot.snapshotId(), snapshot.sequenceNumber(), records, rest);
+        return new TailPosition(tableUuid(), snapshot.snapshotId(), snapshot.sequenceNumber(), records, remainder);
     }
 
-    /** The same position, with what its snapshot tells if the table still shows that. */
-    TailPosition completed(TailPosition position) {
+    /** Adds the snapshot's sequence number and record count to a position, if the table still shows that snapshot. */
+    TailPosition withDetails(TailPosition position) {
         Snapshot snapshot = position.snapshot() == null ? null : table().snapshot(position.snapshot());
-        return snapshot == null ? position : at(snapshot, position.rest());
+        return snapshot == null ? position : at(snapshot, position.remainder());
     }
 
     /** A position after the last snapshot that was committed by then. */
@@ -72,30 +72,28 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
             id = snapshot.parentId();
             snapshot = id == null ? null : table().snapshot(id);
         }
-        return completed(new TailPosition(tableUuid(), id, 0, -1, null));
+        return withDetails(new TailPosition(tableUuid(), id, 0, -1, null));
     }
 
     /** Orders positions as a tail passes them. One whose snapshot cannot be placed comes first. */
     int compare(TailPosition one, TailPosition other) {
         if (Objects.equals(one.snapshot(), other.snapshot())) {
-            return BY_FIRST_ROW_LEFT.compare(one.rest(), other.rest());
+            return BY_FIRST_ROW_LEFT.compare(one.remainder(), other.remainder());
         }
-        long first = completed(one).sequence();
-        long second = completed(other).sequence();
+        long first = withDetails(one).sequence();
+        long second = withDetails(other).sequence();
         return first > 0 && second > 0 ? Long.compare(first, second) : Long.compare(depth(other), depth(one));
     }
 
     /** How many snapshots follow that of the position. */
     private long depth(TailPosition position) {
         Walk walk = walkBackTo(position);
-        return position.snapshot() == null ? Long.MAX_VALUE : walk.isThere ? walk.later.size() : Long.MAX_VALUE - 1;
+        return position.snapshot() == null ? Long.MAX_VALUE : walk.found ? walk.later.size() : Long.MAX_VALUE - 1;
     }
 
     /** @param missing the parent that the table lacks, where the walk did not get there; null if none is named */
     private record Walk(
-            Deque<Snapshot> later,
-            boolean isThere,
-            @Nullable Long missing) {}
+            Deque<Snapshot> later, boolean found, @Nullable Long missing) {}
 
     private Walk walkBackTo(TailPosition position) {
         Deque<Snapshot> later = new ArrayDeque<>();
@@ -111,26 +109,29 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
         return new Walk(later, true, null);
     }
 
-    /** The snapshots after that of the position, oldest first; null if some are hidden, and need {@link #bridge}. */
+    /** The snapshots after that of the position, oldest first; null if some are hidden, and need {@link #acrossHiddenHistory}. */
     @Nullable
     Deque<Snapshot> after(TailPosition position) {
         if (position.table() != null && !position.table().equals(tableUuid())) {
             throw dropped();
         }
         Walk walk = walkBackTo(position);
-        if (walk.isThere) {
+        if (walk.found) {
             return walk.later;
         }
         Snapshot oldest = walk.later.peekFirst();
         if (oldest == null || walk.missing != null || !isHidden(position)) {
-            throw changed(lost(position.snapshot(), walk.missing));
+            throw historyChanged(whyUnreachable(position.snapshot(), walk.missing));
         }
-        // A compaction or a change that came next tells what it did by its operation, as anywhere else.
-        boolean cameNext = position.rest() == null && oldest.sequenceNumber() == position.sequence() + 1;
+        // If the very next commit was no append, it is handled by its operation, like any snapshot that is shown.
+        boolean cameNext = position.remainder() == null && oldest.sequenceNumber() == position.sequence() + 1;
         return cameNext && !DataOperations.APPEND.equals(oldest.operation()) ? walk.later : null;
     }
 
-    /** This lineage or, if it hides a compaction of ours after the position, the one that ends with that compaction. */
+    /**
+     * If the catalog hides one of our compactions after the position, the lineage that ends with it. Otherwise this
+     * one.
+     */
     SnapshotLineage upToHiddenCompaction(TailPosition position) {
         LoadedTable loaded = head.loaded();
         TableMetadata earlier = after(position) != null || loaded.isPlannedByServer()
@@ -153,31 +154,36 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
     }
 
     /**
-     * The position in the oldest snapshot that is shown which has the same rows behind it. A snapshot's files are emitted
-     * in the order of their sequence numbers, so those of the hidden commits come after all that have been emitted.
+     * Translates a position in a hidden snapshot to the same place in the oldest one that is shown. That works because
+     * a snapshot's files are emitted by sequence number, so those of the hidden commits come after all that were
+     * emitted.
      */
-    TailPosition bridge(TailPosition position) {
+    TailPosition acrossHiddenHistory(TailPosition position) {
         after(position);
         Walk walk = walkBackTo(position);
-        if (walk.isThere) {
+        if (walk.found) {
             return position;
         }
         Snapshot oldest = walk.later.getFirst();
-        Rest rest = position.rest();
-        RowPosition next = rest == null
+        Remainder remainder = position.remainder();
+        RowPosition next = remainder == null
                 ? new RowPosition(position.sequence() + 1, "", 0)
-                : rest.whole() || rest.next().sequence() > 0
-                        ? rest.next()
+                : remainder.whole() || remainder.next().sequence() > 0
+                        ? remainder.next()
                         : new RowPosition(position.sequence(), "", 0);
         if (!hasOnlyGrown(position, next, oldest)) {
-            throw changed("its catalog no longer shows the snapshots after " + position.snapshot() + ", and they have"
-                    + " removed or changed rows, or compacted them in another engine or too often, so the new ones"
-                    + " cannot be told apart.");
+            throw historyChanged(
+                    "its catalog no longer shows the snapshots after " + position.snapshot() + ", and they have"
+                            + " removed or changed rows, or compacted them in another engine or too often, so the new ones"
+                            + " cannot be told apart.");
         }
-        return at(oldest, new Rest(true, next));
+        return at(oldest, new Remainder(true, next));
     }
 
-    /** Whether the later snapshot has all the records of the position's, with those from {@code next} on in place. */
+    /**
+     * Whether the hidden commits only appended: the later snapshot has all the records of the position's snapshot, and
+     * none from {@code next} on has been moved.
+     */
     private boolean hasOnlyGrown(TailPosition position, RowPosition next, Snapshot later) {
         long records = 0;
         try (CloseableIterable<FileScanTask> tasks = table().newScan()
@@ -208,13 +214,13 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
     Snapshot require(long id) {
         Snapshot snapshot = table().snapshot(id);
         if (snapshot == null) {
-            throw changed(expired(id));
+            throw historyChanged(expired(id));
         }
         return snapshot;
     }
 
     /** @param missing where the walk back from the head ended; null at a snapshot with no parent */
-    private String lost(@Nullable Long position, @Nullable Long missing) {
+    private String whyUnreachable(@Nullable Long position, @Nullable Long missing) {
         if (position == null) {
             return expired(Objects.requireNonNull(missing));
         } else if (table().snapshot(position) == null) {
@@ -225,10 +231,10 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
     }
 
     IcebergException dropped() {
-        return changed("it was dropped and created again.");
+        return historyChanged("it was dropped and created again.");
     }
 
-    IcebergException changed(String reason) {
+    IcebergException historyChanged(String reason) {
         return head.loaded()
                 .refusal(
                         ErrorCode.HISTORY_CHANGED,

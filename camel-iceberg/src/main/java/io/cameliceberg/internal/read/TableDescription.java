@@ -2,24 +2,36 @@ package io.cameliceberg.internal.read;
 
 import static java.util.stream.Collectors.joining;
 
+import io.cameliceberg.internal.read.Query.Selection;
+import io.cameliceberg.internal.scan.DataFileReader;
+import io.cameliceberg.internal.scan.Pruning;
 import io.cameliceberg.internal.syntax.ColumnPath;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.SortField;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The result of {@code describe}: maps, lists, text and numbers. Types and transforms are spelt as the options spell them. */
@@ -155,5 +167,93 @@ public final class TableDescription {
         facts.put("operation", snapshot.operation());
         facts.put("summary", snapshot.summary() == null ? Map.of() : new TreeMap<>(snapshot.summary()));
         return facts;
+    }
+
+    /**
+     * What a snapshot holds.
+     *
+     * @param rows as many as a read returns
+     * @param bytes of the data files
+     */
+    private record Totals(long rows, long files, long bytes) {
+        private static final Schema POSITIONS = new Schema(MetadataColumns.ROW_POSITION);
+
+        /**
+         * Takes them from the snapshot's summary where that is exact. It counts deleted rows too, and may be missing.
+         */
+        static Totals of(TableState state) throws IOException {
+            Snapshot snapshot = state.snapshot();
+            Map<String, String> summary =
+                    snapshot == null || snapshot.summary() == null ? Map.of() : snapshot.summary();
+            long[] totals = Stream.of(
+                            SnapshotSummary.TOTAL_RECORDS_PROP,
+                            SnapshotSummary.TOTAL_DATA_FILES_PROP,
+                            SnapshotSummary.TOTAL_FILE_SIZE_PROP)
+                    .filter(summary::containsKey)
+                    .mapToLong(name -> Long.parseLong(summary.get(name)))
+                    .toArray();
+            if (snapshot == null
+                    || totals.length < 3
+                    || !"0".equals(summary.get(SnapshotSummary.TOTAL_DELETE_FILES_PROP))) {
+                return counted(state);
+            }
+            Totals stated = new Totals(totals[0], totals[1], totals[2]);
+            LoadedTable loaded = state.loaded();
+            return loaded.isPlannedByServer()
+                            || stated.agreeWith(
+                                    snapshot.allManifests(loaded.table().io()))
+                    ? stated
+                    : counted(state);
+        }
+
+        /**
+         * Checks the summary against the manifests. When a commit creates its branch, Iceberg leaves the inherited
+         * files out of all later totals.
+         */
+        private boolean agreeWith(List<ManifestFile> manifests) {
+            long listed = 0;
+            for (ManifestFile manifest : manifests) {
+                if (manifest.addedFilesCount() == null || manifest.existingFilesCount() == null) {
+                    return false;
+                }
+                listed += manifest.addedFilesCount() + manifest.existingFilesCount();
+            }
+            return listed == files;
+        }
+
+        private static Totals counted(TableState state) throws IOException {
+            Selection all = new Selection(
+                    Pruning.NO_FILTER, state.schema().asStruct(), state.schema().asStruct());
+            Totals totals = new Totals(0, 0, 0);
+            try (OrderedFiles files =
+                    new OrderedFiles(ScanPlan.whole(state, all), RowPosition.START, OrderedFiles.PAGE)) {
+                while (files.hasNext()) {
+                    FileScanTask task = files.next();
+                    totals = new Totals(
+                            totals.rows + liveRows(task, state, files),
+                            totals.files + 1,
+                            totals.bytes + task.file().fileSizeInBytes());
+                }
+            }
+            return totals;
+        }
+
+        private static long liveRows(FileScanTask task, TableState state, OrderedFiles files) throws IOException {
+            if (task.deletes().isEmpty()) {
+                return task.file().recordCount();
+            }
+            if (ContentFileUtil.containsSingleDV(task.deletes())) {
+                return task.file().recordCount() - task.deletes().get(0).recordCount();
+            }
+            long count = 0;
+            try (CloseableIterable<Record> rows = new DataFileReader(
+                            state.loaded().name(), state.loaded().table(), files.io())
+                    .read(task, POSITIONS)) {
+                for (Iterator<Record> each = rows.iterator(); each.hasNext(); each.next()) {
+                    count++;
+                }
+            }
+            return count;
+        }
     }
 }

@@ -5,7 +5,7 @@ import org.apache.iceberg.Snapshot;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The snapshot that is read, and the schema under which.
+ * The snapshot to read, and the schema to read it with.
  *
  * @param snapshot null if nothing was ever committed
  */

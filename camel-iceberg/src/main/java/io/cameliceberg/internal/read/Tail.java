@@ -3,8 +3,11 @@ package io.cameliceberg.internal.read;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.format.SourceTable;
-import io.cameliceberg.internal.read.TailPosition.Rest;
+import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.read.Query.Selection;
+import io.cameliceberg.internal.read.TailPosition.Remainder;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
@@ -20,9 +23,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Emits the rows of a branch in the order of their commits. One thread polls it at a time. */
+/**
+ * Emits the rows of a branch in the order of their commits. One thread polls it at a time.
+ *
+ * <p>Its position comes from a {@link PositionStore}, or from the {@link TailCheckpoint}s of the tables that its route
+ * writes to. It emits appends, skips compactions, and fails on other snapshots unless {@code onChange=skip}.
+ */
 public final class Tail {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(Tail.class);
 
     /** Takes the outcome of one batch, on any thread. The first that it gets counts. */
     public interface Receipt {
@@ -32,9 +40,11 @@ public final class Tail {
     }
 
     /**
-     * @param position the one that is stored once it has succeeded
-     * @param checkpoint what a table stores with these rows
-     * @param coveredBy the checkpoints of the tables that have these rows already
+     * The rows of one exchange.
+     *
+     * @param position what is stored once it has succeeded
+     * @param checkpoint what a destination table stores with these rows
+     * @param coveredBy the checkpoints of the destination tables that have these rows already
      */
     public record Batch(
             Object body,
@@ -52,11 +62,12 @@ public final class Tail {
     private final CatalogClient client;
     private final TailOptions options;
     private final PositionStore store;
-    private final long startedAt = System.currentTimeMillis();
+    private final MemoryPool memory;
+    private final long startedAt;
     private volatile @Nullable TailProgress progress;
     private volatile long origin = TailCheckpoint.UNKNOWN_ORIGIN;
 
-    /** For each checkpoint of a table that the tail has not caught up with, how far that table has the rows. */
+    /** For the checkpoint of each destination table that is ahead of the tail, how far that table has the rows. */
     private final Map<String, TailPosition> ahead = new HashMap<>();
     /** Whether the position came from the store, and has not been compared with the table yet. */
     private boolean restored;
@@ -64,7 +75,9 @@ public final class Tail {
     private @Nullable LoadedTable last;
 
     /** Reads the stored position, and does no other I/O. */
-    public Tail(CatalogClient client, TailOptions options, PositionStore store) {
+    public Tail(CatalogClient client, TailOptions options, PositionStore store, MemoryPool memory, Clock clock) {
+        this.memory = memory;
+        this.startedAt = clock.currentTimeMillis();
         this.client = client;
         this.options = options;
         this.store = store;
@@ -82,7 +95,8 @@ public final class Tail {
     }
 
     /**
-     * Notes what "latest" is now. If the table cannot be had yet, a later poll finds that by the clock.
+     * Fixes what {@code startFrom=latest} means. If the table cannot be loaded yet, a later poll finds the snapshot by
+     * its time.
      *
      * @param stores false if a table may yet turn out to hold an earlier position, which the store must not override
      */
@@ -100,11 +114,11 @@ public final class Tail {
     }
 
     /**
-     * Takes into account what the tables that it writes to hold. No batch may be on its way.
+     * Continues from the checkpoints of the destination tables. No exchange may be in flight.
      *
      * @param stored their checkpoints, read before this call, so that the tailed table shows the snapshots of them all
-     * @param wasFenced whether a table has held another checkpoint than the tail expected. It may have gone back together
-     *     with its properties, as after a reset in Nessie, so the tail's own position does not count
+     * @param wasFenced whether a table has held another checkpoint than the tail expected. It may have gone back
+     *     together with its properties, as after a reset in Nessie, so the tail's own position does not count
      */
     public void continueFrom(Set<String> stored, boolean wasFenced) {
         ahead.clear();
@@ -122,7 +136,7 @@ public final class Tail {
         }
         long storedOrigin = originOf(own.values(), lineage);
         TailProgress current = progress;
-        // A tail that has begun by itself, unaware of the tables, gives way to them.
+        // If the tail began on its own, before it knew of these checkpoints, the checkpoints win.
         boolean isSameRun = origin == TailCheckpoint.UNKNOWN_ORIGIN || origin == storedOrigin;
         if (current == null || wasFenced || !isSameRun || lineage.compare(current.settled(), start) < 0) {
             progress = new TailProgress(store, start, false);
@@ -142,7 +156,7 @@ public final class Tail {
             try {
                 checkpoint = TailCheckpoint.parse(text);
             } catch (IllegalArgumentException malformed) {
-                throw lineage.changed("a table that its tail writes to holds the position " + text + ". "
+                throw lineage.historyChanged("a table that its tail writes to holds the position " + text + ". "
                         + malformed.getMessage() + ".");
             }
             if (Objects.equals(checkpoint.resume().table(), lineage.tableUuid())) {
@@ -161,9 +175,11 @@ public final class Tail {
                 .distinct()
                 .toList();
         if (origins.size() > 1) {
-            throw lineage.changed("the tables that its tail writes to were filled by runs that began at different"
-                    + " snapshots, " + origins + ", so no position holds for them all. That takes two processes that"
-                    + " first start at once, or endpoints that only an exchange names; those need a stateRepository.");
+            throw lineage.historyChanged(
+                    "the tables that its tail writes to were filled by runs that began at different"
+                            + " snapshots, " + origins
+                            + ", so no position holds for them all. That takes two processes that"
+                            + " first start at once, or endpoints that only an exchange names; those need a stateRepository.");
         }
         return origins.isEmpty() ? TailCheckpoint.UNKNOWN_ORIGIN : origins.get(0);
     }
@@ -184,7 +200,7 @@ public final class Tail {
     }
 
     /** Emits until it has caught up, is told to stop, or an exchange has failed. */
-    public void poll(BooleanSupplier goesOn, Consumer<Batch> out) {
+    public void poll(BooleanSupplier shouldContinue, Consumer<Batch> out) {
         if (progress != null && !restored && isCaughtUp(progress.resume())) {
             return;
         }
@@ -193,19 +209,19 @@ public final class Tail {
         if (restored) {
             // A position that a user or an earlier release wrote lacks what outlasts its snapshot.
             lineage.after(current.settled());
-            current = new TailProgress(store, lineage.completed(current.settled()), false);
+            current = new TailProgress(store, lineage.withDetails(current.settled()), false);
             progress = current;
             restored = false;
         }
         SnapshotLineage shown = lineage.upToHiddenCompaction(current.resume());
-        new Round(shown, current, goesOn, out).run(!shown.equals(lineage));
+        new Poll(shown, current, shouldContinue, out).run(!shown.equals(lineage));
     }
 
     private TailPosition first(SnapshotLineage lineage) {
         Snapshot head = lineage.head().snapshot();
         return options.fromLatest() || head == null
                 ? lineage.asOf(startedAt)
-                : lineage.at(head, new Rest(true, RowPosition.START));
+                : lineage.at(head, new Remainder(true, RowPosition.START));
     }
 
     private TailProgress begin(TailPosition position) {
@@ -215,7 +231,7 @@ public final class Tail {
         return begun;
     }
 
-    /** Anew for each poll that has work, since only a load renews vended credentials. */
+    /** Loads the table again for each poll that has work, since only a load renews vended credentials. */
     private SnapshotLineage load() {
         last = null;
         LoadedTable loaded = LoadedTable.from(client, options.table());
@@ -224,9 +240,9 @@ public final class Tail {
         return new SnapshotLineage(head, options.branch(), store);
     }
 
-    /** A refresh keeps the table's FileIO, and parses no metadata file twice. */
+    /** Asks by a refresh, which is cheaper than a load: it keeps the FileIO, and parses no metadata file twice. */
     private boolean isCaughtUp(TailPosition position) {
-        if (last == null || position.rest() != null) {
+        if (last == null || position.remainder() != null) {
             return false;
         }
         try {
@@ -240,20 +256,20 @@ public final class Tail {
     }
 
     /** One poll's work, on one version of the table. */
-    private final class Round {
+    private final class Poll {
         private final SnapshotLineage lineage;
         private final LoadedTable loaded;
         private final Selection selection;
         private final TailProgress steps;
-        private final BooleanSupplier goesOn;
+        private final BooleanSupplier shouldContinue;
         private final Consumer<Batch> out;
 
-        Round(SnapshotLineage lineage, TailProgress steps, BooleanSupplier goesOn, Consumer<Batch> out) {
+        Poll(SnapshotLineage lineage, TailProgress steps, BooleanSupplier shouldContinue, Consumer<Batch> out) {
             this.lineage = lineage;
             this.loaded = lineage.head().loaded();
             this.selection = options.query().bind(lineage.head(), Map.of()).withPositions();
             this.steps = steps;
-            this.goesOn = () -> goesOn.getAsBoolean() && !steps.isRewound();
+            this.shouldContinue = () -> shouldContinue.getAsBoolean() && !steps.isRewound();
             this.out = out;
         }
 
@@ -264,23 +280,23 @@ public final class Tail {
             Snapshot head = lineage.head().snapshot();
             long lastSequence = endsEarly && head != null ? head.sequenceNumber() : Long.MAX_VALUE;
             ahead.values().removeIf(landed -> lineage.compare(landed, start) <= 0);
-            // From before the first snapshot, the tail emits the oldest one that is shown, whatever is hidden behind
-            // it.
+            // A tail that starts before the first snapshot emits the oldest one that is shown, whatever is hidden
+            // behind it.
             if (from.snapshot() == null || lineage.after(from) == null) {
-                from = lineage.bridge(from);
-                ahead.replaceAll(
-                        (checkpoint, landed) -> landed.sequence() > lastSequence ? landed : lineage.bridge(landed));
+                from = lineage.acrossHiddenHistory(from);
+                ahead.replaceAll((checkpoint, landed) ->
+                        landed.sequence() > lastSequence ? landed : lineage.acrossHiddenHistory(landed));
             }
             // This fails if the table was rolled back past rows that have landed.
             ahead.values().stream()
                     .filter(landed -> landed.sequence() <= lastSequence)
                     .forEach(lineage::after);
             Deque<Snapshot> later = Objects.requireNonNull(lineage.after(from));
-            if (from.snapshot() != null && from.rest() != null) {
-                emit(lineage.require(from.snapshot()), from.rest());
+            if (from.snapshot() != null && from.remainder() != null) {
+                emit(lineage.require(from.snapshot()), from.remainder());
             }
             for (boolean isFirst = from.snapshot() == null;
-                    !later.isEmpty() && goesOn.getAsBoolean();
+                    !later.isEmpty() && shouldContinue.getAsBoolean();
                     isFirst = false) {
                 take(later.removeFirst(), isFirst);
             }
@@ -290,9 +306,9 @@ public final class Tail {
             String operation = Objects.requireNonNullElse(snapshot.operation(), "change");
             // A table's first snapshot has no rows to change, whatever it calls itself.
             if (isFirst || operation.equals(DataOperations.APPEND)) {
-                emit(snapshot, new Rest(isFirst, RowPosition.START));
+                emit(snapshot, new Remainder(isFirst, RowPosition.START));
             } else if (operation.equals(DataOperations.REPLACE) || options.skipsChanges()) {
-                pass(snapshot);
+                skip(snapshot);
             } else {
                 throw loaded.refusal(
                         ErrorCode.HISTORY_CHANGED,
@@ -302,21 +318,23 @@ public final class Tail {
             }
         }
 
-        /** Leaves the snapshot unfinished only when the poll is to end. */
-        private void emit(Snapshot snapshot, Rest rest) {
+        /** Emits the rest of a snapshot, unless the poll must stop first. */
+        private void emit(Snapshot snapshot, Remainder remainder) {
             TableState state = new TableState(loaded, snapshot, lineage.head().schema());
-            ScanPlan plan = rest.whole() ? Scans.whole(state, selection) : Scans.added(state, selection);
-            try (ScanIterator rows = new ScanIterator(loaded, plan, selection, rest.next(), Long.MAX_VALUE)) {
+            ScanPlan plan = remainder.whole() ? ScanPlan.whole(state, selection) : ScanPlan.added(state, selection);
+            try (ScanIterator rows =
+                    new ScanIterator(loaded, plan, selection, remainder.next(), Long.MAX_VALUE, memory)) {
                 if (!rows.hasNext()) {
-                    pass(snapshot);
+                    skip(snapshot);
                 }
-                while (rows.hasNext() && goesOn.getAsBoolean()) {
-                    TailPosition here =
-                            lineage.at(snapshot, new Rest(rest.whole(), Objects.requireNonNull(rows.place())));
+                while (rows.hasNext() && shouldContinue.getAsBoolean()) {
+                    TailPosition here = lineage.at(
+                            snapshot, new Remainder(remainder.whole(), Objects.requireNonNull(rows.rowPosition())));
                     ahead.values().removeIf(landed -> lineage.compare(landed, here) <= 0);
                     ReadOutput.Part part = options.output().take(rows, options.maxRows(), firstRowNotLanded(snapshot));
-                    RowPosition next = rows.place();
-                    TailPosition to = lineage.at(snapshot, next == null ? null : new Rest(rest.whole(), next));
+                    RowPosition next = rows.rowPosition();
+                    TailPosition to =
+                            lineage.at(snapshot, next == null ? null : new Remainder(remainder.whole(), next));
                     Receipt receipt = steps.advance(to);
                     if (receipt != null) {
                         out.accept(new Batch(
@@ -333,20 +351,23 @@ public final class Tail {
             }
         }
 
-        private void pass(Snapshot snapshot) {
+        private void skip(Snapshot snapshot) {
             Receipt receipt = steps.advance(lineage.at(snapshot, null));
             if (receipt != null) {
                 receipt.succeeded();
             }
         }
 
-        /** A batch ends there, so that each table has either all its rows or none. */
+        /**
+         * The first row that a destination table lacks. An exchange ends there, so that each table has all its rows or
+         * none.
+         */
         private @Nullable RowPosition firstRowNotLanded(Snapshot snapshot) {
             return ahead.values().stream()
                     .filter(landed -> Objects.equals(landed.snapshot(), snapshot.snapshotId()))
-                    .map(TailPosition::rest)
+                    .map(TailPosition::remainder)
                     .filter(Objects::nonNull)
-                    .map(Rest::next)
+                    .map(Remainder::next)
                     .min(RowPosition.ROW_ORDER)
                     .orElse(null);
         }

@@ -6,11 +6,11 @@ import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a table stores of a tail that writes to it. Tables outlive releases, so every release must read what an earlier
- * one wrote.
+ * What a destination table stores about the tail that feeds it, for exactly-once delivery. Every release must read what
+ * an earlier one wrote.
  *
- * <p>A route can write to several tables, and be killed between them. So the tail goes on from the latest
- * {@code resume} that any of them holds, and each table leaves out the rows before its own {@code landed}.
+ * <p>A route can write to several tables, and be killed between their commits. So after a restart the tail continues
+ * from the latest {@code resume} that any of them holds, and each table skips the rows before its own {@code landed}.
  *
  * @param catalog a digest of where the tailed table is, which tells a table that was created again from a namesake
  * @param origin the snapshot at which the tail began, {@link #EMPTY_TABLE} or {@link #UNKNOWN_ORIGIN}. Tails that began

@@ -3,6 +3,8 @@ package io.cameliceberg.internal.read;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /**
+ * The options of a consumer.
+ *
  * @param fromLatest with no stored position, whether to leave out the rows that are there at the start
  * @param skipsChanges whether to pass over overwrites and deletes, rather than fail
  * @param catalog a digest of where the table is

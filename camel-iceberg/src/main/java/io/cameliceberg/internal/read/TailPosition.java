@@ -12,7 +12,8 @@ import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a tail has come. Its text is stored by users, so every release must read what an earlier one wrote.
+ * How far a tail has read. It is stored as JSON in users' repositories, so every release must read what an earlier one
+ * wrote.
  *
  * @param table the table's UUID. A position that someone wrote out may lack it
  * @param snapshot the last that was emitted or, with {@code rest}, begun. Null before the table's first
@@ -24,7 +25,7 @@ record TailPosition(
         @Nullable Long snapshot,
         long sequence,
         long records,
-        @Nullable Rest rest) {
+        @Nullable Remainder remainder) {
     private static final int VERSION = 1;
     /** ASCII, since Camel's file repository writes in the platform's charset. */
     private static final ObjectMapper JSON = JsonMapper.builder()
@@ -38,7 +39,7 @@ record TailPosition(
      * @param whole all its rows, rather than those that it added
      * @param next the first row that is left
      */
-    record Rest(boolean whole, RowPosition next) {}
+    record Remainder(boolean whole, RowPosition next) {}
 
     /** @throws IllegalArgumentException with the reason */
     static TailPosition parse(String text) {
@@ -66,14 +67,14 @@ record TailPosition(
             return new TailPosition(
                     table, beforeFirst ? null : JsonUtil.getLong("snapshot", json), sequence, records, null);
         }
-        RowPosition place = new RowPosition(
+        RowPosition rowPosition = new RowPosition(
                 JsonUtil.getLong("sequence", next), JsonUtil.getString("file", next), JsonUtil.getLong("row", next));
         return new TailPosition(
                 table,
                 JsonUtil.getLong("snapshot", json),
                 sequence,
                 records,
-                new Rest(JsonUtil.getBool("whole", next), place));
+                new Remainder(JsonUtil.getBool("whole", next), rowPosition));
     }
 
     String text() {
@@ -87,12 +88,12 @@ record TailPosition(
             json.put("sequence", sequence).put("records", records);
         }
         json.put("snapshot", snapshot);
-        if (rest != null) {
+        if (remainder != null) {
             json.putObject("next")
-                    .put("whole", rest.whole())
-                    .put("sequence", rest.next().sequence())
-                    .put("file", rest.next().file())
-                    .put("row", rest.next().row());
+                    .put("whole", remainder.whole())
+                    .put("sequence", remainder.next().sequence())
+                    .put("file", remainder.next().file())
+                    .put("row", remainder.next().row());
         }
         return json;
     }

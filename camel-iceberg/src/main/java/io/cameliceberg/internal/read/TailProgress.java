@@ -1,15 +1,17 @@
 package io.cameliceberg.internal.read;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The position from which a tail reads, and behind it the one that is stored. Exchanges may end late, out of order and
- * on any thread. The stored position passes one only when it and all before it have succeeded.
+ * Tracks two positions of a tail: how far it has read, and how far it is safe to store. Exchanges may complete late,
+ * out of order and on any thread. The stored position passes one only when it and all before it have succeeded, and a
+ * failure moves the reading back to it.
  */
 final class TailProgress {
-    /** The stretch between two positions. */
+    /** The rows of one exchange. */
     final class Step implements Tail.Receipt {
         private final TailPosition from;
         private final TailPosition to;
@@ -47,9 +49,17 @@ final class TailProgress {
     }
 
     private final PositionStore store;
+
+    @GuardedBy("this")
     private final Deque<Step> pending = new ArrayDeque<>();
+
+    @GuardedBy("this")
     private TailPosition read;
+
+    @GuardedBy("this")
     private boolean rewound;
+
+    @GuardedBy("this")
     private @Nullable TailPosition unsaved;
 
     TailProgress(PositionStore store, TailPosition start, boolean isStored) {
@@ -58,7 +68,10 @@ final class TailProgress {
         this.unsaved = isStored ? null : start;
     }
 
-    /** Starts a poll. Throws while the store refuses the position, so that the tail gets no further ahead of it. */
+    /**
+     * Starts a poll. It first retries a save that has failed, and throws if that fails again, so the tail gets no
+     * further ahead.
+     */
     synchronized TailPosition resume() {
         save();
         rewound = false;
@@ -75,7 +88,10 @@ final class TailProgress {
         return rewound;
     }
 
-    /** Null if the tail was rewound. */
+    /**
+     * Notes an exchange that ends at the position. Returns null if the tail was rewound, and the exchange must not be
+     * sent.
+     */
     synchronized @Nullable Step advance(TailPosition to) {
         if (rewound) {
             return null;
@@ -86,6 +102,7 @@ final class TailProgress {
         return step;
     }
 
+    @GuardedBy("this")
     private void save() {
         if (unsaved != null) {
             store.save(unsaved.text());

@@ -1,6 +1,8 @@
 /**
- * Queries and tails a table: picks a snapshot, plans its files, and gives their rows as Java values or as text.
- * May use {@code scan} and the packages below it.
+ * Reads and tails tables. Start with {@code Query} for {@code operation=read}, and with {@code Tail} for a consumer.
+ *
+ * <p>{@code TimeTravel} picks a snapshot, {@code ScanPlan} plans its files, {@code ScanIterator} reads their rows in a
+ * fixed order, and {@code ReadOutput} makes a body of them: maps, JSON lines or CSV.
  */
 @NullMarked
 package io.cameliceberg.internal.read;

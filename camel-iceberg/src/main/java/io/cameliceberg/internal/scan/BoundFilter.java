@@ -17,7 +17,7 @@ import org.apache.iceberg.expressions.Expression;
  * @param fieldIds the columns that it reads
  */
 public record BoundFilter(Expression expression, Expression pruning, Set<Integer> fieldIds) {
-    /** A test, for one thread, of records of a schema that holds at least {@link #fieldIds}. */
+    /** Tests records of a schema that holds at least {@link #fieldIds}. The result is not thread-safe. */
     public Predicate<Record> on(Schema rowSchema) {
         if (expression.op() == Expression.Operation.TRUE) {
             return row -> true;

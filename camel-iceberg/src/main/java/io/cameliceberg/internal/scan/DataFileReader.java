@@ -2,13 +2,20 @@ package io.cameliceberg.internal.scan;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.scan.parquet.ParquetRows;
+import io.cameliceberg.internal.scan.parquet.UnreadableParquet;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntPredicate;
+import java.util.function.LongConsumer;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -25,7 +32,9 @@ import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.formats.FormatModelRegistry;
 import org.apache.iceberg.formats.ReadBuilder;
+import org.apache.iceberg.io.CloseableGroup;
 import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.CloseableIterator;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.mapping.NameMapping;
@@ -37,17 +46,21 @@ import org.apache.iceberg.util.PartitionUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the data files of one table as Iceberg's generic records, less the rows that its delete files and deletion
- * vectors remove. All work is on the calling thread. One instance should serve the files of one job, which share
- * delete files. What a store throws is left for the caller to explain.
+ * Reads the data files of one table as Iceberg's generic records, without the rows that its delete files and deletion
+ * vectors remove. All work is on the calling thread. Use one instance for all files of a job, since it caches their
+ * shared delete files. The caller gives storage failures their error codes.
  */
 public final class DataFileReader {
+    /** A key in a set of equality deletes, with its wrappers and its values as objects. */
+    private static final int EQUALITY_DELETE_BYTES = 200;
+
     private final String tableName;
     private final FileIO io;
     private final List<Schema> newestFirst;
     private final @Nullable NameMapping names;
     private final DeleteFileCache deleteFiles;
     private final boolean lossless;
+    private LongConsumer deleteBytes = bytes -> {};
 
     public DataFileReader(Table table) {
         this(table.name(), table, table.io());
@@ -75,6 +88,12 @@ public final class DataFileReader {
         this.lossless = lossless;
     }
 
+    /** Counts the deletes of each file in the pool for as long as the file is open. */
+    public DataFileReader countingDeletesIn(MemoryPool memory) {
+        deleteBytes = bytes -> memory.add(MemoryPart.DELETES, bytes);
+        return this;
+    }
+
     /**
      * Every live row of the task, in the file's order, whatever its residual. Each record is new, and has exactly the
      * projection's fields, which may include {@code _pos}, {@code _file}, {@code _row_id} and
@@ -97,9 +116,21 @@ public final class DataFileReader {
                 withDeleteKeys(projection, task),
                 (file, keys) -> open(file, keys, Map.of(), Expressions.alwaysTrue()));
         Schema wide = deletes.requiredSchema();
-        return CloseableIterable.transform(
+        CloseableIterable<Record> rows = CloseableIterable.transform(
                 deletes.filter(open(task, wide, pruning)),
                 ExtraColumns.narrowing(wide.asStruct(), projection.asStruct()));
+        AtomicLong held = new AtomicLong(deleteHeapBytes(task));
+        deleteBytes.accept(held.get());
+        return CloseableIterable.whenComplete(rows, () -> deleteBytes.accept(-held.getAndSet(0)));
+    }
+
+    /** An estimate. Position deletes become a bitmap, of about a bit for each row of the data file. */
+    private static long deleteHeapBytes(FileScanTask task) {
+        long keys = task.deletes().stream()
+                .filter(file -> file.content() == FileContent.EQUALITY_DELETES)
+                .mapToLong(DeleteFile::recordCount)
+                .sum();
+        return keys * EQUALITY_DELETE_BYTES + task.file().recordCount() / Byte.SIZE;
     }
 
     private CloseableIterable<Record> open(FileScanTask task, Schema schema, Expression pruning) {
@@ -143,8 +174,8 @@ public final class DataFileReader {
     }
 
     /**
-     * Iceberg would add what is missing itself, but finds neither nested nor dropped keys, and fails where the table
-     * has a column named {@code _pos}.
+     * Adds the columns that the deletes need. Iceberg would do that itself, but it finds neither nested nor dropped key
+     * columns, and fails if the table has a column named {@code _pos}.
      */
     private Schema withDeleteKeys(Schema projection, FileScanTask task) {
         Schema schema = projection;
@@ -183,6 +214,67 @@ public final class DataFileReader {
                     ErrorCode.MISSING_DEPENDENCY,
                     "Cannot read " + tableName + ": it has ORC files. Add org.apache.iceberg:iceberg-orc.",
                     missing);
+        }
+    }
+
+    /** The rows of a table's Parquet file. What cannot be read exactly is {@code UNREADABLE_FILE}. */
+    private static final class ParquetDataFile extends CloseableGroup implements CloseableIterable<Record> {
+        private final String tableName;
+        private final InputFile file;
+        private final ParquetRows.Request request;
+
+        ParquetDataFile(String tableName, InputFile file, ParquetRows.Request request) {
+            this.tableName = tableName;
+            this.file = file;
+            this.request = request;
+        }
+
+        @Override
+        public CloseableIterator<Record> iterator() {
+            ParquetRows rows = open();
+            addCloseable(rows);
+            return new CloseableIterator<>() {
+                @Override
+                public boolean hasNext() {
+                    try {
+                        return rows.hasNext();
+                    } catch (UnreadableParquet e) {
+                        throw refusal(e);
+                    }
+                }
+
+                @Override
+                public Record next() {
+                    try {
+                        return rows.next();
+                    } catch (UnreadableParquet e) {
+                        throw refusal(e);
+                    }
+                }
+
+                @Override
+                public void close() throws IOException {
+                    rows.close();
+                }
+            };
+        }
+
+        private ParquetRows open() {
+            try {
+                return ParquetRows.open(file, request);
+            } catch (UnreadableParquet e) {
+                throw refusal(e);
+            } catch (IOException e) {
+                throw new UncheckedIOException("Cannot open " + file.location(), e);
+            }
+        }
+
+        private IcebergException refusal(UnreadableParquet cause) {
+            return new IcebergException(
+                    ErrorCode.UNREADABLE_FILE,
+                    "Cannot " + (request.lossless() ? "rewrite " : "read ") + file.location() + " of " + tableName
+                            + ": " + cause.getMessage() + ". " + cause.cure() + ".",
+                    cause);
         }
     }
 }

@@ -1,12 +1,11 @@
 package io.cameliceberg.internal.scan;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
@@ -23,15 +22,19 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.StructType;
 import org.apache.iceberg.util.StructLikeSet;
+import org.jspecify.annotations.Nullable;
 
-/** Reads delete files on the calling thread, and keeps the small ones, each of which may apply to many data files. */
+/** Reads delete files on the calling thread. It caches the small ones, since one may apply to many data files. */
 final class DeleteFileCache {
-    /** By Iceberg's estimates, which count the values alone. Their objects take up to twenty times as much. */
-    private static final long KEPT_BYTES = 1 << 20;
+    /** By Iceberg's estimates, which count only the values. As objects they take up to twenty times as much. */
+    private static final long MAX_CACHED_BYTES = 1 << 20;
 
     private static final long ENTRY_BYTES = 64;
 
-    private record Kept(Object deletes, long bytes) {}
+    private record Entry(Object deletes, long bytes) {}
+
+    /** @param columns null for position deletes */
+    private record Key(String location, @Nullable StructType columns) {}
 
     /** Opens an equality delete file. */
     @FunctionalInterface
@@ -40,8 +43,11 @@ final class DeleteFileCache {
     }
 
     private final FileIO io;
-    private final Map<Object, Kept> kept = new LinkedHashMap<>(16, 0.75f, true);
-    private long keptBytes;
+    private final Cache<Key, Entry> cache = Caffeine.newBuilder()
+            .maximumWeight(MAX_CACHED_BYTES)
+            .weigher((Key key, Entry entry) -> (int) entry.bytes())
+            .executor(Runnable::run)
+            .build();
 
     DeleteFileCache(FileIO io) {
         this.io = io;
@@ -58,18 +64,9 @@ final class DeleteFileCache {
     }
 
     @SuppressWarnings("unchecked")
-    private synchronized <V> V keptOrRead(Object key, Supplier<V> read, long bytes) {
-        Kept entry = kept.get(key);
-        if (entry == null) {
-            entry = new Kept(read.get(), bytes + ENTRY_BYTES);
-            keptBytes += entry.bytes();
-            for (Iterator<Kept> oldest = kept.values().iterator(); keptBytes > KEPT_BYTES && oldest.hasNext(); ) {
-                keptBytes -= oldest.next().bytes();
-                oldest.remove();
-            }
-            kept.put(key, entry);
-        }
-        return (V) entry.deletes();
+    private <V> V cached(Key key, Supplier<V> read, long bytes) {
+        return (V) cache.get(key, any -> new Entry(read.get(), bytes + ENTRY_BYTES))
+                .deletes();
     }
 
     private final class Loader extends BaseDeleteLoader {
@@ -80,7 +77,10 @@ final class DeleteFileCache {
             this.keys = keys;
         }
 
-        /** Iceberg's loader loses keys: it reuses the bytes of a fixed column, and one wrapper for every struct. */
+        /**
+         * Iceberg's own loader loses keys: it reuses the byte array of a fixed column, and one wrapper for all nested
+         * structs.
+         */
         @Override
         public StructLikeSet loadEqualityDeletes(Iterable<DeleteFile> files, Schema columns) {
             long keyBytes =
@@ -90,8 +90,7 @@ final class DeleteFileCache {
                 long bytes = file.recordCount() * keyBytes;
                 all.addAll(
                         canCache(bytes)
-                                ? keptOrRead(
-                                        List.of(file.location(), columns.asStruct()), () -> read(file, columns), bytes)
+                                ? cached(new Key(file.location(), columns.asStruct()), () -> read(file, columns), bytes)
                                 : read(file, columns));
             }
             return all;
@@ -115,12 +114,12 @@ final class DeleteFileCache {
 
         @Override
         protected boolean canCache(long bytes) {
-            return bytes < KEPT_BYTES;
+            return bytes < MAX_CACHED_BYTES;
         }
 
         @Override
         protected <V> V getOrLoad(String location, Supplier<V> read, long bytes) {
-            return keptOrRead(location, read, bytes);
+            return cached(new Key(location, null), read, bytes);
         }
     }
 }

@@ -10,7 +10,10 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
 
-/** Reads columns that the caller did not ask for. They go last in their structs, so that no other field moves. */
+/**
+ * Adds columns that must be read although the caller did not ask for them, such as those of a filter, and removes them
+ * from the rows again. They go last in their structs, so that no other field moves.
+ */
 public final class ExtraColumns {
     private ExtraColumns() {}
 

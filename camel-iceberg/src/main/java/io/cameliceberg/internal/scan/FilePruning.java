@@ -64,7 +64,7 @@ public final class FilePruning {
         };
     }
 
-    /** Whatever adds files gives the table a name mapping. */
+    /** Tools that import existing files, such as {@code add_files}, set a name mapping on the table. */
     private static boolean hasAddedFiles(Table table) {
         return table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING);
     }
@@ -79,7 +79,7 @@ public final class FilePruning {
         return size <= MOST_SECONDS * (perSecond / 1000) || (perSecond == MICROS && size >= LEAST_NANOS);
     }
 
-    /** Zero for what is no timestamp. */
+    /** The ticks in a second; zero if the type is no timestamp. */
     private static long perSecond(Type type) {
         return switch (type.typeId()) {
             case TIMESTAMP -> MICROS;
@@ -107,7 +107,10 @@ public final class FilePruning {
         return hasAddedFiles ? or(wide, inOtherUnits(from, to)) : wide;
     }
 
-    /** Each part is held to the counts that its unit has, or it would keep every file of the table. */
+    /**
+     * Matches the same range in other units. Each part is limited to the values that are plausible in its unit, or it
+     * would match every file of the table.
+     */
     private Expression inOtherUnits(long from, long to) {
         Expression any = coarser(from, to, SECONDS_PER_DAY * perSecond);
         for (long factor = 1000; factor < perSecond; factor *= 1000) {
@@ -120,7 +123,7 @@ public final class FilePruning {
         return any;
     }
 
-    /** For a unit that is so many of the column's. */
+    /** For a unit that is {@code factor} times as long as that of the column. */
     private Expression coarser(long from, long to, long factor) {
         long most = (long) ((double) MOST_SECONDS * perSecond / factor);
         return between(Math.max(Math.floorDiv(from, factor), -most), Math.min(Math.floorDiv(to, factor), most));

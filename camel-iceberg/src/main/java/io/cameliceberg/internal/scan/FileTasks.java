@@ -23,11 +23,13 @@ import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.ResidualEvaluator;
 import org.apache.iceberg.io.CloseableIterable;
 
-/** Plans the files of the very version of a table that a commit is fitted to. */
+/**
+ * Plans scans of exactly the version of a table that a commit is being prepared for, and makes tasks for single files.
+ */
 public final class FileTasks {
     private FileTasks() {}
 
-    /** Of the snapshot that a commit to the branch follows, which for a new branch is that of the main one. */
+    /** Scans the snapshot that a commit to the branch would follow. For a new branch, that is the head of main. */
     public static TableScan scan(Table table, String branch) {
         TableScan scan = table.newScan().planWith(ManifestWorkers.POOL);
         return table.refs().containsKey(branch) ? scan.useRef(branch) : scan;
@@ -59,7 +61,7 @@ public final class FileTasks {
                 ResidualEvaluator.unpartitioned(Expressions.alwaysTrue()));
     }
 
-    /** What tells these deletes from all others. Several deletion vectors may share a location. */
+    /** Identifies a set of delete files. The location is not enough, since several deletion vectors may share one. */
     public static Set<String> names(Collection<DeleteFile> deletes) {
         return deletes.stream()
                 .map(file -> file.location() + "@" + file.contentOffset())

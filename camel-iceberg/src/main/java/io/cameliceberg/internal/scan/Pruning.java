@@ -11,19 +11,24 @@ import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.expressions.Or;
 import org.apache.iceberg.expressions.UnboundPredicate;
 
-/** Weakens an expression that skips files or row groups, where one of its checks cannot be trusted. */
+/**
+ * A pruning expression lets a scan skip files or row groups. Where one of its predicates could skip a matching row,
+ * these methods weaken it, so that more is read and the exact filter decides.
+ */
 public final class Pruning {
     public static final BoundFilter NO_FILTER =
             new BoundFilter(Expressions.alwaysTrue(), Expressions.alwaysTrue(), Set.of());
 
     private Pruning() {}
 
-    /** True of at least the same rows: the other checks, and anything under a {@code not}, become true. */
+    /** Replaces the predicates that are not trusted, and anything under a {@code not}, with true. */
     public static Expression only(Expression pruning, Predicate<UnboundPredicate<?>> trusted) {
         return weakened(pruning, check -> trusted.test(check) ? check : Expressions.alwaysTrue());
     }
 
-    /** With a range in place of each prefix, on which Iceberg's residuals fail where a partition is null. */
+    /**
+     * Replaces each {@code startsWith} with a range, because Iceberg's residual of a prefix fails on a null partition.
+     */
     public static Expression withoutPrefixes(Expression pruning) {
         return weakened(pruning, check -> switch (check.op()) {
             case STARTS_WITH ->

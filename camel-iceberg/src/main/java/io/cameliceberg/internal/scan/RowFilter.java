@@ -43,7 +43,8 @@ public final class RowFilter {
     public BoundFilter bind(
             String table, Schema schema, Map<String, ?> headers, ValueOptions values, boolean caseSensitive) {
         String cannot = "Cannot apply " + option + " to " + table + ": ";
-        return new FilterBinding(schema, new Operands(cannot, headers, values), caseSensitive).bind(condition);
+        return new FilterBinding(schema, new FilterBinding.Operands(cannot, headers, values), caseSensitive)
+                .bind(condition);
     }
 
     private void collectParameters(Condition part) {

@@ -1,6 +1,7 @@
 /**
- * Turns a data file into rows, with its deletes applied, and a filter into Iceberg's expressions.
- * May use {@code commit} and the packages below it.
+ * What reads, upserts, overwrites and compaction need to look at stored rows. Start with {@code DataFileReader}, which
+ * turns a data file into rows with its deletes applied, and with {@code RowFilter}, which turns the option
+ * {@code filter} into Iceberg's expressions.
  */
 @NullMarked
 package io.cameliceberg.internal.scan;

@@ -20,13 +20,13 @@ class FileLocationsTest {
     })
     void sparesAFileUnderEitherSpelling(String one, String other) {
         for (List<String> pair : List.of(List.of(one, other), List.of(other, one))) {
-            DeletionCandidates doomed = new DeletionCandidates(1 << 20);
-            doomed.add(pair.get(0));
-            doomed.add("s3://lake/t/elsewhere/a.parquet");
+            DeletionCandidates candidates = new DeletionCandidates(1 << 20);
+            candidates.add(pair.get(0));
+            candidates.add("s3://lake/t/elsewhere/a.parquet");
 
-            doomed.spare(pair.get(1));
+            candidates.keep(pair.get(1));
 
-            assertThat(doomed.locations()).containsExactly("s3://lake/t/elsewhere/a.parquet");
+            assertThat(candidates.locations()).containsExactly("s3://lake/t/elsewhere/a.parquet");
         }
     }
 }

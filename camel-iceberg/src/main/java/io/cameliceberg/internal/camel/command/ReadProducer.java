@@ -57,7 +57,7 @@ public final class ReadProducer extends BlockingProducer {
             if (describes) {
                 reply(exchange, state, TableDescription.of(state));
             } else {
-                rows = query.run(state, exchange.getMessage().getHeaders(), limit);
+                rows = query.run(state, exchange.getMessage().getHeaders(), limit, runtime.memory());
                 rows.whenEnded(client::close);
                 exchange.setProperty(SourceTable.PROPERTY, rows.source());
                 reply(exchange, state, body(exchange, state, rows));

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.operation.overwrite;
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.CommitFiles;
 import io.cameliceberg.internal.commit.Edit;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.parquet.WriteOptions;
@@ -65,6 +66,7 @@ final class OverwriteEdit implements Edit {
     private final OverwriteScope.Factory scopes;
     private final String branch;
     private final WriteOptions options;
+    private final MemoryPool pool;
     private final MemoryShare memory;
 
     private final Map<List<Object>, FileOutcome> outcomes = new HashMap<>();
@@ -77,7 +79,8 @@ final class OverwriteEdit implements Edit {
         this.scopes = scopes;
         this.branch = context.commit().branch();
         this.options = context.files();
-        this.memory = context.resources().memory().shareOfCommit();
+        this.pool = context.resources().memory();
+        this.memory = pool.shareOfCommit();
     }
 
     @Override
@@ -129,7 +132,8 @@ final class OverwriteEdit implements Edit {
         Schema tested = TypeUtil.select(table.schema(), scope.fieldIds());
         Predicate<Record> inScope = scope.on(tested);
         Set<Boolean> seen = new HashSet<>();
-        try (CloseableIterable<Record> rows = new DataFileReader(table).read(task, tested)) {
+        try (CloseableIterable<Record> rows =
+                new DataFileReader(table).countingDeletesIn(pool).read(task, tested)) {
             for (Iterator<Record> each = rows.iterator(); seen.size() < 2 && each.hasNext(); ) {
                 seen.add(inScope.test(each.next()));
             }

@@ -31,18 +31,17 @@ import org.apache.iceberg.types.Types;
 final class MergedRowWriter {
     private static final int BLOCK_BYTES = 256 << 10;
 
-    private final UpsertContext context;
     private final ChangeSlice slice;
     private final Schema schema;
     private final Map<Integer, Record> changedRows = new HashMap<>();
 
     private final Map<PartialRow, RowFault> missing;
 
-    private MergedRowWriter(UpsertContext context, ChangeSlice slice, Map<PartialRow, RowFault> missing) {
+    private MergedRowWriter(Schema schema, ChangeSlice slice, Map<PartialRow, RowFault> missing) {
         this.missing = missing;
-        this.context = context;
+
         this.slice = slice;
-        this.schema = context.table().schema();
+        this.schema = schema;
     }
 
     /** @param missing receives the rows that lack a value. If there are any, the files must not be committed */
@@ -55,7 +54,7 @@ final class MergedRowWriter {
         if (versions.isEmpty()) {
             return List.of();
         }
-        MergedRowWriter rows = new MergedRowWriter(context, slice, missing);
+        MergedRowWriter rows = new MergedRowWriter(context.table().schema(), slice, missing);
         RowBlock block = RowBlock.of(rows.schema);
         RecordColumns buffers = new RecordColumns(rows.schema, block);
         return context.write(context.layout(), writer -> {

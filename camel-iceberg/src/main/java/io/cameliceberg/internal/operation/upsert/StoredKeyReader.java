@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.operation.upsert;
 
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.operation.KeyIndex;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.scan.DataFileReader;
@@ -57,11 +58,11 @@ final class StoredKeyReader {
     private final DataFileReader files;
     private final KeyIndex.Pass index;
 
-    StoredKeyReader(Table table, KeyIndex.Pass index) {
+    StoredKeyReader(Table table, KeyIndex.Pass index, MemoryPool memory) {
         this.table = table;
         this.tableId = table.uuid();
         this.mappingHash = Objects.hashCode(table.properties().get(TableProperties.DEFAULT_NAME_MAPPING));
-        this.files = new DataFileReader(table);
+        this.files = new DataFileReader(table).countingDeletesIn(memory);
         this.index = index;
     }
 

@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.internal.format.RowFault;
-import io.cameliceberg.internal.operation.KeyIndex;
 import io.cameliceberg.internal.operation.MissingValues;
 import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
@@ -52,10 +51,10 @@ final class UpsertDelta {
     private final boolean writesEqualityDeletes;
     private final Map<ChangeResolver.Key, Object> deleted = new HashMap<>();
 
-    UpsertDelta(UpsertContext context, String branch, KeyIndex.Pass index, boolean equality, boolean truncates) {
+    UpsertDelta(UpsertContext context, String branch, StoredKeyReader columns, boolean equality, boolean truncates) {
         this.context = context;
         this.branch = branch;
-        this.columns = new StoredKeyReader(context.table(), index);
+        this.columns = columns;
         this.files = new LiveFiles(context.table(), branch, columns, !equality && !truncates);
         this.writesEqualityDeletes =
                 equality && !truncates && context.table().snapshots().iterator().hasNext();

@@ -91,7 +91,8 @@ final class UpsertEdit implements Edit {
             UpsertDelta next = new UpsertDelta(
                     files,
                     context.commit().branch(),
-                    index,
+                    new StoredKeyReader(
+                            files.table(), index, context.resources().memory()),
                     equality,
                     changes.get(0).truncatesFirst());
             try {

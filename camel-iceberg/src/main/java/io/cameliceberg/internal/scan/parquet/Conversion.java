@@ -18,6 +18,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.ToDoubleFunction;
@@ -44,11 +45,11 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every rule by which a Parquet value becomes that of an Iceberg column, in the form of Iceberg's generic records. Each
- * value is judged alone: an unsigned 64-bit column reads as a long until a value is too large for one.
+ * Converts Parquet values to those of Iceberg's generic records. Each value is judged alone: an unsigned 64-bit column
+ * reads as a long until a value is too large for one.
  *
- * <p>One rule drops digits. Nanoseconds under a column of microseconds are cut, as Spark and PyIceberg cut them, unless
- * the rows are read to replace their file.
+ * <p>Only one rule drops digits. Nanoseconds in a column of microseconds are cut, as Spark and PyIceberg cut them,
+ * unless the rows are read to replace their file.
  */
 final class Conversion {
     private static final int MOST_DIGITS = 38;
@@ -145,7 +146,7 @@ final class Conversion {
                 && !(logical instanceof DecimalLogicalTypeAnnotation);
     }
 
-    /** Of an INT32 or INT64. Only an unsigned 64-bit value can come out wrong, as a negative one. */
+    /** Reads an INT32 or INT64. Only an unsigned 64-bit value can come out wrong, as a negative one. */
     private ToLongFunction<ColumnIterator<?>> longs() {
         if (physical == INT64) {
             return ColumnIterator::nextLong;

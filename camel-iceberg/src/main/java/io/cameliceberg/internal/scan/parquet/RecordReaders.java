@@ -58,7 +58,7 @@ final class RecordReaders {
         return root;
     }
 
-    /** Those that the reader needs. */
+    /** The columns that the reader needs. */
     List<ColumnDescriptor> columns() {
         return columns;
     }
@@ -106,7 +106,7 @@ final class RecordReaders {
                 : misfit(field, stored, path);
     }
 
-    /** One value that is there. */
+    /** Reads a value that is known not to be null. */
     private ParquetValueReader<?> value(NestedField field, Type stored, String[] path) {
         if (stored.isPrimitive()) {
             Conversion.Rule rule = Conversion.of(name(field), field.type(), stored.asPrimitiveType(), lossless);
@@ -173,7 +173,10 @@ final class RecordReaders {
         });
     }
 
-    /** For a field of which no column is read. Only the levels of a column can tell where it is null, so one is. */
+    /**
+     * For a field none of whose columns is wanted. One is read anyway, since only its levels show where the field is
+     * null.
+     */
     private ParquetValueReader<?> presence(String[] path, Supplier<Object> value) {
         int repetition = file.getMaxRepetitionLevel(path);
         return leaf(leaves(path).get(0), levels -> {

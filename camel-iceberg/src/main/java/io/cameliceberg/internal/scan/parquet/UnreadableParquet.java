@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.scan.parquet;
 
-/** What a file holds cannot be given exactly. The caller knows the file, and what to call the failure. */
+/** Thrown when a Parquet file cannot be read without changing a value. The caller adds the file and the error code. */
 public final class UnreadableParquet extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

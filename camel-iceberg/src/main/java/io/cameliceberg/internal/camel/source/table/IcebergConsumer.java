@@ -81,7 +81,12 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
         TailRoute writers = tailRoute();
         try {
             TailTracker tracker = new TailTracker(
-                    new Tail(client.get(), options, position),
+                    new Tail(
+                            client.get(),
+                            options,
+                            position,
+                            component.sink().memory(),
+                            component.sink().clock()),
                     options.table().toString(),
                     writers,
                     endpoint.getCamelContext());
