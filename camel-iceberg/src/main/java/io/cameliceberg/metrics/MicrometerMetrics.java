@@ -1,5 +1,6 @@
 package io.cameliceberg.metrics;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.Commit;
@@ -11,6 +12,7 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
+import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.Duration;
 import java.util.Comparator;
@@ -22,19 +24,23 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.camel.spi.Registry;
 import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a component's events into meters. The component makes it; it is public for no other use. */
+/** Turns the events of a component into Micrometer's meters. It is public only so that the component can create it. */
 public final class MicrometerMetrics implements TableListener {
     /** The name that camel-micrometer prefers, too. */
     private static final String PREFERRED_BEAN = "metricsRegistry";
 
     private static final String OTHER_TABLES = "_other";
-    private static final int MOST_TABLES = 100;
+
+    /** The tables that get a tag of their own. The rest share {@link #OTHER_TABLES}. */
+    private static final int MAX_TABLES = 100;
     /** Messages can name any number of tables that are never written, and those must not take every tag. */
-    private static final int MOST_BEFORE_A_WRITE = 50;
+    private static final int MAX_UNWRITTEN_TABLES = 50;
 
     private final MeterRegistry registry;
     private final Tags component;
@@ -42,7 +48,10 @@ public final class MicrometerMetrics implements TableListener {
     private final List<Meter> gaugeMeters = new CopyOnWriteArrayList<>();
     private final Counter paused;
     private final Counter internalErrors;
-    private volatile @Nullable TableMeters others;
+
+    @GuardedBy("this")
+    private @Nullable TableMeters others;
+
     private volatile @Nullable Gauges gauges;
 
     private MicrometerMetrics(MeterRegistry registry, String component) {
@@ -62,23 +71,23 @@ public final class MicrometerMetrics implements TableListener {
     /** Empty if Camel's registry holds no {@link MeterRegistry}. */
     public static Optional<TableListener> find(Registry beans, String component) {
         return Optional.ofNullable(beans.lookupByName(PREFERRED_BEAN) instanceof MeterRegistry named ? named : null)
-                .or(() -> widest(beans))
+                .or(() -> preferComposite(beans))
                 .map(registry -> new MicrometerMetrics(registry, component));
     }
 
     /** Spring Boot and Quarkus put a composite in front of the registries of several monitoring systems. */
-    private static Optional<MeterRegistry> widest(Registry beans) {
+    private static Optional<MeterRegistry> preferComposite(Registry beans) {
         return beans.findByType(MeterRegistry.class).stream()
                 .max(Comparator.comparing(registry -> registry instanceof CompositeMeterRegistry));
     }
 
     @Override
-    public void started(Gauges figures) {
-        gauges = figures;
-        gauge("iceberg.buffer.used", "bytes", "Heap taken by rows on their way", figures::bufferedBytes);
-        gauge("iceberg.buffer.limit", "bytes", "The value of maxBufferBytes", figures::maxBufferBytes);
-        gauge("iceberg.outages", null, "Tables whose catalog or store does not answer", figures::outages);
-        gauge("iceberg.partitions.stuck", null, "Kafka partitions held up by a failure", figures::stuckPartitions);
+    public void started(Gauges values) {
+        gauges = values;
+        gauge("iceberg.buffer.used", "bytes", "Heap taken by rows on their way", values::bufferedBytes);
+        gauge("iceberg.buffer.limit", "bytes", "The value of maxBufferBytes", values::maxBufferBytes);
+        gauge("iceberg.outages", null, "Tables whose catalog or store does not answer", values::outages);
+        gauge("iceberg.partitions.stuck", null, "Kafka partitions held up by a failure", values::stuckPartitions);
     }
 
     private void gauge(String name, @Nullable String unit, String description, Supplier<Number> value) {
@@ -95,21 +104,21 @@ public final class MicrometerMetrics implements TableListener {
         gaugeMeters.forEach(registry::remove);
     }
 
-    private TableMeters written(String table) {
-        return meters(table, MOST_TABLES);
+    private TableMeters metersOf(String table) {
+        return meters(table, MAX_TABLES);
     }
 
-    private TableMeters named(String table) {
-        return meters(table, MOST_BEFORE_A_WRITE);
+    private TableMeters metersOfUnwritten(String table) {
+        return meters(table, MAX_UNWRITTEN_TABLES);
     }
 
-    private TableMeters meters(String table, int most) {
+    private TableMeters meters(String table, int maxTags) {
         TableMeters known = tables.get(table);
-        return known == null ? admit(table, most) : known;
+        return known == null ? addTable(table, maxTags) : known;
     }
 
-    private synchronized TableMeters admit(String table, int most) {
-        if (tables.size() < most || tables.containsKey(table)) {
+    private synchronized TableMeters addTable(String table, int maxTags) {
+        if (tables.size() < maxTags || tables.containsKey(table)) {
             return tables.computeIfAbsent(table, name -> register(name, name::equals));
         }
         if (others == null) {
@@ -121,8 +130,8 @@ public final class MicrometerMetrics implements TableListener {
     private TableMeters register(String tag, Predicate<String> covers) {
         Tags tags = component.and("table", tag);
         Supplier<Number> age = () -> {
-            Gauges figures = gauges;
-            return figures == null ? 0 : figures.oldestUncommitted(covers).toMillis();
+            Gauges values = gauges;
+            return values == null ? 0 : values.oldestUncommitted(covers).toMillis();
         };
         gaugeMeters.add(TimeGauge.builder("iceberg.uncommitted.age", age, TimeUnit.MILLISECONDS)
                 .description("How long the oldest row has waited for its commit")
@@ -133,22 +142,22 @@ public final class MicrometerMetrics implements TableListener {
 
     @Override
     public void tableCreated(String table, Schema schema) {
-        written(table);
+        metersOf(table);
     }
 
     @Override
     public void schemaChanged(String table, Schema before, Schema after) {
-        written(table).schemaChanges.increment();
+        metersOf(table).schemaChanges.increment();
     }
 
     @Override
     public void batchOpened(String table) {
-        written(table);
+        metersOf(table);
     }
 
     @Override
     public void committed(String table, Commit commit) {
-        TableMeters meters = written(table);
+        TableMeters meters = metersOf(table);
         meters.rows.increment((double) commit.rows());
         meters.bytes.increment((double) commit.bytes());
         meters.files.increment(commit.files());
@@ -157,12 +166,12 @@ public final class MicrometerMetrics implements TableListener {
 
     @Override
     public void commitRetried(String table, int attempt, Throwable cause) {
-        written(table).retries.increment();
+        metersOf(table).retries.increment();
     }
 
     @Override
     public void commitFailed(String table, IcebergException failure) {
-        TableMeters meters = written(table);
+        TableMeters meters = metersOf(table);
         (failure.code() == ErrorCode.COMMIT_UNKNOWN ? meters.unknown : meters.failures).increment();
     }
 
@@ -173,17 +182,17 @@ public final class MicrometerMetrics implements TableListener {
 
     @Override
     public void rowRejected(String table, @Nullable String file, IcebergException reason, boolean deadLettered) {
-        named(table).rejected(reason.code()).increment();
+        metersOfUnwritten(table).rejected(reason.code()).increment();
     }
 
     @Override
     public void replaysSkipped(String table, int messages) {
-        written(table).replays.increment(messages);
+        metersOf(table).replays.increment(messages);
     }
 
     @Override
     public void blocked(String table, Duration time) {
-        named(table).blocked.increment(seconds(time));
+        metersOfUnwritten(table).blocked.increment(seconds(time));
     }
 
     @Override
@@ -193,5 +202,71 @@ public final class MicrometerMetrics implements TableListener {
 
     private static double seconds(Duration time) {
         return (double) time.toNanos() / TimeUnit.SECONDS.toNanos(1);
+    }
+
+    /** The meters of one table. All start at zero, since a rate cannot see the first event of a counter that it creates. */
+    private static final class TableMeters {
+        private static final Duration[] COMMIT_BUCKETS = LongStream.of(50, 250, 1_000, 2_500, 10_000, 60_000)
+                .mapToObj(Duration::ofMillis)
+                .toArray(Duration[]::new);
+        private static final List<ErrorCode> ROW_ERRORS = Stream.of(ErrorCode.values())
+                .filter(code -> new IcebergException(code, "").isRowError())
+                .toList();
+
+        final Counter rows;
+        final Counter bytes;
+        final Counter files;
+        final Timer commits;
+        final Counter retries;
+        final Counter failures;
+        final Counter unknown;
+        final Counter replays;
+        final Counter schemaChanges;
+        final Counter blocked;
+
+        private final MeterRegistry registry;
+        private final Tags tags;
+        private final Map<ErrorCode, Counter> rejected = new ConcurrentHashMap<>();
+
+        TableMeters(MeterRegistry registry, Tags tags) {
+            this.registry = registry;
+            this.tags = tags;
+            this.rows = counter("iceberg.written.rows", "Rows committed").register(registry);
+            this.bytes = counter("iceberg.written.bytes", "Bytes of the data files committed")
+                    .register(registry);
+            this.files =
+                    counter("iceberg.written.files", "Data files committed").register(registry);
+            this.commits = Timer.builder("iceberg.commits")
+                    .description("Commits that landed, timed from their first attempt")
+                    .serviceLevelObjectives(COMMIT_BUCKETS)
+                    .tags(tags)
+                    .register(registry);
+            this.retries = counter("iceberg.commit.retries", "Attempts that failed and were made again")
+                    .register(registry);
+            this.failures = counter("iceberg.commit.failures", "Commits that are known not to have landed")
+                    .register(registry);
+            this.unknown = counter("iceberg.commit.unknown", "Commits that may or may not have landed")
+                    .register(registry);
+            this.replays = counter("iceberg.replays.skipped", "Messages whose offset or idempotency key had landed")
+                    .register(registry);
+            this.schemaChanges =
+                    counter("iceberg.schema.changes", "Changes of the schema").register(registry);
+            this.blocked = counter("iceberg.blocked", "Time for which exchanges waited for room in the buffer")
+                    .baseUnit("seconds")
+                    .register(registry);
+            ROW_ERRORS.forEach(this::rejected);
+        }
+
+        Counter rejected(ErrorCode code) {
+            return rejected.computeIfAbsent(
+                    code,
+                    any -> counter("iceberg.rejected.rows", "Rows that were dead-lettered or failed their exchange")
+                            .tag("code", code.name())
+                            .register(registry));
+        }
+
+        private Counter.Builder counter(String name, String description) {
+            return Counter.builder(name).description(description).tags(tags);
+        }
     }
 }

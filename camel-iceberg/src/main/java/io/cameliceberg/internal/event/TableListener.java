@@ -5,7 +5,10 @@ import java.time.Duration;
 import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Hears what happens to tables. Called from any thread, never for a good row; must not block. */
+/**
+ * Hears what happens to tables. The log, the metrics, JMX and the health check all implement it, so the code that reports
+ * an event knows none of them. Any thread may call it, but never for each good row. It must not block.
+ */
 public interface TableListener {
     /** The first event. */
     default void started(Gauges gauges) {}
@@ -20,7 +23,7 @@ public interface TableListener {
     /** Rows have started to wait for a commit. */
     default void batchOpened(String table) {}
 
-    /** A body has taken a while, and so much of it is read. */
+    /** A large body is still being read. Comes every ten seconds, with the rows and bytes so far. */
     default void stillReading(String table, long rows, long bytes) {}
 
     default void committed(String table, Commit commit) {}
@@ -57,7 +60,7 @@ public interface TableListener {
     /** Messages were left out because the table has their offset or their idempotency key. */
     default void replaysSkipped(String table, int messages) {}
 
-    /** An exchange has waited so long for room in the buffer. A long wait is told in parts. */
+    /** An exchange has waited for room in the buffer. A long wait is reported in several parts. */
     default void blocked(String table, Duration time) {}
 
     /** As {@link #blocked}, for a consumer or an aggregator, which cannot know the tables of what it holds back. */
