@@ -59,7 +59,7 @@ public final class IcebergAggregationStrategy implements AggregationStrategy, Ca
         }
         KeptMessage kept = KeptMessage.of(message);
         if (arrival != null) {
-            held.add(kept.exchange().getExchangeId(), arrival.source, kept.bytes(), hooks);
+            held.add(kept.exchange().getExchangeId(), arrival.source, kept.bytes(), arrival.aggregator);
             arrival.member = kept.exchange();
         }
         return kept.exchange();

@@ -43,7 +43,7 @@ class CompletionsTest extends KafkaLakeTest {
             }
         });
 
-        awaitCommitted(30, 30);
+        awaitCommittedAfterBackOffs(30, 30);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 20));
     }
 

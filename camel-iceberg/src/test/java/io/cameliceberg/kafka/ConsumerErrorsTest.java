@@ -59,7 +59,7 @@ class ConsumerErrorsTest extends KafkaLakeTest {
         }
         TOO_LARGE.set(null);
 
-        awaitCommitted(10, 10);
+        awaitCommittedAfterBackOffs(10, 10);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 20));
     }
 }

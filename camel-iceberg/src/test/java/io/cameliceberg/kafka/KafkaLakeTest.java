@@ -7,6 +7,7 @@ import io.cameliceberg.testing.EnglishLocale;
 import io.cameliceberg.testing.KafkaBroker;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -33,9 +34,13 @@ abstract class KafkaLakeTest extends LakeTest {
     final String topic = BROKER.createTopic(2);
     final String group = "group-" + UUID.randomUUID();
 
+    final ManualClock clock = ManualClock.running();
+
     @Override
     protected Lake open() {
-        return Lake.rest(folder);
+        Lake opened = Lake.rest(folder);
+        clock.installIn(opened.camel);
+        return opened;
     }
 
     String kafka() {
@@ -73,8 +78,21 @@ abstract class KafkaLakeTest extends LakeTest {
         return await().atMost(Duration.ofSeconds(30)).ignoreExceptions();
     }
 
+    /** As {@link #soon}, and moves the clock on after each look, so that no back-off is waited for. */
+    ConditionFactory afterBackOffs() {
+        return soon().conditionEvaluationListener(look -> clock.advance(Duration.ofSeconds(1)));
+    }
+
     void awaitCommitted(long first, long second) {
-        soon().untilAsserted(() -> assertThat(BROKER.committed(group, topic)).isEqualTo(Map.of(0, first, 1, second)));
+        awaitCommitted(soon(), first, second);
+    }
+
+    void awaitCommittedAfterBackOffs(long first, long second) {
+        awaitCommitted(afterBackOffs(), first, second);
+    }
+
+    private void awaitCommitted(ConditionFactory wait, long first, long second) {
+        wait.untilAsserted(() -> assertThat(BROKER.committed(group, topic)).isEqualTo(Map.of(0, first, 1, second)));
     }
 
     void awaitStopped(String route) {

@@ -59,7 +59,7 @@ class KafkaRoutesTest extends KafkaLakeTest {
                 })
                 .to(EXACTLY_ONCE));
 
-        awaitCommitted(30, 30);
+        awaitCommittedAfterBackOffs(30, 30);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 60));
         assertThat(thrown).isNotEmpty();
     }
@@ -79,7 +79,7 @@ class KafkaRoutesTest extends KafkaLakeTest {
                 })
                 .to(endpoint + "&batchCount=2&autoCompact=false"));
 
-        awaitCommitted(10, 10);
+        awaitCommittedAfterBackOffs(10, 10);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 60));
         assertThat(lake.table("ns.t").snapshots())
                 .allMatch(snapshot -> Long.parseLong(snapshot.summary().get("added-records")) % 3 == 0);
@@ -299,12 +299,13 @@ class KafkaRoutesTest extends KafkaLakeTest {
         try (Warnings warnings = new Warnings()) {
             lake.server().goDown();
             produce(2, 20_000);
-            soon().until(() -> warnings.containing("stops at offset 1,").size() >= 4);
+            afterBackOffs()
+                    .until(() -> warnings.containing("stops at offset 1,").size() >= 4);
         }
         assertThat(BROKER.committed(group, topic)).isEqualTo(Map.of(0, 1L, 1, 1L));
         lake.server().comeBack();
 
-        awaitCommitted(10_000, 10_000);
+        awaitCommittedAfterBackOffs(10_000, 10_000);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 20_000));
     }
 }

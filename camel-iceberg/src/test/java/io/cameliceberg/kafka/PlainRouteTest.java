@@ -124,7 +124,7 @@ class PlainRouteTest extends KafkaLakeTest {
         }
         lake.server().comeBack();
 
-        awaitCommitted(100, 100);
+        awaitCommittedAfterBackOffs(100, 100);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 200));
     }
 
@@ -275,7 +275,7 @@ class PlainRouteTest extends KafkaLakeTest {
                 }
             });
 
-            awaitCommitted(3, 3);
+            awaitCommittedAfterBackOffs(3, 3);
             assertThat(log.containing("at least once"))
                     .singleElement()
                     .asString()

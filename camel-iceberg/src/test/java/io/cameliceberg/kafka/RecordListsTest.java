@@ -83,7 +83,7 @@ class RecordListsTest extends KafkaLakeTest {
             routes.from(kafka() + mode).to(EXACTLY_ONCE);
         });
 
-        awaitCommitted(20, 20);
+        awaitCommittedAfterBackOffs(20, 20);
         assertThat(lake.ids("ns.t"))
                 .isEqualTo(ids(-1, 40).stream().filter(id -> !bad.contains(id)).toList());
     }

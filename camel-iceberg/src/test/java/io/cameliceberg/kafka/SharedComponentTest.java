@@ -3,11 +3,14 @@ package io.cameliceberg.kafka;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.IcebergAggregationStrategy;
 import io.cameliceberg.testing.Tables;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.camel.ProducerTemplate;
 import org.apache.camel.ServiceStatus;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.model.ProcessorDefinition;
@@ -83,6 +86,68 @@ class SharedComponentTest extends KafkaLakeTest {
                 .toList();
         assertThat(stored.get(0)).isZero();
         assertThat(stored).isSorted();
+    }
+
+    @Test
+    void completesNoGroupOfAnotherRouteThatSharesItsAggregationStrategy() {
+        IcebergAggregationStrategy shared = new IcebergAggregationStrategy();
+        AtomicInteger otherGroups = new AtomicInteger();
+        produce(0, 1);
+        produceOther();
+        lake.routes(routes -> {
+            routes.from(kafka()).routeId("stays").to("direct:stays").process(any -> written.incrementAndGet());
+            routes.from("direct:stays")
+                    .aggregate(routes.constant(true), shared)
+                    .completionSize(100)
+                    .process(any -> otherGroups.incrementAndGet())
+                    .to(PLAIN);
+            routes.from(otherKafka()).routeId("stops").to("direct:stops").process(any -> written.incrementAndGet());
+            routes.from("direct:stops")
+                    .aggregate(routes.constant(true), shared)
+                    .completionSize(100)
+                    .to(PLAIN.replace("ns.t", "ns.other"));
+        });
+        soon().until(() -> written.get() == 2);
+
+        lake.camel.getRoute("stops").getConsumer().stop();
+
+        soon().until(() -> lake.ids("ns.other").equals(List.of(0L)));
+        assertThat(otherGroups).hasValue(0);
+    }
+
+    @Test
+    void stopsTheRouteWithAHiddenWayAndNoOtherReaderOfItsTopic() {
+        ProducerTemplate template = lake.camel.createProducerTemplate();
+        String options = "&autoOffsetReset=earliest&pollTimeoutMs=100";
+        produce(0, 1);
+        lake.routes(routes -> {
+            routes.from("seda:later").to(PLAIN);
+            routes.from(kafka().replace(group, group + "-other") + options)
+                    .routeId("other")
+                    .to("log:other?level=DEBUG");
+            routes.from(kafka() + options).routeId("hidden").process(record -> template.send("seda:later", record));
+        });
+
+        awaitStopped("hidden");
+        assertThat(lake.camel.getRouteController().getRouteStatus("other")).isEqualTo(ServiceStatus.Started);
+    }
+
+    @Test
+    void givesEachRouteItsOwnOptionsThoughTheyNameOneFactory() {
+        lake.camel.getRegistry().bind("factory", new IcebergKafkaClientFactory());
+        lake.camel.removeComponent("iceberg");
+        List<Object> bodies = new CopyOnWriteArrayList<>();
+        produce(0, 1);
+        String factory = "&kafkaClientFactory=#factory";
+        lake.routes(routes -> {
+            routes.from(kafka() + factory)
+                    .process(record -> bodies.add(record.getIn().getBody()));
+            routes.from(otherKafka() + factory + "&autoOffsetReset=latest&additionalProperties.iceberg.batching=true")
+                    .to("log:other?level=DEBUG");
+        });
+
+        awaitCommitted(1, 0);
+        assertThat(bodies).containsExactly("{\"id\":0}");
     }
 
     @Test

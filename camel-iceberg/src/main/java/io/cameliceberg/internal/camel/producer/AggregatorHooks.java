@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.IcebergComponent;
-import io.cameliceberg.internal.offsets.RecordHolder;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -19,7 +18,7 @@ import org.apache.camel.support.LifecycleStrategySupport;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the aggregators that use one strategy, before their routes take messages, and makes them safe to stop. */
-public final class AggregatorHooks extends LifecycleStrategySupport implements RecordHolder {
+public final class AggregatorHooks extends LifecycleStrategySupport {
     private final AggregationStrategy strategy;
     private final HeldMessages held;
     private final Set<AggregateProcessor> aggregators = Collections.newSetFromMap(new WeakHashMap<>());
@@ -40,7 +39,7 @@ public final class AggregatorHooks extends LifecycleStrategySupport implements R
                 && strategy.equals(aggregator.getAggregationStrategy())
                 && aggregators.add(aggregator)) {
             aggregator.setForceCompletionOnStop(true);
-            channel.addAdvice(new Arrival.Advice(held, bufferBytes(context)));
+            channel.addAdvice(new Arrival.Advice(held, () -> completeGroups(aggregator), bufferBytes(context)));
         }
         if (processor instanceof Navigate<?> parent && parent.hasNext()) {
             InternalProcessor nearest =
@@ -61,12 +60,13 @@ public final class AggregatorHooks extends LifecycleStrategySupport implements R
     /** Camel forces the groups only after it has stopped the consumers, such as a direct route that writes them. */
     @Override
     public void onContextStopping(CamelContext context) {
-        flush();
+        running().forEach(AggregatorHooks::completeGroups);
     }
 
-    @Override
-    public void flush() {
-        running().forEach(AggregateProcessor::forceCompletionOfAllGroups);
+    private static void completeGroups(AggregateProcessor aggregator) {
+        if (aggregator.isStarted()) {
+            aggregator.forceCompletionOfAllGroups();
+        }
     }
 
     public boolean discardsOnTimeout() {

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.camel.producer;
 
+import io.cameliceberg.internal.offsets.RecordHolder;
 import org.apache.camel.Exchange;
 import org.apache.camel.spi.CamelInternalProcessorAdvice;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +16,12 @@ public final class Arrival {
     /** The message as its group keeps it. Under optimistic locking it may be asked for again. */
     public @Nullable Exchange member;
 
-    private Arrival(Exchange source) {
+    /** Completes the groups of this very aggregator, and not those of others that share its strategy. */
+    public final RecordHolder aggregator;
+
+    private Arrival(Exchange source, RecordHolder aggregator) {
         this.source = source;
+        this.aggregator = aggregator;
     }
 
     public static @Nullable Arrival takeFrom(Exchange copy) {
@@ -24,11 +29,12 @@ public final class Arrival {
     }
 
     /** Runs outside the aggregator's lock, so that waiting here keeps no group from timing out. */
-    record Advice(HeldMessages held, long bufferBytes) implements CamelInternalProcessorAdvice<Arrival> {
+    record Advice(HeldMessages held, RecordHolder aggregator, long bufferBytes)
+            implements CamelInternalProcessorAdvice<Arrival> {
         @Override
         public Arrival before(Exchange exchange) {
             held.awaitRoom(bufferBytes, exchange.getContext().getCamelContextExtension());
-            Arrival arrival = new Arrival(exchange);
+            Arrival arrival = new Arrival(exchange, aggregator);
             exchange.setProperty(PROPERTY, arrival);
             return arrival;
         }

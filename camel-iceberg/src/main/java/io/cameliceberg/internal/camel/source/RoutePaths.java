@@ -151,6 +151,18 @@ public final class RoutePaths {
         return hasUnknownDestination;
     }
 
+    /** Whether it may write by a way that does not show. The user's own code can, with a {@code ProducerTemplate}. */
+    public boolean mayHideWrite() {
+        return hasUnknownDestination
+                || steps.stream()
+                        .map(step -> step.processor() instanceof EndpointAware sender && sender.getEndpoint() != null
+                                ? sender.getEndpoint()
+                                : step.processor())
+                        .map(step -> step.getClass().getName())
+                        .anyMatch(name -> !name.startsWith("org.apache.camel.")
+                                || name.startsWith("org.apache.camel.component.bean."));
+    }
+
     public List<Step> steps() {
         return steps;
     }

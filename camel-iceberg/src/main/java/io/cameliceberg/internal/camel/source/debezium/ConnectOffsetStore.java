@@ -60,7 +60,7 @@ public final class ConnectOffsetStore implements OffsetBackingStore {
     private static Class<?> factory() throws ClassNotFoundException {
         try {
             return load("io.debezium.embedded.KafkaConnectUtil");
-        } catch (ClassNotFoundException since37) {
+        } catch (ClassNotFoundException movedInDebezium37) {
             return load("io.debezium.util.KafkaConnectUtil");
         }
     }

@@ -42,7 +42,7 @@ final class DebeziumPositionNames {
         });
     }
 
-    /** Not by its options, which users tune. Endpoints with the same path and operation are counted. */
+    /** Leaves out the options, which users tune. Endpoints with the same table and operation are numbered in route order. */
     private String describe(IcebergEndpoint endpoint) {
         String kind = kind(endpoint);
         int index = endpoints.stream()

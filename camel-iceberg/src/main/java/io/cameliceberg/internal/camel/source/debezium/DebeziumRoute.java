@@ -25,7 +25,6 @@ import java.util.concurrent.Future;
 import java.util.function.Function;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
-import org.apache.camel.EndpointAware;
 import org.apache.camel.Exchange;
 import org.apache.camel.Route;
 import org.apache.camel.ServiceStatus;
@@ -79,7 +78,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
                 CamelReflection.option(route.getEndpoint(), "pollIntervalMs") instanceof Long given ? given : 0);
     }
 
-    /** Guards a route that is about to start, if it is from Debezium and may lead to a table. */
+    /** Takes over the offsets of a route that is about to start, if it is from Debezium and may lead to a table. */
     public static void guard(Route route, RoutePaths paths) {
         Endpoint source = route.getEndpoint();
         if (!DebeziumExchanges.isDebezium(source)
@@ -90,7 +89,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         Map<?, ?> given = CamelReflection.option(source, PROPERTIES) instanceof Map<?, ?> map ? map : Map.of();
         if (paths.reachesTable()) {
             check(source, given, paths);
-        } else if (isUnordered(given) || !mayReachTable(paths)) {
+        } else if (isUnordered(given) || !paths.mayHideWrite()) {
             return;
         }
         if (processor.getAdvice(DebeziumRoute.class) == null) {
@@ -154,18 +153,6 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
                 .configure(source.getCamelContext(), source, option, value, false);
     }
 
-    /** The user's own code can pass an exchange on with a {@code ProducerTemplate}. */
-    private static boolean mayReachTable(RoutePaths paths) {
-        return paths.hasUnknownDestination()
-                || paths.steps().stream()
-                        .map(step -> step.processor() instanceof EndpointAware sender && sender.getEndpoint() != null
-                                ? sender.getEndpoint()
-                                : step.processor())
-                        .map(step -> step.getClass().getName())
-                        .anyMatch(name -> !name.startsWith("org.apache.camel.")
-                                || name.startsWith("org.apache.camel.component.bean."));
-    }
-
     private static boolean isUnordered(Map<?, ?> properties) {
         return "unordered".equalsIgnoreCase(String.valueOf(properties.get("record.processing.order")));
     }
@@ -208,7 +195,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
                                 && String.valueOf(dynamic.getUri()).contains("cdcFormat"));
     }
 
-    /** A mirror would then keep the rows of a table that is truncated. */
+    /** With that default, a mirror would keep the rows of a source table that is truncated. */
     private static boolean skipsTruncatesByDefault(Endpoint source) {
         return "t".equals(CamelReflection.option(source, "skippedOperations"))
                 && !source.getEndpointUri().contains("skippedOperations");
@@ -293,7 +280,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         } else if (!failed.source.isStopping()) {
             long millis = failed.hasStored() ? 0 : Math.min(MAX_BACKOFF_MILLIS, 2 * backoffMillis);
             backoffMillis = Math.max(FIRST_BACKOFF_MILLIS, millis);
-            // With no cause, it is mostly the engine's own stop that has cut a change short.
+            // A failure without a cause is usually the engine's own stop, which has cut a change short.
             if (cause != null) {
                 LOG.warn(
                         "Route {} goes back to its stored offset in {} ms. {}",

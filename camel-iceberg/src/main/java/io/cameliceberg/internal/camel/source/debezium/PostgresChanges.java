@@ -7,9 +7,14 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the events of one run of Debezium's PostgreSQL connector their positions. Only the engine's thread calls {@link #next}. */
+/**
+ * Gives each event of one run of Debezium's PostgreSQL connector the position that tables store, and by which they skip
+ * the changes that they have. Only the engine's thread calls {@link #next}.
+ */
 final class PostgresChanges {
     /**
      * The position of an event. A snapshot's rows, heartbeats and the like have none in the log, so they are never
@@ -33,7 +38,7 @@ final class PostgresChanges {
             return isRepeat;
         }
 
-        /** Whether it comes from the log. */
+        /** Whether it comes from the write-ahead log. */
         boolean isChange() {
             return change != null;
         }
@@ -79,12 +84,12 @@ final class PostgresChanges {
     /** What each table held when the run first wrote to it, parsed once. */
     private final Map<String, Optional<ChangePosition>> storedPositions = new ConcurrentHashMap<>();
 
-    /** Then the stream starts at that snapshot, and none of it has been read before. */
+    /** If so, the stream starts at that snapshot, so no table has any of its changes, whatever position it has stored. */
     private boolean beganWithSnapshot;
 
     private @Nullable ChangePosition last;
     private @Nullable ChangePosition furthest;
-    // Of the first change with the last one's LSN.
+    // The operation and key of the first change that has the current LSN.
     private @Nullable Object firstOperation;
     private @Nullable Object firstKey;
 
@@ -109,7 +114,9 @@ final class PostgresChanges {
                 || !(source.get("txId") instanceof Long transaction)) {
             return new Event(null, false, false);
         }
-        // A connector that has reconnected starts with the first change of an LSN, and no key comes twice in one.
+        // A connector that reconnects sends an LSN's changes again from the first. No key comes twice within one LSN,
+        // so
+        // seeing the first key again shows that.
         boolean continues = last != null
                 && last.lsn() == lsn
                 && last.transaction() == transaction
@@ -132,10 +139,62 @@ final class PostgresChanges {
         return new Event(change, !"u".equals(operation), isRepeat);
     }
 
-    /** The first of {@code ["24023128","24023200"]}, which can also be {@code null}. */
+    /** The LSN of the previous commit: the first of {@code ["24023128","24023200"]}, which can also be {@code null}. */
     private static long lastCommit(@Nullable Object sequence) {
         return sequence instanceof String pair && pair.startsWith("[\"")
                 ? Long.parseLong(pair, 2, pair.indexOf('"', 2), 10)
                 : 0;
+    }
+
+    /**
+     * Where a change stands in the stream of a PostgreSQL replication slot.
+     *
+     * <p>The stream is in the order of commits, but a change's own LSN is where it was logged, so LSNs go back when
+     * transactions overlap. Changes of two transactions are therefore compared by the commits that came before them, and
+     * only those of one transaction by their LSNs. The rows of a COPY share an LSN, and so do the delete and the insert of a
+     * changed key; these are counted.
+     *
+     * <p>A server that is rebuilt or restored uses LSNs again. Its changes are told from the old ones by their commit times,
+     * which are later than any that was seen before.
+     *
+     * @param after the LSN of the last commit before its transaction; 0 for the first after a snapshot
+     * @param index among the changes with this LSN
+     * @param time its commit time, in microseconds
+     * @param latestTime of all changes up to this one, since commit times are not quite in the order of commits
+     */
+    private record ChangePosition(long after, long transaction, long lsn, long index, long time, long latestTime) {
+        private static final Pattern TEXT =
+                Pattern.compile("after=(\\d{1,19}) tx=(\\d{1,19}) lsn=(\\d{1,19}) index=(\\d{1,19}) time=(\\d{1,19})");
+
+        /** Null for a table that has only the rows of a snapshot. */
+        static @Nullable ChangePosition parse(String text) {
+            Matcher parts = TEXT.matcher(text);
+            if (!parts.matches()) {
+                return null;
+            }
+            long time = Long.parseLong(parts.group(5));
+            return new ChangePosition(
+                    Long.parseLong(parts.group(1)),
+                    Long.parseLong(parts.group(2)),
+                    Long.parseLong(parts.group(3)),
+                    Long.parseLong(parts.group(4)),
+                    time,
+                    time);
+        }
+
+        /** Tables store this, so its format must stay. */
+        String text() {
+            return "after=" + after + " tx=" + transaction + " lsn=" + lsn + " index=" + index + " time=" + latestTime;
+        }
+
+        boolean isAtOrBefore(ChangePosition other) {
+            if (time > other.latestTime) {
+                return false;
+            }
+            if (transaction != other.transaction) {
+                return after < other.after;
+            }
+            return lsn == other.lsn ? index <= other.index : lsn < other.lsn;
+        }
     }
 }

@@ -91,7 +91,10 @@ public record KafkaRoute(Route route, KafkaSource source) {
         }
     }
 
-    /** A record that has set out untracked already stops the route when it arrives; see {@link UntrackedRecords}. */
+    /**
+     * Takes this running route over if the one that is starting links it to a table. Its consumer is restarted for that,
+     * unless a record is in flight; that one then stops the route as it arrives, in {@link UntrackedRecords}.
+     */
     private void followLinkTo(Route starting) {
         RoutePaths paths = RoutePaths.of(route);
         if (paths.steps().stream().noneMatch(step -> step.processor().equals(starting.getProcessor()))) {
@@ -211,6 +214,7 @@ public record KafkaRoute(Route route, KafkaSource source) {
                         || (step instanceof FilterProcessor filter && !testsOnlyListHeaders(filter)));
     }
 
+    /** Judged by the predicate's text: every header that it names must be the topic or the partition. */
     private static boolean testsOnlyListHeaders(FilterProcessor filter) {
         String test = String.valueOf(filter.getPredicate());
         return LIST_HEADER.matcher(test).find()
@@ -220,8 +224,8 @@ public record KafkaRoute(Route route, KafkaSource source) {
     }
 
     /**
-     * The default of a source Kamelet, which for kafka-source is {@code latest}, is not the user's choice. Camel puts
-     * that very object among the parameters that were given.
+     * The default of a source Kamelet, which is {@code latest} for kafka-source, is not the user's choice. Camel copies that
+     * very object into the given parameters, so only its identity tells it from a {@code latest} that the user wrote.
      */
     @SuppressWarnings("ReferenceEquality")
     private boolean userSetsOffsetReset() {

@@ -99,8 +99,8 @@ public final class KafkaSource {
     }
 
     /**
-     * Whether {@code autoOffsetReset} is more than camel-kafka's default. A {@code latest} that was read from properties
-     * is another instance than that default.
+     * Whether the user has set {@code autoOffsetReset}. Only its identity tells a {@code latest} that was read from
+     * properties from camel-kafka's default.
      */
     @SuppressWarnings("ReferenceEquality")
     boolean setsOffsetReset() {

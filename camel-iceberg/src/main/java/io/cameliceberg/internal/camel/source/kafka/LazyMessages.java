@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.camel.source.kafka;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.AbstractList;
 import java.util.ArrayList;
@@ -23,6 +24,7 @@ public final class LazyMessages<M> extends AbstractList<M> implements RandomAcce
     }
 
     /** Each is a message or {@link Unmade}. */
+    @GuardedBy("this")
     private final List<Object> members;
 
     public LazyMessages(List<? extends Unmade<M>> records) {

@@ -12,7 +12,10 @@ import java.util.zip.CRC32;
 import org.apache.camel.Route;
 import org.apache.camel.util.URISupport;
 
-/** The name under which an endpoint with no {@code sinkId} stores the offsets of a Kafka route. Tables keep it. */
+/**
+ * The name under which an endpoint without a {@code sinkId} stores the offsets of a Kafka route. Tables hold these names,
+ * so a route must get the same one from every release.
+ */
 public final class SinkIds {
     private static final String UNNAMED = "default";
 
@@ -40,14 +43,20 @@ public final class SinkIds {
         return name + "-" + digest + (twinsBefore == 0 ? "" : "-" + twinsBefore);
     }
 
-    /** Camel numbers the routes that have no id, and those of Kamelets, in the order in which it builds them. */
+    /**
+     * The id that the user gave the route or, for a source Kamelet, the route that uses it. An id that Camel has generated,
+     * such as "route3", is of no use: it changes with the order in which routes are built.
+     */
     public static String routeName(Route route) {
         Route user = RouteLinks.userOfKamelet(route);
         Route named = user == null || user.getEndpoint().getEndpointUri().contains(route.getRouteId()) ? route : user;
         return named.isCustomId() ? named.getRouteId() : UNNAMED;
     }
 
-    /** Tables hold offsets under the bare route id from endpoints that ask for them, so those give it up only if they must. */
+    /**
+     * Endpoints that require stored offsets have always stored them under the bare route name. So they get a digest only
+     * where two of them would surely use that name in the same table.
+     */
     private static boolean clashes(IcebergEndpoint other, IcebergEndpoint endpoint) {
         return isRival(other, endpoint)
                 && other.options().producer().delivery().fence() != null
@@ -89,7 +98,7 @@ public final class SinkIds {
         return table.contains("$") || table.contains("*") || table.contains("{{");
     }
 
-    /** Without secrets, which change, and without the number that Camel gives a Kamelet's route. */
+    /** Leaves out secrets, which are rotated, and the number that Camel gives a Kamelet's route. */
     private static String digest(IcebergEndpoint endpoint) {
         CRC32 digest = new CRC32();
         digest.update(URISupport.sanitizeUri(endpoint.getEndpointUri())

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.camel.source.kafka;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.RouteStops;
 import java.util.List;
 import java.util.Objects;
@@ -15,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Deals with Kafka records that reach an endpoint without their positions. Either their route does not show the way
+ * Deals with Kafka records that reach an endpoint without their {@code SourceRecord}s. Either their route does not show the way
  * here, so that camel-kafka still commits its offsets, or a step has dropped the exchange's properties.
  */
 public final class UntrackedRecords {
@@ -54,7 +55,10 @@ public final class UntrackedRecords {
         return true;
     }
 
-    /** Past a queue or a Kamelet, only its topic tells which route a record is from. */
+    /**
+     * Past a queue or a Kamelet, only its topic tells which route a record is from. Of several readers, one whose steps
+     * cannot have sent it here comes last, so that it is not stopped in place of the one that did.
+     */
     private static @Nullable KafkaRoute origin(Exchange exchange, KafkaExchanges.@Nullable Position position) {
         CamelContext context = exchange.getContext();
         KafkaRoute from =
@@ -70,6 +74,9 @@ public final class UntrackedRecords {
         return readers.stream()
                 .filter(kafka -> kafka.source().isTakenOver())
                 .findFirst()
+                .or(() -> readers.stream()
+                        .filter(kafka -> RoutePaths.of(kafka.route()).mayHideWrite())
+                        .findFirst())
                 .orElse(readers.isEmpty() ? null : readers.get(0));
     }
 
