@@ -12,7 +12,6 @@ import io.cameliceberg.internal.batch.TableWriter;
 import io.cameliceberg.internal.batch.WriteHandle;
 import io.cameliceberg.internal.camel.source.kafka.TopicIds;
 import io.cameliceberg.internal.camel.source.kafka.TrackingConsumer;
-import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.commit.TableHandle;
@@ -29,6 +28,7 @@ import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.Effect;
+import io.cameliceberg.testing.PlainThreads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -90,8 +90,8 @@ final class Instance implements EndpointId {
                 Map.of(),
                 Map.of(),
                 Duration.ZERO);
-        this.table =
-                new TableHandle(new CatalogClient(catalog), SimulatedCatalog.TABLE, listener, process, episode.random);
+        this.table = new TableHandle(
+                PlainThreads.client(catalog), SimulatedCatalog.TABLE, listener, process, episode.random);
         MemoryPool memory = new MemoryPool(64 << 20, () -> {});
         this.writer = new TableWriter(table, new BatchContext(process, process, listener, memory, (any, upkeep) -> {}));
 

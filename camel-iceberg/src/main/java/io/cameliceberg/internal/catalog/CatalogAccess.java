@@ -3,13 +3,13 @@ package io.cameliceberg.internal.catalog;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to reach a catalog, and its tables' files through it.
+ * How to authenticate to a catalog, and how to get access to its tables' files from it.
  *
  * @param delegation null if the option is not set
- * @param tls null for the JVM's own trust
+ * @param tls null to use the JVM's trust store
  */
 public record CatalogAccess(
-        CatalogCredentials signIn,
+        CatalogCredentials credentials,
         @Nullable Delegation delegation,
         @Nullable TlsSettings tls) {
     public static final CatalogAccess OPEN = new CatalogAccess(new CatalogCredentials.None(), null, null);

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.catalog;
 
-/** What was being done when a failure came. The same answer from a catalog means different things for each. */
+/** What we were doing when a catalog or a FileIO failed. It decides the error code, and starts the message. */
 public enum CatalogAction {
     CONNECT("open the catalog for"),
     LOAD("load"),
@@ -9,7 +9,7 @@ public enum CatalogAction {
     LIST("list"),
     DROP("drop"),
     RENEW_ACCESS("renew the storage credentials of"),
-    /** Upkeep's work on files. */
+    /** Maintenance, which reads, writes and deletes files. */
     MAINTAIN("maintain"),
     CREATE_NAMESPACE("create the namespace of"),
     CREATE("create"),
@@ -24,7 +24,7 @@ public enum CatalogAction {
         this.verb = verb;
     }
 
-    /** The start of a message. */
+    /** The start of a message, such as "Cannot load shop.orders: ". */
     public String cannot(Object table) {
         return "Cannot " + verb + " " + table + ": ";
     }

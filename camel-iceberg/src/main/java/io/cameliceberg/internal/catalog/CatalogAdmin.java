@@ -4,8 +4,10 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.folder.FolderCatalog;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.apache.iceberg.BaseMetadataTable;
+import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
@@ -16,7 +18,10 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.SupportsBulkOperations;
+import org.jspecify.annotations.Nullable;
 
 /** Finds, lists and drops what a catalog holds. Every failure is an {@link IcebergException}. */
 public final class CatalogAdmin {
@@ -26,7 +31,7 @@ public final class CatalogAdmin {
         this.client = client;
     }
 
-    /** The catalog's own object, which knows whether the server is to plan its scans. */
+    /** Returns the catalog's own {@code Table}, which knows whether the server is to plan its scans. */
     public Table table(TableIdentifier id) {
         return call(CatalogAction.LOAD, id, catalog -> {
             if (MissingNames.wouldLoadMetadataTable(catalog, id)) {
@@ -42,7 +47,7 @@ public final class CatalogAdmin {
         });
     }
 
-    /** The full names of those directly under the parent, which may be empty. */
+    /** The full names of the namespaces directly under the parent. The empty namespace is the root. */
     public List<String> namespaces(Namespace parent) {
         TableIdentifier all = TableIdentifier.of(parent.isEmpty() ? Namespace.of("*") : parent, "*");
         return call(
@@ -65,7 +70,7 @@ public final class CatalogAdmin {
     }
 
     public void dropTable(TableIdentifier id, boolean purge) {
-        // Such a catalog would drop a table whose metadata it cannot read, leave its files, and report success.
+        // Iceberg's own purge would drop a table whose metadata it cannot read, leave its files, and report success.
         if (purge && client.leavesPurgeToClient()) {
             Table table = table(id);
             TableMetadata metadata = ((HasTableOperations) table).operations().current();
@@ -86,7 +91,7 @@ public final class CatalogAdmin {
 
     private void purge(TableIdentifier id, SupportsBulkOperations files, TableMetadata table) {
         try {
-            Purge.run(files, table);
+            FailureKeepingFileIO.deleteFilesOf(files, table);
             if (client.catalog(id) instanceof FolderCatalog folders) {
                 folders.removeEmptyFolder(id);
             }
@@ -111,12 +116,12 @@ public final class CatalogAdmin {
         }
     }
 
-    private <T> T call(CatalogAction act, TableIdentifier id, Function<Catalog, T> request) {
+    private <T> T call(CatalogAction action, TableIdentifier id, Function<Catalog, T> request) {
         Catalog catalog = client.catalog(id);
         try {
             return request.apply(catalog);
         } catch (NoSuchTableException | NoSuchNamespaceException e) {
-            throw missing(act, id);
+            throw missing(action, id);
         } catch (NamespaceNotEmptyException e) {
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,
@@ -124,27 +129,78 @@ public final class CatalogAdmin {
                             + ": it is not empty. Drop its tables, views and namespaces first.");
         } catch (RuntimeException | LinkageError e) {
             if (MissingNames.mayMeanMissing(e) && !id.name().equals("*") && MissingNames.isUnlisted(catalog, id)) {
-                throw missing(act, id);
+                throw missing(action, id);
             }
-            throw client.explain(act, id, e);
+            throw client.explain(action, id, e);
         }
     }
 
-    private static SupportsNamespaces namespacesOf(Catalog catalog, CatalogAction act, TableIdentifier id) {
+    private static SupportsNamespaces namespacesOf(Catalog catalog, CatalogAction action, TableIdentifier id) {
         if (catalog instanceof SupportsNamespaces namespaces) {
             return namespaces;
         }
         throw new IcebergException(
                 ErrorCode.INVALID_OPTION,
-                act.cannot(id) + "the catalog has no namespaces. Set catalog to a bean that has SupportsNamespaces.");
+                action.cannot(id)
+                        + "the catalog has no namespaces. Set catalog to a bean that has SupportsNamespaces.");
     }
 
-    private static IcebergException missing(CatalogAction act, TableIdentifier id) {
+    private static IcebergException missing(CatalogAction action, TableIdentifier id) {
         return new IcebergException(
                 ErrorCode.NO_SUCH_TABLE,
-                act.cannot(id)
+                action.cannot(id)
                         + (id.name().equals("*")
                                 ? "there is no such namespace. operation=listNamespaces shows those that exist."
                                 : "there is no such table. operation=listTables shows those that exist."));
+    }
+
+    /** Iceberg's purge only logs a delete that fails, so {@code PurgeTest} fails on it. This FileIO keeps the failure. */
+    private static final class FailureKeepingFileIO implements SupportsBulkOperations {
+        private static final long serialVersionUID = 1L;
+
+        private final SupportsBulkOperations io;
+        private final AtomicReference<@Nullable RuntimeException> firstFailure = new AtomicReference<>();
+
+        private FailureKeepingFileIO(SupportsBulkOperations io) {
+            this.io = io;
+        }
+
+        /** Deletes what it can, and then throws the first failure. */
+        static void deleteFilesOf(SupportsBulkOperations io, TableMetadata table) {
+            FailureKeepingFileIO purge = new FailureKeepingFileIO(io);
+            CatalogUtil.dropTableData(purge, table);
+            RuntimeException failure = purge.firstFailure.get();
+            if (failure != null) {
+                throw failure;
+            }
+        }
+
+        @Override
+        public InputFile newInputFile(String location) {
+            return io.newInputFile(location);
+        }
+
+        @Override
+        public OutputFile newOutputFile(String location) {
+            return io.newOutputFile(location);
+        }
+
+        @Override
+        public void deleteFile(String location) {
+            attempt(() -> io.deleteFile(location));
+        }
+
+        @Override
+        public void deleteFiles(Iterable<String> locations) {
+            attempt(() -> io.deleteFiles(locations));
+        }
+
+        private void attempt(Runnable delete) {
+            try {
+                delete.run();
+            } catch (RuntimeException e) {
+                firstFailure.compareAndSet(null, e);
+            }
+        }
     }
 }

@@ -2,7 +2,11 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.event.Clock;
+import io.cameliceberg.internal.event.Threads;
+import io.cameliceberg.internal.storage.LibraryFailure;
 import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.Secrets;
 import io.cameliceberg.internal.storage.SingleFlight;
 import io.cameliceberg.internal.storage.StoreFileIO;
 import java.io.Closeable;
@@ -26,7 +30,6 @@ import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
-import org.apache.iceberg.io.CloseableGroup;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.rest.RESTCatalog;
 import org.jspecify.annotations.Nullable;
@@ -34,32 +37,43 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One catalog, shared by all threads. It connects on first use, and again after a failed attempt, so a catalog that is
- * down does not stop a start. Every failure is an {@link IcebergException}.
+ * One catalog, shared by all endpoints with equal catalog options, and by all their threads.
+ *
+ * <ul>
+ *   <li>It connects on first use, and again after a failed attempt. So a catalog that is down stops no route from starting.
+ *   <li>It caches no table. Each load asks the catalog.
+ *   <li>Every failure is an {@link IcebergException} that shows no secret. A caller that uses the returned operations
+ *       passes their failures to {@link #explain}.
+ * </ul>
  */
 public final class CatalogClient implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(CatalogClient.class);
     private static final String SEVERAL_TABLES = "a commit to several tables";
-    private static final Map<String, String> MANAGED =
+    private static final Map<String, String> MANAGED_TABLE_DEFAULTS =
             Map.of("camel-iceberg.managed", "true", TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true");
 
     private final CatalogOptions options;
     private final Secrets secrets;
-    private final Failures failures;
+    private final Clock clock;
+    private final Threads threads;
     private final SingleFlight connect = new SingleFlight(this::connect);
     private final AtomicReference<@Nullable Connection> connected = new AtomicReference<>();
-    private final Object creatingNamespace = new Object();
+
+    /** Guards no field. It lets one thread at a time create namespaces, and no other lock of ours is taken under it. */
+    private final Object namespaceCreationLock = new Object();
+
     private volatile boolean closed;
 
-    private record Connection(Catalog catalog, Service service, Closeable resources) {}
+    private record Connection(Catalog catalog, CatalogService service, Closeable resources) {}
 
-    public CatalogClient(CatalogOptions options) {
+    public CatalogClient(CatalogOptions options, Clock clock, Threads threads) {
         this.options = options;
-        this.secrets = new Secrets(options);
-        this.failures = new Failures(options, secrets);
+        this.secrets = options.secrets();
+        this.clock = clock;
+        this.threads = threads;
     }
 
-    /** Returns operations that are the caller's alone, or null if the table or its namespace is missing. */
+    /** Returns new operations, which no other caller shares, or null if the table or its namespace is missing. */
     public @Nullable TableOperations load(TableIdentifier id) {
         Catalog catalog = catalog(id);
         try {
@@ -83,12 +97,12 @@ public final class CatalogClient implements AutoCloseable {
     /** The properties of a new table, unless the user says otherwise. Connects if need be. */
     public Map<String, String> tableDefaults(TableIdentifier id) {
         catalog(id);
-        return service().maintainsTables() ? Map.of() : MANAGED;
+        return service().maintainsTables() ? Map.of() : MANAGED_TABLE_DEFAULTS;
     }
 
     /** Whether new columns are to have lower-case names. No I/O. */
     public boolean wantsLowerCase() {
-        return service() == Service.S3_TABLES;
+        return service() == CatalogService.S3_TABLES;
     }
 
     /**
@@ -109,12 +123,13 @@ public final class CatalogClient implements AutoCloseable {
         try {
             if (catalog instanceof SupportsNamespaces namespaces) {
                 // If two requests race for one namespace, Hive deletes its folder, with the winner's new table in it.
-                synchronized (creatingNamespace) {
-                    MissingNames.createNamespace(namespaces, id.namespace(), Connectors.namespaceProperties(options));
+                synchronized (namespaceCreationLock) {
+                    MissingNames.createNamespace(
+                            namespaces, id.namespace(), CatalogFactory.namespaceProperties(options));
                 }
             }
         } catch (ForbiddenException e) {
-            // The right to create a table does not need the right to see its namespace.
+            // We may be allowed to create the table, though not to see or create its namespace. So try that first.
             denied = explain(CatalogAction.CREATE_NAMESPACE, id, e);
         } catch (RuntimeException | LinkageError e) {
             throw explain(CatalogAction.CREATE_NAMESPACE, id, e);
@@ -140,8 +155,12 @@ public final class CatalogClient implements AutoCloseable {
     }
 
     /** Gives a failure of this catalog or its FileIO a code and a message with no secret in it. */
-    public IcebergException explain(CatalogAction act, TableIdentifier id, Throwable failure) {
-        return failures.explain(act, id, failure);
+    public IcebergException explain(CatalogAction action, TableIdentifier id, Throwable failure) {
+        return explain(action, id.toString(), failure);
+    }
+
+    private IcebergException explain(CatalogAction action, String subject, Throwable failure) {
+        return CatalogErrors.explain(options, action, subject, new LibraryFailure(failure, secrets));
     }
 
     /** Whether the catalog runs on the calling thread, so that no request can take effect after it has failed. */
@@ -152,17 +171,17 @@ public final class CatalogClient implements AutoCloseable {
 
     /** Whether the service expires snapshots and deletes files itself, so that no client should. No I/O. */
     public boolean maintainsTables(TableMetadata table) {
-        return service().maintainsTables() || Service.of(table).maintainsTables();
+        return service().maintainsTables() || CatalogService.of(table).maintainsTables();
     }
 
-    /** No I/O. */
+    /** Whether a new table may have identifier fields. No I/O. */
     public boolean takesIdentifierFields() {
-        return service() != Service.UNITY;
+        return service() != CatalogService.UNITY;
     }
 
-    /** No I/O. */
+    /** What the service rules out for that table. No I/O. */
     public WriteRules rulesFor(TableIdentifier id) {
-        return service() == Service.UNITY ? new UnityRules(id) : WriteRules.NONE;
+        return service() == CatalogService.UNITY ? new WriteRules.Unity(id) : WriteRules.NONE;
     }
 
     /** Whether a dropped table's files are deleted by this process. A REST server and Nessie's GC tool do it themselves. */
@@ -178,7 +197,7 @@ public final class CatalogClient implements AutoCloseable {
         if (!(open(SEVERAL_TABLES) instanceof RESTCatalog rest)) {
             return false;
         }
-        // The client keeps the server's endpoints to itself, but checks them before it refuses an empty transaction.
+        // Iceberg does not expose the server's endpoints. But it checks them before it refuses an empty transaction.
         try {
             rest.commitTransaction(List.of());
             return true;
@@ -194,12 +213,12 @@ public final class CatalogClient implements AutoCloseable {
         ((RESTCatalog) open(SEVERAL_TABLES)).commitTransaction(commits);
     }
 
-    private Service service() {
+    private CatalogService service() {
         Connection connection = connected.get();
-        return connection != null ? connection.service() : Service.of(options, options.catalog());
+        return connection != null ? connection.service() : CatalogService.of(options, options.catalog());
     }
 
-    /** Never closes a bean. */
+    /** A catalog that is the user's bean stays open. */
     @Override
     public void close() {
         closed = true;
@@ -209,7 +228,7 @@ public final class CatalogClient implements AutoCloseable {
         }
     }
 
-    static void closeQuietly(Closeable catalog) {
+    private static void closeQuietly(Closeable catalog) {
         try {
             catalog.close();
         } catch (IOException | RuntimeException e) {
@@ -217,21 +236,21 @@ public final class CatalogClient implements AutoCloseable {
         }
     }
 
-    /** Connects if need be. The name is for messages. */
+    /** Checks the table's name, and connects if need be. */
     Catalog catalog(TableIdentifier id) {
         TableNames.check(id);
-        Catalog catalog = open(id);
+        Catalog catalog = open(id.toString());
         service().checkName(id);
         return catalog;
     }
 
-    private Catalog open(Object subject) {
+    private Catalog open(String subject) {
         try {
             if (connected.get() == null) {
                 connect.run();
             }
         } catch (RuntimeException | LinkageError e) {
-            throw failures.explain(CatalogAction.CONNECT, subject, e);
+            throw explain(CatalogAction.CONNECT, subject, e);
         }
         Connection connection = connected.get();
         if (connection == null) {
@@ -247,13 +266,12 @@ public final class CatalogClient implements AutoCloseable {
         if (closed || connected.get() != null) {
             return;
         }
-        CloseableGroup resources = new CloseableGroup();
-        resources.setSuppressCloseFailure(true);
+        CatalogFactory factory = new CatalogFactory(options, secrets, clock, threads);
         try {
-            Catalog catalog = new Connectors(options, secrets, resources).connect();
-            connected.set(new Connection(catalog, Service.of(options, catalog), resources));
+            Catalog catalog = factory.open();
+            connected.set(new Connection(catalog, CatalogService.of(options, catalog), factory.resources));
         } catch (RuntimeException | LinkageError e) {
-            closeQuietly(resources);
+            closeQuietly(factory.resources);
             throw e;
         }
         // close() does not wait for a connection that is being made.
@@ -262,7 +280,7 @@ public final class CatalogClient implements AutoCloseable {
         }
     }
 
-    private FileIO freshFiles(Catalog catalog, TableIdentifier id) {
+    private FileIO reloadFileIO(Catalog catalog, TableIdentifier id) {
         try {
             return catalog.loadTable(id).io();
         } catch (RuntimeException e) {
@@ -272,7 +290,7 @@ public final class CatalogClient implements AutoCloseable {
 
     private TableOperations operations(Catalog catalog, TableIdentifier id, Table table) {
         if (options.kind() == CatalogKind.REST && table.io() instanceof StoreFileIO files) {
-            files.renewWith(() -> freshFiles(catalog, id));
+            files.renewWith(() -> reloadFileIO(catalog, id));
         }
         if (table instanceof BaseTable base) {
             return base.operations();

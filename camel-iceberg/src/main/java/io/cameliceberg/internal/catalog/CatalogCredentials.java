@@ -3,7 +3,7 @@ package io.cameliceberg.internal.catalog;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How to prove to a catalog who we are. No {@code toString} shows a secret. */
+/** The ways to authenticate to a catalog. No {@code toString} shows a secret. */
 public sealed interface CatalogCredentials {
     default List<String> secrets() {
         return List.of();
@@ -11,7 +11,7 @@ public sealed interface CatalogCredentials {
 
     record None() implements CatalogCredentials {}
 
-    /** For a database. */
+    /** The login for a JDBC catalog's database. */
     record Password(@Nullable String username, @Nullable String password) implements CatalogCredentials {
         @Override
         public List<String> secrets() {
@@ -53,6 +53,6 @@ public sealed interface CatalogCredentials {
         }
     }
 
-    /** With the credentials of the storage options. */
+    /** Signs with the {@code aws*} credentials of the storage options. */
     record SigV4(String service, @Nullable String region) implements CatalogCredentials {}
 }

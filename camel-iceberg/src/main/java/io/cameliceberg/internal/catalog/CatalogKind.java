@@ -1,32 +1,26 @@
 package io.cameliceberg.internal.catalog;
 
-import java.util.List;
 import java.util.Locale;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The kinds of catalog, and the options that each has a use for. */
+/** The kinds of catalog. The options say which kinds they apply to, in their annotations. */
 public enum CatalogKind {
     BEAN(""),
     EMBEDDED(""),
-    REST("", "catalogHeader", "oauth2", "bearerToken", "sigv4", "accessDelegation", "tls"),
-    JDBC("the JDBC driver of the database", "catalogUsername"),
+    REST(""),
+    JDBC("the JDBC driver of the database"),
     GLUE("org.apache.iceberg:iceberg-aws, and glue, kms, s3 and sts of software.amazon.awssdk"),
     HADOOP("org.apache.hadoop:hadoop-common and the library of the file system, such as hadoop-hdfs-client"),
     HIVE("org.apache.iceberg:iceberg-hive-metastore, org.apache.hive:hive-metastore and"
             + " org.apache.hadoop:hadoop-common"),
-    NESSIE("org.apache.iceberg:iceberg-nessie", "catalogHeader", "oauth2", "bearerToken", "tls", "nessieReference");
+    NESSIE("org.apache.iceberg:iceberg-nessie");
 
-    private static final List<CatalogKind> TYPES = List.of(REST, JDBC, GLUE, HADOOP, HIVE, NESSIE);
+    /** What the user must add to the class path. Empty if the component brings all that is needed. */
+    final String libraries;
 
-    private final String libraries;
-
-    @SuppressWarnings("ImmutableEnumChecker")
-    private final Set<String> options;
-
-    CatalogKind(String libraries, String... options) {
+    CatalogKind(String libraries) {
         this.libraries = libraries;
-        this.options = Set.of(options);
     }
 
     /** Throws {@code INVALID_OPTION} if the options name no kind. */
@@ -35,16 +29,15 @@ public enum CatalogKind {
             return BEAN;
         }
         if (catalogType != null && !catalogType.isBlank()) {
-            return TYPES.stream()
+            return Stream.of(REST, JDBC, GLUE, HADOOP, HIVE, NESSIE)
                     .filter(kind -> kind.name().equalsIgnoreCase(catalogType.strip()))
                     .findAny()
                     .orElseThrow(() -> CatalogOptions.invalid("catalogType must be one of rest, jdbc, glue, hadoop,"
                             + " hive and nessie, but is '" + catalogType + "'."));
         }
-        return catalogUri == null || catalogUri.isBlank() ? EMBEDDED : ofUri(catalogUri);
-    }
-
-    static CatalogKind ofUri(String catalogUri) {
+        if (catalogUri == null || catalogUri.isBlank()) {
+            return EMBEDDED;
+        }
         return switch (catalogUri.strip().toLowerCase(Locale.ROOT).split(":", 2)[0]) {
             case "http", "https" -> REST;
             case "jdbc" -> JDBC;
@@ -53,17 +46,12 @@ public enum CatalogKind {
         };
     }
 
-    /** @param group an option, or {@code oauth2}, {@code sigv4} or {@code tls} for those that go together */
-    public boolean takes(String group) {
-        return options.contains(group);
+    /** Whether it is reached with our HTTP headers, tokens and TLS settings. */
+    boolean usesOurHttp() {
+        return this == REST || this == NESSIE;
     }
 
-    /** What the component does not bring along. Empty if it brings all. */
-    String libraries() {
-        return libraries;
-    }
-
-    /** For a message. */
+    /** Names the kind in a message. */
     public String title() {
         return switch (this) {
             case BEAN -> "a catalog bean";

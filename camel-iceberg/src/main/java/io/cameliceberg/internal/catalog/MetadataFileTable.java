@@ -20,7 +20,7 @@ import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The option {@code metadataFile}.
+ * A table that is read straight from one metadata file, with no catalog: the option {@code metadataFile}.
  *
  * @param root the warehouse, or the file's own folder
  * @param inWarehouse whether the table's folders lie between the root and the file
@@ -40,7 +40,7 @@ public record MetadataFileTable(String root, String name, boolean inWarehouse) {
             throw invalid("must be a full location, such as s3://bucket/orders/metadata/v3.metadata.json or a path that"
                     + " is absolute or starts with a dot; or a name alone, with such a location as warehouse.");
         }
-        return new MetadataFileTable(CatalogChecks.location(root), name, slash < 0);
+        return new MetadataFileTable(CatalogOptions.location(root), name, slash < 0);
     }
 
     /** @param files a client of the Hadoop catalog in the root */
@@ -81,7 +81,7 @@ public record MetadataFileTable(String root, String name, boolean inWarehouse) {
         return new BaseTable(new StaticTableOperations(metadata, io), table.toString(), report -> {});
     }
 
-    /** As Iceberg's catalogs lay out a namespace, then as Hive and Glue do, then with the name as it is written. */
+    /** Where the file may be: under {@code shop/orders}, {@code shop.db/orders} (Hive, Glue) or {@code shop.orders}. */
     private List<String> locations(TableIdentifier table) {
         String folder = LocationUtil.stripTrailingSlash(root) + "/";
         if (!inWarehouse) {

@@ -15,8 +15,11 @@ import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.rest.RESTCatalog;
 
 /**
- * Finds what is missing, and creates namespaces. Some services answer 403 for what does not exist, so as not to tell
- * what does. A 400 or a bare 404 may be about the name, or come from an outage. Their lists tell these apart.
+ * Decides whether a table or a namespace is missing, and creates missing namespaces.
+ *
+ * <p>Some answers leave that open. A service may answer 403 for a missing table, so as not to reveal which tables exist,
+ * and a 400 or a gateway's 404 may come from an outage. Rows for a missing table can be dead-lettered, so after such an
+ * answer a table counts as missing only if a list from the catalog shows that it is not there.
  */
 final class MissingNames {
     private MissingNames() {}
@@ -25,15 +28,15 @@ final class MissingNames {
     static boolean mayMeanMissing(Throwable answer) {
         return answer instanceof ForbiddenException
                 || answer instanceof BadRequestException
-                || answer instanceof BareNotFound;
+                || answer instanceof RestChannel.GatewayNotFoundException;
     }
 
-    /** Iceberg takes a missing {@code shop.history} for the history of a table named {@code shop}, and asks for that. */
+    /** If {@code shop.history} is missing, Iceberg would load the metadata table "history" of a table named {@code shop}. */
     static boolean wouldLoadMetadataTable(Catalog catalog, TableIdentifier id) {
         if (MetadataTableType.from(id.name()) == null || catalog.tableExists(id)) {
             return false;
         }
-        // That question was a HEAD request, whose 404 has no body to show who gave it.
+        // tableExists sent a HEAD request, whose 404 has no body to show whether it came from a gateway.
         if (catalog instanceof RESTCatalog) {
             try {
                 return catalog.listTables(id.namespace()).stream().noneMatch(id::equals);
@@ -58,9 +61,9 @@ final class MissingNames {
         }
     }
 
-    /** With those above it. */
+    /** Creates the namespace and its parents, where they are missing. */
     static void createNamespace(SupportsNamespaces catalog, Namespace namespace, Map<String, String> properties) {
-        if (namespace.isEmpty() || isThere(catalog, namespace)) {
+        if (namespace.isEmpty() || exists(catalog, namespace)) {
             return;
         }
         createNamespace(catalog, parent(namespace), properties);
@@ -68,14 +71,14 @@ final class MissingNames {
             catalog.createNamespace(namespace, new HashMap<>(properties));
         } catch (RuntimeException e) {
             // Not every catalog reports a lost race as AlreadyExistsException.
-            if (!(e instanceof AlreadyExistsException) && !isThere(catalog, namespace)) {
+            if (!(e instanceof AlreadyExistsException) && !exists(catalog, namespace)) {
                 throw e;
             }
         }
     }
 
-    /** Throws the unclear answer for a namespace that may be there. */
-    private static boolean isThere(SupportsNamespaces catalog, Namespace namespace) {
+    /** Throws the catalog's failure if it stays open whether the namespace exists. */
+    private static boolean exists(SupportsNamespaces catalog, Namespace namespace) {
         try {
             return catalog.namespaceExists(namespace);
         } catch (RuntimeException e) {

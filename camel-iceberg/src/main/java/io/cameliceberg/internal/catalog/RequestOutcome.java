@@ -13,30 +13,33 @@ import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.exceptions.ValidationException;
 
-/** What a failure says about the last time that a request was sent. The client may have sent it before. */
+/**
+ * What a failed request to a catalog, such as a commit, is known to have done. This describes only its last sending:
+ * the HTTP client may have sent it once before.
+ */
 public enum RequestOutcome {
-    /** It could not be signed, so it never reached the HTTP client. */
+    /** It got no token or signature, so it never reached the HTTP client. */
     NOT_BEGUN,
     /** No connection was made. */
     NOT_SENT,
     /** The catalog turned the request down. */
     REFUSED,
     /**
-     * The request is over, but may have taken effect. Proxies and connection pools resend unseen, and then get a
-     * conflict; and the client throws the same for a refusal as for a good answer that it cannot read.
+     * The request has ended, but may have taken effect. A proxy may have resent it and got a conflict with its own
+     * first sending. And Iceberg throws the same exception for a refusal as for a success that it cannot parse.
      */
     OVER,
-    /** The request may have taken effect, or may yet. */
+    /** No answer came. The request may have taken effect, or may still do so. */
     NONE;
 
-    /** Iceberg's client has no exception for most statuses, and gives them only in this text. */
+    /** Iceberg's client has no exception type for most statuses. A user's catalog bean gives them only in this text. */
     private static final Pattern CLIENT_ERROR = Pattern.compile("Unable to process \\(code: (4\\d\\d)");
 
     private static final int REQUEST_TIMEOUT = 408;
 
     public static RequestOutcome of(Throwable failure) {
-        if (failure instanceof SignInFailure unsigned) {
-            return unsigned.answer();
+        if (failure instanceof CatalogAuthentication.Failure unauthenticated) {
+            return unauthenticated.outcome;
         }
         if (failure instanceof CommitStateUnknownException) {
             return NONE;
@@ -47,7 +50,7 @@ public enum RequestOutcome {
                 || failure instanceof UnsupportedOperationException) {
             return OVER;
         }
-        int status = clientError(failure);
+        int status = clientErrorStatus(failure);
         if (failure instanceof CleanableFailure || (status != 0 && status != REQUEST_TIMEOUT)) {
             return REFUSED;
         }
@@ -60,8 +63,8 @@ public enum RequestOutcome {
         return failure instanceof RESTException && unreachable ? NOT_SENT : NONE;
     }
 
-    /** The 4xx status of a failure that has no exception of its own, else zero. */
-    static int clientError(Throwable failure) {
+    /** The 4xx status of a failure that has no exception type of its own, or else zero. */
+    static int clientErrorStatus(Throwable failure) {
         Matcher status = CLIENT_ERROR.matcher(String.valueOf(failure.getMessage()));
         return failure instanceof RESTException && status.lookingAt() ? Integer.parseInt(status.group(1)) : 0;
     }

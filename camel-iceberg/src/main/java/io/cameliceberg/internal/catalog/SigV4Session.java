@@ -3,19 +3,18 @@ package io.cameliceberg.internal.catalog;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.storage.AwsOptionCredentials;
+import io.cameliceberg.internal.storage.Secrets;
 import io.cameliceberg.internal.storage.StoreProperties;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.CatalogProperties;
-import org.apache.iceberg.aws.AwsClientProperties;
 import org.apache.iceberg.rest.HTTPHeaders;
 import org.apache.iceberg.rest.HTTPRequest;
 import org.apache.iceberg.rest.ImmutableHTTPHeaders;
 import org.apache.iceberg.rest.ImmutableHTTPRequest;
 import org.apache.iceberg.rest.auth.AuthSession;
-import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsCredentials;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
@@ -25,10 +24,16 @@ import software.amazon.awssdk.http.SdkHttpRequest;
 import software.amazon.awssdk.http.auth.aws.signer.AwsV4HttpSigner;
 
 /**
- * Signs requests with the {@code aws*} credentials. Iceberg's session makes a provider for each request, and so would
- * assume a role for each.
+ * Signs requests to a REST catalog with the AWS SDK's signer and the {@code aws*} credentials.
+ *
+ * <p>It replaces Iceberg's {@code RESTSigV4AuthManager}, which cannot be loaded without the SDK's KMS module, so the
+ * AWS recipes in {@code HostedServiceTest} fail on it. That class also makes a credentials provider for each request,
+ * and so would assume a role for each.
  */
 final class SigV4Session implements AuthSession {
+    static final String SIGNING_NAME = "rest.signing-name";
+    static final String SIGNING_REGION = "rest.signing-region";
+
     private static final Pattern REGION_IN_HOST =
             Pattern.compile("https://[^/]*\\.([a-z]{2,4}(-[a-z]+)+-\\d+)\\.(vpce\\.)?(amazonaws\\.com|api\\.aws)");
 
@@ -40,37 +45,31 @@ final class SigV4Session implements AuthSession {
 
     private SigV4Session(CatalogCredentials.SigV4 option, Map<String, String> properties, Secrets secrets) {
         this.secrets = secrets;
-        this.service = properties.getOrDefault(Service.SIGNING_NAME, option.service());
-        this.region = region(properties.getOrDefault("rest.signing-region", option.region()), properties);
-        String provider = properties.getOrDefault(StoreProperties.AWS_PROVIDER, AwsOptionCredentials.class.getName());
-        this.credentials = provider.equals(AwsOptionCredentials.class.getName())
-                ? AwsOptionCredentials.create(properties)
-                : new AwsClientProperties(properties).credentialsProvider(null, null, null);
+        this.service = properties.getOrDefault(SIGNING_NAME, option.service());
+        this.credentials = AwsOptionCredentials.orUsersProvider(properties);
+        String uri = properties.getOrDefault(CatalogProperties.URI, "");
+        Matcher host = REGION_IN_HOST.matcher(uri);
+        String given = properties.getOrDefault(SIGNING_REGION, option.region());
+        if (given == null) {
+            given = properties.getOrDefault(StoreProperties.AWS_REGION, host.lookingAt() ? host.group(1) : null);
+        }
+        this.region = AwsOptionCredentials.region(given, properties, uri).id();
     }
 
+    /** Returns the interface, so that a caller can be verified without the SDK. */
     static AuthSession open(CatalogCredentials.SigV4 option, Map<String, String> properties, Secrets secrets) {
         return new SigV4Session(option, properties, secrets);
     }
 
-    private static String region(@Nullable String option, Map<String, String> properties) {
-        String uri = properties.getOrDefault(CatalogProperties.URI, "");
-        Matcher host = REGION_IN_HOST.matcher(uri);
-        String given = option != null
-                ? option
-                : properties.getOrDefault(StoreProperties.AWS_REGION, host.lookingAt() ? host.group(1) : null);
-        return AwsOptionCredentials.region(given, properties.get(StoreProperties.AWS_PROFILE), uri)
-                .id();
-    }
-
     @Override
     public HTTPRequest authenticate(HTTPRequest request) {
-        SdkHttpRequest.Builder plain = SdkHttpRequest.builder()
+        SdkHttpRequest.Builder unsigned = SdkHttpRequest.builder()
                 .method(SdkHttpMethod.fromValue(request.method().name()))
                 .uri(request.requestUri());
-        request.headers().entries().forEach(header -> plain.appendHeader(header.name(), header.value()));
-        AwsCredentials identity = identity();
-        SdkHttpRequest signed = signer.sign(asked -> asked.identity(identity)
-                        .request(plain.build())
+        request.headers().entries().forEach(header -> unsigned.appendHeader(header.name(), header.value()));
+        AwsCredentials identity = resolveCredentials();
+        SdkHttpRequest signed = signer.sign(signing -> signing.identity(identity)
+                        .request(unsigned.build())
                         .payload(ContentStreamProvider.fromUtf8String(
                                 Objects.requireNonNullElse(request.encodedBody(), "")))
                         .putProperty(AwsV4HttpSigner.SERVICE_SIGNING_NAME, service)
@@ -85,20 +84,20 @@ final class SigV4Session implements AuthSession {
                 .build();
     }
 
-    private AwsCredentials identity() {
+    private AwsCredentials resolveCredentials() {
         try {
             AwsCredentials identity = credentials.resolveCredentials();
-            // AWS quotes the token when it refuses a signature.
+            // AWS quotes the session token when it refuses a signature.
             if (identity instanceof AwsSessionCredentials session) {
                 secrets.remember(session.sessionToken());
             }
             return identity;
         } catch (RuntimeException e) {
-            boolean mayPass = e instanceof IcebergException coded && coded.retryable();
-            throw new SignInFailure(
-                    mayPass ? ErrorCode.CATALOG_UNAVAILABLE : ErrorCode.ACCESS_DENIED,
-                    secrets.hide(String.valueOf(e.getMessage())).replaceFirst("^[A-Z_]+: ", ""),
-                    secrets.appearIn(e.getCause() == null ? e : e.getCause()) ? null : e.getCause());
+            boolean temporary = e instanceof IcebergException coded && coded.retryable();
+            throw new CatalogAuthentication.Failure(
+                    temporary ? ErrorCode.CATALOG_UNAVAILABLE : ErrorCode.ACCESS_DENIED,
+                    secrets.mask(String.valueOf(e.getMessage())).replaceFirst("^[A-Z_]+: ", ""),
+                    e.getCause() == null ? null : secrets.ifSafeToLog(e.getCause()));
         }
     }
 

@@ -8,8 +8,8 @@ import java.nio.file.Path;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /**
- * A name may come from a message, and a catalog turns it into a path. So each part must be one plain folder name. With
- * no dot in it, it can be neither {@code ..} nor {@code catalog.db}.
+ * Checks table names. A name may come from a message, and a catalog turns it into a path, so each of its parts must be
+ * one plain folder name. A part may hold no dot, which rules out both {@code ..} and {@code catalog.db}.
  */
 public final class TableNames {
     private static final int MAX_PART_BYTES = 255;

@@ -1,6 +1,8 @@
 /**
- * Turns options into an Iceberg catalog and its FileIO, and their failures into coded errors.
- * May use {@code error} and {@code event}.
+ * Turns the catalog options into an Iceberg catalog, and that catalog's failures into coded errors. Start at {@link
+ * io.cameliceberg.internal.catalog.CatalogClient}, which is all that the write path sees. {@code CatalogFactory} opens
+ * each kind of catalog, {@code CatalogErrors} picks the code and the cure of a failure, and {@code CatalogService} has
+ * the rules of hosted services.
  */
 @NullMarked
 package io.cameliceberg.internal.catalog;

@@ -63,7 +63,8 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         this.staging = new Staging(maxBufferBytes);
         this.upkeep = new Maintenance(budget, threads, clock, listener);
         this.tables = new TableWriters(
-                new BatchContext(clock, threads, listener, budget, upkeep::afterCommit), CatalogClient::new);
+                new BatchContext(clock, threads, listener, budget, upkeep::afterCommit),
+                options -> new CatalogClient(options, clock, threads));
         this.readiness = new Readiness(tables, clock, threads, listener);
         allListeners.add(readiness);
         scheduleSweep();

@@ -4,26 +4,42 @@ import static io.cameliceberg.internal.storage.StoreProperties.CONNECT_TIMEOUT_S
 import static io.cameliceberg.internal.storage.StoreProperties.KEEP_ALIVE_SECONDS;
 import static io.cameliceberg.internal.storage.StoreProperties.SOCKET_TIMEOUT_SECONDS;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
 import java.io.IOException;
+import java.lang.ref.Cleaner;
 import java.net.Socket;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import jdk.net.ExtendedSocketOptions;
+import org.apache.commons.io.input.ProxyInputStream;
 import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
 import org.apache.hc.client5.http.ssl.TlsSocketStrategy;
 import org.apache.iceberg.aws.HttpClientProperties;
 import org.apache.iceberg.util.PropertyUtil;
+import software.amazon.awssdk.http.ContentStreamProvider;
 import software.amazon.awssdk.http.ExecutableHttpRequest;
 import software.amazon.awssdk.http.HttpExecuteRequest;
+import software.amazon.awssdk.http.HttpExecuteResponse;
 import software.amazon.awssdk.http.SdkHttpClient;
 import software.amazon.awssdk.http.apache5.Apache5HttpClient;
 import software.amazon.awssdk.http.apache5.ProxyConfiguration;
 
-/** Connections to AWS, with the socket options. They hold no credentials, and close when no client uses them. */
+/**
+ * The connections to S3 and STS. They hold no credentials, so all clients with equal socket options share them.
+ *
+ * <p>It replaces the client that Iceberg's {@code HttpClientProperties} builds. With that one, an upload to a store
+ * that stalls never ends ({@code StoreContract.failsTheExchangeAndRecoversWhenTheStoreFailsMidUpload}), and the
+ * keep-alive probes cannot be timed ({@code S3Test.probesIdleConnections}). Iceberg's properties still apply.
+ */
 final class AwsHttpClient implements SdkHttpClient {
-    private static final Shared<AwsHttpClient> SHARED = new Shared<>();
+    private static final Cleaner CLEANER = Cleaner.create();
+
+    /** By the {@code http-client.*} properties. An entry is closed once no SDK client refers to it. */
+    private static final LoadingCache<Map<String, String>, AwsHttpClient> SHARED =
+            Caffeine.newBuilder().weakValues().build(AwsHttpClient::new);
 
     /** Each table that is being written may have dozens of small files on their way. */
     private static final int MAX_CONNECTIONS = 256;
@@ -46,27 +62,23 @@ final class AwsHttpClient implements SdkHttpClient {
                 .maxConnections(PropertyUtil.propertyAsInt(
                         properties, HttpClientProperties.APACHE_MAX_CONNECTIONS, MAX_CONNECTIONS))
                 .tcpKeepAlive(keepAlive)
-                // The only place where the SDK hands out a socket.
+                // This is the only place where the SDK lets us at a socket.
                 .tlsSocketStrategy((socket, host, port, attachment, context) -> {
                     if (keepAlive) {
-                        timeProbes(socket, idle, interval, count);
+                        setProbeTimes(socket, idle, interval, count);
                     }
                     return tls.upgrade(socket, host, port, attachment, context);
                 });
-        applyIcebergs(properties, builder);
+        applyIcebergProperties(properties, builder);
         client = builder.build();
+        CLEANER.register(this, client::close);
     }
 
     static AwsHttpClient shared(Map<String, String> properties) {
-        Map<String, String> own = PropertyUtil.filterProperties(properties, key -> key.startsWith("http-client."));
-        return SHARED.get(own, () -> {
-            AwsHttpClient created = new AwsHttpClient(own);
-            Shared.CLEANER.register(created, created.client::close);
-            return created;
-        });
+        return SHARED.get(PropertyUtil.filterProperties(properties, key -> key.startsWith("http-client.")));
     }
 
-    private static void applyIcebergs(Map<String, String> properties, Apache5HttpClient.Builder builder) {
+    private static void applyIcebergProperties(Map<String, String> properties, Apache5HttpClient.Builder builder) {
         millis(properties, HttpClientProperties.APACHE_CONNECTION_ACQUISITION_TIMEOUT_MS)
                 .ifPresent(builder::connectionAcquisitionTimeout);
         millis(properties, HttpClientProperties.APACHE_CONNECTION_MAX_IDLE_TIME_MS)
@@ -87,8 +99,8 @@ final class AwsHttpClient implements SdkHttpClient {
         builder.proxyConfiguration(proxy.build());
     }
 
-    private static void timeProbes(Socket socket, Duration idle, Duration interval, int count) throws IOException {
-        // Older JDKs on Windows have none of the three.
+    private static void setProbeTimes(Socket socket, Duration idle, Duration interval, int count) throws IOException {
+        // Older JDKs on Windows have none of these three options.
         if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
             socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, (int) Math.max(1, idle.toSeconds()));
             socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, (int) Math.max(1, interval.toSeconds()));
@@ -111,9 +123,38 @@ final class AwsHttpClient implements SdkHttpClient {
 
     @Override
     public ExecutableHttpRequest prepareRequest(HttpExecuteRequest request) {
-        return socketTimeout.isZero() || request.contentStreamProvider().isEmpty()
-                ? client.prepareRequest(request)
-                : new AwsWatchedRequest(client, request, socketTimeout);
+        ContentStreamProvider body = request.contentStreamProvider().orElse(null);
+        if (body == null) {
+            return client.prepareRequest(request);
+        }
+        StallTimer timer = new StallTimer(socketTimeout);
+        ExecutableHttpRequest timed = client.prepareRequest(HttpExecuteRequest.builder()
+                .request(request.httpRequest())
+                .metricCollector(request.metricCollector().orElse(null))
+                .contentStreamProvider(() -> new ProxyInputStream(body.newStream()) {
+                    @Override
+                    protected void afterRead(int count) {
+                        timer.progress();
+                    }
+                })
+                .build());
+        timer.onStall(timed::abort);
+        return new ExecutableHttpRequest() {
+            @Override
+            public HttpExecuteResponse call() throws IOException {
+                try (timer) {
+                    return timed.call();
+                } catch (IOException | RuntimeException e) {
+                    timer.throwIfStalled();
+                    throw e;
+                }
+            }
+
+            @Override
+            public void abort() {
+                timed.abort();
+            }
+        };
     }
 
     @Override
@@ -121,7 +162,7 @@ final class AwsHttpClient implements SdkHttpClient {
         return client.clientName();
     }
 
-    /** Other clients may be using it. */
+    /** Does nothing, because other SDK clients may be using the connections. */
     @Override
     public void close() {}
 }

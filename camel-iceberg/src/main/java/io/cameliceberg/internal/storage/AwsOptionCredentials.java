@@ -1,20 +1,16 @@
 package io.cameliceberg.internal.storage;
 
-import static io.cameliceberg.internal.storage.StoreProperties.AWS_ACCESS_KEY_ID;
-import static io.cameliceberg.internal.storage.StoreProperties.AWS_INSTANCE_ROLE;
-import static io.cameliceberg.internal.storage.StoreProperties.AWS_PROFILE;
 import static io.cameliceberg.internal.storage.StoreProperties.AWS_PROVIDER;
-import static io.cameliceberg.internal.storage.StoreProperties.AWS_ROLE_ARN;
-import static io.cameliceberg.internal.storage.StoreProperties.AWS_SECRET_ACCESS_KEY;
-import static io.cameliceberg.internal.storage.StoreProperties.AWS_SESSION_TOKEN;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.storage.LibraryFailure.Diagnosis;
 import java.io.IOException;
-import java.util.HashMap;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.iceberg.aws.AwsClientProperties;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsCredentials;
@@ -32,73 +28,96 @@ import software.amazon.awssdk.profiles.ProfileFileSystemSetting;
 import software.amazon.awssdk.profiles.ProfileProperty;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.regions.providers.InstanceProfileRegionProvider;
+import software.amazon.awssdk.services.sts.StsClient;
+import software.amazon.awssdk.services.sts.StsClientBuilder;
+import software.amazon.awssdk.services.sts.auth.StsAssumeRoleCredentialsProvider;
 
-/** The credentials that the {@code aws*} options give, for S3 and, loaded by name, for Iceberg's other AWS clients. */
+/**
+ * The credentials that the {@code aws*} options give, for S3, Glue and SigV4. It picks one of the SDK's providers, and
+ * adds the option to check to that provider's failures. Iceberg loads it as a {@code client.credentials-provider}.
+ */
 public final class AwsOptionCredentials implements AwsCredentialsProvider {
-    private final AwsCredentialsProvider source;
+    private final AwsCredentialsProvider provider;
     private final String cure;
-    private final List<String> secrets;
+    private final Map<String, String> properties;
 
-    private AwsOptionCredentials(AwsCredentialsProvider source, String cure) {
-        this(source, cure, List.of());
-    }
-
-    /** @param secrets those that the source sends to a server, which may quote them */
-    private AwsOptionCredentials(AwsCredentialsProvider source, String cure, List<String> secrets) {
-        this.secrets = secrets;
-        this.source = source;
+    private AwsOptionCredentials(AwsCredentialsProvider provider, String cure, Map<String, String> properties) {
+        this.provider = provider;
         this.cure = cure;
+        this.properties = properties;
     }
 
-    /** @param properties with or without the prefix of the provider's properties, which Iceberg takes off */
+    /** Iceberg calls this by reflection. */
     public static AwsOptionCredentials create(Map<String, String> properties) {
-        Map<String, String> named = new HashMap<>(properties);
-        properties.forEach((key, value) -> named.putIfAbsent(AWS_PROVIDER + "." + key, value));
-        AwsOptionCredentials base = base(named);
-        String role = named.get(AWS_ROLE_ARN);
+        AwsOptionCredentials base = withoutRole(properties);
+        if (option(properties, StoreProperties.AWS_ROLE_ARN) == null) {
+            return base;
+        }
         try {
-            return role == null
-                    ? base
-                    : new AwsOptionCredentials(
-                            AwsRole.assume(base, named),
-                            "Check awsRoleArn, awsRoleExternalId, the role's trust policy and the credentials that"
-                                    + " assume it.",
-                            StoreSecrets.in(named));
+            return new AwsOptionCredentials(
+                    Sts.assumeRole(base, properties),
+                    "Check awsRoleArn, awsRoleExternalId, the role's trust policy and the credentials that assume it.",
+                    properties);
         } catch (LinkageError e) {
             throw new IcebergException(
                     ErrorCode.MISSING_DEPENDENCY, "Cannot assume awsRoleArn. Add software.amazon.awssdk:sts.", e);
         }
     }
 
-    private static AwsOptionCredentials base(Map<String, String> properties) {
-        String key = properties.get(AWS_ACCESS_KEY_ID);
-        String profile = properties.get(AWS_PROFILE);
-        if (key != null) {
-            AwsCredentials keys = keys(key, properties.get(AWS_SECRET_ACCESS_KEY), properties.get(AWS_SESSION_TOKEN));
-            return new AwsOptionCredentials(StaticCredentialsProvider.create(keys), "Check awsAccessKeyId.");
+    /** The provider that the user has named in {@code client.credentials-provider}, or else this one. */
+    public static AwsCredentialsProvider orUsersProvider(Map<String, String> properties) {
+        return properties
+                        .getOrDefault(AWS_PROVIDER, StoreProperties.OUR_AWS_PROVIDER)
+                        .equals(StoreProperties.OUR_AWS_PROVIDER)
+                ? create(properties)
+                : new AwsClientProperties(properties).credentialsProvider(null, null, null);
+    }
+
+    private static AwsOptionCredentials withoutRole(Map<String, String> properties) {
+        String keyId = option(properties, StoreProperties.AWS_ACCESS_KEY_ID);
+        String profile = option(properties, StoreProperties.AWS_PROFILE);
+        if (keyId != null) {
+            AwsCredentials keys = keys(
+                    keyId,
+                    option(properties, StoreProperties.AWS_SECRET_ACCESS_KEY),
+                    option(properties, StoreProperties.AWS_SESSION_TOKEN));
+            return new AwsOptionCredentials(
+                    StaticCredentialsProvider.create(keys), "Check awsAccessKeyId.", properties);
         }
         if (profile != null) {
-            return new AwsOptionCredentials(ProfileCredentialsProvider.create(profile), "Check awsProfile.");
+            return new AwsOptionCredentials(
+                    ProfileCredentialsProvider.create(profile), "Check awsProfile.", properties);
         }
-        if (properties.containsKey(AWS_INSTANCE_ROLE)) {
+        if (option(properties, StoreProperties.AWS_INSTANCE_ROLE) != null) {
             return new AwsOptionCredentials(
                     InstanceProfileCredentialsProvider.create(),
-                    "awsInstanceRole is for an EC2 instance that has a role. In ECS and EKS, leave it out.");
+                    "awsInstanceRole is for an EC2 instance that has a role. In ECS and EKS, leave it out.",
+                    properties);
         }
         return new AwsOptionCredentials(
                 DefaultCredentialsProvider.builder().build(),
-                "Set awsAccessKeyId and awsSecretAccessKey, or awsProfile, or have the catalog vend credentials.");
+                "Set awsAccessKeyId and awsSecretAccessKey, or awsProfile, or have the catalog vend credentials.",
+                properties);
     }
 
-    static AwsCredentials keys(String key, @Nullable String secret, @Nullable String sessionToken) {
+    /** Iceberg takes the provider's prefix off the properties before it passes them, and our own callers do not. */
+    private static @Nullable String option(Map<String, String> properties, String name) {
+        return properties.getOrDefault(name, properties.get(name.substring(AWS_PROVIDER.length() + 1)));
+    }
+
+    static AwsCredentials keys(String keyId, @Nullable String secret, @Nullable String sessionToken) {
         return sessionToken == null || sessionToken.isEmpty()
-                ? AwsBasicCredentials.create(key, secret)
-                : AwsSessionCredentials.create(key, secret, sessionToken);
+                ? AwsBasicCredentials.create(keyId, secret)
+                : AwsSessionCredentials.create(keyId, secret, sessionToken);
     }
 
-    /** The option's, the environment's or the profile's. Only AWS itself is worth asking the instance for one. */
-    public static Region region(@Nullable String option, @Nullable String profile, @Nullable String endpoint) {
-        Optional<String> known = Optional.ofNullable(option)
+    /**
+     * The region that is given, or else the environment's or the profile's. Unlike the SDK's chain, it asks the
+     * instance's metadata service only if the endpoint is AWS itself.
+     */
+    public static Region region(@Nullable String given, Map<String, String> properties, @Nullable String endpoint) {
+        String profile = option(properties, StoreProperties.AWS_PROFILE);
+        Optional<String> known = Optional.ofNullable(given)
                 .or(SdkSystemSetting.AWS_REGION::getStringValue)
                 .or(() -> ProfileFile.defaultProfileFile()
                         .profile(
@@ -106,7 +125,7 @@ public final class AwsOptionCredentials implements AwsCredentialsProvider {
                                         ? profile
                                         : ProfileFileSystemSetting.AWS_PROFILE.getStringValueOrThrow())
                         .flatMap(found -> found.property(ProfileProperty.REGION)));
-        if (known.isPresent() || isCompatibleStore(endpoint)) {
+        if (known.isPresent() || isOutsideAws(endpoint)) {
             return known.map(Region::of).orElse(Region.US_EAST_1);
         }
         try {
@@ -117,25 +136,52 @@ public final class AwsOptionCredentials implements AwsCredentialsProvider {
         }
     }
 
-    static boolean isCompatibleStore(@Nullable String endpoint) {
+    /** Whether the endpoint is that of a compatible service, such as MinIO. */
+    static boolean isOutsideAws(@Nullable String endpoint) {
         return endpoint != null && !endpoint.matches("(?i).*\\.(amazonaws\\.com(\\.cn)?|api\\.aws)(:\\d+)?/?");
     }
 
     @Override
     public AwsCredentials resolveCredentials() {
         try {
-            return source.resolveCredentials();
+            return provider.resolveCredentials();
         } catch (IcebergException e) {
             throw e;
         } catch (RuntimeException e) {
-            boolean mayPass = e instanceof SdkServiceException answer
-                    ? answer.statusCode() >= 500 || answer.isThrottlingException()
+            boolean temporary = e instanceof SdkServiceException response
+                    ? response.statusCode() >= 500 || response.isThrottlingException()
                     : e.getCause() instanceof IOException;
-            throw new IcebergException(
-                    mayPass ? ErrorCode.STORAGE_UNAVAILABLE : ErrorCode.ACCESS_DENIED,
-                    "Cannot get AWS credentials: " + StoreSecrets.hide(secrets, String.valueOf(e.getMessage())) + ". "
-                            + cure,
-                    StoreSecrets.ifSafe(secrets, e));
+            throw new LibraryFailure(e, new Secrets(properties, List.of()))
+                    .toException(
+                            "Cannot get AWS credentials: ",
+                            new Diagnosis(temporary ? ErrorCode.STORAGE_UNAVAILABLE : ErrorCode.ACCESS_DENIED, cure));
+        }
+    }
+
+    /** A class of its own, so that only those who set {@code awsRoleArn} need the SDK's STS module. */
+    private static final class Sts {
+        static AwsCredentialsProvider assumeRole(AwsCredentialsProvider base, Map<String, String> properties) {
+            String s3Endpoint = properties.get(StoreProperties.S3_ENDPOINT);
+            String endpoint = option(properties, StoreProperties.AWS_STS_ENDPOINT);
+            boolean setForSdk =
+                    System.getProperty("aws.endpointUrlSts") != null || System.getenv("AWS_ENDPOINT_URL_STS") != null;
+            // MinIO and Ceph answer STS requests at their S3 address, and AWS would not know their keys.
+            if (endpoint == null && !setForSdk && isOutsideAws(s3Endpoint)) {
+                endpoint = s3Endpoint;
+            }
+            StsClientBuilder sts = StsClient.builder()
+                    .httpClient(AwsHttpClient.shared(properties))
+                    .credentialsProvider(base)
+                    .region(region(properties.get(StoreProperties.AWS_REGION), properties, endpoint));
+            if (endpoint != null) {
+                sts.endpointOverride(URI.create(endpoint));
+            }
+            return StsAssumeRoleCredentialsProvider.builder()
+                    .stsClient(sts.build())
+                    .refreshRequest(request -> request.roleArn(option(properties, StoreProperties.AWS_ROLE_ARN))
+                            .externalId(option(properties, StoreProperties.AWS_ROLE_EXTERNAL_ID))
+                            .roleSessionName("camel-iceberg"))
+                    .build();
         }
     }
 }

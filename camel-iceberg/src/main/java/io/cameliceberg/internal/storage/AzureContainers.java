@@ -10,11 +10,14 @@ import com.azure.core.credential.AccessToken;
 import com.azure.core.credential.TokenCredential;
 import com.azure.core.http.HttpClient;
 import com.azure.core.util.HttpClientOptions;
+import com.azure.identity.DefaultAzureCredentialBuilder;
 import com.azure.storage.blob.BlobContainerClient;
 import com.azure.storage.blob.BlobContainerClientBuilder;
 import com.azure.storage.common.StorageSharedKeyCredential;
 import com.azure.storage.common.policy.RequestRetryOptions;
 import com.azure.storage.common.policy.RetryPolicyType;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import java.net.URI;
@@ -22,26 +25,37 @@ import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.azure.AdlsTokenCredentialProviders;
 import org.apache.iceberg.util.PropertyUtil;
 import reactor.core.publisher.Mono;
 
-/** A client for each container, made anew when the credentials have been renewed. */
+/** Builds the SDK's client for each Azure container, and builds it again when the credentials have been renewed. */
 final class AzureContainers {
-    private static final Shared<HttpClient> HTTP = new Shared<>();
+    /** The connections hold no credentials, so all clients with the same timeout share them. */
+    private static final LoadingCache<Duration, HttpClient> HTTP_BY_TIMEOUT = Caffeine.newBuilder()
+            .weakValues()
+            .build(timeout -> HttpClient.createDefault(new HttpClientOptions()
+                    .setConnectTimeout(Duration.ofSeconds(StoreProperties.CONNECT_TIMEOUT_SECONDS))
+                    .setWriteTimeout(timeout)
+                    .setResponseTimeout(timeout)
+                    .setReadTimeout(timeout)));
 
     private record Client(Map<String, String> properties, BlobContainerClient container) {}
 
-    private final Supplier<Map<String, String>> current;
+    private final Supplier<Map<String, String>> freshProperties;
     private final Map<List<String>, Client> clients = new ConcurrentHashMap<>();
 
-    AzureContainers(Supplier<Map<String, String>> current) {
-        this.current = current;
+    AzureContainers(Supplier<Map<String, String>> freshProperties) {
+        this.freshProperties = freshProperties;
     }
 
     BlobContainerClient get(AzureLocation location) {
-        Map<String, String> properties = current.get();
+        Map<String, String> properties = freshProperties.get();
         return clients.compute(
                         List.of(location.container(), location.host()),
                         (key, known) -> known != null && known.properties().equals(properties)
@@ -52,10 +66,10 @@ final class AzureContainers {
 
     private static BlobContainerClient build(AzureLocation location, Map<String, String> properties) {
         BlobContainerClientBuilder builder = new BlobContainerClientBuilder()
-                .httpClient(http(PropertyUtil.propertyAsLong(
+                .httpClient(HTTP_BY_TIMEOUT.get(Duration.ofMillis(PropertyUtil.propertyAsLong(
                         properties,
                         StoreProperties.AZURE_SOCKET_TIMEOUT,
-                        StoreProperties.SOCKET_TIMEOUT_SECONDS * 1000L)))
+                        StoreProperties.SOCKET_TIMEOUT_SECONDS * 1000L))))
                 .retryOptions(new RequestRetryOptions(
                         RetryPolicyType.EXPONENTIAL,
                         StoreProperties.ATTEMPTS,
@@ -65,7 +79,7 @@ final class AzureContainers {
                         null));
         BlobContainerClient container;
         try {
-            signIn(builder, location, properties);
+            setEndpointAndCredentials(builder, location, properties);
             container = builder.containerName(location.container()).buildClient();
         } catch (IllegalArgumentException | IllegalStateException malformed) {
             // The SDK's message may quote the secret.
@@ -86,7 +100,8 @@ final class AzureContainers {
         return container;
     }
 
-    private static void signIn(
+    /** Iceberg's {@code adls.*} properties, in which a catalog vends credentials, win over the {@code azure*} options. */
+    private static void setEndpointAndCredentials(
             BlobContainerClientBuilder builder, AzureLocation location, Map<String, String> properties) {
         String host = location.host();
         String endpoint = properties.getOrDefault("adls.connection-string." + host, properties.get(AZURE_ENDPOINT));
@@ -117,11 +132,11 @@ final class AzureContainers {
             TokenCredential fixed = request -> Mono.just(new AccessToken(token, OffsetDateTime.MAX));
             builder.credential(fixed);
         } else if (endpoint == null || !endpoint.contains("sig=")) {
-            builder.credential(AzureIdentity.of(properties));
+            builder.credential(entraId(properties));
         }
     }
 
-    /** The account's own, so that its credentials go to no other account that a table may name. */
+    /** The host of the configured account, so that its credentials never go to another account that a table names. */
     private static String host(AzureLocation location, String account) {
         String named = AzureLocation.accountOf(location.host());
         if (location.host().isEmpty()) {
@@ -141,20 +156,60 @@ final class AzureContainers {
         return account;
     }
 
-    private static HttpClient http(long timeoutMillis) {
-        Duration timeout = Duration.ofMillis(timeoutMillis);
-        return HTTP.get(
-                timeout,
-                () -> HttpClient.createDefault(new HttpClientOptions()
-                        .setConnectTimeout(Duration.ofSeconds(StoreProperties.CONNECT_TIMEOUT_SECONDS))
-                        .setWriteTimeout(timeout)
-                        .setResponseTimeout(timeout)
-                        .setReadTimeout(timeout)));
+    /** Microsoft Entra ID, which needs libraries that the other ways do not. */
+    private static TokenCredential entraId(Map<String, String> properties) {
+        boolean usersProvider = properties.containsKey("adls.token-credential-provider");
+        try {
+            return usersProvider ? AdlsTokenCredentialProviders.from(properties).credential() : DefaultChain.create();
+        } catch (LinkageError e) {
+            throw new IcebergException(
+                    ErrorCode.MISSING_DEPENDENCY,
+                    usersProvider
+                            ? "Cannot use adls.token-credential-provider. Add org.apache.iceberg:iceberg-azure."
+                            : "Cannot sign in to Azure with its default chain. Add com.azure:azure-identity, or set"
+                                    + " azureAccessKey, azureSasToken or azureConnectionString.",
+                    e);
+        }
     }
 
     private static IcebergException invalid(AzureLocation location, String reason) {
         return new IcebergException(
                 ErrorCode.INVALID_OPTION,
                 "Cannot use the container " + location.container() + "@" + location.host() + ": " + reason);
+    }
+
+    /** A class of its own, so that the JVM can verify the outer class without azure-identity. */
+    private static final class DefaultChain {
+        static TokenCredential create() {
+            return new DefaultAzureCredentialBuilder().build();
+        }
+    }
+
+    /**
+     * {@code abfss://container@account.dfs.core.windows.net/path}, or {@code abfss://container/path}.
+     *
+     * @param host empty in the short form
+     */
+    record AzureLocation(String container, String host, String path) {
+        private static final Pattern FORM = Pattern.compile("\\w+://([^/@.]+)(?:@([^/@]+))?(?:/(.*))?", Pattern.DOTALL);
+        private static final Pattern ACCOUNT_HOST = Pattern.compile("([a-z0-9]+)\\.(?:.+\\.)?(?:dfs|blob)\\..+");
+
+        static AzureLocation of(String location) {
+            Matcher parts = FORM.matcher(location);
+            if (!parts.matches()) {
+                throw new IcebergException(
+                        ErrorCode.INVALID_OPTION,
+                        "Cannot use " + location + ": it names no container. In warehouse or tableLocation, write"
+                                + " abfss://container@account.dfs.core.windows.net/path.");
+            }
+            return new AzureLocation(
+                    parts.group(1), Objects.toString(parts.group(2), ""), Objects.toString(parts.group(3), ""));
+        }
+
+        /** Empty for a host that is not an account's, such as an emulator's. */
+        static String accountOf(String host) {
+            Matcher account = ACCOUNT_HOST.matcher(host);
+            return account.matches() ? account.group(1) : "";
+        }
     }
 }

@@ -5,6 +5,12 @@ import com.google.api.client.http.HttpResponseException;
 import com.google.api.gax.retrying.RetrySettings;
 import com.google.auth.Credentials;
 import com.google.auth.Retryable;
+import com.google.auth.oauth2.ExternalAccountCredentials;
+import com.google.auth.oauth2.GoogleCredentials;
+import com.google.auth.oauth2.ImpersonatedCredentials;
+import com.google.auth.oauth2.ServiceAccountCredentials;
+import com.google.auth.oauth2.UserCredentials;
+import com.google.cloud.NoCredentials;
 import com.google.cloud.WriteChannel;
 import com.google.cloud.http.HttpTransportOptions;
 import com.google.cloud.storage.BlobId;
@@ -14,16 +20,21 @@ import com.google.cloud.storage.StorageException;
 import com.google.cloud.storage.StorageOptions;
 import com.google.cloud.storage.StorageRetryStrategy;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.storage.LibraryFailure.Diagnosis;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.HttpURLConnection;
+import java.net.URI;
 import java.nio.channels.Channels;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.StreamSupport;
 import org.apache.iceberg.gcp.GCPProperties;
 import org.apache.iceberg.gcp.gcs.GCSFileIO;
 import org.apache.iceberg.io.FileInfo;
@@ -31,23 +42,26 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Google Cloud Storage. Iceberg's FileIO reads and lists, through our client. */
-final class GcsStore implements Store {
+/**
+ * Google Cloud Storage. Iceberg's {@code GCSFileIO} reads and lists. Its client is built here, because Iceberg's takes
+ * no credential file ({@code GcsTest.signsInWithEachTypeOfCredentials}), no timeout and no token that changes.
+ */
+final class GcsStore implements ObjectStore {
     /** The least that Google recommends. The SDK holds one chunk in the heap. */
     private static final int CHUNK_BYTES = 8 << 20;
 
     private final GCPProperties settings;
     private final Storage client;
-    private final Storage uploads;
+    private final Storage uploadClient;
     private final GCSFileIO io;
 
-    GcsStore(Supplier<Map<String, String>> current) {
-        Map<String, String> properties = current.get();
+    GcsStore(Supplier<Map<String, String>> freshProperties) {
+        Map<String, String> properties = freshProperties.get();
         settings = new GCPProperties(properties);
         StorageOptions.Builder options = StorageOptions.http()
-                // No request for an object names a project, but without one the SDK would look for a metadata service.
+                // No request for an object names a project, but without one the SDK would ask a metadata service.
                 .setProjectId(settings.projectId().orElse("none"))
-                // Each of our requests can be repeated: the same bytes go under the same name.
+                // All our requests may be retried, because the same bytes go under the same name.
                 .setStorageRetryStrategy(StorageRetryStrategy.getUniformStorageRetryStrategy())
                 .setRetrySettings(RetrySettings.newBuilder()
                         .setMaxAttempts(StoreProperties.ATTEMPTS)
@@ -57,7 +71,7 @@ final class GcsStore implements Store {
                         .build());
         settings.serviceHost().ifPresent(options::setHost);
         settings.clientLibToken().ifPresent(options::setClientLibToken);
-        Credentials credentials = GcsSignIn.credentials(settings, current);
+        Credentials credentials = credentials(settings, freshProperties);
         if (credentials != null) {
             options.setCredentials(credentials);
         }
@@ -68,22 +82,66 @@ final class GcsStore implements Store {
                 .setReadTimeout(socketMillis);
         client = options.setTransportOptions(transport.build()).build().getService();
         transport.setHttpTransportFactory(() -> GcsUploadTransport.shared(socketMillis));
-        uploads = options.setTransportOptions(transport.build()).build().getService();
+        uploadClient = options.setTransportOptions(transport.build()).build().getService();
         io = new GCSFileIO(() -> client);
         io.initialize(properties);
     }
 
+    /** Null for the SDK's default chain. */
+    private static @Nullable Credentials credentials(
+            GCPProperties settings, Supplier<Map<String, String>> freshProperties) {
+        if (settings.oauth2Token().isPresent()) {
+            return new CurrentToken(freshProperties);
+        }
+        if (settings.noAuth()) {
+            return NoCredentials.getInstance();
+        }
+        String json = settings.properties().get(StoreProperties.GCS_CREDENTIALS_JSON);
+        GoogleCredentials given = json == null ? null : parseCredentials(json);
+        if (settings.impersonateServiceAccount().isEmpty()) {
+            return given;
+        }
+        try {
+            return ImpersonatedCredentials.create(
+                    given != null ? given : GoogleCredentials.getApplicationDefault(),
+                    settings.impersonateServiceAccount().get(),
+                    settings.impersonateDelegates(),
+                    settings.impersonateScopes(),
+                    settings.impersonateLifetimeSeconds());
+        } catch (IOException e) {
+            throw new IcebergException(
+                    ErrorCode.ACCESS_DENIED, "Cannot find credentials to impersonate with. Set gcsCredentialsFile.", e);
+        }
+    }
+
+    private static GoogleCredentials parseCredentials(String json) {
+        try (InputStream bytes = new ByteArrayInputStream(json.getBytes(StandardCharsets.UTF_8))) {
+            return switch (Objects.requireNonNull(GcsCredentialsType.of(json))) {
+                case SERVICE_ACCOUNT -> ServiceAccountCredentials.fromStream(bytes);
+                case AUTHORIZED_USER -> UserCredentials.fromStream(bytes);
+                case IMPERSONATED_SERVICE_ACCOUNT -> ImpersonatedCredentials.fromStream(bytes);
+                case EXTERNAL_ACCOUNT -> ExternalAccountCredentials.fromStream(bytes);
+            };
+        } catch (IOException | RuntimeException malformed) {
+            // The cause is left out, because the SDK's message may quote the key.
+            throw new IcebergException(
+                    ErrorCode.INVALID_OPTION,
+                    "Cannot read the Google credentials: a field is missing or malformed. Set gcsCredentialsFile or"
+                            + " gcsCredentialsJson to the file as Google issued it.");
+        }
+    }
+
     @Override
-    public InputFile input(String location, long length) {
+    public InputFile newInputFile(String location, long length) {
         return io.newInputFile(location, length);
     }
 
     @Override
-    public Target target(String location) {
-        return new Resumable(BlobInfo.newBuilder(BlobId.fromGsUtilUri(location)).build());
+    public ObjectWriter newWriter(String location) {
+        return new GcsWriter(BlobInfo.newBuilder(BlobId.fromGsUtilUri(location)).build());
     }
 
-    /** One request each: a batch costs the same, and does not say which of its deletes were refused. */
+    /** Iceberg's delete sends no {@code gcs.user-project}, and its bulk delete does not report the ones that fail. */
     @Override
     public void delete(String location) {
         client.delete(
@@ -95,18 +153,15 @@ final class GcsStore implements Store {
 
     @Override
     public Iterable<FileInfo> list(String prefix) {
-        return () -> StreamSupport.stream(io.listPrefix(prefix).spliterator(), false)
-                .filter(file -> !file.location().endsWith("/"))
-                .iterator();
+        return io.listPrefix(prefix);
     }
 
     @Override
     public @Nullable Diagnosis diagnose(Throwable cause) {
-        int status = cause instanceof StorageException answer
-                ? answer.getCode()
-                : cause instanceof HttpResponseException answer ? answer.getStatusCode() : 0;
-        boolean noToken = cause instanceof Retryable signIn && !signIn.isRetryable() && isAnswer(cause.getCause());
-        if (status == 401 || status == 403 || noToken) {
+        int status = cause instanceof StorageException response
+                ? response.getCode()
+                : cause instanceof HttpResponseException response ? response.getStatusCode() : 0;
+        if (status == 401 || status == 403 || isTokenRefusal(cause)) {
             return new Diagnosis(
                     ErrorCode.ACCESS_DENIED,
                     "Check gcsCredentialsFile or gcsCredentialsJson, or what else gives the credentials, and their"
@@ -116,7 +171,7 @@ final class GcsStore implements Store {
             return new Diagnosis(
                     ErrorCode.INVALID_OPTION, "Check the bucket's name, gcsEndpoint and catalogProperty.gcs.*.");
         }
-        // A missing object is no failure to the SDK.
+        // The SDK does not throw for a missing object, so a 404 is about the bucket.
         return status == 404
                 ? new Diagnosis(
                         ErrorCode.INVALID_OPTION,
@@ -124,62 +179,52 @@ final class GcsStore implements Store {
                 : null;
     }
 
-    private static boolean isAnswer(@Nullable Throwable cause) {
-        return cause == null || (cause instanceof HttpResponseException answer && answer.getStatusCode() < 500);
+    /** Whether Google's token server has turned the credentials down, as opposed to being out of reach. */
+    private static boolean isTokenRefusal(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return failure instanceof Retryable tokenFailure
+                && !tokenFailure.isRetryable()
+                && (cause == null
+                        || (cause instanceof HttpResponseException response && response.getStatusCode() < 500));
     }
 
-    /** A session that is never completed holds no object, costs nothing and expires. */
-    private final class Resumable implements Target {
+    /** Sends the parts of a large object in one resumable upload, and so one after the other. */
+    private final class GcsWriter implements ObjectWriter {
         private final BlobInfo blob;
-        private volatile @Nullable WriteChannel session;
+        private final int chunkBytes = settings.channelWriteChunkSize().orElse(CHUNK_BYTES);
+        private volatile @Nullable WriteChannel channel;
 
-        Resumable(BlobInfo blob) {
+        GcsWriter(BlobInfo blob) {
             this.blob = blob;
         }
 
         @Override
-        public int partBytes() {
-            return settings.channelWriteChunkSize().orElse(CHUNK_BYTES);
+        public PartLimits limits() {
+            return new PartLimits(chunkBytes, 1, chunkBytes);
         }
 
         @Override
-        public int lanes() {
-            return 1;
-        }
-
-        @Override
-        public long heapBytes() {
-            return partBytes();
-        }
-
-        @Override
-        public void put(Part whole) throws IOException {
-            byte[] bytes = new byte[whole.size()];
-            whole.open().readNBytes(bytes, 0, bytes.length);
-            create(bytes);
-        }
-
-        @Override
-        public boolean putIfAbsent(byte[] whole) {
-            try {
-                create(whole, Storage.BlobTargetOption.doesNotExist());
-                return true;
-            } catch (StorageException answer) {
-                if (answer.getCode() != HttpURLConnection.HTTP_PRECON_FAILED) {
-                    throw answer;
-                }
-                return false;
-            }
-        }
-
-        private void create(byte[] bytes, Storage.BlobTargetOption... conditions) {
-            List<Storage.BlobTargetOption> options = new ArrayList<>(List.of(conditions));
+        public boolean put(Content content, boolean ifAbsent) throws IOException {
+            byte[] bytes = new byte[content.size()];
+            content.open().readNBytes(bytes, 0, bytes.length);
+            List<Storage.BlobTargetOption> options =
+                    new ArrayList<>(List.of(Storage.BlobTargetOption.disableGzipContent()));
             settings.encryptionKey()
                     .map(Storage.BlobTargetOption::encryptionKey)
                     .ifPresent(options::add);
             settings.userProject().map(Storage.BlobTargetOption::userProject).ifPresent(options::add);
-            options.add(Storage.BlobTargetOption.disableGzipContent());
-            uploads.create(blob, bytes, options.toArray(Storage.BlobTargetOption[]::new));
+            if (ifAbsent) {
+                options.add(Storage.BlobTargetOption.doesNotExist());
+            }
+            try {
+                uploadClient.create(blob, bytes, options.toArray(Storage.BlobTargetOption[]::new));
+                return true;
+            } catch (StorageException e) {
+                if (ifAbsent && e.getCode() == HttpURLConnection.HTTP_PRECON_FAILED) {
+                    return false;
+                }
+                throw e;
+            }
         }
 
         @Override
@@ -187,25 +232,61 @@ final class GcsStore implements Store {
             List<Storage.BlobWriteOption> options = new ArrayList<>();
             settings.encryptionKey().map(Storage.BlobWriteOption::encryptionKey).ifPresent(options::add);
             settings.userProject().map(Storage.BlobWriteOption::userProject).ifPresent(options::add);
-            WriteChannel opened = uploads.writer(blob, options.toArray(Storage.BlobWriteOption[]::new));
-            opened.setChunkSize(partBytes());
-            session = opened;
+            WriteChannel opened = uploadClient.writer(blob, options.toArray(Storage.BlobWriteOption[]::new));
+            opened.setChunkSize(chunkBytes);
+            channel = opened;
         }
 
         @Override
-        public void send(int number, Part part) throws IOException {
-            part.open().transferTo(Channels.newOutputStream(Objects.requireNonNull(session)));
+        public void sendPart(int number, Content content) throws IOException {
+            content.open().transferTo(Channels.newOutputStream(Objects.requireNonNull(channel)));
         }
 
         @Override
         public void complete(int parts) throws IOException {
-            Objects.requireNonNull(session).close();
-            session = null;
+            Objects.requireNonNull(channel).close();
+            channel = null;
+        }
+
+        /** Needs no request: an upload that is never completed holds no object, costs nothing and expires. */
+        @Override
+        public void abort() {
+            channel = null;
+        }
+    }
+
+    /** Sends the access token that the properties hold at the time of each request. */
+    private static final class CurrentToken extends Credentials {
+        private static final long serialVersionUID = 1L;
+
+        private final transient Supplier<Map<String, String>> freshProperties;
+
+        CurrentToken(Supplier<Map<String, String>> freshProperties) {
+            this.freshProperties = freshProperties;
         }
 
         @Override
-        public void dropParts() {
-            session = null;
+        public Map<String, List<String>> getRequestMetadata(@Nullable URI uri) {
+            return Map.of(
+                    "Authorization", List.of("Bearer " + freshProperties.get().get(GCPProperties.GCS_OAUTH2_TOKEN)));
         }
+
+        @Override
+        public String getAuthenticationType() {
+            return "OAuth2";
+        }
+
+        @Override
+        public boolean hasRequestMetadata() {
+            return true;
+        }
+
+        @Override
+        public boolean hasRequestMetadataOnly() {
+            return true;
+        }
+
+        @Override
+        public void refresh() {}
     }
 }

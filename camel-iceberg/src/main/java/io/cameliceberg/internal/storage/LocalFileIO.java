@@ -1,40 +1,80 @@
 package io.cameliceberg.internal.storage;
 
+import java.io.BufferedOutputStream;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.BulkDeletionFailureException;
 import org.apache.iceberg.io.DelegateFileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.PositionOutputStream;
+import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Local files without Hadoop. Closing a stream syncs its file and folders, so a commit never names a file that a power
- * cut could take away. A prefix is a folder.
+ * Local files. Closing a stream syncs its file and its folders, so a commit never names a file that a power cut could
+ * take away. A prefix is always a folder.
+ *
+ * <p>Iceberg reaches local files only through {@code HadoopFileIO}, which needs all of Hadoop's libraries ({@code
+ * HadoopContractTest} and every test of the embedded catalog run without them), and syncs nothing.
  */
 public final class LocalFileIO implements DelegateFileIO {
     private static final long serialVersionUID = 1L;
+    private static final boolean CAN_SYNC_FOLDERS =
+            !System.getProperty("os.name", "").startsWith("Windows");
 
     public LocalFileIO() {}
 
+    /**
+     * Creates a folder and its parents, so that they outlast a power cut. The lock keeps a thread from committing a
+     * file in a folder that another thread has created but not yet synced.
+     */
+    public static synchronized void createFolders(Path folder) throws IOException {
+        Path parent = folder.getParent();
+        if (parent == null || Files.isDirectory(folder)) {
+            return;
+        }
+        createFolders(parent);
+        // Unlike createDirectory, this accepts a folder that another process has just made.
+        Files.createDirectories(folder);
+        syncFolder(parent);
+    }
+
+    /** Makes the names in a folder outlast a power cut. */
+    public static void syncFolder(Path folder) throws IOException {
+        if (CAN_SYNC_FOLDERS) {
+            try (FileChannel channel = FileChannel.open(folder, StandardOpenOption.READ)) {
+                channel.force(true);
+            }
+        }
+    }
+
     @Override
     public InputFile newInputFile(String location) {
-        return new LocalInputFile(location, LocalPaths.of(location));
+        return new LocalFile(location, LocalPaths.of(location));
     }
 
     @Override
     public OutputFile newOutputFile(String location) {
-        return new SyncedOutputFile(location, LocalPaths.of(location));
+        return new LocalFile(location, LocalPaths.of(location));
     }
 
     @Override
@@ -66,18 +106,15 @@ public final class LocalFileIO implements DelegateFileIO {
         Path root = LocalPaths.of(prefix);
         String folder = prefix.endsWith("/") ? prefix : prefix + "/";
         List<FileInfo> files = new ArrayList<>();
-        walk(root, new Walk() {
-            @Override
-            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                String name = root.relativize(file)
+        walk(root, (path, attributes) -> {
+            if (attributes != null) {
+                String name = root.relativize(path)
                         .toString()
                         .replace(root.getFileSystem().getSeparator(), "/");
-                String location = name.isEmpty() ? prefix : folder + name;
                 files.add(new FileInfo(
-                        location,
+                        name.isEmpty() ? prefix : folder + name,
                         attributes.size(),
                         attributes.lastModifiedTime().toMillis()));
-                return FileVisitResult.CONTINUE;
             }
         });
         return files;
@@ -85,22 +122,7 @@ public final class LocalFileIO implements DelegateFileIO {
 
     @Override
     public void deletePrefix(String prefix) {
-        walk(LocalPaths.of(prefix), new Walk() {
-            @Override
-            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) throws IOException {
-                Files.deleteIfExists(file);
-                return FileVisitResult.CONTINUE;
-            }
-
-            @Override
-            public FileVisitResult postVisitDirectory(Path folder, @Nullable IOException failure) throws IOException {
-                if (failure != null) {
-                    throw failure;
-                }
-                Files.deleteIfExists(folder);
-                return FileVisitResult.CONTINUE;
-            }
-        });
+        walk(LocalPaths.of(prefix), (path, attributes) -> Files.deleteIfExists(path));
     }
 
     @Override
@@ -108,22 +130,149 @@ public final class LocalFileIO implements DelegateFileIO {
         return Map.of();
     }
 
-    private static void walk(Path root, Walk walk) {
+    private interface Visitor {
+        /** @param attributes null for a folder, which is visited after its content */
+        void visit(Path path, @Nullable BasicFileAttributes attributes) throws IOException;
+    }
+
+    /** Unlike {@code Files.walk}, it skips a file that has vanished, because other writers delete files at any time. */
+    private static void walk(Path root, Visitor visitor) {
         try {
-            Files.walkFileTree(root, walk);
+            Files.walkFileTree(root, new SimpleFileVisitor<>() {
+                @Override
+                public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) throws IOException {
+                    visitor.visit(file, attributes);
+                    return FileVisitResult.CONTINUE;
+                }
+
+                @Override
+                public FileVisitResult postVisitDirectory(Path folder, @Nullable IOException failure)
+                        throws IOException {
+                    super.postVisitDirectory(folder, failure);
+                    visitor.visit(folder, null);
+                    return FileVisitResult.CONTINUE;
+                }
+
+                @Override
+                public FileVisitResult visitFileFailed(Path file, IOException failure) throws IOException {
+                    return failure instanceof NoSuchFileException
+                            ? FileVisitResult.CONTINUE
+                            : super.visitFileFailed(file, failure);
+                }
+            });
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot walk " + root, e);
         }
     }
 
-    /** Passes over what is missing, since other writers delete files at any time. */
-    private static class Walk extends SimpleFileVisitor<Path> {
+    /** @param location as the table spells it, which Iceberg's own local files would turn into a plain path */
+    private record LocalFile(String location, Path path) implements InputFile, OutputFile {
         @Override
-        public FileVisitResult visitFileFailed(Path file, IOException failure) throws IOException {
-            if (failure instanceof NoSuchFileException) {
-                return FileVisitResult.CONTINUE;
+        public long getLength() {
+            try {
+                return Files.size(path);
+            } catch (NoSuchFileException e) {
+                throw new NotFoundException(e, "File does not exist: %s", location);
+            } catch (IOException e) {
+                throw new UncheckedIOException("Cannot read " + location, e);
             }
-            throw failure;
+        }
+
+        @Override
+        public SeekableInputStream newStream() {
+            return org.apache.iceberg.Files.localInput(path.toFile()).newStream();
+        }
+
+        @Override
+        public boolean exists() {
+            return Files.exists(path);
+        }
+
+        @Override
+        public PositionOutputStream create() {
+            return open(false);
+        }
+
+        @Override
+        public PositionOutputStream createOrOverwrite() {
+            return open(true);
+        }
+
+        @Override
+        public InputFile toInputFile() {
+            return this;
+        }
+
+        @Override
+        public String toString() {
+            return location;
+        }
+
+        private PositionOutputStream open(boolean overwrite) {
+            Path folder = Objects.requireNonNull(path.toAbsolutePath().getParent());
+            try {
+                createFolders(folder);
+                try {
+                    // Unlike FileOutputStream, this tells a missing permission from other failures.
+                    Files.createFile(path);
+                } catch (FileAlreadyExistsException e) {
+                    if (!overwrite) {
+                        throw new AlreadyExistsException(e, "File already exists: %s", location);
+                    }
+                }
+                return new SyncOnClose(new FileOutputStream(path.toFile()), folder);
+            } catch (IOException e) {
+                throw new UncheckedIOException("Cannot create " + location, e);
+            }
+        }
+    }
+
+    private static final class SyncOnClose extends PositionOutputStream {
+        private final FileOutputStream file;
+        private final OutputStream buffer;
+        private final Path folder;
+        private long position;
+        private boolean closed;
+
+        SyncOnClose(FileOutputStream file, Path folder) {
+            this.file = file;
+            this.buffer = new BufferedOutputStream(file);
+            this.folder = folder;
+        }
+
+        @Override
+        public long getPos() {
+            return position;
+        }
+
+        @Override
+        public void write(int value) throws IOException {
+            buffer.write(value);
+            position++;
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            buffer.write(bytes, offset, length);
+            position += length;
+        }
+
+        @Override
+        public void flush() throws IOException {
+            buffer.flush();
+        }
+
+        @Override
+        public void close() throws IOException {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            try (file) {
+                buffer.flush();
+                file.getFD().sync();
+            }
+            syncFolder(folder);
         }
     }
 }

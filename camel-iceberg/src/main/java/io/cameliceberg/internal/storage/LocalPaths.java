@@ -7,9 +7,9 @@ import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads a location as a local path. As in Hadoop, a {@code %} in it is a character like any other. */
+/** Turns a location into a local path. As in Hadoop, nothing is percent-decoded: {@code %} is a plain character. */
 public final class LocalPaths {
-    /** Two letters at least, because one is a drive. */
+    /** A scheme has at least two letters, because a single one is a Windows drive. */
     private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]+):");
 
     private static final Pattern FILE_SCHEME = Pattern.compile("(?i)file:(//(localhost)?(?=/))?(/(?=[a-z]:[/\\\\]))?");

@@ -10,7 +10,6 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.iceberg.CatalogProperties;
-import org.apache.iceberg.aws.s3.S3FileIOProperties;
 import org.apache.iceberg.rest.ErrorHandlers;
 import org.apache.iceberg.rest.RESTCatalogProperties;
 import org.apache.iceberg.rest.RESTClient;
@@ -28,54 +27,46 @@ import software.amazon.awssdk.http.SdkHttpMethod;
 import software.amazon.awssdk.services.s3.S3ClientBuilder;
 
 /**
- * Has the catalog sign each S3 request, through the client that has its token and TLS. Iceberg's signer has one client
- * for the whole JVM, which sends the first catalog's headers to all the others.
+ * Has the REST catalog sign each S3 request, through the client that has the catalog's token and TLS settings.
+ *
+ * <p>It replaces Iceberg's {@code S3V4RestSignerClient}, which ignores the {@code s3.signer.*} properties that Nessie
+ * sends, so {@code NessieSigningTest} fails on it. That class also has one HTTP client for the whole JVM, which would
+ * send the headers of the first catalog to all the others.
  */
-@SuppressWarnings("deprecation") // Only the SDK's older kind of signer is given a request with no credentials.
-final class RemoteSigner implements software.amazon.awssdk.core.signer.Signer {
-    private final RESTClient catalog;
-    private final Supplier<Map<String, String>> current;
-
-    private RemoteSigner(RESTClient catalog, Supplier<Map<String, String>> current) {
-        this.catalog = catalog;
-        this.current = current;
-    }
-
-    static void apply(S3ClientBuilder builder, S3FileIOProperties settings, Supplier<Map<String, String>> current) {
-        RESTClient catalog = SigningCatalogs.of(current.get());
-        if (catalog == null || !settings.isRemoteSigningEnabled()) {
-            settings.applySignerConfiguration(builder);
-        } else {
-            builder.overrideConfiguration(builder.overrideConfiguration().toBuilder()
-                    .putAdvancedOption(SdkAdvancedClientOption.SIGNER, new RemoteSigner(catalog, current))
-                    .build());
-        }
+@SuppressWarnings("deprecation") // Only the SDK's older kind of signer is given a request that has no credentials.
+record RemoteSigner(Supplier<RESTClient> catalog, Supplier<Map<String, String>> freshProperties)
+        implements software.amazon.awssdk.core.signer.Signer {
+    void installIn(S3ClientBuilder builder) {
+        builder.overrideConfiguration(builder.overrideConfiguration().toBuilder()
+                .putAdvancedOption(SdkAdvancedClientOption.SIGNER, this)
+                .build());
     }
 
     @Override
     public SdkHttpFullRequest sign(SdkHttpFullRequest request, ExecutionAttributes attributes) {
-        Map<String, String> properties = current.get();
+        Map<String, String> properties = freshProperties.get();
         String json = properties.get(RESTCatalogProperties.REMOTE_SIGNING_CONFIG);
         RemoteSigningConfig config =
                 json == null ? RemoteSigningConfig.EMPTY : RemoteSigningConfigParser.fromJson(json);
         Map<String, String> headers = new HashMap<>();
         config.headers().forEach((name, values) -> headers.put(name, String.join(", ", values)));
-        RemoteSignResponse signed = catalog.post(
-                endpoint(properties),
-                ImmutableRemoteSignRequest.builder()
-                        .provider("s3")
-                        .region(attributes
-                                .getAttribute(AwsExecutionAttribute.AWS_REGION)
-                                .id())
-                        .method(request.method().name())
-                        .uri(request.getUri())
-                        .headers(request.headers())
-                        .body(keysToDelete(request))
-                        .properties(config.properties())
-                        .build(),
-                RemoteSignResponse.class,
-                headers,
-                ErrorHandlers.defaultErrorHandler());
+        RemoteSignResponse signed = catalog.get()
+                .post(
+                        endpoint(properties),
+                        ImmutableRemoteSignRequest.builder()
+                                .provider("s3")
+                                .region(attributes
+                                        .getAttribute(AwsExecutionAttribute.AWS_REGION)
+                                        .id())
+                                .method(request.method().name())
+                                .uri(request.getUri())
+                                .headers(request.headers())
+                                .body(keysToDelete(request))
+                                .properties(config.properties())
+                                .build(),
+                        RemoteSignResponse.class,
+                        headers,
+                        ErrorHandlers.defaultErrorHandler());
         // The builder would add the signed URI's path and query to those that it has.
         SdkHttpFullRequest.Builder result =
                 request.toBuilder().encodedPath("").clearQueryParameters().uri(signed.uri());
@@ -88,7 +79,7 @@ final class RemoteSigner implements software.amazon.awssdk.core.signer.Signer {
         return result.build();
     }
 
-    /** Servers from before the specification had a signer name their own, in one of two spellings. */
+    /** A server that is older than the specification's endpoint names its own, in one of two spellings. */
     private static String endpoint(Map<String, String> properties) {
         return RESTUtil.resolveEndpoint(
                 first(properties, "signer.uri", "s3.signer.uri", CatalogProperties.URI),
@@ -107,7 +98,7 @@ final class RemoteSigner implements software.amazon.awssdk.core.signer.Signer {
                 .orElseThrow();
     }
 
-    /** The one request whose URI does not tell the catalog what it touches. */
+    /** The body of a bulk delete, which is the one request whose URI does not tell the catalog what it touches. */
     private static @Nullable String keysToDelete(SdkHttpFullRequest request) {
         if (request.method() != SdkHttpMethod.POST
                 || !request.rawQueryParameters().containsKey("delete")) {

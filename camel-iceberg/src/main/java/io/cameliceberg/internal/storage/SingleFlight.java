@@ -1,41 +1,47 @@
 package io.cameliceberg.internal.storage;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one call at a time, and gives its result or failure to every thread that was waiting when it began. So each
- * caller gets an answer that is newer than its question, and waits for two calls at most.
+ * Lets threads share a slow call, such as a request for a token. One call runs at a time, and every thread that was
+ * waiting when it began gets its outcome. So no caller gets an answer that is older than its question, and none waits
+ * for more than two calls. A Caffeine cache would hand out the call that is already running, and share no failure.
  */
 public final class SingleFlight {
     private final Runnable call;
-    private final AtomicLong begun = new AtomicLong();
+    private final AtomicLong callsBegun = new AtomicLong();
     private final ReentrantLock lock = new ReentrantLock(true);
-    private long ended;
-    private @Nullable RuntimeException failure;
 
-    /** The call leaves its result where its callers look for it. */
+    @GuardedBy("lock")
+    private long lastCallEnded;
+
+    @GuardedBy("lock")
+    private @Nullable RuntimeException lastFailure;
+
+    /** @param call stores its result where its callers will look for it */
     public SingleFlight(Runnable call) {
         this.call = call;
     }
 
     public void run() {
-        long tooOld = begun.get();
+        long begunBeforeUs = callsBegun.get();
         lock.lock();
         try {
-            if (ended <= tooOld) {
-                long number = begun.incrementAndGet();
+            if (lastCallEnded <= begunBeforeUs) {
+                long number = callsBegun.incrementAndGet();
                 try {
                     call.run();
-                    failure = null;
+                    lastFailure = null;
                 } catch (RuntimeException e) {
-                    failure = e;
+                    lastFailure = e;
                 }
-                ended = number;
+                lastCallEnded = number;
             }
-            if (failure != null) {
-                throw failure;
+            if (lastFailure != null) {
+                throw lastFailure;
             }
         } finally {
             lock.unlock();

@@ -1,15 +1,11 @@
 package io.cameliceberg.internal.storage;
 
-import static io.cameliceberg.internal.storage.StoreProperties.PINNED;
-
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.CatalogProperties;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
-/** @param values the storage options that are set, checked, by their {@link StoreProperties} */
+/** @param values the storage options that are set, already checked, under their names in {@link StoreProperties} */
 public record StorageOptions(Map<String, String> values) {
     public static final StorageOptions NONE = new StorageOptions(Map.of());
 
@@ -17,48 +13,30 @@ public record StorageOptions(Map<String, String> values) {
         values = Map.copyOf(values);
     }
 
-    /**
-     * The properties for a catalog or a {@link StoreFileIO}: these options, and over them {@code catalogProperty.*}.
-     * They also give Iceberg's clients for Glue and SigV4 the region and the {@code aws*} credentials.
-     */
+    /** These options as catalog properties, overridden by the user's {@code catalogProperty.*}. */
     public Map<String, String> with(Map<String, String> catalogProperties) {
-        Map<String, String> own = new HashMap<>(values);
+        Map<String, String> properties = new HashMap<>(values);
         if (values.keySet().stream().anyMatch(key -> key.startsWith(StoreProperties.AWS_PROVIDER))) {
-            // By name, since the class cannot be loaded without the SDK.
-            own.put(StoreProperties.AWS_PROVIDER, getClass().getPackageName() + ".AwsOptionCredentials");
+            properties.put(StoreProperties.AWS_PROVIDER, StoreProperties.OUR_AWS_PROVIDER);
         }
-        own.putAll(catalogProperties);
+        properties.putAll(catalogProperties);
+        // Iceberg's SigV4 auth manager gives a provider only the properties under its prefix. A role needs these too.
         for (String key : List.of(StoreProperties.AWS_REGION, StoreProperties.S3_ENDPOINT)) {
-            if (own.containsKey(StoreProperties.AWS_ROLE_ARN) && own.containsKey(key)) {
-                own.put(StoreProperties.AWS_PROVIDER + "." + key, own.get(key));
+            if (properties.containsKey(StoreProperties.AWS_ROLE_ARN) && properties.containsKey(key)) {
+                properties.put(StoreProperties.AWS_PROVIDER + "." + key, properties.get(key));
             }
         }
-        Map<String, String> all = new HashMap<>(own);
-        own.forEach((key, value) -> {
-            if (key.equals(CatalogProperties.FILE_IO_IMPL)
-                    || Arrays.stream(Cloud.values()).anyMatch(cloud -> cloud.reads(key))) {
-                all.put(PINNED + key, value);
-            }
-        });
-        return all;
-    }
-
-    public @Nullable String awsRegion() {
-        return values.get(StoreProperties.AWS_REGION);
+        return properties;
     }
 
     /** Whether an option or a property gives credentials for any store. */
     public boolean hasCredentials(Map<String, String> catalogProperties) {
         return with(catalogProperties).keySet().stream()
-                .anyMatch(
-                        key -> Arrays.stream(Cloud.values()).anyMatch(cloud -> cloud.signsIn(key) || cloud.vends(key)));
+                .anyMatch(key -> Stream.of(Cloud.values())
+                        .anyMatch(cloud -> cloud.isUserCredential(key) || cloud.isVendable(key)));
     }
 
-    /** What no message may show. */
-    public List<String> secrets() {
-        return StoreSecrets.in(values);
-    }
-
+    /** Shows no value, because some are secrets. */
     @Override
     public String toString() {
         return "StorageOptions" + values.keySet();

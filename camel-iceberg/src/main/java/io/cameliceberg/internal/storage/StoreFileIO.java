@@ -1,15 +1,18 @@
 package io.cameliceberg.internal.storage;
 
+import io.cameliceberg.error.IcebergException;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import org.apache.iceberg.CatalogProperties;
-import org.apache.iceberg.CatalogUtil;
+import java.util.stream.Stream;
 import org.apache.iceberg.io.BulkDeletionFailureException;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.DelegateFileIO;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
@@ -17,82 +20,90 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.StorageCredential;
 import org.apache.iceberg.io.SupportsStorageCredentials;
+import org.apache.iceberg.rest.RESTClient;
+import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Local files, S3, GCS and ADLS, by the scheme of each location. A prefix is a folder. A cloud's failures are coded,
- * but for a missing file, which is Iceberg's {@code NotFoundException}.
+ * Local files, S3, GCS and ADLS, by the scheme of each location. A prefix is always a folder. A cloud's failures are
+ * {@link IcebergException}s, except for a missing file, which is Iceberg's {@code NotFoundException}.
  *
- * <p>It is cheap to make, and closing it harms nobody who still uses it. Name it as a catalog's {@code io-impl}, or
- * call {@link #of}; either way with the properties from {@link StorageOptions#with}.
+ * <p>It owns no connection, so closing it does nothing. That matters because Iceberg's catalogs close a FileIO when its
+ * table is garbage collected, even if a batch still writes through it.
+ *
+ * <p>It takes the place of Iceberg's {@code ResolvingFileIO}. That needs all of Hadoop for local files, and renews
+ * vended credentials only through a catalog's optional refresh endpoint, so {@code VendedCredentialsTest} fails on it.
  */
 public final class StoreFileIO implements DelegateFileIO, SupportsStorageCredentials {
     private static final long serialVersionUID = 1L;
     private static final int DELETE_BATCH = 1000;
     private static final LocalFileIO LOCAL = new LocalFileIO();
+    private static final String DELEGATION_HEADER = "header.X-Iceberg-Access-Delegation";
 
-    /** A catalog that names one of these is only saying which cloud it uses. */
-    private static final Set<String> REPLACED = Set.of(
-            "org.apache.iceberg.io.ResolvingFileIO",
-            "org.apache.iceberg.hadoop.HadoopFileIO",
-            "org.apache.iceberg.aws.s3.S3FileIO",
-            "org.apache.iceberg.gcp.gcs.GCSFileIO",
-            "org.apache.iceberg.azure.adlsv2.ADLSFileIO");
+    /** For a catalog that gives no expiry: the shortest life that AWS gives to a session. */
+    private static final Duration ASSUMED_LIFETIME = Duration.ofMinutes(15);
 
+    /** If the clocks differ, credentials may seem to arrive expired. That must not cost a load for each request. */
+    private static final long MIN_LIFETIME_MILLIS = 400;
+
+    /** A catalog may vend other credentials for each prefix. */
     private record Scope(Cloud cloud, String prefix) {}
 
-    private final Map<Scope, StoreAccess> stores = new ConcurrentHashMap<>();
-    private volatile Grant grant = new Grant(Map.of(), List.of());
-    private volatile @Nullable Renewal renewal;
+    private final FileIOFactory factory;
+    private final @Nullable Supplier<RESTClient> restCatalog;
+    private final Map<Scope, StoreClient> clients = new ConcurrentHashMap<>();
+    private volatile TableConfig config;
+    private volatile @Nullable CredentialCache<TableConfig> vended;
 
-    public StoreFileIO() {}
-
-    /** A {@code StoreFileIO}, unless the user names another as {@code io-impl}, or the catalog one of its own. */
-    public static FileIO of(Map<String, String> properties) {
-        String users = properties.get(StoreProperties.PINNED + CatalogProperties.FILE_IO_IMPL);
-        String named = users != null ? users : properties.get(CatalogProperties.FILE_IO_IMPL);
-        if (named != null && (users != null || !REPLACED.contains(named))) {
-            return CatalogUtil.loadFileIO(named, properties, null);
-        }
-        StoreFileIO io = new StoreFileIO();
-        io.initialize(properties);
-        return io;
-    }
-
-    @Override
-    public void initialize(Map<String, String> properties) {
-        grant = new Grant(Map.copyOf(properties), grant.credentials());
-        stores.clear();
+    StoreFileIO(FileIOFactory factory, Map<String, String> properties, @Nullable Supplier<RESTClient> restCatalog) {
+        this.factory = factory;
+        this.restCatalog = restCatalog;
+        this.config = new TableConfig(Map.copyOf(properties), List.of());
     }
 
     @Override
     public void setCredentials(List<StorageCredential> credentials) {
-        grant = new Grant(grant.properties(), List.copyOf(credentials));
-        stores.clear();
+        config = new TableConfig(config.properties(), List.copyOf(credentials));
+        clients.clear();
     }
 
     /**
-     * Renews the credentials that a catalog vended, if it did: halfway through their life, and after a refusal. Files
-     * that are open go on with the new ones. Call it before the first use.
+     * If the catalog has vended credentials, keeps them fresh, also for files that are open. Call it before the first use.
      *
-     * @param reload loads the table again and returns its FileIO; what it throws reaches the caller only once the old
-     *     credentials have expired
+     * @param reloadTable loads the table again and returns its FileIO
      */
-    public void renewWith(Supplier<FileIO> reload) {
-        if (grant.isVended()) {
-            renewal = new Renewal(grant, () -> reload.get() instanceof StoreFileIO fresh ? fresh.grant : grant);
-            stores.clear();
+    public void renewWith(Supplier<FileIO> reloadTable) {
+        if (isVended()) {
+            vended = new CredentialCache<>(
+                    withLifetime(config),
+                    () -> withLifetime(reloadTable.get() instanceof StoreFileIO fresh ? fresh.config : config),
+                    factory.clock);
+            clients.clear();
         }
+    }
+
+    /** Remote signing counts too, because the signer's address can expire. */
+    private boolean isVended() {
+        return !config.credentials().isEmpty()
+                || config.properties().keySet().stream()
+                        .filter(key -> !factory.userProperties.containsKey(key))
+                        .anyMatch(key -> Stream.of(Cloud.values()).anyMatch(cloud -> cloud.isVendable(key)));
+    }
+
+    private CredentialCache.Issued<TableConfig> withLifetime(TableConfig loaded) {
+        long now = factory.clock.currentTimeMillis();
+        long lifetime = loaded.expiryMillis().orElse(now + ASSUMED_LIFETIME.toMillis()) - now;
+        return new CredentialCache.Issued<>(loaded, Duration.ofMillis(Math.max(MIN_LIFETIME_MILLIS, lifetime)));
     }
 
     @Override
     public Map<String, String> properties() {
-        return grant.properties();
+        return config.properties();
     }
 
     @Override
     public List<StorageCredential> credentials() {
-        return grant.credentials();
+        return config.credentials();
     }
 
     @Override
@@ -102,54 +113,54 @@ public final class StoreFileIO implements DelegateFileIO, SupportsStorageCredent
 
     @Override
     public InputFile newInputFile(String location, long length) {
-        StoreAccess store = store(location);
-        return store == null ? LOCAL.newInputFile(location) : new StoreInputFile(store, location, length);
+        StoreClient client = clientFor(location);
+        return client == null ? LOCAL.newInputFile(location) : client.newInputFile(location, length);
     }
 
     @Override
     public OutputFile newOutputFile(String location) {
-        StoreAccess store = store(location);
-        return store == null ? LOCAL.newOutputFile(location) : new StoreOutputFile(store, location);
+        StoreClient client = clientFor(location);
+        return client == null ? LOCAL.newOutputFile(location) : new StoreOutputFile(client, location);
     }
 
     @Override
     public void deleteFile(String location) {
-        StoreAccess store = store(location);
-        if (store == null) {
+        StoreClient client = clientFor(location);
+        if (client == null) {
             LOCAL.deleteFile(location);
         } else {
-            store.delete(location);
+            client.delete(location);
         }
     }
 
     @Override
     public void deleteFiles(Iterable<String> locations) {
-        IdentityHashMap<@Nullable StoreAccess, List<String>> batches = new IdentityHashMap<>();
-        int left = 0;
+        // The key null stands for the local disk.
+        Map<@Nullable StoreClient, List<String>> batches = new HashMap<>();
+        int failures = 0;
         for (String location : locations) {
-            StoreAccess store = store(location);
-            List<String> batch = batches.computeIfAbsent(store, unused -> new ArrayList<>());
+            StoreClient client = clientFor(location);
+            List<String> batch = batches.computeIfAbsent(client, unused -> new ArrayList<>());
             batch.add(location);
             if (batch.size() == DELETE_BATCH) {
-                left += delete(store, batch);
-                batches.remove(store);
+                failures += deleteAndCountFailures(client, batch);
+                batches.remove(client);
             }
         }
-        for (Map.Entry<@Nullable StoreAccess, List<String>> batch : batches.entrySet()) {
-            left += delete(batch.getKey(), batch.getValue());
+        for (Map.Entry<@Nullable StoreClient, List<String>> batch : batches.entrySet()) {
+            failures += deleteAndCountFailures(batch.getKey(), batch.getValue());
         }
-        if (left > 0) {
-            throw new BulkDeletionFailureException(left);
+        if (failures > 0) {
+            throw new BulkDeletionFailureException(failures);
         }
     }
 
-    /** Returns how many are left. */
-    private static int delete(@Nullable StoreAccess store, List<String> batch) {
+    private static int deleteAndCountFailures(@Nullable StoreClient client, List<String> batch) {
         try {
-            if (store == null) {
+            if (client == null) {
                 LOCAL.deleteFiles(batch);
             } else {
-                store.run("delete", batch.get(0), client -> client.deleteAll(batch));
+                client.run("delete", batch.get(0), () -> client.store.deleteAll(batch));
             }
             return 0;
         } catch (BulkDeletionFailureException e) {
@@ -159,36 +170,85 @@ public final class StoreFileIO implements DelegateFileIO, SupportsStorageCredent
 
     @Override
     public Iterable<FileInfo> listPrefix(String prefix) {
-        StoreAccess store = store(folder(prefix));
-        return store == null ? LOCAL.listPrefix(prefix) : () -> store.list(folder(prefix));
+        // Without the slash, the prefix of the table "orders" would take in "orders_old".
+        String folder = prefix.endsWith("/") ? prefix : prefix + "/";
+        StoreClient client = clientFor(folder);
+        return client == null ? LOCAL.listPrefix(prefix) : () -> client.list(folder);
     }
 
     @Override
     public void deletePrefix(String prefix) {
-        StoreAccess store = store(folder(prefix));
-        if (store == null) {
+        if (Cloud.of(prefix) == null) {
             LOCAL.deletePrefix(prefix);
         } else {
-            deleteFiles(() -> store.locations(folder(prefix)));
+            deleteFiles(CloseableIterable.transform(
+                    CloseableIterable.withNoopClose(listPrefix(prefix)), FileInfo::location));
         }
     }
 
-    @Override
-    public void close() {
-        stores.clear();
-    }
-
-    /** Without the slash, the prefix of the table {@code orders} would take in {@code orders_old}. */
-    private static String folder(String prefix) {
-        return prefix.endsWith("/") ? prefix : prefix + "/";
-    }
-
-    private @Nullable StoreAccess store(String location) {
+    /** Null for a local file. */
+    private @Nullable StoreClient clientFor(String location) {
         Cloud cloud = Cloud.of(location);
         if (cloud == null) {
             return null;
         }
-        return stores.computeIfAbsent(
-                new Scope(cloud, grant.prefixOf(location)), scope -> new StoreAccess(cloud, location, grant, renewal));
+        return clients.computeIfAbsent(new Scope(cloud, config.prefixOf(location)), scope -> {
+            Supplier<StoreClient> open = () -> new StoreClient(cloud, location, factory, config, vended, restCatalog);
+            return vended != null
+                    ? open.get()
+                    : factory.sharedClient(cloud, config.propertiesFor(cloud, location, factory.userProperties), open);
+        });
+    }
+
+    /** What one load of a table gave: the user's properties overridden by the catalog's, and any vended credentials. */
+    record TableConfig(Map<String, String> properties, List<StorageCredential> credentials) {
+        /** The longest prefix of the location that has credentials of its own, or the empty one. */
+        String prefixOf(String location) {
+            return credentials.stream()
+                    .map(StorageCredential::prefix)
+                    .filter(prefix -> withS3Scheme(location).startsWith(withS3Scheme(prefix)))
+                    .max(Comparator.comparingInt(String::length))
+                    .orElse("");
+        }
+
+        private static String withS3Scheme(String location) {
+            return location.replaceFirst("^s3[an]:", "s3:");
+        }
+
+        /**
+         * The properties for a client of that location, in which the user's win again. The two sides' credentials are
+         * never mixed: the catalog's count only if the user has none, or has asked for them by {@code accessDelegation}.
+         */
+        Map<String, String> propertiesFor(Cloud cloud, String location, Map<String, String> userProperties) {
+            Map<String, String> merged = new HashMap<>(properties);
+            String prefix = prefixOf(location);
+            credentials.stream()
+                    .filter(credential -> credential.prefix().equals(prefix))
+                    .forEach(credential -> merged.putAll(credential.config()));
+            boolean asked = properties.keySet().stream().anyMatch(DELEGATION_HEADER::equalsIgnoreCase);
+            Map<String, String> users = PropertyUtil.filterProperties(userProperties, cloud::reads);
+            if (users.keySet().stream()
+                    .anyMatch(key -> cloud.isVendable(key) || (cloud.isUserCredential(key) && !asked))) {
+                merged.keySet().removeIf(cloud::isVendable);
+            }
+            merged.putAll(users);
+            return merged;
+        }
+
+        /** When the first of the credentials expires, since the epoch, if the catalog says. */
+        OptionalLong expiryMillis() {
+            return Stream.concat(Stream.of(properties), credentials.stream().map(StorageCredential::config))
+                    .flatMap(config -> config.entrySet().stream())
+                    .filter(entry -> entry.getKey().contains("token-expires-at")
+                            && entry.getValue().matches("\\d{1,18}"))
+                    .mapToLong(entry -> Long.parseLong(entry.getValue()))
+                    .min();
+        }
+
+        /** Shows no value, because some are secrets. */
+        @Override
+        public String toString() {
+            return "TableConfig" + properties.keySet();
+        }
     }
 }

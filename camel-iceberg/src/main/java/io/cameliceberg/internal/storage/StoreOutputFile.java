@@ -8,31 +8,32 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
 
-/** An object that appears, whole, when its stream is closed. */
+/** A new object in a store. It appears, whole, when its stream is closed. */
 public final class StoreOutputFile implements OutputFile {
-    private final StoreAccess store;
+    private final StoreClient client;
     private final String location;
 
-    StoreOutputFile(StoreAccess store, String location) {
-        this.store = store;
+    StoreOutputFile(StoreClient client, String location) {
+        this.client = client;
         this.location = location;
     }
 
-    /** @param folder where parts wait for their turn, unless {@code s3.staging-dir} names another */
+    /** @param folder where parts wait to be sent, unless {@code s3.staging-dir} names another */
     public Upload upload(Path folder) {
-        String staging = store.properties().get("s3.staging-dir");
-        return new Upload(store, location, staging == null ? folder : Path.of(staging));
+        String staging = client.properties().get("s3.staging-dir");
+        return new Upload(client, location, staging == null ? folder : Path.of(staging));
     }
 
     /**
      * Writes the object in one request, on condition that its name is free, and returns whether it did. Some stores
-     * pass over the condition.
+     * ignore the condition. Iceberg's FileIOs have no such write.
      */
     public boolean putIfAbsent(byte[] content) {
-        return store.call("write", location, client -> client.target(location).putIfAbsent(content));
+        return client.call(
+                "write", location, () -> client.store.newWriter(location).put(ObjectStore.Content.of(content), true));
     }
 
-    /** For a Hadoop catalog whose commits {@link #putIfAbsent} cannot keep apart. */
+    /** The error for a Hadoop catalog whose commits {@link #putIfAbsent} cannot keep apart. */
     public static IcebergException noConditionalWrite(String location) {
         return new IcebergException(
                 ErrorCode.INVALID_OPTION,
@@ -61,7 +62,7 @@ public final class StoreOutputFile implements OutputFile {
 
     @Override
     public InputFile toInputFile() {
-        return new StoreInputFile(store, location, 0);
+        return client.newInputFile(location, 0);
     }
 
     @Override

@@ -1,10 +1,14 @@
 package io.cameliceberg.internal.storage;
 
-/** The catalog property that each storage option becomes: Iceberg's own wherever it has one. */
+/** The catalog property that each storage option becomes. It is Iceberg's own wherever Iceberg has one. */
 public final class StoreProperties {
     public static final String AWS_REGION = "client.region";
-    /** Iceberg's clients for Glue and SigV4 load this class too, and give it the properties that start with it. */
+
+    /** Names the class that gives AWS credentials. Iceberg hands that class the properties that have this prefix. */
     public static final String AWS_PROVIDER = "client.credentials-provider";
+
+    /** The name of {@link AwsOptionCredentials}, which cannot be loaded without the SDK. */
+    public static final String OUR_AWS_PROVIDER = StoreProperties.class.getPackageName() + ".AwsOptionCredentials";
 
     public static final String AWS_ACCESS_KEY_ID = AWS_PROVIDER + ".access-key-id";
     public static final String AWS_SECRET_ACCESS_KEY = AWS_PROVIDER + ".secret-access-key";
@@ -35,18 +39,15 @@ public final class StoreProperties {
     public static final String AZURE_CONNECTION_STRING = "adls.own.connection-string";
     public static final String AZURE_SOCKET_TIMEOUT = "adls.socket-timeout-ms";
 
-    /** The options' defaults, which set no property. */
+    /** The defaults of the options. An option that has its default sets no property. */
     public static final int CONNECT_TIMEOUT_SECONDS = 5;
 
     public static final int SOCKET_TIMEOUT_SECONDS = 30;
     public static final int KEEP_ALIVE_SECONDS = 15;
     public static final int KEEP_ALIVE_COUNT = 9;
 
-    /** How often a request is sent before its failure is the exchange's. */
+    /** How often a request is sent before its failure becomes the exchange's. */
     static final int ATTEMPTS = 4;
-
-    /** Marks the copy of a property that the user set, since a REST catalog's answers replace the original. */
-    static final String PINNED = "camel-iceberg.pinned.";
 
     private StoreProperties() {}
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cameliceberg.internal.storage.StoreFileIO;
 import io.cameliceberg.testing.Fault;
+import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -119,7 +120,7 @@ class CatalogClientTest {
     }
 
     private CatalogClient client(Map<String, String> properties, Map<String, String> headers) {
-        return new CatalogClient(
+        return PlainThreads.client(
                 new CatalogOptions(null, null, server.uri(), null, "default", properties, headers, Duration.ZERO));
     }
 }

@@ -15,6 +15,7 @@ import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.NewTable;
 import io.cameliceberg.internal.table.TableVersion;
+import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -150,13 +151,13 @@ class EmbeddedCatalogTest {
     }
 
     private TableHandle handle(CatalogOptions options, TableIdentifier id) {
-        CatalogClient client = new CatalogClient(options);
+        CatalogClient client = PlainThreads.client(options);
         clients.add(client);
         return new TableHandle(client, id, Orders.QUIET, Clock.SYSTEM);
     }
 
     private Table table(Path warehouse) {
-        CatalogClient client = new CatalogClient(Orders.embedded(warehouse.toString()));
+        CatalogClient client = PlainThreads.client(Orders.embedded(warehouse.toString()));
         clients.add(client);
         return new BaseTable(client.load(Orders.ID), "orders");
     }

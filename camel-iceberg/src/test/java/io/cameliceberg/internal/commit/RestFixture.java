@@ -5,6 +5,7 @@ import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.event.Commit;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.table.TableVersion;
+import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -47,7 +48,7 @@ abstract class RestFixture {
 
     /** A handle with a client of its own, as in another process. */
     TableHandle newHandle(TableIdentifier id, Duration timeout) {
-        CatalogClient client = new CatalogClient(Orders.rest(server.uri(), timeout));
+        CatalogClient client = PlainThreads.client(Orders.rest(server.uri(), timeout));
         clients.add(client);
         TableListener listener = new TableListener() {
             @Override

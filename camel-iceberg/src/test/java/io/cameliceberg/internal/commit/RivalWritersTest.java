@@ -11,6 +11,7 @@ import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.TableVersion;
+import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,7 +64,7 @@ class RivalWritersTest {
             rival.destroyForcibly();
         }
 
-        try (CatalogClient client = new CatalogClient(Orders.embedded(lake.toString()))) {
+        try (CatalogClient client = PlainThreads.client(Orders.embedded(lake.toString()))) {
             assertHoldsAll(new BaseTable(client.load(Orders.ID), "orders"));
         }
     }
@@ -86,7 +87,7 @@ class RivalWritersTest {
         int writers = 8;
         CyclicBarrier start = new CyclicBarrier(writers);
         Callable<String> create = () -> {
-            try (CatalogClient client = new CatalogClient(Orders.embedded(folder + "/lake"))) {
+            try (CatalogClient client = PlainThreads.client(Orders.embedded(folder + "/lake"))) {
                 start.await();
                 return new TableHandle(client, Orders.ID, Orders.QUIET, Clock.SYSTEM)
                         .create(definition(2, Map.of()))
@@ -114,7 +115,7 @@ class RivalWritersTest {
     }
 
     private static void write(CatalogOptions options, int firstId) {
-        try (CatalogClient client = new CatalogClient(options)) {
+        try (CatalogClient client = PlainThreads.client(options)) {
             TableHandle handle = new TableHandle(client, Orders.ID, Orders.QUIET, Clock.SYSTEM);
             TableVersion version = handle.create(definition(2, Map.of()));
             List<Append> rows = LongStream.range(firstId, firstId + COMMITS)

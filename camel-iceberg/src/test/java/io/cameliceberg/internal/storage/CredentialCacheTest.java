@@ -3,15 +3,16 @@ package io.cameliceberg.internal.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cameliceberg.testing.ManualClock;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class CredentialCacheTest {
-    private long now = 1_000_000;
+    private final ManualClock clock = ManualClock.frozen();
     private int asked;
     private boolean down;
     private Duration lifetime = Duration.ofSeconds(100);
-    private final CredentialCache<Integer> value = new CredentialCache<>(this::issue, Duration.ofHours(1), () -> now);
+    private final CredentialCache<Integer> value = new CredentialCache<>(this::issue, clock);
 
     private CredentialCache.Issued<Integer> issue() {
         asked++;
@@ -22,7 +23,7 @@ class CredentialCacheTest {
     }
 
     private int after(int seconds) {
-        now += seconds * 1000L;
+        clock.advance(Duration.ofSeconds(seconds));
         return value.get();
     }
 
@@ -50,9 +51,9 @@ class CredentialCacheTest {
     void replacesARefusedValueOnceForAllWhoReportIt() {
         after(0);
 
-        value.reject(1);
+        value.invalidate(1);
         assertThat(after(0)).isEqualTo(2);
-        value.reject(1);
+        value.invalidate(1);
         assertThat(after(0)).isEqualTo(2);
     }
 

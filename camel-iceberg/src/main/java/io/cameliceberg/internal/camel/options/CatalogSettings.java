@@ -35,7 +35,7 @@ public final class CatalogSettings {
                 entries("catalogHeader", options.getCatalogHeader()),
                 duration("requestTimeout", options.getRequestTimeout()),
                 new CatalogAccess(
-                        signIn(options, properties),
+                        credentials(options, properties),
                         choiceOrNull("accessDelegation", options.getAccessDelegation(), Delegation.class),
                         CatalogTls.read(options.getSslContextParameters(), options.isTlsSkipVerify())),
                 StorageSettings.read(options));
@@ -45,7 +45,7 @@ public final class CatalogSettings {
         return CatalogKind.of(options.getCatalog() != null, orNull(options.getCatalogUri()), options.getCatalogType());
     }
 
-    private static CatalogCredentials signIn(IcebergConfiguration options, Map<String, String> properties) {
+    private static CatalogCredentials credentials(IcebergConfiguration options, Map<String, String> properties) {
         String username = orNull(options.getCatalogUsername());
         String password = orNull(options.getCatalogPassword());
         if (username != null || password != null) {

@@ -20,7 +20,7 @@ import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.apache.iceberg.util.LocationUtil;
 
-/** A table is a folder with versions in its {@code metadata}. Every other folder of the warehouse is a namespace. */
+/** A table is a folder that has a {@code metadata/vN.metadata.json}. Every other folder of the warehouse is a namespace. */
 public final class FolderCatalog extends BaseMetastoreCatalog implements SupportsNamespaces {
     private final String name;
     private final String warehouse;
@@ -28,7 +28,7 @@ public final class FolderCatalog extends BaseMetastoreCatalog implements Support
     private final SupportsPrefixOperations io;
     private final Folders folders;
 
-    /** Takes over the FileIO. */
+    /** Closing the catalog closes the FileIO. */
     public FolderCatalog(String name, String warehouse, Map<String, String> properties, SupportsPrefixOperations io) {
         this.name = name;
         this.warehouse = LocationUtil.stripTrailingSlash(warehouse);
@@ -37,7 +37,7 @@ public final class FolderCatalog extends BaseMetastoreCatalog implements Support
         this.folders = LocalPaths.isLocal(warehouse) ? new LocalFolders() : new ObjectFolders(io);
     }
 
-    /** Also for tables that are in no catalog. */
+    /** The option {@code metadataFile} reads through this, for tables that are in no catalog. */
     public SupportsPrefixOperations io() {
         return io;
     }
@@ -93,7 +93,7 @@ public final class FolderCatalog extends BaseMetastoreCatalog implements Support
         return true;
     }
 
-    /** Once a dropped table's files are deleted, its folder would pass for a namespace. */
+    /** Call it once a dropped table's files are deleted, or its empty folder would be listed as a namespace. */
     public void removeEmptyFolder(TableIdentifier id) {
         folders.removeIfEmpty(defaultWarehouseLocation(id));
     }

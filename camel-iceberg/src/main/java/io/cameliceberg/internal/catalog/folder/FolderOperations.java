@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A commit takes the name of the next version, and fails if another writer has taken it. */
+/** A commit creates the next {@code vN.metadata.json}, and fails if another writer has created that file first. */
 final class FolderOperations extends BaseMetastoreTableOperations {
     private static final Logger LOG = LoggerFactory.getLogger(FolderOperations.class);
 
@@ -71,7 +71,7 @@ final class FolderOperations extends BaseMetastoreTableOperations {
                         TableProperties.METADATA_COMPRESSION, TableProperties.METADATA_COMPRESSION_DEFAULT)));
         InMemoryOutputFile content = new InMemoryOutputFile(location);
         TableMetadataParser.write(metadata, content);
-        // A free name is not enough: it is also free after its version has been deleted, or its table.
+        // A free name is not enough, because a name is free again once its old version, or the table, has been deleted.
         Version newest = versions.newest(loaded);
         if (!Objects.equals(newest, loaded)
                 || (newest != null && !isSameTable(newest))

@@ -2,7 +2,6 @@ package io.cameliceberg.internal.catalog.folder;
 
 import io.cameliceberg.internal.storage.LocalFileIO;
 import io.cameliceberg.internal.storage.LocalPaths;
-import io.cameliceberg.internal.storage.SyncedFolders;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -21,7 +20,7 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A warehouse on a disk. A hard link is made only if its name is free, so any number of processes can commit. */
+/** A warehouse on a local disk. A commit is a hard link, which fails if its name is taken, so any number of processes can commit. */
 final class LocalFolders implements Folders {
     private final LocalFileIO io = new LocalFileIO();
 
@@ -33,7 +32,7 @@ final class LocalFolders implements Folders {
     @Override
     public void create(String folder) {
         try {
-            SyncedFolders.create(LocalPaths.of(folder));
+            LocalFileIO.createFolders(LocalPaths.of(folder));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot create " + folder, e);
         }
@@ -81,20 +80,20 @@ final class LocalFolders implements Folders {
     @Override
     public boolean publish(String location, byte[] content) {
         Path target = LocalPaths.of(location).toAbsolutePath();
-        Path draft = draftBeside(target);
+        Path temp = tempFileBeside(target);
         try {
-            try (OutputStream out = io.newOutputFile(draft.toString()).create()) {
+            try (OutputStream out = io.newOutputFile(temp.toString()).create()) {
                 out.write(content);
             }
-            Files.createLink(target, draft);
-            SyncedFolders.sync(Objects.requireNonNull(target.getParent()));
+            Files.createLink(target, temp);
+            LocalFileIO.syncFolder(Objects.requireNonNull(target.getParent()));
             return true;
         } catch (FileAlreadyExistsException e) {
             return false;
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot write and link " + location, e);
         } finally {
-            io.deleteFile(draft.toString());
+            io.deleteFile(temp.toString());
         }
     }
 
@@ -102,16 +101,16 @@ final class LocalFolders implements Folders {
     public void replace(String location, byte[] content) {
         Path target = LocalPaths.of(location);
         try {
-            Path draft = Files.write(draftBeside(target), content);
-            // Hadoop would hold the new content to the checksum that it left for the old.
+            Path temp = Files.write(tempFileBeside(target), content);
+            // Hadoop would check the new content against the checksum file that it wrote for the old.
             Files.deleteIfExists(target.resolveSibling("." + target.getFileName() + ".crc"));
-            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+            Files.move(temp, target, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot write " + location, e);
         }
     }
 
-    private static Path draftBeside(Path target) {
+    private static Path tempFileBeside(Path target) {
         return target.resolveSibling(UUID.randomUUID() + ".temp");
     }
 }

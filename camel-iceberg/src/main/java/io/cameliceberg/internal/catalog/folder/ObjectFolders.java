@@ -18,6 +18,8 @@ import org.apache.iceberg.util.Tasks;
  * name to one writer alone, so any number of processes can commit.
  */
 final class ObjectFolders implements Folders {
+    private static final String BUCKET = "^\\w+://[^/]*/";
+
     private final SupportsPrefixOperations io;
     private volatile boolean checksConditions;
 
@@ -32,7 +34,7 @@ final class ObjectFolders implements Folders {
 
     @Override
     public void create(String folder) {
-        // It comes with its first file.
+        // A folder comes into being with its first file.
     }
 
     @Override
@@ -50,14 +52,13 @@ final class ObjectFolders implements Folders {
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
-    /** Relative to the folder. Azure's listing gives no scheme and no container. */
+    /** The paths of all files below the folder, relative to it. A user's {@code ADLSFileIO} lists them with no container. */
     private Stream<String> paths(String folder) {
-        String prefix = folder + "/";
-        int root = prefix.indexOf('/', prefix.indexOf("://") + 3) + 1;
-        return StreamSupport.stream(io.listPrefix(prefix).spliterator(), false)
-                .map(file -> file.location().replaceFirst("^\\w+://[^/]*/", ""))
-                .filter(key -> key.startsWith(prefix.substring(root)))
-                .map(key -> key.substring(prefix.length() - root));
+        String prefix = (folder + "/").replaceFirst(BUCKET, "");
+        return StreamSupport.stream(io.listPrefix(folder + "/").spliterator(), false)
+                .map(file -> file.location().replaceFirst(BUCKET, ""))
+                .filter(key -> key.startsWith(prefix))
+                .map(key -> key.substring(prefix.length()));
     }
 
     @Override
@@ -73,13 +74,13 @@ final class ObjectFolders implements Folders {
         return putIfAbsent(location, content);
     }
 
-    /** A store that knows no conditions answers as if they held. Only a second write to one name shows that. */
+    /** A store that ignores conditions reports success. Only a second write to the same name reveals that. */
     private void probeBeside(String location) {
         String folder = location.substring(0, location.lastIndexOf('/'));
         String probe = folder + "/" + UUID.randomUUID() + ".temp";
         putIfAbsent(probe, new byte[1]);
         checksConditions = !putIfAbsent(probe, new byte[1]);
-        // A writer need not have the right to delete.
+        // The probe may stay, because a writer need not have the right to delete.
         Tasks.foreach(probe).suppressFailureWhenFinished().run(io::deleteFile);
         if (!checksConditions) {
             throw StoreOutputFile.noConditionalWrite(folder);

@@ -17,7 +17,10 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
 
-/** The files {@code v1.metadata.json}, {@code v2...} of one table. The highest is the table; a hint says where to look. */
+/**
+ * The files {@code vN.metadata.json} of one table. The one with the highest number is current. The search for it starts
+ * at the number in {@code version-hint.text}, which may be stale.
+ */
 final class Versions {
     private static final String HINT = "version-hint.text";
     private static final List<String> ENDINGS = List.of(".metadata.json", ".gz.metadata.json", ".metadata.json.gz");
@@ -38,7 +41,7 @@ final class Versions {
     /** Null if there is no table. */
     @Nullable
     Version newest(@Nullable Version known) {
-        // Old versions get deleted, so one that is gone says nothing of those after it.
+        // If the known version has been deleted, its successors may be gone too, so counting up from it would not do.
         Version found = known != null && io.newInputFile(known.location()).exists() ? known : hinted();
         if (found == null) {
             found = all().max(Comparator.comparingLong(Version::number)).orElse(null);
@@ -63,7 +66,7 @@ final class Versions {
         delete(folder + "/" + HINT);
     }
 
-    /** Reads only as far as it must. Null in the oldest tables. */
+    /** Parses the file only up to that field. Null for a table from before Iceberg had UUIDs. */
     @Nullable
     String tableUuid(Version version) {
         boolean zipped = version.location().matches(".*\\.gz(\\.metadata\\.json)?");
@@ -83,7 +86,7 @@ final class Versions {
         }
     }
 
-    /** With the checksum that Hadoop keeps beside a local file. */
+    /** Also deletes the checksum file that Hadoop keeps beside a local file. */
     private void delete(String location) {
         io.deleteFile(location);
         if (folders instanceof LocalFolders) {

@@ -1,6 +1,9 @@
 /**
- * The layout of Iceberg's Hadoop catalog on any FileIO. Iceberg's own class needs Hadoop's file systems, with their
- * libraries and credentials, and commits by a rename that on a local disk replaces a rival's commit.
+ * The Hadoop catalog, for a warehouse on a local disk or in an object store. Start at {@code FolderCatalog}.
+ *
+ * <p>It has the layout of Iceberg's {@code HadoopCatalog}, and replaces that class. That one needs all of Hadoop's
+ * libraries, so {@code HadoopContractTest} fails on it. It also commits by a rename, which outside HDFS replaces a
+ * rival's commit.
  */
 @NullMarked
 package io.cameliceberg.internal.catalog.folder;

@@ -7,10 +7,10 @@ import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.storage.StorageOptions;
 import io.cameliceberg.internal.storage.StoreFileIO;
 import io.cameliceberg.testing.CatalogContract;
 import io.cameliceberg.testing.Lake;
+import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.Tables;
 import java.io.IOException;
 import java.io.InputStream;
@@ -332,7 +332,7 @@ abstract class StoreContract extends CatalogContract
     }
 
     private StoreFileIO vendedTo(String endpoint, Map<String, String> credentials) {
-        StoreFileIO io = (StoreFileIO) StoreFileIO.of(StorageOptions.NONE.with(address(endpoint)));
+        StoreFileIO io = PlainThreads.fileIO(address(endpoint));
         io.setCredentials(List.of(
                 StorageCredential.create(root(), credentials),
                 StorageCredential.create(bucket("missing"), credentials)));

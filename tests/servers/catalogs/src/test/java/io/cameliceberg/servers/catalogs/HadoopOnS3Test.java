@@ -4,14 +4,14 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.internal.catalog.folder.FolderCatalog;
-import io.cameliceberg.internal.storage.StorageOptions;
-import io.cameliceberg.internal.storage.StoreFileIO;
 import io.cameliceberg.servers.Servers;
 import io.cameliceberg.testing.CatalogContract;
+import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.Tables;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.CatalogUtil;
@@ -34,10 +34,9 @@ class HadoopOnS3Test extends OnS3Contract implements CatalogContract.NestedNames
 
     @Override
     protected Catalog openCatalog() {
-        Map<String, String> properties = icebergsProperties();
-        StoreFileIO io = new StoreFileIO();
-        io.initialize(StorageOptions.NONE.with(properties));
-        return new FolderCatalog("other", warehouse(), properties, io);
+        Map<String, String> properties = new HashMap<>(icebergsProperties());
+        properties.remove("io-impl");
+        return new FolderCatalog("other", warehouse(), properties, PlainThreads.fileIO(properties));
     }
 
     @Test

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.catalog;
 
+import io.cameliceberg.internal.storage.LocalFileIO;
 import io.cameliceberg.internal.storage.LocalPaths;
-import io.cameliceberg.internal.storage.SyncedFolders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.catalog.Catalog;
-import org.apache.iceberg.io.CloseableGroup;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.jdbc.JdbcClientPool;
 import org.apache.iceberg.jdbc.UncheckedInterruptedException;
@@ -26,8 +26,8 @@ import org.apache.iceberg.jdbc.UncheckedSQLException;
 import org.jspecify.annotations.Nullable;
 
 /** Opens the embedded catalog: Iceberg's JDBC catalog on SQLite, in {@code <warehouse>/catalog.db}. */
-final class EmbeddedConnector {
-    /** Another process can get ahead of us at each of the three statements that set up a new database. */
+final class EmbeddedCatalog {
+    /** A new database is set up by three statements, and at each we can lose a race with another process. */
     private static final int SET_UP_ATTEMPTS = 4;
 
     /** Each table's metadata file, and the folder below the warehouse where that usually is. */
@@ -35,7 +35,7 @@ final class EmbeddedConnector {
             "select metadata_location, replace(table_namespace, '.', '/') || '/' || table_name"
                     + " || '/metadata' from iceberg_tables where metadata_location is not null";
 
-    private EmbeddedConnector() {}
+    private EmbeddedCatalog() {}
 
     static void check(@Nullable String warehouse, Map<String, String> properties) {
         if (warehouse == null) {
@@ -51,21 +51,22 @@ final class EmbeddedConnector {
         }
     }
 
-    static Catalog connect(CatalogOptions options, CloseableGroup resources) {
+    static Catalog open(CatalogFactory factory) {
+        CatalogOptions options = factory.options;
         Path folder = folder(Objects.requireNonNull(options.warehouse()));
         try {
-            SyncedFolders.create(folder);
+            LocalFileIO.createFolders(folder);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot create the warehouse folder " + folder, e);
         }
         Map<String, String> properties = properties(options, folder);
-        MetastoreFiles.lend(options, properties, resources);
+        FileIO io = factory.openFileIO(properties);
         for (int attempt = 1; ; attempt++) {
             JdbcClientPool pool = new JdbcClientPool(url(folder), properties);
             try {
-                JdbcCatalog catalog = new JdbcCatalog(null, unused -> pool, true);
+                JdbcCatalog catalog = new JdbcCatalog(unused -> io, unused -> pool, true);
                 catalog.initialize(options.catalogName(), properties);
-                refuseACopy(pool, folder);
+                refuseMovedWarehouse(pool, folder);
                 return catalog;
             } catch (RuntimeException e) {
                 pool.close();
@@ -76,14 +77,15 @@ final class EmbeddedConnector {
         }
     }
 
-    /** Metadata holds absolute paths, so writing to or purging a copy would change the original. */
-    private static void refuseACopy(JdbcClientPool pool, Path folder) {
+    /** Metadata holds absolute paths, so a write or a purge in a copied warehouse would change the original. */
+    private static void refuseMovedWarehouse(JdbcClientPool pool, Path folder) {
         try {
             pool.run(connection -> {
                 try (Statement query = connection.createStatement();
                         ResultSet tables = query.executeQuery(TABLES)) {
                     while (tables.next()) {
-                        refuseACopy(tables.getString(1), Path.of(folder.toString(), tables.getString(2)), folder);
+                        refuseMovedWarehouse(
+                                tables.getString(1), Path.of(folder.toString(), tables.getString(2)), folder);
                     }
                 }
                 return null;
@@ -96,14 +98,14 @@ final class EmbeddedConnector {
         }
     }
 
-    private static void refuseACopy(String metadata, Path usualFolder, Path warehouse) {
+    private static void refuseMovedWarehouse(String metadata, Path usualFolder, Path warehouse) {
         if (!metadata.startsWith("/")) {
             return;
         }
         Path stored = Path.of(metadata);
-        Path twin = usualFolder.resolve(stored.getFileName());
+        Path copy = usualFolder.resolve(stored.getFileName());
         try {
-            if (Files.exists(twin) && !(Files.exists(stored) && Files.isSameFile(stored.getParent(), usualFolder))) {
+            if (Files.exists(copy) && !(Files.exists(stored) && Files.isSameFile(stored.getParent(), usualFolder))) {
                 throw CatalogOptions.invalid("the warehouse " + warehouse + " was copied or moved, and its tables still"
                         + " point to files such as " + stored
                         + ". Put it back at its first path, or link that path to it.");
@@ -119,7 +121,7 @@ final class EmbeddedConnector {
         // Engines disagree on whether a file: location is percent-encoded. A plain path means the same to all.
         properties.put(CatalogProperties.WAREHOUSE_LOCATION, folder.toString());
         properties.put("jdbc.schema-version", "V1");
-        properties.put("jdbc.busy_timeout", Integer.toString(options.requestTimeoutOrForEver()));
+        properties.put("jdbc.busy_timeout", Integer.toString(options.requestTimeoutMillisOrMax()));
         properties.putAll(options.allProperties());
         return properties;
     }

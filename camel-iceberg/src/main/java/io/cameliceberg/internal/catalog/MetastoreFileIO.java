@@ -1,18 +1,14 @@
 package io.cameliceberg.internal.catalog;
 
-import io.cameliceberg.internal.storage.StoreFileIO;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.CatalogProperties;
-import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.inmemory.InMemoryInputFile;
-import org.apache.iceberg.io.CloseableGroup;
 import org.apache.iceberg.io.DelegateFileIO;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
@@ -23,43 +19,39 @@ import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The FileIO of a catalog that reads and writes metadata files itself. Such a catalog takes its FileIO as a class name,
- * and Glue makes one for each load, so the instances of this class all lead to the one FileIO of their catalog client.
+ * The FileIO of a catalog that reads and writes metadata files in this process: every kind but REST. It forwards to
+ * the catalog client's one FileIO, and does two things besides.
+ *
+ * <ul>
+ *   <li>Iceberg retries the read of a metadata file for a minute and a half, whatever the failure, unless the file is
+ *       not found. So every such failure is reported as "not found", with the real one as its cause ({@code PurgeTest}).
+ *   <li>The Glue and Hive catalogs take no FileIO but a class name. They are given this class's, and the instance that
+ *       they make is then connected by {@link #serve}.
+ * </ul>
  */
-public final class MetastoreFiles implements DelegateFileIO {
+public final class MetastoreFileIO implements DelegateFileIO {
     private static final long serialVersionUID = 1L;
-    private static final String KEY = "camel-iceberg.file-io";
-    private static final Map<String, FileIO> LENT = new ConcurrentHashMap<>();
 
-    private transient @Nullable FileIO shared;
+    private transient volatile @Nullable FileIO delegate;
 
-    public MetastoreFiles() {}
+    /** For Iceberg's reflection. */
+    public MetastoreFileIO() {}
 
-    /** Opens the FileIO that the properties ask for, and names this class in its place. */
-    static void lend(CatalogOptions options, Map<String, String> properties, CloseableGroup resources) {
-        String named = properties.get(CatalogProperties.FILE_IO_IMPL);
-        FileIO io = named == null
-                ? StoreFileIO.of(properties)
-                : CatalogUtil.loadFileIO(named, Map.copyOf(properties), Connectors.hadoopConfiguration(options));
-        String key = UUID.randomUUID().toString();
-        LENT.put(key, io);
-        resources.addCloseable(() -> {
-            LENT.remove(key);
-            io.close();
-        });
-        properties.put(CatalogProperties.FILE_IO_IMPL, MetastoreFiles.class.getName());
-        properties.put(KEY, key);
+    MetastoreFileIO(FileIO delegate) {
+        this.delegate = delegate;
     }
 
-    static MetastoreFiles of(Map<String, String> properties) {
-        MetastoreFiles files = new MetastoreFiles();
-        files.initialize(properties);
-        return files;
+    /** Returns a copy of the properties that has this class as {@code io-impl}. */
+    static Map<String, String> nameIn(Map<String, String> properties) {
+        Map<String, String> named = new HashMap<>(properties);
+        named.put(CatalogProperties.FILE_IO_IMPL, MetastoreFileIO.class.getName());
+        return named;
     }
 
-    @Override
-    public void initialize(Map<String, String> properties) {
-        shared = LENT.get(properties.getOrDefault(KEY, ""));
+    /** Has the instance that a catalog made for these operations forward to the same FileIO as this one. */
+    TableOperations serve(TableOperations operations) {
+        ((MetastoreFileIO) operations.io()).delegate = delegate;
+        return operations;
     }
 
     @Override
@@ -94,12 +86,12 @@ public final class MetastoreFiles implements DelegateFileIO {
 
     @Override
     public Iterable<FileInfo> listPrefix(String prefix) {
-        return prefixes().listPrefix(prefix);
+        return prefixOperations().listPrefix(prefix);
     }
 
     @Override
     public void deletePrefix(String prefix) {
-        prefixes().deletePrefix(prefix);
+        prefixOperations().deletePrefix(prefix);
     }
 
     @Override
@@ -108,31 +100,26 @@ public final class MetastoreFiles implements DelegateFileIO {
     }
 
     private FileIO io() {
-        return Objects.requireNonNull(shared, "The catalog client has been closed");
+        return Objects.requireNonNull(delegate, "The FileIO has not been connected to its catalog client");
     }
 
-    private SupportsPrefixOperations prefixes() {
+    private SupportsPrefixOperations prefixOperations() {
         if (io() instanceof SupportsPrefixOperations prefixes) {
             return prefixes;
         }
         throw new UnsupportedOperationException(io().getClass().getName() + " cannot list files");
     }
 
-    /** Iceberg tries to read a metadata file for a minute and a half, whatever the reason, unless it is not found. */
     private record MetadataFile(InputFile file) implements InputFile {
         @Override
         public SeekableInputStream newStream() {
             try (InputStream in = file.newStream()) {
                 return new InMemoryInputFile(location(), in.readAllBytes()).newStream();
-            } catch (IOException e) {
-                throw unreadable(new UncheckedIOException(e));
-            } catch (RuntimeException e) {
-                throw e instanceof NotFoundException ? e : unreadable(e);
+            } catch (NotFoundException e) {
+                throw e;
+            } catch (IOException | RuntimeException e) {
+                throw new NotFoundException(e, "Cannot read %s", location());
             }
-        }
-
-        private NotFoundException unreadable(RuntimeException cause) {
-            return new NotFoundException(cause, "Cannot read %s", location());
         }
 
         @Override

@@ -14,33 +14,31 @@ import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A service with rules of its own. Each is known by something that its protocol demands, and never by its host, so a
- * proxy or a private endpoint in front of it changes nothing.
+ * The catalog services that have rules of their own. Each is recognized by something that its protocol demands, such as
+ * a signing name, and never by its host. So a proxy or a private endpoint in front of it changes nothing.
  */
-enum Service {
-    /** Through its own API. */
+enum CatalogService {
+    /** Glue through its own API. */
     GLUE,
     GLUE_REST,
     HIVE,
-    /** Through its own endpoint or through Glue's. */
+    /** Through its own REST endpoint or through Glue's. */
     S3_TABLES,
     UNITY,
     NESSIE,
     OTHER;
 
-    static final String SIGNING_NAME = "rest.signing-name";
-
     private static final Pattern TABLE_BUCKET = Pattern.compile("^arn:[\\w-]+:s3tables:|(^|:)s3tablescatalog[/:]");
-    /** S3 reserves this suffix. */
+    /** S3 reserves this suffix of a bucket's name for table buckets. */
     private static final Pattern IN_TABLE_BUCKET = Pattern.compile("s3a?://[^/]+--table-s3(/|$)");
 
     /** @param catalog null before it is connected */
-    static Service of(CatalogOptions options, @Nullable Catalog catalog) {
+    static CatalogService of(CatalogOptions options, @Nullable Catalog catalog) {
         if (catalog instanceof RESTCatalog rest) {
             return of(rest.properties());
         }
         return switch (options.kind()) {
-            case REST -> of(RestConnector.properties(options));
+            case REST -> of(RestCatalogFactory.properties(options));
             case GLUE -> GLUE;
             case HIVE -> HIVE;
             case NESSIE -> NESSIE;
@@ -49,8 +47,8 @@ enum Service {
     }
 
     /** From a REST client's properties, with or without those of its server. */
-    private static Service of(Map<String, String> properties) {
-        String signingName = properties.getOrDefault(SIGNING_NAME, "");
+    private static CatalogService of(Map<String, String> properties) {
+        String signingName = properties.getOrDefault(SigV4Session.SIGNING_NAME, "");
         String warehouse = properties.getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, "");
         if (signingName.equals("s3tables") || TABLE_BUCKET.matcher(warehouse).find()) {
             return S3_TABLES;
@@ -64,15 +62,15 @@ enum Service {
         return properties.containsKey("nessie.is-nessie-catalog") ? NESSIE : OTHER;
     }
 
-    /** A table can give its service away where the catalog does not, as behind a bean. */
-    static Service of(TableMetadata table) {
+    /** A table's metadata can show its service when the options do not, as with a catalog bean. */
+    static CatalogService of(TableMetadata table) {
         if (table.properties().containsKey("nessie.commit.id")) {
             return NESSIE;
         }
         return IN_TABLE_BUCKET.matcher(table.location()).lookingAt() ? S3_TABLES : OTHER;
     }
 
-    /** Throws {@code INVALID_TABLE_NAME} for a name that would mean another table here, or half create one. */
+    /** Throws {@code INVALID_TABLE_NAME} for a name that this service would misread. */
     void checkName(TableIdentifier id) {
         if (id.namespace().length() > 1 && this != NESSIE && this != OTHER) {
             throw TableNames.invalid(id, "this catalog has one level of namespaces. Write it as namespace.table.");
@@ -106,6 +104,7 @@ enum Service {
         return new IcebergException(ErrorCode.INVALID_OPTION, CatalogAction.CREATE.cannot(id) + reason);
     }
 
+    /** Whether the service expires snapshots and deletes files itself, so that no client should. */
     boolean maintainsTables() {
         return this == S3_TABLES || this == UNITY || this == NESSIE;
     }
