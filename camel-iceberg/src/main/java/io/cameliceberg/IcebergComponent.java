@@ -215,6 +215,12 @@ public class IcebergComponent extends DefaultComponent {
         return running == null ? 0 : running.bufferedBytes();
     }
 
+    @ManagedAttribute(description = "Heap that the component takes, by its use")
+    public Map<String, Long> getMemoryBytes() {
+        ComponentRuntime running = sink;
+        return running == null ? Map.of() : running.memoryBytes();
+    }
+
     @ManagedAttribute(description = "How long the oldest row has waited for its commit")
     public long getOldestUncommittedMillis() {
         ComponentRuntime running = sink;

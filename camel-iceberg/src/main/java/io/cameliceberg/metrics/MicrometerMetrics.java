@@ -86,6 +86,14 @@ public final class MicrometerMetrics implements TableListener {
         gauges = values;
         gauge("iceberg.buffer.used", "bytes", "Heap taken by rows on their way", values::bufferedBytes);
         gauge("iceberg.buffer.limit", "bytes", "The value of maxBufferBytes", values::maxBufferBytes);
+        for (String part : values.memoryBytes().keySet()) {
+            gaugeMeters.add(Gauge.builder(
+                            "iceberg.memory.used", () -> values.memoryBytes().get(part))
+                    .baseUnit("bytes")
+                    .description("Heap that the component takes, by its use")
+                    .tags(component.and("part", part))
+                    .register(registry));
+        }
         gauge("iceberg.outages", null, "Tables whose catalog or store does not answer", values::outages);
         gauge("iceberg.partitions.stuck", null, "Kafka partitions held up by a failure", values::stuckPartitions);
     }

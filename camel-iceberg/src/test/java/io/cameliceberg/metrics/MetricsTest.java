@@ -116,6 +116,8 @@ class MetricsTest extends LakeTest {
         assertThat(scrape.value("iceberg_uncommitted_age_seconds", TABLE)).isBetween(0.2, 90.0);
         assertThat(scrape.value("iceberg_buffer_limit_bytes")).isEqualTo(65_536);
         assertThat(scrape.value("iceberg_buffer_used_bytes")).isPositive();
+        assertThat(scrape.value("iceberg_memory_used_bytes", "part=batches")).isPositive();
+        assertThat(scrape.value("iceberg_memory_used_bytes", "part=key_index")).isZero();
         gate.release();
         sender.join().forEach(exchange -> Lake.succeeded(exchange.join()));
         assertThat(scrape.value("iceberg_uncommitted_age_seconds", TABLE)).isZero();

@@ -13,6 +13,7 @@ import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.EditFactory;
 import io.cameliceberg.internal.operation.LateRowHandler;
 import io.cameliceberg.internal.operation.RowChunk;
+import io.cameliceberg.internal.parquet.FileLayout;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -35,7 +36,7 @@ final class Batch {
     /** What Camel keeps for an exchange that waits, or whose completions are held, beside its body. */
     private static final int EXCHANGE_BYTES = 1024;
 
-    /** About the heap of the descriptions of one segment's files. */
+    /** About the heap of one segment's own objects. */
     private static final int SEGMENT_BYTES = 4096;
 
     /** Rows that share their files, with the exchanges that wait for them. */
@@ -83,6 +84,7 @@ final class Batch {
     private final List<WrittenAppend> appends = new ArrayList<>();
     private int cancelled;
     private long pinnedBytes;
+    private boolean full;
 
     Batch(BatchKey key, BatchContext context) {
         this.key = key;
@@ -129,6 +131,7 @@ final class Batch {
             }
             segment.rows.add(
                     chunk, waits ? handle : null, write.table().chunkSequence.incrementAndGet());
+            full |= segment.rows.isFull();
         }
     }
 
@@ -153,6 +156,16 @@ final class Batch {
     private void pin(long bytes) {
         pinnedBytes += bytes;
         context.memory().add(MemoryPart.BATCHES, bytes);
+    }
+
+    /** Whether it must close whatever its limits, since its rows fall into so many partitions. */
+    boolean isFull() {
+        return full;
+    }
+
+    /** Counts the descriptions of the written files, which stay in the heap until the commit ends. */
+    void countDataFiles() {
+        appends.forEach(written -> written.append.files().forEach(file -> pin(FileLayout.heapBytesOf(file))));
     }
 
     /** The heap that only the batch's end frees. */

@@ -125,7 +125,11 @@ public final class TableWriter {
                     batch.add(write);
                     PendingWrite.Origin origin = write.origin();
                     hasActions |= scheduler.added(
-                            batch, write.rows().rows(), origin.inputBytes(), batch.pinnedBytes(), origin.endsBatch());
+                            batch,
+                            write.rows().rows(),
+                            origin.inputBytes(),
+                            batch.pinnedBytes(),
+                            origin.endsBatch() || batch.isFull());
                 } catch (RuntimeException | Error thrown) {
                     failure = InternalErrors.of("write to " + name, thrown);
                 }
@@ -283,6 +287,7 @@ public final class TableWriter {
                 // It failed while its files were being written, so they could not be deleted then.
                 batch.abort();
             } else {
+                batch.countDataFiles();
                 scheduler.written(batch);
                 if (failure != null) {
                     fail(batch, Failures.coded(failure, ErrorCode.STORAGE_UNAVAILABLE, name), followup);

@@ -4,6 +4,8 @@ import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.EventLog;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Totals;
+import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import io.cameliceberg.internal.runtime.ComponentThreads;
 import io.cameliceberg.metrics.MicrometerMetrics;
@@ -48,6 +50,20 @@ public final class CamelRuntime {
         return listener == null ? new TableListener() {} : listener;
     }
 
+    /**
+     * Counts what a source or an aggregator keeps, in the pool of the component that started last.
+     *
+     * @return gives the bytes back
+     */
+    public static Runnable countWaiting(CamelContext context, long bytes) {
+        MemoryPool pool = context.getCamelContextExtension().getContextPlugin(MemoryPool.class);
+        if (pool == null) {
+            return () -> {};
+        }
+        pool.add(MemoryPart.WAITING, bytes);
+        return () -> pool.add(MemoryPart.WAITING, -bytes);
+    }
+
     public ComponentRuntime start(long bufferBytes) {
         CamelContext context = Objects.requireNonNull(component.getCamelContext());
         String name = context.getComponentNames().stream()
@@ -63,6 +79,7 @@ public final class CamelRuntime {
                 bufferBytes, listeners, clock, new CamelPools(context.getExecutorServiceManager(), name));
         // For Kafka consumers and aggregators, which belong to no component.
         context.getCamelContextExtension().addContextPlugin(TableListener.class, sink.listener());
+        context.getCamelContextExtension().addContextPlugin(MemoryPool.class, sink.memory());
         HealthCheckRegistry checks = HealthCheckRegistry.get(context);
         if (checks != null) {
             check = new IcebergHealthCheck(name, sink.readiness());

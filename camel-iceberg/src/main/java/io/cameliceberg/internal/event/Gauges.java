@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.event;
 
 import java.time.Duration;
+import java.util.Map;
 import java.util.function.Predicate;
 
 /** The figures that are read when someone asks, and so cost a write nothing. */
@@ -8,6 +9,9 @@ public interface Gauges {
     long bufferedBytes();
 
     long maxBufferBytes();
+
+    /** The bytes in each part of the memory pool, by its name. */
+    Map<String, Long> memoryBytes();
 
     /** The age of the oldest batch of these tables that is not committed yet; zero if there is none. */
     Duration oldestUncommitted(Predicate<String> tables);

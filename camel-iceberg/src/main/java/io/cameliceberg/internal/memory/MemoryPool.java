@@ -11,6 +11,8 @@ import io.cameliceberg.internal.event.Deadline;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -94,6 +96,15 @@ public final class MemoryPool {
 
     public long used(MemoryPart part) {
         return used.get(part.ordinal());
+    }
+
+    /** The bytes in each part, by its {@linkplain MemoryPart#label label}. */
+    public Map<String, Long> usedByPart() {
+        Map<String, Long> parts = new LinkedHashMap<>();
+        for (MemoryPart part : MemoryPart.values()) {
+            parts.put(part.label(), used(part));
+        }
+        return parts;
     }
 
     public boolean isOverLimit(MemoryPart part) {

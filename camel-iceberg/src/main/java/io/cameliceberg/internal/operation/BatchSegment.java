@@ -25,6 +25,11 @@ public interface BatchSegment {
     /** Whether the rows of one exchange could still be left out without losing those of the others. */
     boolean canWithdrawOne();
 
+    /** Whether its batch should close, because its files are about as many as the heap can describe. */
+    default boolean isFull() {
+        return false;
+    }
+
     /** Frees what heap it can while the batch stays open. */
     void spill();
 

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
@@ -157,8 +158,14 @@ public final class FileLayout {
     }
 
     /** About the heap that the description of one data file takes, from when it is written until its commit. */
-    public long dataFileHeapBytes() {
+    long dataFileHeapBytes() {
         return DATA_FILE_HEAP_BYTES + (long) COLUMN_METRICS_HEAP_BYTES * fileSchema.leavesWithMetrics();
+    }
+
+    /** The same for a file that has been written. */
+    public static long heapBytesOf(DataFile file) {
+        Map<Integer, Long> columns = file.valueCounts();
+        return DATA_FILE_HEAP_BYTES + (columns == null ? 0 : (long) COLUMN_METRICS_HEAP_BYTES * columns.size());
     }
 
     boolean isPartitioned() {

@@ -25,6 +25,7 @@ import io.cameliceberg.internal.row.RowWriterPool;
 import io.cameliceberg.internal.table.ManifestWorkers;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -158,6 +159,11 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     @Override
     public long bufferedBytes() {
         return budget.bufferedBytes();
+    }
+
+    @Override
+    public Map<String, Long> memoryBytes() {
+        return budget.usedByPart();
     }
 
     @Override

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.testing.LakeTest;
 import java.lang.management.ManagementFactory;
+import java.util.Map;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.apache.camel.CamelContext;
@@ -30,6 +31,8 @@ class JmxTest extends LakeTest {
 
             await().until(() -> (Long) server.getAttribute(bean, "OldestUncommittedMillis") > 0);
             assertThat((Long) server.getAttribute(bean, "BufferedBytes")).isPositive();
+            assertThat((Long) ((Map<?, ?>) server.getAttribute(bean, "MemoryBytes")).get("batches"))
+                    .isPositive();
             assertThat(lake.ids("ns.t")).isEmpty();
 
             assertThat(server.invoke(bean, "flush", null, null)).isEqualTo(0);

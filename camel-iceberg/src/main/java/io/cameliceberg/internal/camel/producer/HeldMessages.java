@@ -2,6 +2,7 @@ package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.source.HeldCompletions;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.event.TableListener;
@@ -66,9 +67,11 @@ public final class HeldMessages {
         aggregated.setProperty(SourceRecord.PROPERTY, records);
         long bytes = members.stream().mapToLong(Held::bytes).sum();
         count(bytes);
+        Runnable free = CamelRuntime.countWaiting(aggregated.getContext(), bytes);
         aggregated.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {
             @Override
             public void onDone(Exchange exchange) {
+                free.run();
                 count(-bytes);
                 Exception failure = exchange.getException() == null && exchange.isRollbackOnly()
                         ? new IllegalStateException("The group was rolled back")

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.camel.source;
 
+import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.producer.HeldMessages;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.table.TailTracker;
@@ -131,7 +132,10 @@ public final class DeferredCompletions {
             Exchange ended = exchange.copy();
             ended.getExchangeExtension().setUnitOfWork(null);
             ended.setExchangeId(exchange.getExchangeId());
-            pending.add(records, heapBytes(ended), landed -> {
+            long bytes = heapBytes(ended);
+            Runnable free = CamelRuntime.countWaiting(ended.getContext(), bytes);
+            pending.add(records, bytes, landed -> {
+                free.run();
                 if (!landed) {
                     ended.setException(
                             new IllegalStateException("The rows of this record did not land, so it is read again"));

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.camel.source;
 
+import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.offsets.PendingCompletions;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -53,7 +54,9 @@ final class DeferredIdempotentRepository implements IdempotentRepository {
             return false;
         }
         List<SourceRecord> records = KafkaExchanges.records(exchange);
+        Runnable free = CamelRuntime.countWaiting(exchange.getContext(), KEY_BYTES + key.length());
         pending.add(records, KEY_BYTES + key.length(), landed -> {
+            free.run();
             if (landed && attempt.equals(uncommitted.get(key))) {
                 store(key);
             }

@@ -77,6 +77,11 @@ final class FileSegment implements BatchSegment {
     }
 
     @Override
+    public boolean isFull() {
+        return files != null && files.partitionCount() > shape.layout().maxPartitions() / 2;
+    }
+
+    @Override
     public void spill() {
         if (block != null && countedAt > 0) {
             write(block, true);
