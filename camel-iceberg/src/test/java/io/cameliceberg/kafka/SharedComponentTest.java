@@ -10,9 +10,12 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.ServiceStatus;
 import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.impl.DefaultCamelContext;
 import org.apache.camel.model.ProcessorDefinition;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -133,21 +136,23 @@ class SharedComponentTest extends KafkaLakeTest {
     }
 
     @Test
-    void givesEachRouteItsOwnOptionsThoughTheyNameOneFactory() {
-        lake.camel.getRegistry().bind("factory", new IcebergKafkaClientFactory());
-        lake.camel.removeComponent("iceberg");
-        List<Object> bodies = new CopyOnWriteArrayList<>();
-        produce(0, 1);
+    void givesEachRouteItsOwnOptionsThoughTheyNameOneFactoryBeforeTheComponentExists() throws Exception {
+        List<Exchange> records = new CopyOnWriteArrayList<>();
         String factory = "&kafkaClientFactory=#factory";
-        lake.routes(routes -> {
-            routes.from(kafka() + factory)
-                    .process(record -> bodies.add(record.getIn().getBody()));
-            routes.from(otherKafka() + factory + "&autoOffsetReset=latest&additionalProperties.iceberg.batching=true")
-                    .to("log:other?level=DEBUG");
-        });
+        produce(0, 1);
+        try (CamelContext camel = new DefaultCamelContext()) {
+            camel.getRegistry().bind("factory", new IcebergKafkaClientFactory());
+            RouteBuilder.addRoutes(camel, routes -> {
+                routes.from(kafka() + factory).process(record -> records.add(record.copy()));
+                routes.from(otherKafka() + factory
+                                + "&autoOffsetReset=latest&additionalProperties.iceberg.batching=true")
+                        .to("log:other?level=DEBUG");
+            });
+            camel.start();
 
-        awaitCommitted(1, 0);
-        assertThat(bodies).containsExactly("{\"id\":0}");
+            awaitCommitted(1, 0);
+        }
+        assertThat(records).map(record -> record.getIn().getBody()).containsExactly("{\"id\":0}");
     }
 
     @Test

@@ -71,10 +71,12 @@ public final class PartitionTracker {
     @GuardedBy("this")
     private @Nullable Failure failure;
 
+    @GuardedBy("this")
+    private boolean hasReachedEndpoint;
+
     // Written under the lock, and read without it.
     private volatile long givenUpFrom = Long.MAX_VALUE;
     private volatile boolean abandoned;
-    private volatile boolean hasReachedEndpoint;
 
     /** @param history that of the partition's previous tracker, or the one that was committed with the group's offset */
     public PartitionTracker(SourceConsumer consumer, Partition partition, long start, PartitionHistory history) {
@@ -135,7 +137,7 @@ public final class PartitionTracker {
     }
 
     /** Whether an endpoint or an aggregator of ours has ever held one of its records. */
-    public boolean hasReachedEndpoint() {
+    public synchronized boolean hasReachedEndpoint() {
         return hasReachedEndpoint;
     }
 

@@ -16,7 +16,7 @@ public final class ProgressBuilder {
     private final CheckpointTarget target;
     private final List<SourceRecord> records;
     private final Supplier<@Nullable TableMetadata> latest;
-    private final List<SourceProgress.Step> steps = new ArrayList<>(1);
+    private final List<SourceProgress.Step> steps = new ArrayList<>(0);
     private final List<FilePart> fileParts = new ArrayList<>(0);
     private final List<PartRows> fileRows = new ArrayList<>(0);
     private @Nullable TableCursor lastCursor;
@@ -119,6 +119,6 @@ public final class ProgressBuilder {
     /** Holds the records' offsets back from now on, so the result must reach a batch, or be discarded. */
     public SourceProgress build() {
         fileRows.removeIf(PartRows::isEmpty);
-        return new SourceProgress(steps, fileRows);
+        return steps.isEmpty() && fileRows.isEmpty() ? SourceProgress.NONE : new SourceProgress(steps, fileRows);
     }
 }

@@ -20,6 +20,9 @@ public final class SourceProgress {
             @Nullable TableCursor cursor,
             @Nullable SourceRecord last) {}
 
+    /** Shared by the writes that come from no tracked source. */
+    static final SourceProgress NONE = new SourceProgress(List.of(), List.of());
+
     final List<PartRows> fileRows;
     volatile boolean withdrawn;
 
@@ -55,7 +58,12 @@ public final class SourceProgress {
 
     /** Whether some of its records will be read again, so that its rows must not be written. */
     public boolean isGivenUp() {
-        return ranges.stream().anyMatch(range -> range.tracker().hasGivenUp(range.end() - 1));
+        for (OffsetRange range : ranges) {
+            if (range.tracker().hasGivenUp(range.end() - 1)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Has all its records read again. */
@@ -84,7 +92,7 @@ public final class SourceProgress {
         if (taken) {
             throw new IllegalStateException("The hold on " + ranges + " has ended already");
         }
-        taken = true;
+        taken = !steps.isEmpty();
         return steps;
     }
 }
