@@ -4,7 +4,7 @@ import io.cameliceberg.internal.batch.FlushScope;
 import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.options.SensitiveNames;
-import io.cameliceberg.internal.camel.producer.Intake;
+import io.cameliceberg.internal.camel.producer.WaitingExchanges;
 import io.cameliceberg.internal.camel.source.CsvFormats;
 import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.SqlEndpoints;
@@ -52,7 +52,7 @@ public class IcebergComponent extends DefaultComponent {
     private @Nullable String spillDirectory;
 
     /** Those of the running producers. */
-    public final Set<Intake> intakes = ConcurrentHashMap.newKeySet();
+    public final Set<WaitingExchanges> intakes = ConcurrentHashMap.newKeySet();
 
     private final RouteHooks hooks = new RouteHooks(this);
     private final CamelRuntime monitoring = new CamelRuntime(this);
@@ -111,7 +111,7 @@ public class IcebergComponent extends DefaultComponent {
         // An exchange that waits may have come through this route, on its way from another.
         boolean hasExchanges = getCamelContext().getInflightRepository().size(routeId) > 0;
         intakes.forEach(intake -> intake.flush(kept ->
-                kept.routes().contains(routeId) || (hasExchanges && kept.style().waits())));
+                kept.routes().contains(routeId) || (hasExchanges && kept.ack().waits())));
         running.tables().flush(FlushScope.route(routeId, hasExchanges));
         try {
             return running.tables().await(FlushScope.route(routeId, false), patience);
@@ -123,7 +123,7 @@ public class IcebergComponent extends DefaultComponent {
 
     @Override
     protected void doStop() throws Exception {
-        intakes.forEach(Intake::flush);
+        intakes.forEach(waiting -> waiting.flush(any -> true));
         markRemover.removeNow();
         ComponentRuntime running;
         synchronized (this) {
@@ -169,12 +169,12 @@ public class IcebergComponent extends DefaultComponent {
      */
     @ManagedOperation(description = "Commits every open batch now, and returns how many are left after 30 seconds")
     public int flush() throws InterruptedException {
-        intakes.forEach(Intake::flush);
+        intakes.forEach(waiting -> waiting.flush(any -> true));
         ComponentRuntime running = sink;
         if (running == null) {
             return 0;
         }
-        running.staging.review();
+        running.ingestResources().gate().review();
         running.tables().flush(FlushScope.ALL);
         return running.tables().await(FlushScope.ALL, FLUSH_PATIENCE);
     }

@@ -2,55 +2,39 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.internal.batch.AckMode;
 import io.cameliceberg.internal.batch.Acknowledgement;
-import io.cameliceberg.internal.batch.BatchLimits;
 import io.cameliceberg.internal.batch.BatchPolicy;
-import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the rows of one exchange are to reach their commit, and who learns of it.
+ * How the rows of one exchange reach their commit, and who learns of it. Whoever creates a delivery has taken a hold on
+ * its records and acknowledgements, and must {@link #release} it once the rows are in a batch or have failed.
  *
- * @param records those whose rows it carries; the caller holds them
- * @param acknowledgements held by the caller too
- * @param routes that wait for its rows when they stop
- * @param endsBatch whether its batches close after it
+ * @param records the tracked records whose rows the exchange carries
+ * @param routes the ids of the routes that wait for the rows when they stop
+ * @param endsBatch whether the exchange's batches close after it
+ * @param isDeadLetter whether the rows are dead letters. These never wait for memory or for other exchanges, because
+ *     whoever holds those may be waiting for the letters
  */
 public record Delivery(
-        Style style,
+        BatchPolicy policy,
         List<SourceRecord> records,
         List<? extends Acknowledgement> acknowledgements,
         List<String> routes,
-        boolean endsBatch) {
+        boolean endsBatch,
+        boolean isDeadLetter) {
+    /** For dead letters whose sender waits for the next commit. */
+    public static final Delivery DEAD_LETTER =
+            new Delivery(BatchPolicy.GROUP_COMMIT, List.of(), List.of(), List.of(), false, true);
 
-    /** An exchange that waits for the next commit. */
-    public static final Delivery PLAIN = new Delivery(Style.PLAIN, List.of(), List.of(), List.of(), false);
+    public AckMode ack() {
+        return policy.ack();
+    }
 
-    /**
-     * What the exchanges of one batch have in common.
-     *
-     * @param endpoint tells the batches of endpoints apart; null where they may be shared
-     * @param sinkId of the stored offsets; null where the source names its positions itself
-     */
-    public record Style(
-            @Nullable EndpointId endpoint,
-            BatchLimits limits,
-            boolean waits,
-            boolean hasRecords,
-            boolean exactlyOnce,
-            @Nullable String sinkId) {
-        public static final Style PLAIN = new Style(null, BatchLimits.NONE, true, false, false, null);
-
-        public BatchPolicy policy() {
-            return new BatchPolicy(
-                    endpoint,
-                    limits,
-                    exactlyOnce
-                            ? new AckMode.ExactlyOnce(waits, sinkId)
-                            : hasRecords
-                                    ? new AckMode.AtLeastOnce(waits)
-                                    : waits ? new AckMode.OnReturn() : new AckMode.OnCompletion());
-        }
+    /** @param failure only if the exchange has returned already, and so cannot report it to its source */
+    public void release(@Nullable Exception failure) {
+        SourceRecord.release(records, failure);
+        acknowledgements.forEach(acknowledgement -> acknowledgement.release(failure));
     }
 }

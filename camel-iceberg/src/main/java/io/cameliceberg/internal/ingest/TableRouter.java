@@ -11,62 +11,59 @@ import java.util.Map;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
-/** Names the table of each row of one exchange, and checks each distinct name once. */
+/** Names the table of each row of one exchange, where messages or rows pick it. Each distinct name is checked once. */
 final class TableRouter {
-    private static final int MOST_REMEMBERED = 1024;
+    private static final int MAX_CACHED_NAMES = 1024;
 
     private final TablePattern pattern;
     private final @Nullable FieldLookup field;
     private final Map<String, TableIdentifier> byFieldValue = new HashMap<>();
     private List<@Nullable String> pathValues = List.of();
-    private @Nullable TableIdentifier ofMessage;
 
-    /** @param fixed the table, unless messages or rows pick it */
-    TableRouter(TablePattern pattern, @Nullable TableIdentifier fixed) {
+    TableRouter(TablePattern pattern) {
         this.pattern = pattern;
         this.field = pattern.field().isEmpty() ? null : new FieldLookup(pattern.field());
-        this.ofMessage = fixed;
     }
 
-    void startMessage(Message message) {
-        if (!message.pathValues().equals(pathValues)) {
-            pathValues = message.pathValues();
+    void startMessage(List<@Nullable String> values) {
+        if (!values.equals(pathValues)) {
+            pathValues = values;
             byFieldValue.clear();
-            ofMessage = null;
         }
     }
 
-    /** The table that the message names by itself, if it does. */
+    /** Null if it takes a row to name the table, or the message names none that may be written. */
     @Nullable
-    TableIdentifier ofMessage() {
+    TableIdentifier tableOfMessage() {
         try {
-            return field == null ? resolveMessage() : null;
+            return field == null ? resolve("") : null;
         } catch (RowFault noTable) {
             return null;
         }
     }
 
-    private TableIdentifier resolveMessage() {
-        if (ofMessage == null) {
-            ofMessage = pattern.resolve(pathValues, null);
-        }
-        return ofMessage;
-    }
-
     /** @throws RowFault if the row names no table that may be written */
-    TableIdentifier of(Tokens row) {
+    TableIdentifier tableOf(Tokens row) {
         if (field == null) {
-            return resolveMessage();
+            return resolve("");
         }
         int value = field.find(row);
         Kind kind = value == FieldLookup.ABSENT ? Kind.NULL : row.kind(value);
         if (kind.isContainer() || kind == Kind.BYTES) {
             throw pattern.fault("tableField must be text or a number, but is " + Excerpts.of(row, value) + ".");
         }
-        if (byFieldValue.size() == MOST_REMEMBERED) {
-            byFieldValue.clear();
+        return resolve(kind == Kind.NULL ? "" : row.text(value));
+    }
+
+    private TableIdentifier resolve(String fieldValue) {
+        TableIdentifier table = byFieldValue.get(fieldValue);
+        if (table == null) {
+            table = pattern.resolve(pathValues, fieldValue);
+            if (byFieldValue.size() == MAX_CACHED_NAMES) {
+                byFieldValue.clear();
+            }
+            byFieldValue.put(fieldValue, table);
         }
-        return byFieldValue.computeIfAbsent(
-                kind == Kind.NULL ? "" : row.text(value), text -> pattern.resolve(pathValues, text));
+        return table;
     }
 }

@@ -9,7 +9,10 @@ import io.cameliceberg.internal.offsets.OffsetRules;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.row.ValueOptions;
+import io.cameliceberg.internal.syntax.Sorting;
 import java.time.Duration;
+import java.util.Map;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,4 +36,24 @@ public record WriteSettings(
         MaintenanceOptions upkeep,
         WriteOperation operation,
         boolean atomic,
-        OffsetRules offsets) {}
+        OffsetRules offsets) {
+    /**
+     * The options that create and evolve tables.
+     *
+     * @param declared the option {@code columns}
+     * @param strict whether the declared columns are the whole schema
+     * @param formatVersion null to leave it to the rules of the catalog
+     */
+    public record TableSettings(
+            boolean creates,
+            boolean evolves,
+            Types.StructType declared,
+            boolean strict,
+            boolean numbersAsDoubles,
+            boolean infersTimestamps,
+            int maxColumns,
+            Sorting sorting,
+            @Nullable String locationPrefix,
+            @Nullable Integer formatVersion,
+            Map<String, String> properties) {}
+}

@@ -2,7 +2,6 @@ package io.cameliceberg.internal.runtime;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.BatchContext;
-import io.cameliceberg.internal.batch.FlushScope;
 import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.batch.TableWriters;
 import io.cameliceberg.internal.catalog.CatalogClient;
@@ -14,21 +13,18 @@ import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.Listeners;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Threads;
-import io.cameliceberg.internal.ingest.Staging;
+import io.cameliceberg.internal.ingest.Ingestor;
+import io.cameliceberg.internal.ingest.RouteExitGate;
 import io.cameliceberg.internal.maintenance.Maintenance;
 import io.cameliceberg.internal.memory.MemoryPool;
-import io.cameliceberg.internal.offsets.RecordHolder;
-import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.operation.KeyIndex;
-import io.cameliceberg.internal.operation.OperationContext;
+import io.cameliceberg.internal.operation.OperationResources;
 import io.cameliceberg.internal.row.RowWriterPool;
 import io.cameliceberg.internal.table.ManifestWorkers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.function.Predicate;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -41,12 +37,10 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
     private final Clock clock;
-    public final TableListener listener;
+    private final TableListener listener;
     private final ComponentThreads threads;
-    public final MemoryPool budget;
-    public final RowWriterPool<OperationContext.WriterKey> writers;
-    public final KeyIndex keyIndex;
-    public final Staging staging;
+    private final MemoryPool memory;
+    private final Ingestor.Resources ingestResources;
     private final Maintenance upkeep;
     private final TableWriters tables;
     private final Readiness readiness;
@@ -58,14 +52,15 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         this.clock = clock;
         this.listener = Listeners.of(allListeners);
         this.threads = new ComponentThreads(pools, clock, listener);
-        this.budget = new MemoryPool(maxBufferBytes, () -> tables().reclaimMemory());
-        this.writers = new RowWriterPool<>(budget);
-        this.keyIndex = new KeyIndex(budget);
-        this.staging = new Staging(maxBufferBytes);
-        this.upkeep = new Maintenance(budget, threads, clock, listener);
+        this.memory = new MemoryPool(maxBufferBytes, () -> tables().reclaimMemory());
+        this.upkeep = new Maintenance(memory, threads, clock, listener);
         this.tables = new TableWriters(
-                new BatchContext(clock, threads, listener, budget, upkeep::afterCommit),
+                new BatchContext(clock, threads, listener, memory, upkeep::afterCommit),
                 options -> new CatalogClient(options, clock, threads));
+        OperationResources operations =
+                new OperationResources(memory, new RowWriterPool<>(memory), threads.files(), new KeyIndex(memory));
+        this.ingestResources =
+                new Ingestor.Resources(clock, threads, listener, tables, new RouteExitGate(memory), operations);
         this.readiness = new Readiness(tables, clock, threads, listener);
         allListeners.add(readiness);
         scheduleSweep();
@@ -93,7 +88,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     }
 
     public MemoryPool memory() {
-        return budget;
+        return memory;
     }
 
     public TableWriters tables() {
@@ -121,49 +116,23 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         return tables.borrow(catalog);
     }
 
-    public Executor replies() {
-        return threads.blocking();
-    }
-
-    public Future<?> later(Duration delay, Runnable task) {
-        return threads.scheduleBlocking(delay, task);
-    }
-
-    public RecordHolder holderFor(SourceConsumer feed) {
-        return new FeedHolder(this, feed);
-    }
-
-    private record FeedHolder(ComponentRuntime sink, SourceConsumer feed) implements RecordHolder {
-        @Override
-        public boolean isFull() {
-            return sink.budget.shouldPause();
-        }
-
-        @Override
-        public void flush() {
-            review();
-            sink.tables.flush(FlushScope.source(feed));
-        }
-
-        @Override
-        public void review() {
-            sink.staging.review();
-        }
+    public Ingestor.Resources ingestResources() {
+        return ingestResources;
     }
 
     @Override
     public long maxBufferBytes() {
-        return budget.maxBufferBytes();
+        return memory.maxBufferBytes();
     }
 
     @Override
     public long bufferedBytes() {
-        return budget.bufferedBytes();
+        return memory.bufferedBytes();
     }
 
     @Override
     public Map<String, Long> memoryBytes() {
-        return budget.usedByPart();
+        return memory.usedByPart();
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.camel.producer;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.ReplacedText;
@@ -14,7 +13,6 @@ import java.io.Reader;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.Map;
@@ -34,34 +32,10 @@ final class CamelBodies implements BodyReader.Adapter {
     /** What is left of such a body would pass for the whole of it. Shared, since any endpoint may have read it. */
     private static final Set<Object> READ = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
-    private static final long LARGEST_KEPT = 1 << 20;
-    private static final int MOST_KEPT_ROWS = 1000;
-
-    private Exchange exchange;
+    private final Exchange exchange;
 
     CamelBodies(Exchange exchange) {
         this.exchange = exchange;
-    }
-
-    /** Whether a body can be read a second time, and is small enough to copy. */
-    static boolean canBeKept(@Nullable Object body) {
-        if (body instanceof WrappedFile<?> || body instanceof StreamCache) {
-            long length = body instanceof StreamCache cache ? cache.length() : length((WrappedFile<?>) body);
-            return length > 0 && length <= LARGEST_KEPT;
-        }
-        if (body instanceof byte[] || body instanceof String) {
-            return (body instanceof byte[] bytes ? bytes.length : ((String) body).length()) <= LARGEST_KEPT;
-        }
-        if (body instanceof Iterable) {
-            return body instanceof Collection<?> rows ? rows.size() <= MOST_KEPT_ROWS : body instanceof JsonNode;
-        }
-        return !(body instanceof File || isReadOnce(body));
-    }
-
-    /** Zero for a remote file that is downloaded as it is read. */
-    private static long length(WrappedFile<?> file) {
-        Object content = file.getBody();
-        return content instanceof File local ? local.length() : content instanceof byte[] bytes ? bytes.length : 0;
     }
 
     private static boolean isReadOnce(@Nullable Object body) {
@@ -69,11 +43,6 @@ final class CamelBodies implements BodyReader.Adapter {
                 || body instanceof Reader
                 || body instanceof Iterator
                 || body instanceof BaseStream;
-    }
-
-    /** The bodies that follow are of this message. */
-    void startMessage(Exchange message) {
-        exchange = message;
     }
 
     @Override

@@ -5,9 +5,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
-import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.format.SpooledRow;
-import io.cameliceberg.internal.ingest.DeadLetter;
 import io.cameliceberg.internal.ingest.DeadLetters;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends each bad row to {@code deadLetterUri} in an exchange of its own, and waits for it. */
 final class DeadLetterEndpoint implements DeadLetters {
-    /** On a letter: the endpoints that have refused its row. */
-    private static final String REFUSED_BY = "CamelIcebergRefusedBy";
+    /** The property that marks an exchange as a dead letter. It lists the endpoints that have refused its row. */
+    static final String REFUSED_BY = "CamelIcebergRefusedBy";
 
     private static final List<String> REASON_HEADERS = List.of(
             IcebergConstants.TABLE,
@@ -79,10 +77,6 @@ final class DeadLetterEndpoint implements DeadLetters {
                 : value;
     }
 
-    static boolean isLetter(Exchange exchange) {
-        return exchange.getProperty(REFUSED_BY) != null;
-    }
-
     /** Whether the exchange is one of our own letters that has come back, and would go round for ever. */
     boolean hasSent(Exchange exchange) {
         return refusedBy(exchange).contains(owner);
@@ -93,7 +87,7 @@ final class DeadLetterEndpoint implements DeadLetters {
     }
 
     @Override
-    public void add(DeadLetter letter) throws IOException {
+    public void add(Letter letter) throws IOException {
         if (!(letter.payload() instanceof SpooledRow spooled)) {
             send(letter, letter.payload());
         } else if (spooled.size() <= largestInMemory) {
@@ -105,8 +99,8 @@ final class DeadLetterEndpoint implements DeadLetters {
         }
     }
 
-    private void send(DeadLetter letter, Object body) {
-        Exchange origin = (Exchange) letter.origin();
+    private void send(Letter letter, Object body) {
+        Exchange origin = ((MessageExpressions.CamelMessage) letter.message()).exchange();
         Exchange exchange = endpoint.createExchange();
         List<Object> refusedBy = new ArrayList<>(refusedBy(origin));
         refusedBy.add(owner);
@@ -143,7 +137,7 @@ final class DeadLetterEndpoint implements DeadLetters {
         }
         if (exchange.isFailed() || exchange.isRollbackOnly()) {
             Exception failure = exchange.getException();
-            throw Failures.ofDeadLetters(
+            throw DeadLetters.failure(
                     "deadLetterUri", failure == null ? new IllegalStateException("it was rolled back") : failure);
         }
     }

@@ -1,7 +1,9 @@
 package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.batch.AckMode;
 import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.batch.BatchPolicy;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
@@ -27,7 +29,7 @@ import org.slf4j.LoggerFactory;
 
 /** Decides, from an endpoint's options and an exchange's source, how its rows reach their commit. */
 public final class Deliveries {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(Deliveries.class);
 
     /** These acknowledge when the route returns, whatever completions their exchanges have. */
     private static final Set<String> ACKNOWLEDGE_ON_RETURN = Set.of(
@@ -65,8 +67,8 @@ public final class Deliveries {
     /** Takes a hold on the exchange's records and, if it does not wait, on its source's completions. */
     Delivery hold(Exchange exchange, List<Exchange> messages, boolean endsBatch) {
         // A letter must have landed before the rows that it stands beside, whatever its endpoint has inherited.
-        if (DeadLetterEndpoint.isLetter(exchange)) {
-            return Delivery.PLAIN;
+        if (exchange.getProperty(DeadLetterEndpoint.REFUSED_BY) != null) {
+            return Delivery.DEAD_LETTER;
         }
         TailRoute.Mode tail = TailRoute.mode(exchange, endpoint);
         List<SourceRecord> records = tail == TailRoute.Mode.AT_LEAST_ONCE ? List.of() : KafkaExchanges.hold(exchange);
@@ -90,14 +92,18 @@ public final class Deliveries {
         boolean waits = waitForCommit == null ? !hasRecords || tail == TailRoute.Mode.WAITS : waitForCommit;
         // A tail's exchange is a batch already, so its pieces wait for no period unless the user asks.
         BatchLimits limits = waits || (tail.storesPosition() && waitForCommit == null) ? whenWaiting : whenNotWaiting;
-        boolean shared = waits && !hasRecords && !limits.isSet();
-        Delivery.Style style = shared
-                ? Delivery.Style.PLAIN
-                : new Delivery.Style(endpoint, limits, waits, hasRecords, guarantee.exactlyOnce(), guarantee.sinkId());
+        AckMode ack = !hasRecords
+                ? waits ? new AckMode.OnReturn() : new AckMode.OnCompletion()
+                : guarantee.exactlyOnce()
+                        ? new AckMode.ExactlyOnce(waits, guarantee.sinkId())
+                        : new AckMode.AtLeastOnce(waits);
+        BatchPolicy policy = waits && !hasRecords && !limits.isSet()
+                ? BatchPolicy.GROUP_COMMIT
+                : new BatchPolicy(endpoint, limits, ack);
         List<HeldCompletions> completions = waits || hasRecords ? List.of() : holdCompletions(exchange);
         // The aggregator forces a group when its route stops, and then waits for it.
         boolean forced = "force".equals(exchange.getProperty(ExchangePropertyKey.AGGREGATED_COMPLETED_BY));
-        return new Delivery(style, records, completions, routes(exchange), endsBatch || forced);
+        return new Delivery(policy, records, completions, routes(exchange), endsBatch || forced, false);
     }
 
     private List<HeldCompletions> holdCompletions(Exchange exchange) {

@@ -8,33 +8,39 @@ import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.file.FileParts;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
+import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
 import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.format.FromTable;
 import io.cameliceberg.internal.format.SourceTable;
-import io.cameliceberg.internal.ingest.Message;
+import io.cameliceberg.internal.ingest.Delivery;
+import io.cameliceberg.internal.ingest.InputMessage;
 import io.cameliceberg.internal.ingest.TablePattern;
+import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.syntax.ColumnPath;
 import io.cameliceberg.internal.syntax.Partitioning;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Expression;
 import org.apache.camel.Predicate;
+import org.apache.camel.util.URISupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The options that are evaluated for each message. Only the route's own text is ever compiled. */
 public final class MessageExpressions {
-    private static final Logger LOG = LoggerFactory.getLogger("io.cameliceberg");
+    private static final Logger LOG = LoggerFactory.getLogger(MessageExpressions.class);
 
     public record Option(String name, Expression expression) {
         public <T> @Nullable T evaluate(Exchange exchange, Class<T> type) {
@@ -152,63 +158,143 @@ public final class MessageExpressions {
         return pathValues;
     }
 
-    Message evaluate(Exchange exchange, @Nullable SourceRecord record) {
-        Map<String, @Nullable Object> fields = columns.isEmpty() && !kafkaMetadata ? Map.of() : new LinkedHashMap<>();
-        if (kafkaMetadata) {
-            fields.put(KafkaExchanges.METADATA_COLUMN, KafkaExchanges.metadata(exchange));
+    /** The messages of one write. Each is evaluated only when it is its turn to be read. */
+    Iterator<InputMessage> evaluate(List<Exchange> messages, Delivery delivery) {
+        boolean needsNoExchange = path.isEmpty() && columns.isEmpty() && key == null && !kafkaMetadata && !debezium;
+        int size = messages.size();
+        return new Iterator<>() {
+            private int next;
+
+            @Override
+            public boolean hasNext() {
+                return next < size;
+            }
+
+            @Override
+            public InputMessage next() {
+                int index = next++;
+                LazyMessages.Unmade<?> unmade = needsNoExchange ? LazyMessages.unmade(messages, index) : null;
+                return unmade != null && ExchangeMessages.isPlainBody(unmade.value())
+                        ? new CamelMessage(messages, index, unmade)
+                        : new CamelMessage(messages, index, delivery);
+            }
+        };
+    }
+
+    /** One message of an exchange, as the write path sees it. */
+    final class CamelMessage implements InputMessage {
+        private final List<Exchange> messages;
+        private final int index;
+        private final @Nullable Object body;
+        private final @Nullable SourceRecord record;
+        private @Nullable Exchange exchange;
+        private boolean detached;
+        private List<@Nullable String> pathValues = List.of();
+        private Map<String, @Nullable Object> addedFields = Map.of();
+        private @Nullable String idempotencyKey;
+        private @Nullable SourceTable sourceTable;
+        private @Nullable FilePart filePart;
+        private @Nullable CamelBodies bodies;
+
+        /** For a record of a Kafka batch. Making its exchange would cost more than writing its row, and is put off. */
+        private CamelMessage(List<Exchange> messages, int index, LazyMessages.Unmade<?> unmade) {
+            this.messages = messages;
+            this.index = index;
+            this.body = unmade.value();
+            this.record = unmade.record();
         }
-        columns.forEach((name, option) -> fields.put(name, option.evaluate(exchange, Object.class)));
-        String keyValue = key == null ? null : key.of(exchange);
-        return new Message(
-                debezium
-                        ? DebeziumExchanges.body(exchange)
-                        : exchange.getMessage().getBody(),
-                pathValues(exchange),
-                fields,
-                new Details(() -> exchange, sourceTable(exchange), FileParts.of(exchange)),
-                keyValue,
-                record);
-    }
 
-    private static @Nullable SourceTable sourceTable(Exchange exchange) {
-        return exchange.getMessage().getBody() instanceof FromTable rows
-                ? rows.source()
-                : (SourceTable) exchange.getProperty(SourceTable.PROPERTY);
-    }
+        private CamelMessage(List<Exchange> messages, int index, Delivery delivery) {
+            Exchange own = messages.get(index);
+            this.messages = messages;
+            this.index = index;
+            this.exchange = own;
+            this.record = recordOf(own, delivery);
+            if (kafkaMetadata || !columns.isEmpty()) {
+                Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+                if (kafkaMetadata) {
+                    fields.put(KafkaExchanges.METADATA_COLUMN, KafkaExchanges.metadata(own));
+                }
+                columns.forEach((name, option) -> fields.put(name, option.evaluate(own, Object.class)));
+                this.addedFields = fields;
+            }
+            this.idempotencyKey = key == null ? null : key.of(own);
+            this.body =
+                    debezium ? DebeziumExchanges.body(own) : own.getMessage().getBody();
+            this.pathValues = MessageExpressions.this.pathValues(own);
+            this.sourceTable = own.getMessage().getBody() instanceof FromTable rows
+                    ? rows.source()
+                    : (SourceTable) own.getProperty(SourceTable.PROPERTY);
+            this.filePart = FileParts.of(own);
+        }
 
-    /** Whether {@link #ofValue} gives what {@link #evaluate} would. */
-    boolean needNoExchange() {
-        return path.isEmpty() && columns.isEmpty() && key == null && !kafkaMetadata && !debezium;
-    }
-
-    Message ofValue(@Nullable Object value, SourceRecord record, Supplier<Exchange> exchange) {
-        return new Message(value, List.of(), Map.of(), new Details(exchange, null, null), null, record);
-    }
-
-    private final class Details implements Message.Details {
-        private final Supplier<Exchange> exchange;
-        private final @Nullable SourceTable source;
-        private final @Nullable FilePart filePart;
-
-        Details(Supplier<Exchange> exchange, @Nullable SourceTable source, @Nullable FilePart filePart) {
-            this.filePart = filePart;
-            this.source = source;
-            this.exchange = exchange;
+        Exchange exchange() {
+            if (exchange == null) {
+                exchange = messages.get(index);
+            }
+            return exchange;
         }
 
         @Override
-        public Exchange origin() {
-            return exchange.get();
+        public void detach() {
+            if (!detached) {
+                detached = true;
+                exchange = exchange().copy();
+            }
+        }
+
+        /** Finds the exchange now, since a later step may take it out of its list. */
+        @Override
+        public InputMessage origin() {
+            exchange();
+            return this;
         }
 
         @Override
-        public Partitioning partitioning() {
-            return partitioning.apply(origin());
+        public @Nullable Object adapt(Object value) throws IOException {
+            return ExchangeMessages.isPlainBody(value) ? value : bodies().adapt(value);
+        }
+
+        @Override
+        public void checkReplacementCharacter() throws IOException {
+            bodies().checkReplacementCharacter();
+        }
+
+        private CamelBodies bodies() {
+            if (bodies == null) {
+                bodies = new CamelBodies(exchange());
+            }
+            return bodies;
+        }
+
+        @Override
+        public @Nullable Object body() {
+            return body;
+        }
+
+        @Override
+        public @Nullable SourceRecord record() {
+            return record;
+        }
+
+        @Override
+        public List<@Nullable String> pathValues() {
+            return pathValues;
+        }
+
+        @Override
+        public Map<String, @Nullable Object> addedFields() {
+            return addedFields;
+        }
+
+        @Override
+        public @Nullable String idempotencyKey() {
+            return idempotencyKey;
         }
 
         @Override
         public @Nullable SourceTable sourceTable() {
-            return source;
+            return sourceTable;
         }
 
         @Override
@@ -217,32 +303,62 @@ public final class MessageExpressions {
         }
 
         @Override
-        public @Nullable String fileName() {
-            ConsumedFile file = ConsumedFile.of(origin());
-            return file == null
-                    ? origin().getMessage().getHeader(Exchange.FILE_NAME_CONSUMED, String.class)
-                    : file.name();
-        }
-
-        @Override
-        public Map<String, Object> headers() {
-            return origin().getMessage().getHeaders();
+        public Partitioning partitioning() {
+            return partitioning.apply(exchange());
         }
 
         @Override
         public List<List<String>> keys() {
-            return rowKeys.apply(origin());
+            return rowKeys.apply(exchange());
+        }
+
+        @Override
+        public Map<String, Object> headers() {
+            return exchange().getMessage().getHeaders();
         }
 
         @Override
         public @Nullable Object messageKey() {
-            return DebeziumExchanges.key(origin());
+            return DebeziumExchanges.key(exchange());
         }
 
         @Override
         public @Nullable String topic() {
-            return KafkaExchanges.topic(origin().getMessage());
+            return record == null
+                    ? KafkaExchanges.topic(exchange().getMessage())
+                    : record.tracker().partition().topic();
         }
+
+        @Override
+        public @Nullable String fileName() {
+            if (record != null) {
+                return null;
+            }
+            ConsumedFile file = ConsumedFile.of(exchange());
+            return file == null
+                    ? exchange().getMessage().getHeader(Exchange.FILE_NAME_CONSUMED, String.class)
+                    : file.name();
+        }
+
+        /** The endpoint that the message came from, without its options, and its record or file if it has one. */
+        @Override
+        public String describeSource() {
+            Endpoint from = exchange().getFromEndpoint();
+            String uri = from == null ? exchange().getExchangeId() : URISupport.sanitizeUri(from.getEndpointBaseUri());
+            Object part = record == null ? exchange().getMessage().getHeader(Exchange.FILE_NAME, String.class) : record;
+            return part == null ? uri : uri + " " + part;
+        }
+    }
+
+    private static @Nullable SourceRecord recordOf(Exchange message, Delivery delivery) {
+        List<SourceRecord> own = KafkaExchanges.records(message);
+        if (own.size() != 1 && delivery.ack().exactlyOnce()) {
+            SourceConsumer consumer = delivery.records().get(0).tracker().consumer();
+            throw consumer.stop(OptionValues.invalid("delivery=exactlyOnce must know which record each row came from,"
+                    + " but a step has merged the bodies of several, or taken one out of its list. Leave the list of a"
+                    + " group or a batch as it is, and change the body of each member."));
+        }
+        return own.size() == 1 ? own.get(0) : null;
     }
 
     /** A message that lacks what the expression reaches into names no table, which is the fault of its rows. */

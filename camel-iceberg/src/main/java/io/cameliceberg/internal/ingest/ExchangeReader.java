@@ -1,0 +1,493 @@
+package io.cameliceberg.internal.ingest;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.PendingWrite;
+import io.cameliceberg.internal.batch.Size;
+import io.cameliceberg.internal.commit.FilePart;
+import io.cameliceberg.internal.event.Deadline;
+import io.cameliceberg.internal.event.Failures;
+import io.cameliceberg.internal.event.InternalErrors;
+import io.cameliceberg.internal.format.FromTable;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.ingest.InputRows.InputRow;
+import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.internal.memory.MemoryShare;
+import io.cameliceberg.internal.offsets.OffsetRange;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.operation.LateRowHandler;
+import io.cameliceberg.internal.operation.WriteOperation;
+import io.cameliceberg.internal.row.SchemaProposer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns one exchange into a {@link PendingWrite} for each of its tables, and submits those.
+ *
+ * <ul>
+ *   <li>The rows go into buffers that only this exchange has, and nothing is submitted until the last row has been
+ *       checked. That is why a bad row fails no other exchange.
+ *   <li>When a row needs a table or a column that is missing, the <i>first rows</i> from there on are read ahead, and the
+ *       schema that they need is committed. Writing then goes on with the same row.
+ *   <li>A few rows are a poor guide to a schema. So a reader can instead <i>pause</i> there, with the rest of its rows
+ *       read ahead, and {@link #resume} later together with the exchanges that came after it.
+ * </ul>
+ *
+ * <p>One thread uses it at a time. It frees all that it holds when it returns a result or throws a failure.
+ */
+public final class ExchangeReader {
+    /** The input between two looks at the clock and the memory pool. */
+    private static final int CHECK_BYTES = 128 << 10;
+
+    private static final long PROGRESS_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final int MAX_REFUSED_TABLES = 1024;
+
+    /** About what a paused reader and its exchange take, beside their rows. */
+    private static final int PAUSED_BYTES = 3072;
+
+    final Ingestor ingestor;
+    final Delivery delivery;
+    final Deadline deadline;
+
+    private final Ingestor.Resources resources;
+    private final WriteSettings settings;
+    private final InputRows rows;
+    private final @Nullable DeadLetters letters;
+    private final Outcomes outcomes;
+    private final boolean redelivered;
+    private final Map<TableIdentifier, TargetTable> tables = new LinkedHashMap<>(2);
+
+    /** The tables that rows have picked and that cannot be written, so that the catalog is not asked for each row. */
+    private final Map<TableIdentifier, RowFault> refusedTables = new HashMap<>(0);
+
+    private @Nullable TargetTable lastTable;
+    private @Nullable List<OffsetRange> ranges;
+    private @Nullable MemoryShare memory;
+    private @Nullable LateRows lateRows;
+
+    private boolean mayPause;
+    private Size openBatch = Size.ZERO;
+    private List<ExchangeReader> later = List.of();
+
+    private long inputBytes;
+    private long nextCheck = CHECK_BYTES;
+    private long lastProgress;
+    private long rejected;
+    private long schemaChangeRow;
+    private int schemaChanges;
+
+    ExchangeReader(
+            Ingestor ingestor,
+            Iterator<InputMessage> messages,
+            Delivery delivery,
+            Outcomes outcomes,
+            @Nullable DeadLetters letters,
+            Deadline deadline) {
+        this.ingestor = ingestor;
+        this.resources = ingestor.resources;
+        this.settings = ingestor.settings;
+        this.delivery = delivery;
+        this.outcomes = outcomes;
+        this.redelivered = !outcomes.isEmpty();
+        this.letters = letters;
+        this.deadline = deadline;
+        this.rows = new InputRows(ingestor, messages, letters != null, deadline, waitsForMemory());
+    }
+
+    /** A source of tracked records pauses instead, so that a Kafka consumer goes on polling and stays in its group. */
+    private boolean waitsForMemory() {
+        return !delivery.isDeadLetter() && !delivery.ack().hasRecords();
+    }
+
+    /**
+     * Reads and checks the rows on this thread, which waits first if the buffer is full.
+     *
+     * @return completes once the rows are committed or, if the exchange does not wait, submitted. It fails only with an
+     *     {@link IcebergException}
+     */
+    public CompletableFuture<Outcomes.Result> write() {
+        mayPause = false;
+        return Objects.requireNonNull(run());
+    }
+
+    /** As {@link #write}, but returns null and pauses if it would create or change a table from a few rows. */
+    public @Nullable CompletableFuture<Outcomes.Result> writeOrPause() {
+        mayPause = true;
+        return run();
+    }
+
+    /**
+     * Pauses the reader, if it has not paused itself, with as many of its rows read ahead as inference can use.
+     *
+     * @param earlier the rows of the readers that have paused before it
+     * @return its own rows. Unless those and the earlier ones are enough, it has parsed all of its messages
+     */
+    public Size readAhead(Size earlier) {
+        try {
+            rows.readAhead(earlier.rows(), earlier.bytes());
+            if (!delivery.ack().waits()) {
+                rows.detach();
+            }
+            return size();
+        } catch (IOException | RuntimeException | Error failure) {
+            throw fail(failure);
+        }
+    }
+
+    private Size size() {
+        return new Size(rows.parsedRows(), inputBytes + rows.aheadInputBytes());
+    }
+
+    /** What the batch already had that a reader was bound for when it paused itself. */
+    public Size openBatch() {
+        return openBatch;
+    }
+
+    /** What a paused reader holds. It is not counted in the memory pool, so whoever keeps the reader must do that. */
+    public long heapBytes() {
+        return PAUSED_BYTES + size().bytes() + rows.aheadHeapBytes() + bufferedBytes();
+    }
+
+    /** As {@link #write}. A schema is inferred from the rows of the later readers too, which must all be paused. */
+    public CompletableFuture<Outcomes.Result> resume(List<ExchangeReader> laterReaders) {
+        deadline.restart();
+        tables.values().forEach(TargetTable::allowRefresh);
+        later = laterReaders;
+        try {
+            return write();
+        } finally {
+            later = List.of();
+        }
+    }
+
+    private @Nullable CompletableFuture<Outcomes.Result> run() {
+        try {
+            resources.tables().checkRunning(ingestor.name);
+            if (ranges == null) {
+                if (waitsForMemory()) {
+                    resources
+                            .memory()
+                            .awaitRoom(deadline, time -> resources.listener().blocked(ingestor.name, time));
+                }
+                // Taken before any row is written, so that they cover a record that is given up meanwhile.
+                ranges = OffsetRange.of(delivery.records());
+            }
+            rows.dropGivenUp();
+            if (!writeRows()) {
+                releaseMemory();
+                return null;
+            }
+            if (tables.isEmpty() && !redelivered) {
+                handleEmptyBody();
+            }
+            submit(Objects.requireNonNull(ranges));
+            close();
+            TableIdentifier named = outcomes.isEmpty() ? rows.tableOfMessage() : null;
+            return outcomes.result(named == null ? null : named.toString(), rejected, deadline, resources.threads());
+        } catch (IOException | RuntimeException | Error failure) {
+            return CompletableFuture.failedFuture(fail(failure));
+        }
+    }
+
+    /** Frees what the reader holds, and returns the failure of its exchange. */
+    public IcebergException fail(Throwable failure) {
+        try {
+            close();
+        } catch (IOException | RuntimeException | Error cleanup) {
+            failure.addSuppressed(cleanup);
+        }
+        IcebergException coded = InternalErrors.report(resources.listener(), rows.explain(failure, ingestor.name));
+        if (coded.code() == ErrorCode.INTERNAL_ERROR) {
+            // The row writer that was in use has gone back to its pool, perhaps in the middle of a row.
+            resources.operations().writers().clear();
+        }
+        return outcomes.overall(coded);
+    }
+
+    /** Returns false if the reader has paused. */
+    private boolean writeRows() throws IOException {
+        for (InputRow row = rows.next(); row != null; row = rows.next()) {
+            TargetTable lacksSchema = writeRow(row);
+            if (lacksSchema != null) {
+                rows.putBack(row);
+                if (!changeSchema(lacksSchema, row.number)) {
+                    return false;
+                }
+                continue;
+            }
+            inputBytes += row.row.size();
+            if (inputBytes >= nextCheck) {
+                reportProgress(row);
+                nextCheck = inputBytes + CHECK_BYTES;
+                deadline.check();
+                spillIfFull();
+            }
+        }
+        return true;
+    }
+
+    /** Writes, skips or rejects a row, and returns null. Or it returns the table that must be changed for it first. */
+    private @Nullable TargetTable writeRow(InputRow row) throws IOException {
+        RowFault fault = row.row.fault();
+        if (fault == null) {
+            TableIdentifier id = Objects.requireNonNull(row.table);
+            if (redelivered && outcomes.has(id.toString())) {
+                return null;
+            }
+            try {
+                TargetTable table = table(id);
+                return table.write(row) ? null : table;
+            } catch (RowFault refusal) {
+                fault = refusal;
+            }
+        }
+        reject(row, fault);
+        return null;
+    }
+
+    /** Gives the table the schema that the first rows need, or rejects them. Returns false to pause instead. */
+    private boolean changeSchema(TargetTable table, long rowNumber) throws IOException {
+        schemaChanges = rowNumber == schemaChangeRow ? schemaChanges + 1 : 1;
+        schemaChangeRow = rowNumber;
+        SchemaChanger.checkAttempts(schemaChanges, table.name());
+
+        rows.readAhead(0, 0);
+        List<InputRow> firstRows = new ArrayList<>(rows.ahead());
+        for (ExchangeReader other : later) {
+            if (other.delivery.policy().equals(delivery.policy())) {
+                firstRows.addAll(other.rows.ahead());
+            }
+        }
+        // A bad row that ends the exchange must not stop a change which other exchanges need.
+        boolean goesOnAfterBadRows = letters != null || !later.isEmpty();
+        SchemaChanger.Change change = table.schemaChanger().plan(firstRows, goesOnAfterBadRows);
+        if (!goesOnAfterBadRows) {
+            // An exchange that is bound to fail changes no table, so that the user can still choose the types.
+            for (InputRow row : firstRows) {
+                RowFault fault = change.faultOf(row);
+                if (fault != null) {
+                    throw blame(row, fault);
+                }
+            }
+        }
+        Size size = size();
+        if (mayPause && change.altersTable() && !SchemaProposer.areEnough(size.rows(), size.bytes())) {
+            openBatch = table.openBatchSize();
+            return false;
+        }
+        try {
+            change.commit();
+        } catch (IcebergException failure) {
+            change.rejectAll(refuseTable(table, failure));
+        }
+        return true;
+    }
+
+    private void reject(InputRow row, RowFault fault) throws IOException {
+        String table = tableName(row);
+        FilePart part = row.message.filePart();
+        boolean mayHaveLanded =
+                row.message.idempotencyKey() != null || delivery.ack().exactlyOnce() || part != null;
+        // The letters of a message that has landed were stored before that commit.
+        if (mayHaveLanded && hasLanded(row)) {
+            return;
+        }
+        if (part != null) {
+            part.checkUnchanged(table);
+        }
+        if (letters == null) {
+            throw blame(row, fault);
+        }
+        IcebergException reason = InputRows.withFileName(fault.toException(row.number, table), row.message);
+        letters.add(new DeadLetters.Letter(row.payload(), table, fault.field(), reason, row.message));
+        rejected++;
+        resources.listener().rowRejected(table, row.message.fileName(), reason, true);
+        deadline.check();
+    }
+
+    private boolean hasLanded(InputRow row) {
+        try {
+            return row.table != null && table(row.table).hasLanded(row);
+        } catch (RowFault noSuchTable) {
+            return false;
+        }
+    }
+
+    /** Returns the failure of the exchange, and marks the row's record as its cause. */
+    private IcebergException blame(InputRow row, RowFault fault) {
+        SourceRecord record = row.message.record();
+        if (record != null) {
+            record.blame();
+        }
+        IcebergException reason = InputRows.withFileName(fault.toException(row.number, tableName(row)), row.message);
+        resources.listener().rowRejected(tableName(row), row.message.fileName(), reason, false);
+        return reason;
+    }
+
+    private String tableName(InputRow row) {
+        return row.table == null ? ingestor.name : row.table.toString();
+    }
+
+    /** @throws RowFault if a row picked the table, and it cannot be written */
+    private TargetTable table(TableIdentifier id) {
+        if (lastTable == null || !lastTable.id.equals(id)) {
+            TargetTable known = tables.get(id);
+            lastTable = known == null ? openTable(id) : known;
+        }
+        return lastTable;
+    }
+
+    private TargetTable openTable(TableIdentifier id) {
+        RowFault refusal = refusedTables.get(id);
+        if (refusal != null) {
+            throw refusal;
+        }
+        if (!ingestor.enterTable(id)) {
+            throw settings.names()
+                    .fault("the endpoint has written to " + settings.maxTables() + " other tables. Raise maxTables.");
+        }
+        TargetTable table = new TargetTable(this, id);
+        tables.put(id, table);
+        try {
+            table.load();
+            return table;
+        } catch (IcebergException failure) {
+            throw refuseTable(table, failure);
+        }
+    }
+
+    /** A bad name is the fault of the rows that picked it, and is returned. Any other failure is thrown. */
+    private RowFault refuseTable(TargetTable table, IcebergException failure) {
+        if (failure.code() != ErrorCode.INVALID_TABLE_NAME || ingestor.fixedTable != null || table.hasRows()) {
+            throw failure;
+        }
+        RowFault fault = settings.names().fault(Failures.detail(failure));
+        if (refusedTables.size() == MAX_REFUSED_TABLES) {
+            refusedTables.clear();
+        }
+        refusedTables.put(table.id, fault);
+        tables.remove(table.id);
+        lastTable = null;
+        table.abort();
+        return fault;
+    }
+
+    /** With no rows, a read of an empty table still creates its copy, and an overwrite still removes the stored rows. */
+    private void handleEmptyBody() {
+        WriteOperation operation = settings.operation();
+        if (!operation.allowsEmptyBody()) {
+            throw new IcebergException(
+                    ErrorCode.INVALID_ROW,
+                    "Cannot overwrite " + ingestor.name + ": the body has no rows. If the stored ones are to go all the"
+                            + " same, set allowEmpty=true.");
+        }
+        InputMessage message = rows.lastMessage();
+        if (message == null) {
+            return;
+        }
+        // Only the read's own body counts. An empty one that a step has made may stand for rows with other columns.
+        SourceTable source = message.body() instanceof FromTable read ? read.source() : null;
+        TableIdentifier copy = source == null ? null : rows.tableOfMessage();
+        try {
+            if (source != null
+                    && copy != null
+                    && rejected == 0
+                    && settings.tables().creates()) {
+                table(copy).schemaChanger().createEmptyCopy(source, message);
+            }
+        } catch (RowFault fault) {
+            throw new IcebergException(fault.code(), "Cannot create " + copy + ": " + fault.getMessage());
+        }
+        try {
+            if (operation.overwrites() && settings.names().field().isEmpty()) {
+                table(settings.names().resolve(message.pathValues(), null)).acceptEmptyBody(message);
+            }
+        } catch (RowFault fault) {
+            throw new IcebergException(fault.code(), "Cannot overwrite " + ingestor.name + ": " + fault.getMessage());
+        }
+    }
+
+    /** The clock starts at the first check, so that a small body never reads it. */
+    private void reportProgress(InputRow row) {
+        long now = resources.clock().nanoTime();
+        if (nextCheck == CHECK_BYTES) {
+            lastProgress = now;
+        } else if (now - lastProgress >= PROGRESS_NANOS) {
+            lastProgress = now;
+            resources.listener().stillReading(tableName(row), row.number, inputBytes);
+        }
+    }
+
+    private long bufferedBytes() {
+        long bytes = 0;
+        for (TargetTable table : tables.values()) {
+            bytes += table.sink.heapBytes();
+        }
+        return bytes;
+    }
+
+    private void spillIfFull() {
+        if (memory == null) {
+            memory = resources.memory().share(MemoryPart.READING);
+        }
+        long buffered = bufferedBytes();
+        // The rows that were read ahead count too, but a spill would not free them.
+        if (!memory.hold(buffered + rows.aheadHeapBytes()) && rows.aheadHeapBytes() < buffered) {
+            tables.values().forEach(table -> table.sink.spill());
+            memory.hold(rows.aheadHeapBytes());
+        }
+    }
+
+    private void releaseMemory() {
+        if (memory != null) {
+            memory.hold(0);
+        }
+    }
+
+    LateRowHandler lateRows() {
+        if (lateRows == null) {
+            lateRows = new LateRows(resources, delivery, letters, outcomes, deadline);
+        }
+        return lateRows;
+    }
+
+    /** Does all that can fail for every table, before it submits the rows of any. */
+    private void submit(List<OffsetRange> offsets) {
+        Supplier<CompletableFuture<?>> beforeCommit = letters == null ? null : letters.finish();
+        tables.values().forEach(table -> table.finish(offsets));
+        deadline.check();
+        resources.tables().checkRunning(ingestor.name);
+
+        List<RouteExitGate.Entry> writes = new ArrayList<>(tables.size());
+        for (Iterator<TargetTable> each = tables.values().iterator(); each.hasNext(); ) {
+            TargetTable table = each.next();
+            each.remove();
+            RouteExitGate.Entry write = table.toPendingWrite(outcomes, lateRows, beforeCommit);
+            if (write != null) {
+                writes.add(write);
+            }
+        }
+        resources.gate().submit(writes);
+    }
+
+    private void close() throws IOException {
+        try (rows) {
+            tables.values().forEach(TargetTable::abort);
+        } finally {
+            tables.clear();
+            releaseMemory();
+        }
+    }
+}

@@ -1,0 +1,363 @@
+package io.cameliceberg.internal.ingest;
+
+import com.fasterxml.jackson.core.JacksonException;
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.event.Deadline;
+import io.cameliceberg.internal.event.Failures;
+import io.cameliceberg.internal.event.InternalErrors;
+import io.cameliceberg.internal.format.BodyReader;
+import io.cameliceberg.internal.format.RefusedRows;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.SpooledRow;
+import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.format.objects.BodyCopier;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.operation.ChangeReader;
+import io.cameliceberg.internal.operation.IncomingRow;
+import io.cameliceberg.internal.row.NullValues;
+import io.cameliceberg.internal.row.SchemaProposer;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.Objects;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Parses the messages of one exchange into rows, in order, and names the table of each. Every row is parsed once. The
+ * rows from which a schema is inferred are read ahead and kept as copies, which {@link #next} then returns.
+ */
+final class InputRows implements BodyReader.Adapter, Closeable {
+    /** A row with its place in the exchange. One instance is reused for every row that has not been read ahead. */
+    static final class InputRow implements IncomingRow {
+        final Row row;
+        InputMessage message;
+        RowChange change = RowChange.UPSERT;
+
+        /** Counted from 1, over all messages of the exchange. */
+        long number;
+
+        /** Counted from 1. */
+        long numberInMessage;
+
+        /** Null if the row has a fault and names no table. */
+        @Nullable
+        TableIdentifier table;
+
+        /** Whether a schema has been inferred from it. A field that still has no column, such as a null, gets none. */
+        boolean inferred;
+
+        private @Nullable Object detachedPayload;
+
+        private InputRow(Row row, InputMessage message) {
+            this.row = row;
+            this.message = message;
+        }
+
+        private InputRow copy() {
+            InputRow copy = new InputRow(row.copy(), message);
+            copy.change = change;
+            copy.number = number;
+            copy.numberInMessage = numberInMessage;
+            copy.table = table;
+            copy.inferred = inferred;
+            copy.detachedPayload = detachedPayload;
+            return copy;
+        }
+
+        /** The row as it arrived, for its dead letter. */
+        Object payload() {
+            return detachedPayload == null ? row.payload() : detachedPayload;
+        }
+
+        @Override
+        public Row row() {
+            return row;
+        }
+
+        @Override
+        public RowChange change() {
+            return change;
+        }
+
+        @Override
+        public long number() {
+            return number;
+        }
+
+        @Override
+        public InputMessage message() {
+            return message;
+        }
+    }
+
+    private final Iterator<InputMessage> messages;
+    private final @Nullable RefusedRows refused;
+    private final BodyReader body;
+    private final NullValues nullValues;
+    private final ChangeReader changes;
+    private final @Nullable TableIdentifier fixedTable;
+    private final @Nullable TableRouter router;
+
+    private final Deque<InputRow> ahead = new ArrayDeque<>(0);
+    private long aheadInputBytes;
+    private long aheadHeapBytes;
+
+    private @Nullable InputMessage message;
+    private @Nullable InputRow reused;
+    private long parsedRows;
+    private long rowsBeforeMessage;
+
+    /**
+     * @param hasDeadLetters whether to go on after a row that cannot be parsed, and keep its bytes
+     * @param mayBlock whether a very large row may wait for memory
+     */
+    InputRows(
+            Ingestor ingestor,
+            Iterator<InputMessage> messages,
+            boolean hasDeadLetters,
+            Deadline deadline,
+            boolean mayBlock) {
+        WriteSettings settings = ingestor.settings;
+        this.messages = messages;
+        this.refused = hasDeadLetters ? new RefusedRows(settings.files().spillDirectory()) : null;
+        this.body = new BodyReader(
+                settings.limits(), this, refused, ingestor.payloadFormats(this::currentMessage, false, deadline));
+        body.reserveLargeRowsIn(ingestor.resources.memory().largeRows(mayBlock ? deadline : null));
+        this.nullValues = ingestor.nullValues;
+        this.changes = settings.operation().newChangeReader();
+        this.fixedTable = ingestor.fixedTable;
+        this.router = fixedTable == null ? new TableRouter(settings.names()) : null;
+    }
+
+    /** The next row, good or bad, which is valid until the next call. Null after the last. */
+    @Nullable
+    InputRow next() throws IOException {
+        InputRow early = ahead.poll();
+        if (early == null) {
+            return parse();
+        }
+        count(early, -1);
+        return early;
+    }
+
+    /** Makes the row that {@link #next} has just returned the next one again. */
+    void putBack(InputRow row) {
+        ahead.push(row.copy());
+        count(ahead.getFirst(), 1);
+    }
+
+    /** Reads ahead to the end, or until these rows and so many others are enough to infer a schema from. */
+    void readAhead(long otherRows, long otherBytes) throws IOException {
+        while (!SchemaProposer.areEnough(otherRows + ahead.size(), otherBytes + aheadInputBytes)) {
+            InputRow row = parse();
+            if (row == null) {
+                // Frees the memory that was reserved for a large body, since the reader may now pause.
+                body.close();
+                return;
+            }
+            ahead.add(row.copy());
+            count(ahead.getLast(), 1);
+        }
+    }
+
+    private void count(InputRow row, int sign) {
+        aheadInputBytes += (long) sign * row.row.size();
+        aheadHeapBytes += sign * row.row.heapBytes();
+    }
+
+    Collection<InputRow> ahead() {
+        return ahead;
+    }
+
+    long aheadInputBytes() {
+        return aheadInputBytes;
+    }
+
+    long aheadHeapBytes() {
+        return aheadHeapBytes;
+    }
+
+    long parsedRows() {
+        return parsedRows;
+    }
+
+    /** Protects the rows that were read ahead from later steps, which may change the headers or a Java body. */
+    void detach() throws IOException {
+        for (InputRow row : ahead) {
+            row.message.detach();
+            Object original = row.row.original();
+            if (refused != null
+                    && original != null
+                    && !(original instanceof byte[] || original instanceof SpooledRow)) {
+                row.detachedPayload = new BodyCopier(any -> any, Integer.MAX_VALUE - 1).ofBody(original);
+            }
+        }
+        if (message != null) {
+            message.detach();
+        }
+    }
+
+    /** Drops the rows that were read ahead from records which the source is going to read again. */
+    void dropGivenUp() {
+        for (Iterator<InputRow> rows = ahead.iterator(); rows.hasNext(); ) {
+            InputRow row = rows.next();
+            if (isGivenUp(row.message)) {
+                rows.remove();
+                count(row, -1);
+            }
+        }
+    }
+
+    private static boolean isGivenUp(InputMessage message) {
+        SourceRecord record = message.record();
+        return record != null && record.isGivenUp();
+    }
+
+    @Nullable
+    InputMessage lastMessage() {
+        return message;
+    }
+
+    private InputMessage currentMessage() {
+        return Objects.requireNonNull(message);
+    }
+
+    /** The table that the last message names without any row. Null if only its rows could name one. */
+    @Nullable
+    TableIdentifier tableOfMessage() {
+        return message == null ? null : router == null ? fixedTable : router.tableOfMessage();
+    }
+
+    private @Nullable InputRow parse() throws IOException {
+        while (true) {
+            InputMessage from = message;
+            Row row = from == null ? null : body.next();
+            if (from != null && row != null) {
+                parsedRows++;
+                SourceTable.describe(row, from.sourceTable());
+                RowChange change = row.fault() == null ? unwrap(row, from) : RowChange.UPSERT;
+                if (change != null
+                        && (row.fault() != null
+                                || nullValues.apply(row.tokens())
+                                || change.action() == RowChange.Action.TRUNCATE)) {
+                    return complete(row, from, change);
+                }
+            } else if (messages.hasNext()) {
+                InputMessage next = messages.next();
+                message = next;
+                rowsBeforeMessage = parsedRows;
+                if (router != null) {
+                    router.startMessage(next.pathValues());
+                }
+                body.open(isGivenUp(next) ? null : next.body());
+            } else {
+                return null;
+            }
+        }
+    }
+
+    private @Nullable RowChange unwrap(Row row, InputMessage from) {
+        try {
+            return changes.unwrap(row, from);
+        } catch (RowFault fault) {
+            row.reject(fault);
+            return RowChange.UPSERT;
+        }
+    }
+
+    /** Adds the endpoint's own fields, and then finds the row's table, which one of those may name. */
+    private InputRow complete(Row row, InputMessage from, RowChange change) {
+        InputRow input = reused == null ? new InputRow(row, from) : reused;
+        reused = input;
+        input.message = from;
+        input.number = parsedRows;
+        input.numberInMessage = parsedRows - rowsBeforeMessage;
+        input.table = null;
+        if (row.fault() != null) {
+            input.table = tableOfMessage();
+            return input;
+        }
+        try {
+            if (!from.addedFields().isEmpty()) {
+                from.addedFields().forEach(row::addField);
+            }
+            input.table = router == null ? fixedTable : router.tableOf(row.tokens());
+            input.change = changes.complete(row, change);
+        } catch (RowFault fault) {
+            row.reject(fault);
+        }
+        return input;
+    }
+
+    @Override
+    public @Nullable Object adapt(Object value) throws IOException {
+        return currentMessage().adapt(value);
+    }
+
+    @Override
+    public void checkReplacementCharacter() throws IOException {
+        currentMessage().checkReplacementCharacter();
+    }
+
+    /**
+     * Gives a code to what was thrown while the exchange was read. The body's own code, such as the iterator of a lazy
+     * data format, may have met bad content or lost its source. Anything else is our fault.
+     */
+    IcebergException explain(Throwable failure, String table) {
+        if (failure instanceof IcebergException coded) {
+            return coded;
+        }
+        boolean fromIterator = failure instanceof BodyReader.IterationException;
+        Throwable cause = fromIterator ? Objects.requireNonNull(failure.getCause()) : failure;
+        boolean content = InternalErrors.causes(cause).anyMatch(InputRows::isAboutContent);
+        boolean io = InternalErrors.causes(cause)
+                .anyMatch(each -> each instanceof IOException || each instanceof SQLException);
+        if (InternalErrors.isInternal(cause) || !(content || io || fromIterator)) {
+            return InternalErrors.of("write to " + table, cause);
+        }
+        IcebergException coded = new IcebergException(
+                io && !content ? ErrorCode.STORAGE_UNAVAILABLE : ErrorCode.INVALID_ROW,
+                "Cannot read the body for " + table + ": " + cause,
+                cause);
+        return message != null && (fromIterator || failure instanceof IOException)
+                ? withFileName(coded, message)
+                : coded;
+    }
+
+    /** A lazy data format reports bad text as an IOException, though reading it again would not help. */
+    private static boolean isAboutContent(Throwable failure) {
+        return failure instanceof CharacterCodingException
+                || failure instanceof JacksonException
+                || failure.getClass().getName().equals("org.apache.commons.csv.CSVException");
+    }
+
+    /** Adds the message's file, if it has one, to an error about its content. */
+    static IcebergException withFileName(IcebergException failure, InputMessage message) {
+        String file = message.fileName();
+        if (file == null) {
+            return failure;
+        }
+        String detail = Failures.detail(failure);
+        return new IcebergException(
+                failure.code(),
+                detail + (detail.endsWith(".") ? "" : ".") + " It came from the file " + file + ".",
+                failure.getCause());
+    }
+
+    @Override
+    public void close() throws IOException {
+        ahead.clear();
+        try (refused) {
+            body.close();
+        }
+    }
+}

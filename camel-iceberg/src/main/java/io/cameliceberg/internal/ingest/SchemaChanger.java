@@ -1,0 +1,377 @@
+package io.cameliceberg.internal.ingest;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.ingest.InputRows.InputRow;
+import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.overwrite.KeptLayout;
+import io.cameliceberg.internal.row.SchemaProposer;
+import io.cameliceberg.internal.row.ValueOptions;
+import io.cameliceberg.internal.schema.ColumnOrigins;
+import io.cameliceberg.internal.schema.CopiedColumns;
+import io.cameliceberg.internal.schema.DeclaredColumns;
+import io.cameliceberg.internal.schema.InferenceOptions;
+import io.cameliceberg.internal.schema.SchemaDraft;
+import io.cameliceberg.internal.schema.WriterColumns;
+import io.cameliceberg.internal.syntax.Partitioning;
+import io.cameliceberg.internal.table.NewTable;
+import io.cameliceberg.internal.table.TableVersion;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Creates one table of an exchange, or changes its schema. The change is committed by itself, before any file uses its
+ * field ids. If another writer's change comes first, the exchange goes on from that schema and tries its row again.
+ */
+final class SchemaChanger {
+    /** Each lost race means that another writer got on, so this is reached only if the catalog misbehaves. */
+    private static final int MAX_ATTEMPTS = 100;
+
+    private final TargetTable table;
+    private final WriteSettings.TableSettings options;
+    private final ValueOptions values;
+
+    /** The table that the latest first rows were read from, if they were. */
+    private @Nullable SourceTable source;
+
+    SchemaChanger(TargetTable table, WriteSettings settings) {
+        this.table = table;
+        this.options = settings.tables();
+        this.values = settings.values();
+    }
+
+    static void checkAttempts(int attempt, String table) {
+        if (attempt > MAX_ATTEMPTS) {
+            throw new IcebergException(
+                    ErrorCode.COMMIT_CONFLICT,
+                    "Cannot change the schema of " + table + ": other writers keep changing it.");
+        }
+    }
+
+    /**
+     * Infers the schema that the table's share of the first rows needs.
+     *
+     * @param firstRows of any table. The first is the one that this table did not take
+     * @param skipsBadRows whether the good rows land even if some are bad
+     */
+    Change plan(List<InputRow> firstRows, boolean skipsBadRows) {
+        List<InputRow> rows = untilSourceChanges(firstRows.stream()
+                .filter(row -> row.row.fault() == null && table.id.equals(row.table) && !table.hasLanded(row.message))
+                .toList());
+        List<InputRow> deciding = table.sink
+                .rules()
+                .rowsForSchema(
+                        rows, some -> propose(some, some.get(0).message, true).schema());
+        InputMessage first = (deciding.isEmpty() ? rows.isEmpty() ? firstRows : rows : deciding).get(0).message;
+        try {
+            SchemaProposer.Proposal proposal = propose(deciding, first, skipsBadRows);
+            // Deletes have no say in the schema, but may still need the column that marks them.
+            boolean needsNothing = proposal.rejected().size() == deciding.size()
+                    && (table.version() == null || rows.stream().noneMatch(SchemaChanger::isDelete));
+            return new Change(rows, first, needsNothing ? null : proposal.schema(), proposal.rejected());
+        } catch (RowFault ofTable) {
+            Change none = new Change(rows, first, null, Map.of());
+            none.rejectAll(ofTable);
+            return none;
+        }
+    }
+
+    /** A schema that some first rows need, and that has not been committed yet. */
+    final class Change {
+        private final List<InputRow> rows;
+        private final InputMessage first;
+        private final @Nullable Schema schema;
+        private final Map<Row, RowFault> rejected;
+
+        private Change(List<InputRow> rows, InputMessage first, @Nullable Schema schema, Map<Row, RowFault> rejected) {
+            this.rows = rows;
+            this.first = first;
+            this.schema = schema;
+            this.rejected = rejected;
+        }
+
+        /** Why a row would be rejected even after the change; null if it would not. */
+        @Nullable
+        RowFault faultOf(InputRow row) {
+            return rejected.getOrDefault(row.row, row.row.fault());
+        }
+
+        boolean altersTable() {
+            return schema != null && differsFromTable(schema);
+        }
+
+        /** Commits the schema, and rejects the rows that it does not take. After a lost race, the rows stay as they are. */
+        void commit() {
+            try {
+                if (schema != null) {
+                    table.checkExistsOrMayBeCreated();
+                    if (!commitSchema(schema, first)) {
+                        return;
+                    }
+                }
+            } catch (RowFault ofTable) {
+                rejectAll(ofTable);
+                return;
+            }
+            for (InputRow row : rows) {
+                row.inferred = true;
+                RowFault fault = rejected.get(row.row);
+                if (fault != null) {
+                    row.row.reject(fault);
+                }
+            }
+        }
+
+        void rejectAll(RowFault fault) {
+            rows.forEach(row -> row.row.reject(fault));
+        }
+    }
+
+    /** After a source table has renamed columns, a name may mean another column. So later rows get their own change. */
+    private static List<InputRow> untilSourceChanges(List<InputRow> rows) {
+        SourceTable first = null;
+        for (int i = 0; i < rows.size(); i++) {
+            WriterSchema schema = rows.get(i).row.writerSchema();
+            SourceTable source = schema == null ? null : schema.table();
+            if (first == null) {
+                first = source;
+            } else if (source != null && source.namesDifferFrom(first)) {
+                return rows.subList(0, i);
+            }
+        }
+        return rows;
+    }
+
+    private static boolean isDelete(InputRow row) {
+        return row.change.action() == RowChange.Action.DELETE && row.row.fault() == null;
+    }
+
+    private SchemaProposer.Proposal propose(List<InputRow> input, InputMessage first, boolean skipsBadRows) {
+        List<Row> rows = input.stream().map(row -> row.row).toList();
+        CopiedColumns copied = CopiedColumns.unify(rows);
+        source = copied == null ? null : copied.source();
+        TableVersion version = table.version();
+        if (version != null) {
+            WriterSchema followed = copied != null && options.evolves() ? copied.schema() : null;
+            SchemaDraft start = SchemaDraft.of(
+                    CopiedColumns.relaxed(version.metadata(), followed, options.declared()), options.maxColumns());
+            return SchemaProposer.propose(
+                    start, rows, !options.strict() && options.evolves(), values, inference(List.of(), skipsBadRows));
+        }
+        InferenceOptions inference = inference(timeSources(first), skipsBadRows);
+        SchemaProposer.Proposal proposal =
+                SchemaProposer.propose(declaredColumns(), rows, !options.strict(), values, inference);
+        return copied == null
+                ? proposal
+                : new SchemaProposer.Proposal(
+                        copied.withRequired(proposal.schema(), options.declared()), proposal.rejected());
+    }
+
+    private SchemaDraft declaredColumns() {
+        SchemaDraft draft = SchemaDraft.ofNewTable(options.declared(), options.maxColumns());
+        draft.checkDeclaredColumns();
+        return draft;
+    }
+
+    /** The fields that a new table partitions or sorts by time, and that must therefore become timestamps. */
+    private List<List<String>> timeSources(InputMessage first) {
+        List<List<String>> paths = new ArrayList<>(first.partitioning().timeSources());
+        paths.addAll(options.sorting().timeSources());
+        return paths;
+    }
+
+    private InferenceOptions inference(List<List<String>> timeSources, boolean skipsBadRows) {
+        return new InferenceOptions(
+                options.declared(),
+                options.numbersAsDoubles(),
+                options.infersTimestamps(),
+                timeSources,
+                values.times().epochDigits() != null,
+                skipsBadRows,
+                values.rescues());
+    }
+
+    /** Whether a producer's schema, such as an Avro one, adds, widens or relaxes a column, though no value need show it. */
+    boolean lacksColumnsOf(WriterSchema writer) {
+        Shape shape = Objects.requireNonNull(table.shape());
+        if (shape.covered.contains(writer)) {
+            return false;
+        }
+        TableMetadata metadata = Objects.requireNonNull(table.version()).metadata();
+        SchemaDraft draft = SchemaDraft.of(metadata, options.maxColumns());
+        if (!WriterColumns.extend(draft, writer, inference(List.of(), false)).equals(draft)
+                || differsFromTable(CopiedColumns.relaxed(metadata, writer, options.declared())
+                        .schema())) {
+            return true;
+        }
+        shape.covered.add(writer);
+        return false;
+    }
+
+    /**
+     * Makes sure that rows which were read from a table find the right columns by name. With schema evolution, it first
+     * renames the columns that the source table has renamed.
+     *
+     * @throws IcebergException if they would not
+     */
+    void followSourceTable(WriterSchema rows) {
+        SourceTable from = rows.table();
+        if (from == null) {
+            return;
+        }
+        boolean renames = options.evolves() && !table.isReplacement();
+        Shape shape = table.shape();
+        Boolean hasRenamed = shape == null ? null : shape.matched.get(rows);
+        if (hasRenamed != null && (hasRenamed || !renames)) {
+            return;
+        }
+        for (int attempt = 1; ; attempt++) {
+            checkAttempts(attempt, table.name());
+            TableVersion before = table.version();
+            try {
+                if (matchesOrRenames(rows, from, renames)) {
+                    return;
+                }
+            } catch (IcebergException refusal) {
+                // The table's owner may have put it right since it was cached.
+                if (refusal.code() != ErrorCode.INVALID_OPTION) {
+                    throw refusal;
+                }
+                table.latestMetadata();
+                if (Objects.equals(before, table.version())) {
+                    throw refusal;
+                }
+            }
+        }
+    }
+
+    /** Returns false if the table had to be changed, and must be looked at again. */
+    private boolean matchesOrRenames(WriterSchema rows, SourceTable from, boolean renames) {
+        TableVersion base = table.version();
+        CopiedColumns.checkLetterCase(
+                table.name(),
+                rows.columns(),
+                base == null ? null : base.metadata().schema().asStruct(),
+                "");
+        if (base == null) {
+            return true;
+        }
+        ColumnOrigins.Change change =
+                renames ? ColumnOrigins.follow(table.name(), base.metadata(), from, rows.columns()) : null;
+        if (change == null) {
+            Objects.requireNonNull(table.shape()).matched.put(rows, renames);
+            return true;
+        }
+        if (differsFromTable(change.schema())) {
+            table.catalogRules().checkColumns(change.schema());
+        }
+        table.askCatalog(() -> table.handle().changeSchema(base, change.schema(), change.properties()));
+        return false;
+    }
+
+    /** Creates the table, if it is missing, for a read that found no rows; but not if only values could tell a type. */
+    void createEmptyCopy(SourceTable from, InputMessage message) {
+        if (table.version() == null) {
+            followSourceTable(from.schema());
+        }
+        if (table.version() != null) {
+            return;
+        }
+        List<List<String>> timeSources = timeSources(message);
+        SchemaDraft declared = declaredColumns();
+        Schema schema = options.strict()
+                ? declared.schema()
+                : WriterColumns.extend(declared, from.schema(), inference(timeSources, false))
+                        .schema();
+        boolean hasAllColumns = Stream.concat(
+                        message.addedFields().keySet().stream(),
+                        timeSources.stream().map(path -> String.join(".", path)))
+                .allMatch(name -> schema.caseInsensitiveFindField(name) != null);
+        if (hasAllColumns && !schema.columns().isEmpty()) {
+            source = from;
+            commitSchema(CopiedColumns.of(from).withRequired(schema, options.declared()), message);
+        }
+    }
+
+    /** Creates the table with its declared columns, else with those of the table that it replaces, else not at all. */
+    void createWithoutRows(InputMessage message) {
+        if (!options.declared().fields().isEmpty()) {
+            commitSchema(
+                    SchemaDraft.ofNewTable(options.declared(), options.maxColumns())
+                            .schema(),
+                    message);
+            return;
+        }
+        TableVersion replaced = table.loadStored();
+        if (replaced != null) {
+            commitSchema(replaced.metadata().schema(), message);
+        }
+    }
+
+    private boolean differsFromTable(Schema schema) {
+        TableVersion version = table.version();
+        return version == null || !schema.sameSchema(version.metadata().schema());
+    }
+
+    /** Creates or changes the table, and tells whether it has this schema now. If not, another writer came first. */
+    private boolean commitSchema(Schema proposed, InputMessage first) {
+        Schema schema = table.sink.rules().completeSchema(proposed, first);
+        TableVersion base = table.version();
+        if (base == null) {
+            NewTable created = newTable(schema, first);
+            table.catalogRules().checkColumns(schema);
+            table.catalogRules().checkPartitioning(created.spec());
+            table.askCatalog(() -> table.definition().create(created));
+        } else if (differsFromTable(schema)) {
+            table.catalogRules().checkColumns(schema);
+            table.askCatalog(() -> table.definition().changeSchema(base, schema));
+        }
+        Shape shape = table.shape();
+        return shape != null
+                && DeclaredColumns.difference(schema.asStruct(), shape.schema().asStruct()) == null;
+    }
+
+    private NewTable newTable(Schema columns, InputMessage first) {
+        Partitioning partitioning = first.partitioning();
+        KeptLayout kept = keptLayout(source == null ? first.sourceTable() : source);
+        Schema schema = kept == null ? columns : kept.withKeys(columns);
+        int defaultVersion = table.catalogRules().defaultFormatVersion();
+        Map<String, String> properties = new HashMap<>(options.properties());
+        if (source != null && source.uuid() != null && kept == null) {
+            properties.put(CopiedColumns.COPIED_FROM, source.uuid());
+        }
+        return new NewTable(
+                schema,
+                kept == null || partitioning.isSet() ? partitioning.bind(schema, table.name()) : kept.spec(schema),
+                kept == null || options.sorting().isSet()
+                        ? options.sorting().bind(schema, table.name())
+                        : kept.sortOrder(schema),
+                options.locationPrefix(),
+                Objects.requireNonNullElse(
+                        options.formatVersion(),
+                        source == null ? defaultVersion : CopiedColumns.formatVersion(schema, defaultVersion)),
+                properties);
+    }
+
+    /** A table that is replaced with rows read from itself keeps its partitioning, sort order and keys. */
+    private @Nullable KeptLayout keptLayout(@Nullable SourceTable readFrom) {
+        TableVersion stored = readFrom != null && table.isReplacement() ? table.loadStored() : null;
+        return stored != null
+                        && readFrom != null
+                        && Objects.equals(stored.metadata().uuid(), readFrom.uuid())
+                ? new KeptLayout(stored.metadata())
+                : null;
+    }
+}

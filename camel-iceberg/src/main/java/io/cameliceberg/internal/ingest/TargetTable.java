@@ -1,0 +1,493 @@
+package io.cameliceberg.internal.ingest;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.BatchKey;
+import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.PendingWrite;
+import io.cameliceberg.internal.batch.Size;
+import io.cameliceberg.internal.batch.TableResult;
+import io.cameliceberg.internal.batch.TableWriter;
+import io.cameliceberg.internal.batch.WriteHandle;
+import io.cameliceberg.internal.catalog.WriteRules;
+import io.cameliceberg.internal.commit.FilePart;
+import io.cameliceberg.internal.commit.PartRows;
+import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.ingest.InputRows.InputRow;
+import io.cameliceberg.internal.offsets.CheckpointTarget;
+import io.cameliceberg.internal.offsets.OffsetRange;
+import io.cameliceberg.internal.offsets.ProgressBuilder;
+import io.cameliceberg.internal.offsets.SourceProgress;
+import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.operation.IncomingMessage;
+import io.cameliceberg.internal.operation.LateRowHandler;
+import io.cameliceberg.internal.operation.PreparedRows;
+import io.cameliceberg.internal.operation.RowChunk;
+import io.cameliceberg.internal.operation.RowSink;
+import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.schema.DeclaredColumns;
+import io.cameliceberg.internal.table.TableDefinition;
+import io.cameliceberg.internal.table.TableVersion;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table of one exchange: the version of it that the exchange sees, and the rows for it so far.
+ *
+ * <p>The version is the cached one while commits keep that up to date. The catalog is asked at most once for each
+ * exchange: at its start if the table is idle, or else before a row is rejected or a schema is changed.
+ */
+final class TargetTable implements WriteTarget {
+    /** Tracked records come by the thousand, so they make do with an answer that the catalog gave this recently. */
+    private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    final TableIdentifier id;
+    final RowSink sink;
+
+    private final ExchangeReader reader;
+    private final Ingestor.Resources resources;
+    private final WriteSettings settings;
+    private final Delivery delivery;
+    private final Loan<TableWriter> writer;
+
+    /** Whose batches the rows join: the table's own writer or, with {@code atomicTables}, one for all of the tables. */
+    private final Loan<TableWriter> batches;
+
+    private final TableDefinition definition;
+    private final ProgressBuilder progress;
+
+    private @Nullable TableVersion version;
+    private @Nullable Shape shape;
+    private boolean hasAskedCatalog;
+    private boolean trustsRecentAnswer;
+    private @Nullable SchemaChanger schemaChanger;
+
+    private @Nullable InputMessage lastMessage;
+    private @Nullable String lastKey;
+    private boolean lastKeyLanded;
+    private @Nullable InputMessage lastSkipped;
+    private int skippedMessages;
+    private boolean foundDuplicates;
+
+    private boolean hasRows;
+    private long inputBytes;
+    private @Nullable PreparedRows prepared;
+
+    TargetTable(ExchangeReader reader, TableIdentifier id) {
+        this.reader = reader;
+        this.id = id;
+        this.resources = reader.ingestor.resources;
+        this.settings = reader.ingestor.settings;
+        this.delivery = reader.delivery;
+        this.writer = resources.tables().borrow(settings.catalog(), id);
+        this.batches = settings.atomic() && reader.ingestor.fixedTable == null
+                ? resources.tables().borrow(settings.catalog(), TableIdentifier.of(reader.ingestor.name))
+                : writer;
+        this.definition = settings.operation().definitionOf(handle());
+        this.progress = new ProgressBuilder(
+                new CheckpointTarget(
+                        settings.catalog(),
+                        id,
+                        settings.commit().branch(),
+                        settings.offsets(),
+                        delivery.ack().exactlyOnce(),
+                        delivery.ack().sinkId(),
+                        delivery.policy().endpoint()),
+                delivery.records(),
+                this::latestMetadata);
+        this.sink = settings.operation().open(reader.ingestor.operationContext, this);
+    }
+
+    /** Finds the table's version, and checks that the endpoint may write to it or create it. */
+    void load() {
+        reader.ingestor.checkAtomicTables(handle().client(), reader.deadline);
+        TableVersion cached = definition.current();
+        trustsRecentAnswer = cached != null && delivery.ack().hasRecords();
+        if (cached == null || (!hasRecentAnswer() && batches.get().isIdle())) {
+            refresh();
+        } else {
+            adopt(cached);
+        }
+        catalogRules().checkBranch(settings.commit().branch());
+        checkExistsOrMayBeCreated();
+    }
+
+    void checkExistsOrMayBeCreated() {
+        if (version == null && !settings.tables().creates()) {
+            throw new IcebergException(
+                    settings.names().isRouted() ? ErrorCode.INVALID_TABLE_NAME : ErrorCode.NO_SUCH_TABLE,
+                    "The table " + Excerpts.of(name()) + " does not exist. Create it, or set autoCreate=true.");
+        }
+    }
+
+    @Override
+    public boolean refresh() {
+        if (hasAskedCatalog || hasRecentAnswer()) {
+            return false;
+        }
+        Shape before = shape;
+        askCatalog(definition::refresh);
+        return !Objects.equals(before, shape);
+    }
+
+    /** For a reader that has paused, and whose version may be old by now. */
+    void allowRefresh() {
+        hasAskedCatalog = false;
+    }
+
+    private boolean hasRecentAnswer() {
+        return trustsRecentAnswer && resources.clock().nanoTime() - writer.get().lastAsked < RECENT_NANOS;
+    }
+
+    /** As the catalog has shown it to this exchange, not to another one. Null if there is no table. */
+    @Nullable
+    TableMetadata latestMetadata() {
+        trustsRecentAnswer = false;
+        refresh();
+        return version == null ? null : version.metadata();
+    }
+
+    /** Makes a request within {@code writeTimeout}, and goes on with the version that it returns. */
+    void askCatalog(Supplier<@Nullable TableVersion> request) {
+        adopt(call(request));
+        hasAskedCatalog = true;
+        writer.get().lastAsked = resources.clock().nanoTime();
+    }
+
+    /** The table in the catalog. It differs from {@link #version} if the exchange is going to replace the table. */
+    @Nullable
+    TableVersion loadStored() {
+        return call(handle()::refresh);
+    }
+
+    private @Nullable TableVersion call(Supplier<@Nullable TableVersion> request) {
+        return reader.deadline
+                .call(
+                        () -> Optional.ofNullable(request.get()),
+                        resources.threads().blocking())
+                .orElse(null);
+    }
+
+    private void adopt(@Nullable TableVersion next) {
+        version = next;
+        shape = next == null ? null : writer.get().shape(next, settings.files());
+        if (next != null && settings.tables().strict()) {
+            String difference = DeclaredColumns.difference(
+                    settings.tables().declared(), next.metadata().schema().asStruct());
+            if (difference != null) {
+                throw new IcebergException(
+                        ErrorCode.INVALID_OPTION,
+                        "Cannot write to " + name() + " with strictColumns: " + difference + ".");
+            }
+        }
+    }
+
+    /**
+     * Writes a row, or skips it if the table has it already.
+     *
+     * @return false if the table must be created or changed for the row first
+     * @throws RowFault if the table, as the catalog shows it now, does not take the row
+     */
+    boolean write(InputRow row) {
+        if (skipsFileRow(row) || skips(row.message)) {
+            return true;
+        }
+        boolean puts = row.change.action() == RowChange.Action.UPSERT;
+        if (row.change.action() == RowChange.Action.TRUNCATE) {
+            checkHasOrder(row.message.record());
+        }
+        sink.rules().checkRow(row);
+        WriterSchema described = puts ? row.row.writerSchema() : null;
+        boolean mayAddFields = settings.tables().evolves() && !row.inferred;
+        while (true) {
+            if (described != null) {
+                schemaChanger().followSourceTable(described);
+            }
+            if (shape == null) {
+                // A table that its first rows have not created has nothing to delete.
+                return row.inferred && !puts;
+            }
+            // Another writer may have made the very change that this row needs, so look before giving up.
+            try {
+                boolean lacksColumns =
+                        described != null && mayAddFields && schemaChanger().lacksColumnsOf(described);
+                if (!lacksColumns && sink.add(row, shape, mayAddFields) == null) {
+                    hasRows = true;
+                    inputBytes += row.row.size();
+                    progress.addFileRow(row.numberInMessage);
+                    return true;
+                }
+                if (!refresh()) {
+                    return false;
+                }
+            } catch (RowFault fault) {
+                if (!refresh()) {
+                    throw fault;
+                }
+            }
+        }
+    }
+
+    private static void checkHasOrder(@Nullable SourceRecord truncate) {
+        if (truncate != null && truncate.tracker().partition().hasSiblings()) {
+            throw new RowFault(
+                    ErrorCode.INVALID_ROW,
+                    "op",
+                    "it is a truncate in a topic of several partitions, so it cannot be told which rows came before it."
+                            + " Give the topic one partition, or have the connector skip truncates. To get past this"
+                            + " one, set dead letters.");
+        }
+    }
+
+    /** Lets an overwrite remove the stored rows although it adds none. */
+    void acceptEmptyBody(InputMessage message) {
+        if (!skips(message)) {
+            if (shape == null) {
+                schemaChanger().createWithoutRows(message);
+            }
+            if (shape != null) {
+                sink.rules().acceptEmptyBody(shape, message);
+            }
+        }
+    }
+
+    private boolean skipsFileRow(InputRow row) {
+        if (!hasFileRow(row)) {
+            return false;
+        }
+        foundDuplicates = true;
+        countSkipped(row.message);
+        return true;
+    }
+
+    private boolean skips(InputMessage message) {
+        sink.rules().checkMessage(message);
+        if (!hasLandedAndNote(message)) {
+            return false;
+        }
+        countSkipped(message);
+        return true;
+    }
+
+    private void countSkipped(InputMessage message) {
+        skippedMessages += message.equals(lastSkipped) ? 0 : 1;
+        lastSkipped = message;
+    }
+
+    /** For a bad row. As with good rows, ask in the order of the rows. */
+    boolean hasLanded(InputRow row) {
+        return hasFileRow(row) || hasLandedAndNote(row.message);
+    }
+
+    /** Whether the table is known to have a message's rows. The message may be that of another exchange. */
+    boolean hasLanded(InputMessage message) {
+        return hasRecord(message) || hasKey(message.idempotencyKey());
+    }
+
+    private boolean hasLandedAndNote(InputMessage message) {
+        if (hasRecord(message)) {
+            return true;
+        }
+        boolean duplicate = hasKey(message.idempotencyKey());
+        foundDuplicates |= duplicate;
+        return duplicate;
+    }
+
+    private boolean hasRecord(InputMessage message) {
+        SourceRecord record = message.record();
+        return record != null && progress.hasRecord(record);
+    }
+
+    /** Whether the row is among those that its source file has landed before. */
+    @SuppressWarnings("ReferenceEquality")
+    private boolean hasFileRow(InputRow row) {
+        if (row.message != lastMessage) {
+            lastMessage = row.message;
+            FilePart part = row.message.filePart();
+            PartRows landed = part == null
+                    ? null
+                    : handle().fileMarks()
+                            .rowsOf(
+                                    part,
+                                    settings.commit().branch(),
+                                    isReplacement() ? this::loadStored : this::refresh);
+            progress.startFilePart(part, landed, settings.operation().overwrites());
+        }
+        return progress.hasFileRow(row.numberInMessage);
+    }
+
+    /** The commit looks for the idempotency key again, so this only saves work and repeated dead letters. */
+    private boolean hasKey(@Nullable String key) {
+        if (key != null && !key.equals(lastKey)) {
+            lastKey = key;
+            lastKeyLanded = versionHasKey(key);
+            if (lastKeyLanded) {
+                // Another engine may have rolled that commit back since the table was cached.
+                refresh();
+                lastKeyLanded = versionHasKey(key);
+            }
+        }
+        return key != null && lastKeyLanded;
+    }
+
+    private boolean versionHasKey(String key) {
+        return version != null && handle().hasLanded(version, settings.commit().branch(), key);
+    }
+
+    /** Does all that can still fail, once the last row has been written. */
+    void finish(List<OffsetRange> ranges) {
+        prepared = sink.finish();
+        String tableUuid = prepared.isEmpty() ? null : prepared.chunks().get(0).tableUuid();
+        for (RowChunk chunk : prepared.chunks()) {
+            if (!Objects.equals(chunk.tableUuid(), tableUuid)) {
+                throw new IcebergException(
+                        ErrorCode.COMMIT_CONFLICT,
+                        "Cannot write to " + id + ": it was dropped and created again while the body was read.");
+            }
+        }
+        if (!delivery.isDeadLetter()) {
+            progress.validate(ranges, !prepared.isEmpty(), tableUuid);
+        }
+    }
+
+    /** Hands the rows and the loans over to the result, after {@link #finish}. Null if there is nothing to commit. */
+    RouteExitGate.@Nullable Entry toPendingWrite(
+            Outcomes outcomes,
+            @Nullable LateRowHandler lateRows,
+            @Nullable Supplier<CompletableFuture<?>> beforeCommit) {
+        PreparedRows rows = Objects.requireNonNull(prepared);
+        if (skippedMessages > 0) {
+            resources.listener().replaysSkipped(name(), skippedMessages);
+        }
+        WriteHandle handle = new WriteHandle(batches.get(), lateRows);
+        if (rows.isEmpty()) {
+            if (foundDuplicates) {
+                handle.outcome().complete(TableResult.DUPLICATE);
+                outcomes.add(name(), handle);
+            }
+            abort();
+            return null;
+        }
+        reader.ingestor.leaveTable(id, true);
+        if (!delivery.ack().waits()) {
+            handle.outcome().complete(new TableResult(null, rows.rows(), false));
+        }
+        outcomes.add(name(), handle);
+        BatchKey key = new BatchKey(
+                batches.equals(writer) ? rows.chunks().get(0).tableUuid() : null,
+                settings.commit(),
+                settings.maxInFlight(),
+                settings.timeout(),
+                settings.idempotencyWindow(),
+                settings.upkeep(),
+                delivery.policy(),
+                rows.effect());
+        PendingWrite.Origin origin = new PendingWrite.Origin(
+                inputBytes, delivery.routes(), delivery.acknowledgements(), delivery.endsBatch(), beforeCommit);
+        SourceProgress covered = delivery.isDeadLetter() ? SourceProgress.hold(delivery.records()) : progress.build();
+        return new RouteExitGate.Entry(
+                new PendingWrite(writer.get(), key, rows, covered, origin, handle),
+                delivery.ack().waits() || delivery.isDeadLetter() ? List.of() : delivery.records(),
+                this::returnLoans);
+    }
+
+    /** Until then, the writer of an idle table must not be dropped and made anew. */
+    private void returnLoans() {
+        writer.close();
+        batches.close();
+    }
+
+    /** Frees the rows, and deletes any files that they have gone to. */
+    void abort() {
+        reader.ingestor.leaveTable(id, version != null);
+        try {
+            sink.abort();
+            if (prepared != null) {
+                prepared.close();
+            }
+        } finally {
+            returnLoans();
+        }
+    }
+
+    boolean hasRows() {
+        return hasRows;
+    }
+
+    Size openBatchSize() {
+        return batches.get().openSize(delivery.policy());
+    }
+
+    SchemaChanger schemaChanger() {
+        if (schemaChanger == null) {
+            schemaChanger = new SchemaChanger(this, settings);
+        }
+        return schemaChanger;
+    }
+
+    WriteRules catalogRules() {
+        return handle().client().rulesFor(id);
+    }
+
+    /** Whether the commit puts a new table in the place of the stored one. */
+    boolean isReplacement() {
+        return !definition.equals(handle());
+    }
+
+    @Override
+    public String name() {
+        return writer.get().name();
+    }
+
+    @Override
+    public TableHandle handle() {
+        return writer.get().table();
+    }
+
+    @Override
+    public TableDefinition definition() {
+        return definition;
+    }
+
+    @Override
+    public @Nullable TableVersion version() {
+        return version;
+    }
+
+    @Override
+    public @Nullable Shape shape() {
+        return shape;
+    }
+
+    @Override
+    public List<String> namesInKey(IncomingMessage message) {
+        return reader.ingestor.namesInKey(message, reader.deadline);
+    }
+
+    @Override
+    public LateRowHandler lateRows() {
+        return reader.lateRows();
+    }
+
+    @Override
+    public void await(CompletableFuture<?> fileWrites) {
+        try {
+            reader.deadline.await(fileWrites);
+        } catch (IcebergException failure) {
+            resources.listener().requestFailed(name(), failure);
+            throw failure;
+        }
+    }
+}
