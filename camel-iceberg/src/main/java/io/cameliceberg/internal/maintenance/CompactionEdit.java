@@ -4,9 +4,8 @@ import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.rewrite.RowMoves;
+import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.table.TableVersion;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +22,6 @@ import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
-import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
@@ -220,12 +218,10 @@ final class CompactionEdit implements Edit {
     private static List<DeleteFile> deleteFiles(TableVersion table, Snapshot head) {
         List<DeleteFile> files = new ArrayList<>();
         for (ManifestFile manifest : head.deleteManifests(table.io())) {
-            try (ManifestReader<DeleteFile> live = ManifestFiles.readDeleteManifest(
-                    manifest, table.io(), table.metadata().specsById())) {
-                live.forEach(files::add);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            FileTasks.forEach(
+                    ManifestFiles.readDeleteManifest(
+                            manifest, table.io(), table.metadata().specsById()),
+                    files::add);
         }
         return files;
     }

@@ -1,8 +1,7 @@
 package io.cameliceberg.internal.maintenance;
 
+import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.table.TableVersion;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -111,13 +110,10 @@ final class ReachableFiles {
         Map<Integer, PartitionSpec> specs = table.metadata().spec(manifest.partitionSpecId()) == null
                 ? null
                 : table.metadata().specsById();
-        try (ManifestReader<? extends ContentFile<?>> files = manifest.content() == ManifestContent.DATA
+        ManifestReader<? extends ContentFile<?>> files = manifest.content() == ManifestContent.DATA
                 ? ManifestFiles.read(manifest, table.io(), specs)
-                : ManifestFiles.readDeleteManifest(manifest, table.io(), specs)) {
-            files.select(ONLY_LOCATION).forEach(file -> action.accept(file.location()));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+                : ManifestFiles.readDeleteManifest(manifest, table.io(), specs);
+        FileTasks.forEach(files.select(ONLY_LOCATION), file -> action.accept(file.location()));
     }
 
     static List<String> metadataFiles(TableMetadata table) {

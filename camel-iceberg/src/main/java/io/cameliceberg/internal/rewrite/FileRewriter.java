@@ -12,8 +12,6 @@ import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.ExtraColumns;
 import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.table.TableVersion;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -26,7 +24,6 @@ import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.deletes.PositionDeleteIndex;
-import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -193,19 +190,14 @@ public final class FileRewriter {
         }
 
         private void read(FileScanTask task, Schema schema, Consumer<Record> action) {
-            try (CloseableIterable<Record> rows = files.read(task, schema)) {
-                for (Record row : rows) {
-                    if (Thread.currentThread().isInterrupted()) {
-                        throw new IcebergException(
-                                ErrorCode.TIMEOUT,
-                                "Cannot rewrite " + task.file().location()
-                                        + ": the work was stopped before its commit.");
-                    }
-                    action.accept(row);
+            FileTasks.forEach(files.read(task, schema), row -> {
+                if (Thread.currentThread().isInterrupted()) {
+                    throw new IcebergException(
+                            ErrorCode.TIMEOUT,
+                            "Cannot rewrite " + task.file().location() + ": the work was stopped before its commit.");
                 }
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+                action.accept(row);
+            });
         }
     }
 }

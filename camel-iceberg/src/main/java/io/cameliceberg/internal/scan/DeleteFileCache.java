@@ -2,8 +2,6 @@ package io.cameliceberg.internal.scan;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -103,12 +101,9 @@ final class DeleteFileCache {
             boolean nested =
                     struct.fields().stream().anyMatch(field -> field.type().isStructType());
             List<StructLike> found = new ArrayList<>();
-            try (CloseableIterable<Record> rows = keys.read(file, columns)) {
-                rows.forEach(
-                        row -> found.add(nested ? new InternalRecordWrapper(struct).wrap(row) : shared.copyFor(row)));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            FileTasks.forEach(
+                    keys.read(file, columns),
+                    row -> found.add(nested ? new InternalRecordWrapper(struct).wrap(row) : shared.copyFor(row)));
             return found;
         }
 

@@ -36,8 +36,13 @@ public final class FileTasks {
     }
 
     public static void forEach(TableScan scan, Consumer<FileScanTask> action) {
-        try (CloseableIterable<FileScanTask> tasks = scan.planFiles()) {
-            tasks.forEach(action);
+        forEach(scan.planFiles(), action);
+    }
+
+    /** Passes each item to the action, and then closes the iterable. */
+    public static <T> void forEach(CloseableIterable<T> items, Consumer<? super T> action) {
+        try (items) {
+            items.forEach(action);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

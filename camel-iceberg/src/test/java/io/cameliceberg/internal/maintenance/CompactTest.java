@@ -8,10 +8,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.Tables;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -19,6 +22,8 @@ import org.apache.camel.Exchange;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,6 +74,22 @@ class CompactTest extends LakeTest {
         assertThat(MaintainedTable.total(table, "delete-files")).isZero();
         MaintainedTable.run(lake, EXPIRE);
         MaintainedTable.assertStoresExactlyWhatItHolds(table);
+    }
+
+    @Test
+    void countsTheDeletesOfAFileOnlyWhileItIsOpen() throws IOException {
+        Table table = MaintainedTable.fill(lake, PLAIN, 1, 100);
+        MaintainedTable.deleteByKey(table, 1, 2, 3);
+        MemoryPool memory = new MemoryPool(1 << 20, () -> {});
+        DataFileReader reader = new DataFileReader(table).countingDeletesIn(memory);
+
+        try (CloseableIterable<Record> rows =
+                reader.read(MaintainedTable.tasks(table).get(0), table.schema())) {
+            assertThat(rows).hasSize(97);
+            assertThat(memory.used(MemoryPart.DELETES)).isPositive();
+        }
+
+        assertThat(memory.used(MemoryPart.DELETES)).isZero();
     }
 
     @Test

@@ -8,7 +8,7 @@ import org.apache.camel.util.StringHelper;
  * What an endpoint does: a value of the option {@code operation}, or the tail of {@code from("iceberg:...")}.
  *
  * <p>To add an operation, add its constant and its name here. The compiler then asks for its producer in
- * {@code IcebergEndpoint.createProducer}.
+ * {@code IcebergEndpoint.createProducer}, and for its {@code WriteOperation} in {@code SettingsReader}.
  */
 public enum Operation {
     APPEND,

@@ -287,7 +287,6 @@ public final class SettingsReader {
     }
 
     private WriteOperation writeOperation(Operation operation, CatalogOptions catalog, CommitOptions commit) {
-
         if (options.isAtomicTables() && catalog.isNotRest()) {
             throw invalid("atomicTables needs a REST catalog that offers commits to several tables.");
         }
@@ -295,11 +294,22 @@ public final class SettingsReader {
             throw invalid("operation=replace changes the whole table, so it cannot go with branch. Use overwrite.");
         }
         return switch (operation) {
+            case APPEND -> AppendOperation.INSTANCE;
             case UPSERT, DELETE -> new UpsertOperation(changes(operation), limits());
             case OVERWRITE -> overwrite(OverwriteOperation.Kind.ROWS);
             case OVERWRITE_PARTITIONS -> overwrite(OverwriteOperation.Kind.PARTITIONS);
             case REPLACE -> overwrite(OverwriteOperation.Kind.TABLE);
-            default -> AppendOperation.INSTANCE;
+            // These never write. There is no default, so that the compiler asks for the case of a new operation.
+            case READ,
+                    DESCRIBE,
+                    TAIL,
+                    LIST_NAMESPACES,
+                    LIST_TABLES,
+                    DROP_TABLE,
+                    DROP_NAMESPACE,
+                    COMPACT,
+                    EXPIRE_SNAPSHOTS,
+                    REMOVE_ORPHANS -> AppendOperation.INSTANCE;
         };
     }
 

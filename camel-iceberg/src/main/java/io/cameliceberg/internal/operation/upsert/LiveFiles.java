@@ -54,7 +54,7 @@ final class LiveFiles {
 
     private final Table table;
     private final String branch;
-    private final StoredKeyReader columns;
+    private final StoredKeyReader reader;
     private final boolean searchesStored;
     private final Map<String, FileScanTask> own = new LinkedHashMap<>();
     private final Map<String, File> touched = new LinkedHashMap<>();
@@ -62,10 +62,10 @@ final class LiveFiles {
     private @Nullable File kept;
 
     /** @param searchesStored false if equality deletes or a truncate remove the stored rows */
-    LiveFiles(Table table, String branch, StoredKeyReader columns, boolean searchesStored) {
+    LiveFiles(Table table, String branch, StoredKeyReader reader, boolean searchesStored) {
         this.table = table;
         this.branch = branch;
-        this.columns = columns;
+        this.reader = reader;
         this.searchesStored = searchesStored;
     }
 
@@ -94,7 +94,7 @@ final class LiveFiles {
 
     private void search(FileScanTask task, ChangeSlice slice, @Nullable Object oldest, ChangeResolver resolver) {
         List<int[]> found = new ArrayList<>();
-        columns.match(
+        reader.match(
                 task.file(),
                 slice.keyColumns.keyIds,
                 slice.keys,
@@ -102,7 +102,7 @@ final class LiveFiles {
         if (found.isEmpty()) {
             return;
         }
-        File file = touched.computeIfAbsent(task.file().location(), any -> new File(task, columns.deleted(task)));
+        File file = touched.computeIfAbsent(task.file().location(), any -> new File(task, reader.deleted(task)));
         found.removeIf(row -> file.deleted.get(row[1]) || file.newlyDeleted.get(row[1]));
         IntFunction<@Nullable Object> orders = position -> null;
         Integer orderId = slice.keyColumns.orderId;
@@ -114,7 +114,7 @@ final class LiveFiles {
             if (newest == null || !OrderValues.followsBounds(oldest) || KeyValues.compare(oldest, newest) < 0) {
                 BitSet positions = new BitSet();
                 found.forEach(row -> positions.set(row[1]));
-                orders = columns.orders(task.file(), orderId, positions);
+                orders = reader.orders(task.file(), orderId, positions);
             }
         }
         for (int[] row : found) {

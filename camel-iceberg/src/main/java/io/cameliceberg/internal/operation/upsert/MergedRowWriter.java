@@ -49,7 +49,7 @@ final class MergedRowWriter {
             UpsertContext context,
             ChangeSlice slice,
             List<RowVersion> versions,
-            StoredKeyReader columns,
+            StoredKeyReader reader,
             Map<PartialRow, RowFault> missing) {
         if (versions.isEmpty()) {
             return List.of();
@@ -58,7 +58,7 @@ final class MergedRowWriter {
         RowBlock block = RowBlock.of(rows.schema);
         RecordColumns buffers = new RecordColumns(rows.schema, block);
         return context.write(context.layout(), writer -> {
-            rows.join(versions.stream().map(RowVersion::history).toList(), columns, row -> {
+            rows.join(versions.stream().map(RowVersion::history).toList(), reader, row -> {
                 if (hasRequiredFields(row)) {
                     buffers.add(row);
                 }
@@ -71,7 +71,7 @@ final class MergedRowWriter {
     }
 
     /** Stored rows may be large, so each merged row is passed on as soon as its stored row has been read. */
-    private void join(List<List<RowVersion>> histories, StoredKeyReader columns, Consumer<Record> out) {
+    private void join(List<List<RowVersion>> histories, StoredKeyReader reader, Consumer<Record> out) {
         readChangedRows(histories);
         Map<LiveFiles.File, NavigableMap<Integer, List<List<RowVersion>>>> byFile = new LinkedHashMap<>();
         for (List<RowVersion> history : histories) {
@@ -84,7 +84,7 @@ final class MergedRowWriter {
             }
         }
         Schema needed = slice.keyColumns.hasSoftDelete() ? schema : unchangedColumns();
-        byFile.forEach((file, rows) -> columns.forEach(file.task.file(), needed, rows.lastKey() + 1, (row, at) -> {
+        byFile.forEach((file, rows) -> reader.forEach(file.task.file(), needed, rows.lastKey() + 1, (row, at) -> {
             for (List<RowVersion> history : rows.getOrDefault(at, List.of())) {
                 out.accept(apply(history, row));
             }

@@ -165,11 +165,9 @@ final class StoredKeyReader {
         BitSet positions = new BitSet();
         if (task.deletes().stream().anyMatch(file -> file.content() == FileContent.EQUALITY_DELETES)) {
             positions.set(0, Math.toIntExact(task.file().recordCount()));
-            try (CloseableIterable<Record> live = files.read(task, new Schema(MetadataColumns.ROW_POSITION))) {
-                live.forEach(row -> positions.clear(Math.toIntExact(row.get(0, Long.class))));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            FileTasks.forEach(
+                    files.read(task, new Schema(MetadataColumns.ROW_POSITION)),
+                    row -> positions.clear(Math.toIntExact(row.get(0, Long.class))));
         } else {
             PositionDeletes.read(table.io(), task.file(), task.deletes())
                     .forEach(position -> positions.set(Math.toIntExact(position)));

@@ -46,16 +46,16 @@ final class UpsertDelta {
     private final Map<PartialRow, RowFault> missing = new LinkedHashMap<>();
     private final String branch;
     private final UpsertContext context;
-    private final StoredKeyReader columns;
+    private final StoredKeyReader reader;
     private final LiveFiles files;
     private final boolean writesEqualityDeletes;
     private final Map<ChangeResolver.Key, Object> deleted = new HashMap<>();
 
-    UpsertDelta(UpsertContext context, String branch, StoredKeyReader columns, boolean equality, boolean truncates) {
+    UpsertDelta(UpsertContext context, String branch, StoredKeyReader reader, boolean equality, boolean truncates) {
         this.context = context;
         this.branch = branch;
-        this.columns = columns;
-        this.files = new LiveFiles(context.table(), branch, columns, !equality && !truncates);
+        this.reader = reader;
+        this.files = new LiveFiles(context.table(), branch, reader, !equality && !truncates);
         this.writesEqualityDeletes =
                 equality && !truncates && context.table().snapshots().iterator().hasNext();
         if (truncates) {
@@ -86,8 +86,8 @@ final class UpsertDelta {
         BitSet rows = new BitSet();
         List<RowVersion> merged = new ArrayList<>();
         for (RowVersion winner : resolver.winners()) {
-            if (winner instanceof RowVersion.Whole changedRows) {
-                rows.set(changedRows.row());
+            if (winner instanceof RowVersion.Whole whole) {
+                rows.set(whole.row());
             } else {
                 merged.add(winner);
             }
@@ -101,7 +101,7 @@ final class UpsertDelta {
         keys.forEach(file -> addedDeletes.add(context.asEqualityDeletes(file, slice.keyColumns.keyIds)));
         slices.add(new Reusable(rows, data, keys));
         files.add(data);
-        files.add(track(MergedRowWriter.write(context, slice, merged, columns, missing)));
+        files.add(track(MergedRowWriter.write(context, slice, merged, reader, missing)));
         lastDeleted = slice.keyColumns.allowsPartialRows && !slice.keyColumns.hasSoftDelete()
                 ? inFile(slice, resolver.lastDeleted())
                 : null;
@@ -110,7 +110,7 @@ final class UpsertDelta {
     private void findLastDeleted(ChangeSlice slice, ChangeResolver resolver) {
         RowVersion.Stored row = slices.isEmpty() ? LastDeletedRow.find(context.table(), branch) : lastDeleted;
         if (row != null) {
-            columns.match(row.file().task.file(), slice.keyColumns.keyIds, slice.keys, (key, position) -> {
+            reader.match(row.file().task.file(), slice.keyColumns.keyIds, slice.keys, (key, position) -> {
                 if (position == row.position()) {
                     resolver.noteDeleted(key, row);
                 }
@@ -124,7 +124,7 @@ final class UpsertDelta {
             return (RowVersion.Stored) row;
         }
         Map<PartialRow, RowFault> incomplete = new HashMap<>();
-        List<DataFile> made = track(MergedRowWriter.write(context, slice, List.of(row), columns, incomplete));
+        List<DataFile> made = track(MergedRowWriter.write(context, slice, List.of(row), reader, incomplete));
         return made.isEmpty() || !incomplete.isEmpty() ? null : files.addDeleted(made.get(0));
     }
 
@@ -164,7 +164,7 @@ final class UpsertDelta {
             List<DeleteFile> after = new ArrayList<>(file.task.deletes());
             after.removeIf(removedDeletes::contains);
             after.add(byDataFile.get(file.task.file().location()));
-            columns.noteDeleted(file.task.file(), after, file.allDeleted());
+            reader.noteDeleted(file.task.file(), after, file.allDeleted());
         }
     }
 
