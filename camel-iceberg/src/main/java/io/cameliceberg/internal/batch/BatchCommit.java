@@ -8,8 +8,8 @@ import io.cameliceberg.internal.commit.AppendResult;
 import io.cameliceberg.internal.commit.TableChange;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.operation.BatchSegment;
-import io.cameliceberg.internal.operation.LateRowHandler;
 import io.cameliceberg.internal.operation.MissingValues;
+import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -93,7 +93,7 @@ final class BatchCommit {
                             .forEach(share -> share.handle().credit(result.snapshotId(), share.rows()));
                 }
             }
-            context.afterCommit().accept(appends.get(0).table().table(), key.upkeep());
+            context.afterCommit().accept(appends.get(0).table().table(), key.maintenance());
         }
     }
 

@@ -21,7 +21,7 @@ public record BatchKey(
         int maxInFlight,
         Duration timeout,
         Duration keyWindow,
-        MaintenanceOptions upkeep,
+        MaintenanceOptions maintenance,
         BatchPolicy policy,
         Effect effect) {
 

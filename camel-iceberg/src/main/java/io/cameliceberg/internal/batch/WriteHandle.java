@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.batch;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.operation.LateRowHandler;
+import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import io.cameliceberg.internal.operation.RowOwner;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

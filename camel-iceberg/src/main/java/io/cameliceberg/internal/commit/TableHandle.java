@@ -157,7 +157,7 @@ public final class TableHandle implements TableDefinition {
     }
 
     /** As {@link #commit}, for maintenance, which adds no rows. Returns the snapshot, or null if the edit had no work. */
-    public @Nullable Long commitUpkeep(CommitOptions options, Append files, Edit edit) {
+    public @Nullable Long commitMaintenance(CommitOptions options, Append files, Edit edit) {
         List<TableChange> change = List.of(new TableChange(this, List.of(files), edit));
         return gate.runMaintenance(new SnapshotCommit(change, options, false, SILENT)::run)
                 .get(0)

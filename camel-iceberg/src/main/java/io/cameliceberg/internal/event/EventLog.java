@@ -218,12 +218,12 @@ public final class EventLog implements TableListener {
     }
 
     @Override
-    public void upkeepDone(String table, MaintenanceReport report) {
+    public void maintenanceDone(String table, MaintenanceReport report) {
         LOG.debug("Ran {} on {} in {}: {}", report.operation(), table, report.took(), report.counts());
     }
 
     @Override
-    public void upkeepFailed(String table, IcebergException failure) {
+    public void maintenanceFailed(String table, IcebergException failure) {
         LOG.warn("Upkeep will be tried again, and writes go on. {}", failure.getMessage());
     }
 

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.Map;
 
 /**
- * What one run of upkeep did to a table.
+ * What one run of maintenance did to a table.
  *
  * @param operation {@code compact}, {@code expireSnapshots} or {@code removeOrphans}
  * @param counts under the names that the operation's reply has, in its order

@@ -42,11 +42,11 @@ public interface TableListener {
     /** A probe has found that the table's outage is over. */
     default void recovered(String table) {}
 
-    /** Upkeep that was asked for has ended, or upkeep beside the writes has changed something. */
-    default void upkeepDone(String table, MaintenanceReport report) {}
+    /** Maintenance that a route asked for has ended, or background maintenance has changed something. */
+    default void maintenanceDone(String table, MaintenanceReport report) {}
 
-    /** Upkeep beside the writes has failed, and will be tried again. */
-    default void upkeepFailed(String table, IcebergException failure) {}
+    /** Background maintenance has failed, and will be tried again. */
+    default void maintenanceFailed(String table, IcebergException failure) {}
 
     /** A table that nobody seems to expire has so many snapshots. Told once. */
     default void snapshotsPileUp(String table, int snapshots) {}

@@ -96,7 +96,7 @@ final class DeadLetterTable implements EndpointId {
                 of.maxInFlight(),
                 Duration.ZERO,
                 of.idempotencyWindow(),
-                of.upkeep(),
+                of.maintenance(),
                 AppendOperation.INSTANCE,
                 false,
                 new OffsetRules(false, false));

@@ -16,7 +16,7 @@ import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.SourceRecord;
-import io.cameliceberg.internal.operation.LateRowHandler;
+import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.row.SchemaProposer;
 import java.io.IOException;

@@ -19,7 +19,7 @@ import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.operation.OperationContext;
-import io.cameliceberg.internal.operation.OperationResources;
+import io.cameliceberg.internal.operation.OperationContext.OperationResources;
 import io.cameliceberg.internal.row.NullValues;
 import java.util.Iterator;
 import java.util.List;

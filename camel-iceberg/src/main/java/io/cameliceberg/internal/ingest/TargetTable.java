@@ -24,7 +24,7 @@ import io.cameliceberg.internal.offsets.ProgressBuilder;
 import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.IncomingMessage;
-import io.cameliceberg.internal.operation.LateRowHandler;
+import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import io.cameliceberg.internal.operation.PreparedRows;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowSink;
@@ -391,7 +391,7 @@ final class TargetTable implements WriteTarget {
                 settings.maxInFlight(),
                 settings.timeout(),
                 settings.idempotencyWindow(),
-                settings.upkeep(),
+                settings.maintenance(),
                 delivery.policy(),
                 rows.effect());
         PendingWrite.Origin origin = new PendingWrite.Origin(

@@ -33,7 +33,7 @@ public record WriteSettings(
         int maxInFlight,
         Duration timeout,
         Duration idempotencyWindow,
-        MaintenanceOptions upkeep,
+        MaintenanceOptions maintenance,
         WriteOperation operation,
         boolean atomic,
         OffsetRules offsets) {

@@ -109,7 +109,7 @@ final class AutoMaintenance {
                 LOG.debug("{}", coded.getMessage());
             } else {
                 cooldown.backOff();
-                listener.upkeepFailed(context.name(), coded);
+                listener.maintenanceFailed(context.name(), coded);
             }
         }
     }
@@ -187,7 +187,7 @@ final class AutoMaintenance {
             compaction.start(outcome == Compaction.Outcome.CLAIMED ? cooldown.plus(jitter()) : cooldown);
             runAgainAfter(compaction);
         }
-        skipped.takeRefusal().ifPresent(refusal -> listener.upkeepFailed(context.name(), refusal));
+        skipped.takeRefusal().ifPresent(refusal -> listener.maintenanceFailed(context.name(), refusal));
     }
 
     /** A rewrite that did not reduce the files would otherwise be repeated after every commit. */
@@ -242,7 +242,7 @@ final class AutoMaintenance {
     private void report(MaintenanceContext context, String operation, Map<String, Long> counts, long start) {
         MaintenanceReport report = new MaintenanceReport(operation, counts, context.since(start));
         if (report.didAnything()) {
-            listener.upkeepDone(context.name(), report);
+            listener.maintenanceDone(context.name(), report);
         }
     }
 

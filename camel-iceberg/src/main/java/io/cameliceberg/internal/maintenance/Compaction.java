@@ -181,7 +181,7 @@ final class Compaction {
             rewriting = rewriting.plus(context.since(start));
             CompactionEdit edit = new CompactionEdit(context, claim, head, sources, moves);
             Append append = new Append(table.metadata().uuid(), files, null);
-            Long committed = context.table().commitUpkeep(context.options().commit(), append, edit);
+            Long committed = context.table().commitMaintenance(context.options().commit(), append, edit);
             if (committed == null) {
                 return sources.isEmpty() ? Outcome.NO_GAIN : Outcome.LOST;
             }

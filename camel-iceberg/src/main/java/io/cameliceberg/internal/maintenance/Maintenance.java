@@ -144,7 +144,7 @@ public final class Maintenance implements AutoCloseable {
             return runAlone(context, () -> {
                 long start = clock.nanoTime();
                 MaintenanceReport report = new MaintenanceReport(operation, work.call(), context.since(start));
-                listener.upkeepDone(context.name(), report);
+                listener.maintenanceDone(context.name(), report);
                 return report;
             });
         } catch (InterruptedException interrupt) {

@@ -35,7 +35,7 @@ final class ManifestMerge implements Edit {
             return 0;
         }
         Append nothing = new Append(table.metadata().uuid(), List.of(), null);
-        return context.table().commitUpkeep(context.options().commit(), nothing, this) == null ? 0 : small.size();
+        return context.table().commitMaintenance(context.options().commit(), nothing, this) == null ? 0 : small.size();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.operation;
 
+import io.cameliceberg.internal.operation.MissingValues.LateRow;
 import io.cameliceberg.internal.syntax.Partitioning;
 import java.util.List;
 import java.util.Map;

@@ -51,4 +51,38 @@ public final class MissingValues extends RuntimeException {
         });
         return failed;
     }
+
+    /** Rejects those rows of one exchange that only the commit could find to be bad. */
+    public interface LateRowHandler {
+        boolean hasDeadLetters();
+
+        /**
+         * Called on the commit thread, with rows of one table.
+         *
+         * @return null if they went to the dead letters, else the failure of the exchange
+         */
+        @Nullable
+        IcebergException reject(List<LateRow> rows);
+    }
+
+    /** A row that needs a value of the stored row with its key, where the commit has found none. */
+    public interface LateRow {
+        String table();
+
+        RowFault fault();
+
+        /** The fault, with the row's number and its table. */
+        IcebergException reason();
+
+        /** The row as it arrived. Only if the exchange has dead letters; it may have to be read from a spill file. */
+        Object payload();
+
+        /** As {@link IncomingMessage#origin}. Only if the exchange has dead letters. */
+        Object origin();
+
+        LateRowHandler handler();
+
+        /** Makes later attempts to commit skip the row. */
+        void leaveOut();
+    }
 }

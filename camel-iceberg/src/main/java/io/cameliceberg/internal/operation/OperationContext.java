@@ -1,10 +1,13 @@
 package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.internal.commit.CommitOptions;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.row.RowWriter;
+import io.cameliceberg.internal.row.RowWriterPool;
 import io.cameliceberg.internal.row.TextRules;
 import io.cameliceberg.internal.row.ValueOptions;
+import java.util.concurrent.Executor;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
@@ -50,4 +53,15 @@ public record OperationContext(
     public void returnWriter(Shape shape, RowWriter writer) {
         resources.writers().give(new WriterKey(shape, this), writer);
     }
+
+    /**
+     * What the operations of all endpoints of a component share.
+     *
+     * @param fileWriters encodes and stores data files
+     */
+    public record OperationResources(
+            MemoryPool memory,
+            RowWriterPool<OperationContext.WriterKey> writers,
+            Executor fileWriters,
+            KeyIndex keyIndex) {}
 }

@@ -5,6 +5,7 @@ import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.schema.SchemaDraft;
 import io.cameliceberg.internal.table.TableVersion;
+import java.lang.ref.WeakReference;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -13,17 +14,22 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 
-/** What a table's files look like for a while. Rows of one shape can share a file; a shape equals only itself. */
+/**
+ * The schema, partitioning and file layout of a table, for as long as none of them changes. It holds what is costly to
+ * derive from them, so exchanges share one instance. Only rows of the same instance share a file.
+ */
 public final class Shape {
 
-    /** The producers' schemas that are known to add nothing to this one. */
+    /** The schemas of message producers that are known to need no new column here. */
     public final Set<WriterSchema> covered =
             Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
-    /** The schemas of source tables whose columns are known to match these by name, and whether renames were followed. */
+    /**
+     * The schemas of source tables whose columns are known to match these by name. The value tells whether renamed
+     * columns were followed.
+     */
     public final Map<WriterSchema, Boolean> matched = Collections.synchronizedMap(new WeakHashMap<>());
 
-    final String table;
     public final PartitionSpec spec;
     public final boolean managed;
 
@@ -31,17 +37,18 @@ public final class Shape {
     private final Schema schema;
     private final FileLayout layout;
 
-    private volatile TableMetadata lastFitted;
+    /** Weak, since pooled writers keep an outdated shape alive, and it must not keep a whole version of the table. */
+    private volatile WeakReference<TableMetadata> lastFitted;
 
     public Shape(String table, TableVersion version, WriteOptions options) {
-        this.table = table;
+
         this.tableUuid = version.metadata().uuid();
         this.schema = version.metadata().schema();
         this.layout = FileLayout.of(table, version.metadata(), version.io(), version.locations(), options);
         this.spec = version.metadata().spec();
         this.managed = SchemaDraft.isManaged(version.metadata());
 
-        this.lastFitted = version.metadata();
+        this.lastFitted = new WeakReference<>(version.metadata());
     }
 
     public String tableUuid() {
@@ -56,12 +63,16 @@ public final class Shape {
         return layout;
     }
 
+    /** Whether this is still the shape of that version of the table. */
     @SuppressWarnings("ReferenceEquality")
     public boolean fits(TableMetadata metadata) {
-        if (metadata != lastFitted && (!layout.fits(metadata) || managed != SchemaDraft.isManaged(metadata))) {
+        if (metadata == lastFitted.get()) {
+            return true;
+        }
+        if (!layout.fits(metadata) || managed != SchemaDraft.isManaged(metadata)) {
             return false;
         }
-        lastFitted = metadata;
+        lastFitted = new WeakReference<>(metadata);
         return true;
     }
 }

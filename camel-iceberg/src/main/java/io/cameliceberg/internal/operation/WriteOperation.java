@@ -2,7 +2,12 @@ package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.operation.PreparedRows.EditFactory;
 import io.cameliceberg.internal.table.TableDefinition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What an endpoint's rows do to the rows that a table already has. One instance serves all threads of an endpoint.
@@ -15,9 +20,10 @@ import io.cameliceberg.internal.table.TableDefinition;
  *   <li>On a commit thread, the {@link Edit} from an {@link EditFactory} turns the segments into one snapshot.
  * </ol>
  *
- * <p>To add an operation, implement this interface in a new subpackage, and return it for a new value of the
- * {@code operation} option. {@code AppendOperation} is the smallest example. Extend {@code AppendSink} if the new rows
- * can be written before the commit, as the overwrites do.
+ * <p>To add an operation, implement this interface in a new subpackage, and add a constant to the enum
+ * {@code Operation}. The compiler then shows where to return it. {@code AppendOperation} is the smallest example. If
+ * the new rows can be written before the commit, extend {@code AppendSink} and give it an {@link Edit} of your own, as
+ * {@code OverwriteSink} does.
  */
 public interface WriteOperation {
     /** Starts the rows of one exchange for one table. Does no I/O. */
@@ -43,5 +49,30 @@ public interface WriteOperation {
 
     default boolean allowsEmptyBody() {
         return true;
+    }
+
+    /** Tells what each row of one exchange does to the stored row with the same key: put it, delete it, or truncate. */
+    interface ChangeReader {
+        /** For operations without keys, where every row is simply written. */
+        ChangeReader PLAIN = new ChangeReader() {};
+
+        /**
+         * Takes the row out of its change event, if it is in one.
+         *
+         * @return null if the row changes nothing, as with a heartbeat or a tombstone
+         * @throws RowFault if a change event is expected, and the row is none
+         */
+        default @Nullable RowChange unwrap(Row row, IncomingMessage message) {
+            return RowChange.UPSERT;
+        }
+
+        /**
+         * Has the last word, once the endpoint has added its own fields to the row.
+         *
+         * @throws RowFault if the row does not say what it does
+         */
+        default RowChange complete(Row row, RowChange unwrapped) {
+            return unwrapped;
+        }
     }
 }

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import io.cameliceberg.internal.table.TableDefinition;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;

@@ -18,7 +18,7 @@ import io.cameliceberg.internal.ingest.RouteExitGate;
 import io.cameliceberg.internal.maintenance.Maintenance;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.operation.KeyIndex;
-import io.cameliceberg.internal.operation.OperationResources;
+import io.cameliceberg.internal.operation.OperationContext.OperationResources;
 import io.cameliceberg.internal.row.RowWriterPool;
 import io.cameliceberg.internal.table.ManifestWorkers;
 import java.time.Duration;
@@ -41,7 +41,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     private final ComponentThreads threads;
     private final MemoryPool memory;
     private final Ingestor.Resources ingestResources;
-    private final Maintenance upkeep;
+    private final Maintenance maintenance;
     private final TableWriters tables;
     private final Readiness readiness;
 
@@ -53,9 +53,9 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         this.listener = Listeners.of(allListeners);
         this.threads = new ComponentThreads(pools, clock, listener);
         this.memory = new MemoryPool(maxBufferBytes, () -> tables().reclaimMemory());
-        this.upkeep = new Maintenance(memory, threads, clock, listener);
+        this.maintenance = new Maintenance(memory, threads, clock, listener);
         this.tables = new TableWriters(
-                new BatchContext(clock, threads, listener, memory, upkeep::afterCommit),
+                new BatchContext(clock, threads, listener, memory, maintenance::afterCommit),
                 options -> new CatalogClient(options, clock, threads));
         OperationResources operations =
                 new OperationResources(memory, new RowWriterPool<>(memory), threads.files(), new KeyIndex(memory));
@@ -95,8 +95,8 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         return tables;
     }
 
-    public Maintenance upkeep() {
-        return upkeep;
+    public Maintenance maintenance() {
+        return maintenance;
     }
 
     public Readiness readiness() {
@@ -161,7 +161,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
         try {
             tables.stop(STOP_TIMEOUT);
         } finally {
-            upkeep.close();
+            maintenance.close();
             tables.close();
             threads.stop();
             listener.stopped();

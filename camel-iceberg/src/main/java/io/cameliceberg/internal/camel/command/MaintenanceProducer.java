@@ -54,15 +54,15 @@ public final class MaintenanceProducer extends BlockingProducer {
         try (Loan<TableHandle> table = runtime.borrow(catalog, id)) {
             switch (operation) {
                 case COMPACT -> {
-                    Maintenance.Compacted compacted = runtime.upkeep().compact(table.get(), options);
+                    Maintenance.Compacted compacted = runtime.maintenance().compact(table.get(), options);
                     reply.putAll(compacted.report().counts());
                     snapshotId = compacted.snapshotId();
                 }
                 case EXPIRE_SNAPSHOTS ->
-                    reply.putAll(runtime.upkeep()
+                    reply.putAll(runtime.maintenance()
                             .expireSnapshots(table.get(), options)
                             .counts());
-                default -> removeOrphans(runtime.upkeep(), table.get(), reply);
+                default -> removeOrphans(runtime.maintenance(), table.get(), reply);
             }
         }
         exchange.getMessage().setBody(reply);
@@ -70,15 +70,16 @@ public final class MaintenanceProducer extends BlockingProducer {
         setHeader(exchange, IcebergConstants.SNAPSHOT_ID, snapshotId);
     }
 
-    private void removeOrphans(Maintenance upkeep, TableHandle table, Map<String, Object> reply) {
+    private void removeOrphans(Maintenance maintenance, TableHandle table, Map<String, Object> reply) {
         List<String> orphans = new ArrayList<>();
         Consumer<String> list = location -> {
             if (orphans.size() < MAX_LISTED_ORPHANS) {
                 orphans.add(location);
             }
         };
-        reply.putAll(
-                upkeep.removeOrphans(table, options, olderThan, dryRun, list).counts());
+        reply.putAll(maintenance
+                .removeOrphans(table, options, olderThan, dryRun, list)
+                .counts());
         reply.put("orphans", orphans);
     }
 }

@@ -4,7 +4,7 @@ import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.operation.BatchSegment;
-import io.cameliceberg.internal.operation.OperationResources;
+import io.cameliceberg.internal.operation.OperationContext.OperationResources;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowOwner;
 import io.cameliceberg.internal.operation.Shape;

@@ -3,7 +3,7 @@ package io.cameliceberg.internal.operation.upsert;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.operation.BatchSegment;
-import io.cameliceberg.internal.operation.OperationResources;
+import io.cameliceberg.internal.operation.OperationContext.OperationResources;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowOwner;
 import io.cameliceberg.internal.operation.Shape;

@@ -8,7 +8,7 @@ import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.operation.IncomingRow;
 import io.cameliceberg.internal.operation.OperationContext;
-import io.cameliceberg.internal.operation.OperationRules;
+import io.cameliceberg.internal.operation.RowSink.OperationRules;
 import io.cameliceberg.internal.operation.Shape;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.row.ValueOptions;
