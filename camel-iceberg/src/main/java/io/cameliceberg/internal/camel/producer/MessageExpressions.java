@@ -173,7 +173,8 @@ public final class MessageExpressions {
             @Override
             public InputMessage next() {
                 int index = next++;
-                LazyMessages.Unmade<?> unmade = needsNoExchange ? LazyMessages.unmade(messages, index) : null;
+                LazyMessages.Unmade<?> unmade =
+                        needsNoExchange && index > 0 ? LazyMessages.unmade(messages, index) : null;
                 return unmade != null && ExchangeMessages.isPlainBody(unmade.value())
                         ? new CamelMessage(messages, index, unmade)
                         : new CamelMessage(messages, index, delivery);
