@@ -12,10 +12,12 @@ import io.cameliceberg.internal.batch.TableWriter;
 import io.cameliceberg.internal.batch.WriteHandle;
 import io.cameliceberg.internal.camel.source.kafka.TopicIds;
 import io.cameliceberg.internal.camel.source.kafka.TrackingConsumer;
+import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.ingest.RouteExitGate;
 import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.offsets.CheckpointTarget;
@@ -24,11 +26,11 @@ import io.cameliceberg.internal.offsets.GapCheck;
 import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.OffsetRules;
 import io.cameliceberg.internal.offsets.ProgressBuilder;
+import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.Effect;
-import io.cameliceberg.testing.PlainThreads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +40,7 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
- * One running instance of the application. Its consumer, trackers, table writer, scheduler and commit protocol are the real
+ * One running instance of the application. Its consumer, trackers, gate, table writer, scheduler and commit protocol are the real
  * ones. This class stands in for Camel and for the reading of bodies, and makes the calls that they make.
  */
 final class Instance implements EndpointId {
@@ -54,6 +56,7 @@ final class Instance implements EndpointId {
     private final SimulatedStore.Client files;
     private final TableHandle table;
     private final TableWriter writer;
+    private final RouteExitGate gate;
     private final SourceConsumer source;
     private final TrackingConsumer consumer;
     private final CheckpointTarget target;
@@ -91,9 +94,14 @@ final class Instance implements EndpointId {
                 Map.of(),
                 Duration.ZERO);
         this.table = new TableHandle(
-                PlainThreads.client(catalog), SimulatedCatalog.TABLE, listener, process, episode.random);
+                new CatalogClient(catalog, process, process),
+                SimulatedCatalog.TABLE,
+                listener,
+                process,
+                episode.random);
         MemoryPool memory = new MemoryPool(64 << 20, () -> {});
         this.writer = new TableWriter(table, new BatchContext(process, process, listener, memory, (any, upkeep) -> {}));
+        this.gate = new RouteExitGate(memory);
 
         AckMode ack = options.exactlyOnce() ? new AckMode.ExactlyOnce(false, ROUTE) : new AckMode.AtLeastOnce(false);
         this.kafkaBatches = batchKey(new BatchPolicy(this, options.limits(), ack));
@@ -108,7 +116,18 @@ final class Instance implements EndpointId {
                 options.exactlyOnce() ? this : null);
 
         this.source = SourceConsumer.ofGroup(ROUTE, GROUP, (route, reason) -> episode.routeStops(this, reason));
-        source.add(() -> writer.flush(FlushScope.source(source)));
+        source.add(new RecordHolder() {
+            @Override
+            public void flush() {
+                gate.review();
+                writer.flush(FlushScope.source(source));
+            }
+
+            @Override
+            public void review() {
+                gate.review();
+            }
+        });
         this.member = episode.broker.new Member(process);
         TopicIds topicIds = new TopicIds(
                 topics -> Map.of(SimulatedBroker.TOPIC, CompletableFuture.completedFuture(episode.broker.describe())),
@@ -161,27 +180,33 @@ final class Instance implements EndpointId {
     /** One exchange of {@code from("kafka:orders").to("iceberg:shop.orders")}, with a step after it that may fail. */
     private void route(SourceRecord record, int partition) {
         List<SourceRecord> records = List.of(record);
-        PendingWrite write = null;
-        RuntimeException failure = null;
         try {
-            write = read(records, partition);
-            if (episode.random.nextInt(12) == 0) {
-                // Commits end, and faults strike, in the middle of a poll's records too.
-                process.sleep(episode.random.nextInt(40));
+            PendingWrite write = read(records, partition);
+            if (write != null) {
+                gate.submit(List.of(new RouteExitGate.Entry(write, records, () -> {})));
             }
-            if (episode.faults.strikes(FaultPlan.Kind.ROUTE_FAILURE, 2)) {
-                episode.faults.tookEffect(FaultPlan.Kind.ROUTE_FAILURE, process);
-                failure = new IllegalStateException("The route has failed");
-            }
-        } catch (IcebergException e) {
-            failure = e;
+        } catch (IcebergException failure) {
+            SourceRecord.release(records, failure);
+            return;
         }
-        SourceRecord.release(records, failure);
-        if (write != null && write.progress().isGivenUp()) {
-            write.discard();
-        } else if (write != null) {
-            PendingWrite.submit(List.of(write));
+        // Commits end, and faults strike, in the middle of a poll's records too.
+        if (episode.random.nextInt(12) == 0) {
+            process.sleep(episode.random.nextInt(40));
         }
+        // Some records leave the route after later ones, as behind an aggregator.
+        if (episode.random.nextInt(12) == 0) {
+            process.after(episode.random.nextInt(300), () -> leaveRoute(records));
+        } else {
+            leaveRoute(records);
+        }
+    }
+
+    private void leaveRoute(List<SourceRecord> records) {
+        boolean fails = episode.faults.strikes(FaultPlan.Kind.ROUTE_FAILURE, 2);
+        if (fails) {
+            episode.faults.tookEffect(FaultPlan.Kind.ROUTE_FAILURE, process);
+        }
+        SourceRecord.release(records, fails ? new IllegalStateException("The route has failed") : null);
     }
 
     /** Null if the table has the record. */

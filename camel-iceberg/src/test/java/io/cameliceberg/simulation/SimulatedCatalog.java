@@ -1,5 +1,6 @@
 package io.cameliceberg.simulation;
 
+import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.table.ExpiredSnapshots;
 import java.net.SocketTimeoutException;
 import java.util.ArrayList;
@@ -125,7 +126,11 @@ final class SimulatedCatalog {
                         .withMetadataLocation(metadata.metadataFileLocation())
                         .build();
         if (addsSnapshot) {
-            scheduler.log("snapshot", head().sequenceNumber(), head().snapshotId(), head().summary());
+            scheduler.log(
+                    "snapshot",
+                    head().sequenceNumber(),
+                    head().snapshotId(),
+                    head().summary().getOrDefault(OffsetUpdate.SUMMARY, ""));
             checks.landed(head(), store);
         }
     }

@@ -12,6 +12,7 @@ import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
@@ -132,6 +133,12 @@ record SimulatedSnapshot(
             String manifest = table.metadataFileLocation("manifest");
             store.writeManifest(manifest, entries);
             manifests.add(new Manifest(manifest, id, number, entries));
+            int files = manifests.stream().mapToInt(each -> each.entries.size()).sum();
+            summary.put(SnapshotSummary.ADDED_FILES_PROP, Integer.toString(added.size()));
+            summary.put(SnapshotSummary.TOTAL_DATA_FILES_PROP, Integer.toString(files));
+            if (operation.equals(DataOperations.REPLACE)) {
+                summary.put(SnapshotSummary.DELETED_FILES_PROP, "1");
+            }
             String list = table.metadataFileLocation("list");
             store.write(list);
             return new SimulatedSnapshot(

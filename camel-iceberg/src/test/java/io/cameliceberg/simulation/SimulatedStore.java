@@ -15,6 +15,7 @@ import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.ManifestWriter;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.inmemory.InMemoryInputFile;
 import org.apache.iceberg.inmemory.InMemoryOutputFile;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
@@ -105,11 +106,7 @@ final class SimulatedStore {
 
         @Override
         public InputFile newInputFile(ManifestFile manifest) {
-            return newInputFile(manifest.path());
-        }
-
-        @Override
-        public InputFile newInputFile(String location) {
+            String location = manifest.path();
             requireFile(location);
             InMemoryOutputFile avro = new InMemoryOutputFile(location);
             try (ManifestWriter<DataFile> writer = ManifestFiles.write(2, PartitionSpec.unpartitioned(), avro, 1L)) {
@@ -120,6 +117,18 @@ final class SimulatedStore {
                 throw new UncheckedIOException(e);
             }
             return avro.toInputFile();
+        }
+
+        /** A data file can only be asked whether it exists. */
+        @Override
+        public InputFile newInputFile(String location) {
+            boolean exists = exists(location);
+            return new InMemoryInputFile(location, new byte[0]) {
+                @Override
+                public boolean exists() {
+                    return exists;
+                }
+            };
         }
 
         @Override

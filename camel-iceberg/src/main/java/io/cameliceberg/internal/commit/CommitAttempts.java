@@ -1,12 +1,14 @@
 package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.internal.catalog.RequestOutcome;
+import io.cameliceberg.internal.table.Ancestry;
 import io.cameliceberg.internal.table.ExpiredSnapshots;
 import io.cameliceberg.internal.table.TableVersion;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -38,6 +40,8 @@ final class CommitAttempts {
         LANDED,
         /** No attempt has landed so far. One may still, if {@link #isInDoubt}. */
         NOT_LANDED,
+        /** An attempt landed, but was rolled back and expired, which has deleted its files. They cannot be sent again. */
+        FILES_ARE_GONE,
         /** An attempt may have landed, but the history that would show it is gone. */
         CANNOT_TELL
     }
@@ -153,10 +157,12 @@ final class CommitAttempts {
             return Status.LANDED;
         }
         boolean allAreAbsent = true;
+        boolean mayHaveExpired = false;
         for (Attempt attempt : attempts) {
             if (attempt.doubt == Doubt.NONE) {
                 continue;
             }
+            mayHaveExpired |= !showsUseOf(attempt.snapshot.sequenceNumber(), table.metadata());
             boolean moved = branchHasMoved(attempt, table.metadata());
             if (moved && !provesAbsence(table, attempt, files)) {
                 allAreAbsent = false;
@@ -165,7 +171,7 @@ final class CommitAttempts {
             }
         }
         if (allAreAbsent) {
-            return Status.NOT_LANDED;
+            return mayHaveExpired && areDeleted(table, files.get()) ? Status.FILES_ARE_GONE : Status.NOT_LANDED;
         }
         return hasLiveFile(table, files.get()) ? Status.LANDED : Status.CANNOT_TELL;
     }
@@ -174,7 +180,20 @@ final class CommitAttempts {
         return table.snapshot(snapshotId) != null || (isInDoubt() && new ExpiredSnapshots(table).contains(snapshotId));
     }
 
-    /** Whether a table that lacks the attempt's snapshot can never have had it. */
+    /** Whether the sequence number is still free, or the snapshot that got it is there to see. */
+    private static boolean showsUseOf(long number, TableMetadata table) {
+        return number > 0
+                && (table.lastSequenceNumber() < number
+                        || table.snapshots().stream().anyMatch(snapshot -> snapshot.sequenceNumber() == number));
+    }
+
+    /** Expiry deletes all files of a snapshot that was rolled back, so one of them stands for the rest. */
+    private static boolean areDeleted(TableVersion table, Set<String> files) {
+        return !files.isEmpty()
+                && !table.io().newInputFile(Collections.min(files)).exists();
+    }
+
+    /** Whether the branch, which lacks the attempt's snapshot, cannot descend from it either. */
     private boolean provesAbsence(TableVersion table, Attempt attempt, Supplier<Set<String>> files) {
         return table.metadata().lastSequenceNumber() < attempt.snapshot.sequenceNumber()
                 || showsAllSnapshotsSince(attempt, table.metadata())
@@ -188,21 +207,22 @@ final class CommitAttempts {
             return false;
         }
         ExpiredSnapshots expired = new ExpiredSnapshots(table);
+        Snapshot gained = null;
         while (id != null) {
             if (attempt.base.snapshot(id) != null) {
                 return true;
             }
-            Snapshot gained = table.snapshot(id);
+            gained = table.snapshot(id);
             if (gained == null && !expired.contains(id)) {
                 return false;
             }
             id = gained == null ? expired.takeParentOf(id) : gained.parentId();
         }
-        // The walk has ended at a snapshot with no parent: the first one, or that of a replaced table. But a catalog
-        // that
-        // hides history shows the same, and then the attempt's own parent is missing too.
+        // The walk has ended at a snapshot with no parent. That may be the branch's first, or that of a replaced table.
+        // But
+        // Nessie and PyIceberg's expiry also hide the parent, which may then have been ours.
         Long parentId = attempt.snapshot.parentId();
-        return parentId == null || table.snapshot(parentId) != null;
+        return gained != null && Ancestry.startsEmpty(gained) && (parentId == null || table.snapshot(parentId) != null);
     }
 
     /** Manifests and files keep the sequence number of their commit, even where a catalog hides its history. */

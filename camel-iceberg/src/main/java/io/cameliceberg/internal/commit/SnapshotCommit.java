@@ -223,6 +223,11 @@ final class SnapshotCommit {
         if (status == CommitAttempts.Status.LANDED) {
             target.table.giveBack(base);
             succeed(target, base.version());
+        } else if (status == CommitAttempts.Status.FILES_ARE_GONE) {
+            cannotSucceed = true;
+            throw target.failure(
+                    ErrorCode.COMMIT_CONFLICT,
+                    "its files have been deleted, as when its snapshot was rolled back and expired. Send the rows again.");
         } else if (status == CommitAttempts.Status.CANNOT_TELL) {
             cannotSucceed = true;
             target.historyIsGone = true;

@@ -100,7 +100,8 @@ final class OffsetCursor extends TableCursor {
 
     @Override
     Advance newAdvance() {
-        long expected = pending == StoredOffset.NONE ? stored.fence() : pending;
+        StoredOffset.Fence expected =
+                pending == StoredOffset.NONE ? stored.fence() : new StoredOffset.Fence(pending, false, generation.id());
         return new Advance() {
             @Override
             public void add(OffsetRange range, @Nullable SourceRecord last) {

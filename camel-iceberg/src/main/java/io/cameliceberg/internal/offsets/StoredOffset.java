@@ -96,9 +96,15 @@ public record StoredOffset(
         return URLEncoder.encode(text, StandardCharsets.UTF_8).replace(".", "%2E");
     }
 
-    /** What the next update must expect. A rollback changes it too, and so fences the batches that were on their way. */
-    long fence() {
-        return isRolledBack ? NONE - 1 - next : next;
+    /**
+     * What an update expects the table to hold. The offset alone would not do. A rollback must fence the batches that
+     * were on their way. And a replay passes the offset that the first pass had stored, so a batch that ends there would
+     * not fence its own copy, and the batch after it would not need it to have landed.
+     */
+    record Fence(long next, boolean isRolledBack, long generation) {}
+
+    Fence fence() {
+        return new Fence(next, isRolledBack, generation);
     }
 
     boolean isOlderThan(Generation current) {
@@ -117,7 +123,7 @@ public record StoredOffset(
      *
      * @param expected the {@link #fence} of the offset that it follows
      */
-    record Update(Key key, long expected, OffsetRange records, int leaderEpoch, long generation)
+    record Update(Key key, Fence expected, OffsetRange records, int leaderEpoch, long generation)
             implements OffsetUpdate {
         @Override
         public String storedAs() {
@@ -126,12 +132,13 @@ public record StoredOffset(
 
         @Override
         public boolean follows(String tableName, TableMetadata table, String branch) {
-            return expected == read(tableName, table, branch, key).fence();
+            return expected.equals(read(tableName, table, branch, key).fence());
         }
 
         @Override
         public boolean follows(OffsetUpdate earlier) {
-            return earlier instanceof Update update && update.records.end() == expected;
+            return earlier instanceof Update update
+                    && expected.equals(new Fence(update.records.end(), false, update.generation));
         }
 
         @Override

@@ -74,7 +74,7 @@ public enum Ancestry {
     }
 
     /** Whether its totals show that it took over no file from a parent, as the first snapshot of a replaced table. */
-    private static boolean startsEmpty(Snapshot snapshot) {
+    public static boolean startsEmpty(Snapshot snapshot) {
         Map<String, String> summary = snapshot.summary();
         return summary != null
                 && !summary.containsKey(SnapshotSummary.DELETED_FILES_PROP)

@@ -15,6 +15,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.junit.jupiter.api.Test;
@@ -211,6 +214,30 @@ class CommitFaultTest extends RestFixture {
         assertHoldsExactly(table(), 1L, 2L, 3L);
     }
 
+    /** Nessie shows every table so, and PyIceberg's expiry leaves it so. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void findsItsFilesWhenTheNextSnapshotHidesThatItHasAParent(boolean isFirstCommit) {
+        if (!isFirstCommit) {
+            long first = append(0, 1).snapshotId();
+            table().manageSnapshots().createTag("kept", first).commit();
+        }
+        server.commits().next(Fault.dropAfter());
+        server.loads().next(Fault.none().precededBy(() -> {
+            appendDirectly(table(), 3);
+            expireAllButLast();
+            TableOperations operations = ((BaseTable) table()).operations();
+            String json = TableMetadataParser.toJson(operations.current());
+            operations.commit(
+                    operations.current(),
+                    TableMetadataParser.fromJson(json.replaceAll("\"parent-snapshot-id\":\\d+,", "")));
+        }));
+
+        append(3, 2);
+
+        assertThat(Orders.ids(table())).containsOnlyOnce(2L, 3L);
+    }
+
     @Test
     void reportsUnknownWhenItsSnapshotHasExpiredAndItsFilesAreRewritten() {
         Append row = Orders.row(created, 1);
@@ -252,6 +279,21 @@ class CommitFaultTest extends RestFixture {
         append(3, 4);
 
         assertHoldsExactly(table(), 1L, 2L, 3L, 4L);
+    }
+
+    @Test
+    void doesNotSendFilesAgainThatExpiryHasDeletedAfterARollback() {
+        long first = append(0, 1).snapshotId();
+        server.commits().next(Fault.dropAfter());
+        server.loads().next(Fault.none().precededBy(() -> {
+            table().manageSnapshots().rollbackTo(first).commit();
+            appendDirectly(table(), 3);
+            expireAllButLast();
+        }));
+
+        assertFails(ErrorCode.COMMIT_CONFLICT, () -> append(3, 2)).hasMessageContaining("rolled back");
+
+        assertHoldsExactly(table(), 1L, 3L);
     }
 
     @Test

@@ -103,9 +103,14 @@ class CheckpointTest {
     /** A batch with one write for each list, whose exchanges have ended. */
     @SafeVarargs
     private Checkpoint batch(List<SourceRecord>... writes) {
+        return batch(NO_REPLAYS, writes);
+    }
+
+    @SafeVarargs
+    private Checkpoint batch(OffsetRules rules, List<SourceRecord>... writes) {
         Checkpoint checkpoint = new Checkpoint(Duration.ZERO);
         for (List<SourceRecord> records : writes) {
-            ProgressBuilder builder = builder(records, NO_REPLAYS);
+            ProgressBuilder builder = builder(records, rules);
             builder.validate(OffsetRange.of(records), true, metadata().uuid());
             checkpoint.add(builder.build(), false);
             SourceRecord.release(records, null);
@@ -200,6 +205,24 @@ class CheckpointTest {
 
         assertThat(skips(read(kafka(1, moved), 2), new OffsetRules(replays, false)))
                 .containsOnly(!replays);
+    }
+
+    @Test
+    void fencesAReplayAtTheVeryOffsetThatTheFirstPassHadStored() {
+        commit(batch(read(kafka(0, new PartitionHistory()), 3)));
+        PartitionHistory moved = new PartitionHistory();
+        moved.beginGeneration(1, false, new Random(1));
+        PartitionTracker owner = kafka(1, moved);
+        OffsetRules replays = new OffsetRules(true, false);
+        Checkpoint replay = batch(replays, read(owner, 2));
+        Checkpoint next = batch(replays, read(owner, 2));
+        Checkpoint zombie = batch(replays, read(kafka(1, moved), 2));
+        assertThat(isFenced(next)).isTrue();
+
+        commit(replay);
+
+        assertThat(isFenced(zombie)).isTrue();
+        assertThat(isFenced(next)).isFalse();
     }
 
     @Test
