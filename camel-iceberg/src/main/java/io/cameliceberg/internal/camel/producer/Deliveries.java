@@ -9,10 +9,7 @@ import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees.Guarantee;
 import io.cameliceberg.internal.camel.source.HeldCompletions;
-import io.cameliceberg.internal.camel.source.RouteHooks;
-import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
-import io.cameliceberg.internal.camel.source.kafka.UntrackedRecords;
 import io.cameliceberg.internal.camel.source.table.TailRoute;
 import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -46,9 +43,9 @@ public final class Deliveries {
 
     private final IcebergEndpoint endpoint;
     private final @Nullable Boolean waitForCommit;
-    private final boolean exactlyOnce;
+
     private final DeliveryGuarantees guarantees;
-    private final UntrackedRecords untracked;
+
     private final BatchLimits whenWaiting;
     private final BatchLimits whenNotWaiting;
     private final AtomicBoolean warned = new AtomicBoolean();
@@ -57,9 +54,9 @@ public final class Deliveries {
         ProducerSettings options = endpoint.options().producer();
         this.endpoint = endpoint;
         this.waitForCommit = options.delivery().waitForCommit();
-        this.exactlyOnce = options.delivery().isExactlyOnce();
+
         this.guarantees = new DeliveryGuarantees(endpoint);
-        this.untracked = new UntrackedRecords(endpoint);
+
         this.whenWaiting = options.batchWhenWaiting();
         this.whenNotWaiting = options.batchWhenNotWaiting();
     }
@@ -70,24 +67,15 @@ public final class Deliveries {
         if (exchange.getProperty(DeadLetterEndpoint.REFUSED_BY) != null) {
             return Delivery.DEAD_LETTER;
         }
-        TailRoute.Mode tail = TailRoute.mode(exchange, endpoint);
+        TailRoute.Mode tail = guarantees.tailMode(exchange);
         List<SourceRecord> records = tail == TailRoute.Mode.AT_LEAST_ONCE ? List.of() : KafkaExchanges.hold(exchange);
         boolean hasRecords = !records.isEmpty();
         Guarantee guarantee = Guarantee.AT_LEAST_ONCE;
         if (hasRecords) {
-            guarantee = tail.storesPosition()
-                    ? new Guarantee(true, exactlyOnce, null)
-                    : guarantees.of(exchange, messages, records);
+            guarantee = tail.storesPosition() ? Guarantee.OF_TAIL : guarantees.of(exchange, messages, records);
             DeferredCompletions.defer(exchange);
         } else {
-            boolean fromKafka = untracked.check(exchange, messages.get(0));
-            RouteHooks.checkSourceWithoutRecords(exchange, endpoint);
-            if (fromKafka) {
-                guarantees.noteAtLeastOnce(exchange, "a step has dropped the exchange's properties");
-            } else if (tail == TailRoute.Mode.NO_TAIL && ConsumedFile.of(messages.get(0)) == null) {
-                guarantees.noteAtLeastOnce(
-                        exchange, "its source has no positions that a table could store. Set idempotencyKey");
-            }
+            guarantees.checkWithoutRecords(exchange, messages.get(0), tail);
         }
         boolean waits = waitForCommit == null ? !hasRecords || tail == TailRoute.Mode.WAITS : waitForCommit;
         // A tail's exchange is a batch already, so its pieces wait for no period unless the user asks.

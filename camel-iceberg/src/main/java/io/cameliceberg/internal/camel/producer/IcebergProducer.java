@@ -8,7 +8,6 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
-import io.cameliceberg.internal.camel.source.file.FileParts;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
@@ -148,7 +147,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
         Delivery delivery = deliveries.hold(exchange, messages, endsBatch);
         registerWithConsumers(delivery.records(), parts);
         DeadLetters letters = parts.letters() == null || parts.letters().hasSent(exchange) ? null : parts.letters();
-        FileParts files = FileParts.claim(messages, endpoint);
+        ConsumedFile.Parts files = ConsumedFile.Parts.claim(messages, endpoint);
 
         CompletableFuture<Outcomes.Result> written = parts.waiting().write(messages, delivery, outcomes, letters);
 

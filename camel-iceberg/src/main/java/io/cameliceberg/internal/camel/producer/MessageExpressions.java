@@ -6,7 +6,6 @@ import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
-import io.cameliceberg.internal.camel.source.file.FileParts;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
 import io.cameliceberg.internal.commit.FilePart;
@@ -226,7 +225,7 @@ public final class MessageExpressions {
             this.sourceTable = own.getMessage().getBody() instanceof FromTable rows
                     ? rows.source()
                     : (SourceTable) own.getProperty(SourceTable.PROPERTY);
-            this.filePart = FileParts.of(own);
+            this.filePart = ConsumedFile.Parts.of(own);
         }
 
         Exchange exchange() {

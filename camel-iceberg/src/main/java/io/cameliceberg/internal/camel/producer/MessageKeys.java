@@ -2,7 +2,6 @@ package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
-import io.cameliceberg.internal.camel.source.file.FileParts;
 import io.cameliceberg.internal.commit.IdempotencyKey;
 import java.util.Arrays;
 import java.util.Collection;
@@ -65,7 +64,7 @@ final class MessageKeys {
                     "idempotencyKey is null or empty for this message, so its rows could be doubled.");
         }
         ConsumedFile file = ConsumedFile.of(message);
-        if (file != null && file.isLeftOver() && FileParts.of(message) != null) {
+        if (file != null && file.isLeftOver() && ConsumedFile.Parts.of(message) != null) {
             // The key may have landed with the first rows of this file, which has grown since. Its mark skips those.
             return key + " at " + file.version();
         }

@@ -7,7 +7,7 @@ import io.cameliceberg.internal.batch.AckMode;
 import io.cameliceberg.internal.batch.BatchLimits;
 import io.cameliceberg.internal.batch.BatchPolicy;
 import io.cameliceberg.internal.batch.Size;
-import io.cameliceberg.internal.camel.source.file.FileParts;
+import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.format.BodyReader;
@@ -376,7 +376,7 @@ public final class WaitingExchanges {
         }
         List<Exchange> processed = ExchangeMessages.of(batch);
         if (processed.size() != group.messages.size()) {
-            FileParts.forget(group.messages);
+            ConsumedFile.Parts.forget(group.messages);
         }
         Delivery delivery = merge(group.entries.stream().map(Entry::delivery).toList());
         return ingestor.open(expressions.evaluate(processed, delivery), delivery, new Outcomes(), group.letters)

@@ -6,10 +6,15 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.DeliveryOptions;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
+import io.cameliceberg.internal.camel.source.debezium.DebeziumRoute;
+import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
 import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
 import io.cameliceberg.internal.camel.source.kafka.SinkIds;
+import io.cameliceberg.internal.camel.source.kafka.UntrackedRecords;
+import io.cameliceberg.internal.camel.source.table.TailRoute;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.List;
@@ -25,8 +30,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides, for each route whose records reach an endpoint, whether their positions are stored with their rows. With
- * {@code delivery} unset they are, unless something on the way makes that impossible. One log line then says what.
+ * Decides for one writing endpoint whether the positions of a source, such as Kafka's offsets, are stored in the table
+ * with their rows, which makes the route exactly once. With {@code delivery} unset they are, unless an option or a
+ * step makes that impossible; one log line then says which. The decision is made at the first record of each route.
  */
 public final class DeliveryGuarantees {
     private static final Logger LOG = LoggerFactory.getLogger(DeliveryGuarantees.class);
@@ -38,40 +44,75 @@ public final class DeliveryGuarantees {
     public record Guarantee(
             boolean exactlyOnce, boolean required, @Nullable String sinkId) {
         public static final Guarantee AT_LEAST_ONCE = new Guarantee(false, false, null);
+
+        /** For an exchange whose {@link TailRoute.Mode} stores the position. */
+        public static final Guarantee OF_TAIL = new Guarantee(true, false, null);
     }
 
     private final IcebergEndpoint endpoint;
-    private final @Nullable String sinkId;
-    /** Whether a message that comes again would add its rows again, though the user has not asked for that. */
-    private final boolean repeatsUnasked;
+    private final DeliveryOptions options;
+    private final UntrackedRecords untracked;
 
+    /** By the id of the route that the records come from. */
     private final Map<String, Guarantee> byRoute = new ConcurrentHashMap<>();
-    private final Set<String> noted = ConcurrentHashMap.newKeySet();
+
+    /** The routes without records of which the log has said that they are at least once. */
+    private final Set<String> logged = ConcurrentHashMap.newKeySet();
 
     public DeliveryGuarantees(IcebergEndpoint endpoint) {
         this.endpoint = endpoint;
-        DeliveryOptions options = endpoint.options().producer().delivery();
-        this.sinkId = options.sinkId();
-        this.repeatsUnasked =
-                options.isUnset() && options.operation() == Operation.APPEND && !options.hasIdempotencyKey();
+        this.options = endpoint.options().producer().delivery();
+        this.untracked = new UntrackedRecords(endpoint);
     }
 
-    /** For an exchange without records. Says once for its route why its rows can be repeated. */
-    public void noteAtLeastOnce(Exchange exchange, String reason) {
+    /** How an exchange from a tail is written. The tail's own adapter decides that, for each exchange anew. */
+    public TailRoute.Mode tailMode(Exchange exchange) {
+        List<SourceRecord> records = KafkaExchanges.records(exchange);
+        boolean mayBeFromTail = records.isEmpty()
+                ? exchange.getFromEndpoint() instanceof IcebergEndpoint
+                : records.get(0).position() != null;
+        return mayBeFromTail ? TailRoute.mode(exchange, endpoint) : TailRoute.Mode.NO_TAIL;
+    }
+
+    /**
+     * Checks an exchange that carries no records, so that no position can be stored with its rows.
+     *
+     * @param message the exchange's first
+     * @throws IcebergException if the endpoint asks for exactly once, or the source would lose the rows in a crash
+     */
+    public void checkWithoutRecords(Exchange exchange, Exchange message, TailRoute.Mode tail) {
+        boolean isFromKafka = untracked.check(exchange, message);
+        if (options.isExactlyOnce()) {
+            throw options.needsOffsets(endpoint.getTable());
+        }
+        if (DebeziumExchanges.isDebezium(exchange.getFromEndpoint())) {
+            throw DebeziumRoute.refuseUntracked(exchange, endpoint);
+        }
         String routeId = exchange.getFromRouteId();
-        if (repeatsUnasked && routeId != null && noted.add(routeId)) {
-            logAtLeastOnce(routeId, endpoint, reason);
+        boolean repeatsRows =
+                options.isUnset() && options.operation() == Operation.APPEND && !options.hasIdempotencyKey();
+        // A file has its marks, and a tail logs for itself.
+        boolean isUnprotected = isFromKafka || (tail == TailRoute.Mode.NO_TAIL && ConsumedFile.of(message) == null);
+        if (repeatsRows && isUnprotected && routeId != null && logged.add(routeId)) {
+            logAtLeastOnce(
+                    routeId,
+                    endpoint,
+                    isFromKafka
+                            ? "a step has dropped the exchange's properties"
+                            : "its source has no positions that a table could store. Set idempotencyKey");
         }
     }
 
     /**
+     * The guarantee for an exchange that carries records.
+     *
      * @param records held by the caller
      * @throws IcebergException if they cannot be written safely; they are then released, and their route stops
      */
     public Guarantee of(Exchange exchange, List<Exchange> messages, List<SourceRecord> records) {
         SourceRecord first = records.get(0);
-        SourceConsumer feed = first.tracker().consumer();
-        String routeId = feed.routeId();
+        SourceConsumer consumer = first.tracker().consumer();
+        String routeId = consumer.routeId();
         Guarantee guarantee = byRoute.get(routeId);
         try {
             refuseQueue(exchange, first);
@@ -80,10 +121,11 @@ public final class DeliveryGuarantees {
             }
         } catch (IcebergException refusal) {
             SourceRecord.release(records, refusal);
-            throw feed.stop(refusal);
+            throw consumer.stop(refusal);
         }
         if (guarantee.exactlyOnce() && !guarantee.required() && !hasARecordEach(messages)) {
-            // For good: a position that was stored later would also stand for these rows, which may not have landed.
+            // The route stays at least once from now on: a position that was stored later would also stand for these
+            // rows, which may not have landed.
             if (byRoute.replace(routeId, guarantee, Guarantee.AT_LEAST_ONCE)) {
                 logAtLeastOnce(routeId, endpoint, "a step merges the bodies of several records");
             }
@@ -92,7 +134,10 @@ public final class DeliveryGuarantees {
         return guarantee;
     }
 
-    /** A record that has come through a queue may still be in its route by chance, but the next need not be. */
+    /**
+     * Refuses a Kafka record that came through a queue. This one may still be uncommitted by chance, but the next need
+     * not be.
+     */
     private void refuseQueue(Exchange exchange, SourceRecord first) {
         Endpoint from = exchange.getFromEndpoint();
         if (first.tracker().consumer().hasOffsets()
@@ -108,14 +153,12 @@ public final class DeliveryGuarantees {
     }
 
     private Guarantee decide(String routeId, SourceRecord record) {
-        DeliveryOptions options = endpoint.options().producer().delivery();
         boolean hasOffsets = record.tracker().consumer().hasOffsets();
         boolean hasPositions = hasOffsets || record.position() != null;
         boolean required = hasOffsets ? options.fence() != null : options.isExactlyOnce();
         if (required) {
-            IcebergException refusal = hasPositions
-                    ? options.conflictWithFence()
-                    : endpoint.options().producer().delivery().needsOffsets(endpoint.getTable());
+            IcebergException refusal =
+                    hasPositions ? options.conflictWithFence() : options.needsOffsets(endpoint.getTable());
             if (refusal != null) {
                 throw refusal;
             }
@@ -134,6 +177,7 @@ public final class DeliveryGuarantees {
             return Guarantee.AT_LEAST_ONCE;
         }
         KafkaRoute kafka = KafkaRoute.of(route);
+        String sinkId = options.sinkId();
         return new Guarantee(
                 true, required, sinkId == null && kafka != null ? SinkIds.defaultFor(kafka, paths, endpoint) : sinkId);
     }

@@ -1,9 +1,7 @@
 package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.IcebergComponent;
-import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumRoute;
 import io.cameliceberg.internal.camel.source.file.FileRoute;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
@@ -11,8 +9,6 @@ import java.time.Duration;
 import java.util.Collection;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;
-import org.apache.camel.Endpoint;
-import org.apache.camel.Exchange;
 import org.apache.camel.NonManagedService;
 import org.apache.camel.Route;
 import org.apache.camel.RuntimeCamelException;
@@ -67,17 +63,6 @@ public final class RouteHooks extends LifecycleStrategySupport {
         KafkaRoute.beforeConsumerStarts(route, paths);
         DebeziumRoute.guard(route, paths);
         FileRoute.guard(route, paths, component.markRemover);
-    }
-
-    /** Refuses an exchange that carries no source position, if its endpoint or its source needs one to be tracked. */
-    public static void checkSourceWithoutRecords(Exchange exchange, IcebergEndpoint endpoint) {
-        Endpoint from = exchange.getFromEndpoint();
-        if (endpoint.options().producer().delivery().isExactlyOnce()) {
-            throw endpoint.options().producer().delivery().needsOffsets(endpoint.getTable());
-        }
-        if (DebeziumExchanges.isDebezium(from)) {
-            throw DebeziumRoute.refuseUntracked(exchange, endpoint);
-        }
     }
 
     /**

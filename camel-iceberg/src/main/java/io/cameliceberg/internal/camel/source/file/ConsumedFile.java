@@ -1,6 +1,9 @@
 package io.cameliceberg.internal.camel.source.file;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.cameliceberg.IcebergEndpoint;
+import io.cameliceberg.internal.camel.options.ProducerSettings;
+import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
 import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.commit.FileVersion;
 import io.cameliceberg.internal.commit.SourceFile;
@@ -12,9 +15,12 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.zip.CRC32C;
@@ -217,6 +223,61 @@ public final class ConsumedFile extends SourceFile {
             return FileVersion.NO_CHECKSUM;
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
+        }
+    }
+
+    /** The parts of consumed files that one write has claimed. Each message carries its own part while it is written. */
+    public static final class Parts {
+        private static final String PART_PROPERTY = "CamelIcebergFilePart";
+        private static final Parts NONE = new Parts(List.of());
+
+        private final List<FilePart> parts;
+
+        private Parts(List<FilePart> parts) {
+            this.parts = parts;
+        }
+
+        /** @param messages the exchange itself, or the members of its group */
+        public static Parts claim(List<Exchange> messages, IcebergEndpoint endpoint) {
+            if (messages instanceof LazyMessages<?>) {
+                return NONE;
+            }
+            ProducerSettings options = endpoint.options().producer();
+            List<FilePart> parts = new ArrayList<>(0);
+            for (Exchange message : messages) {
+                ConsumedFile file = ConsumedFile.of(message);
+                if (file == null) {
+                    continue;
+                }
+                // An overwrite needs every row of its group or batch, even those that have landed before.
+                boolean mayBeSkipped = (messages.size() == 1 && options.batchProcessor() == null)
+                        || !options.operation().overwrites();
+                FilePart part = mayBeSkipped ? file.claim(message, endpoint.getTable()) : null;
+                if (part == null) {
+                    message.removeProperty(PART_PROPERTY);
+                } else {
+                    message.setProperty(PART_PROPERTY, part);
+                    parts.add(part);
+                }
+            }
+            return parts.isEmpty() ? NONE : new Parts(parts);
+        }
+
+        /** Takes the parts off messages that may hold the rows of others by now, so that no mark makes them be skipped. */
+        public static void forget(List<Exchange> messages) {
+            messages.forEach(message -> message.removeProperty(PART_PROPERTY));
+        }
+
+        public static @Nullable FilePart of(Exchange message) {
+            return message.getProperty(PART_PROPERTY) instanceof FilePart part ? part : null;
+        }
+
+        /** Returns the write's result, which completes once its files have been told of it. */
+        public <T> CompletableFuture<T> releasedBy(CompletableFuture<T> write) {
+            return parts.isEmpty()
+                    ? write
+                    : write.whenComplete((result, failure) ->
+                            parts.forEach(part -> ((ConsumedFile) part.file()).release(part, failure != null)));
         }
     }
 }

@@ -272,7 +272,7 @@ public final class TailRoute {
 
     /** @throws IcebergException if the exchange cannot be written as its endpoint asks; its route then stops */
     public static Mode mode(Exchange exchange, IcebergEndpoint endpoint) {
-        if (KafkaExchanges.records(exchange).isEmpty() && exchange.getFromEndpoint() instanceof IcebergEndpoint) {
+        if (KafkaExchanges.records(exchange).isEmpty()) {
             IcebergConsumer.restoreRecord(exchange);
         }
         List<SourceRecord> records = KafkaExchanges.records(exchange);
