@@ -244,7 +244,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
             if (from != null && row != null) {
                 parsedRows++;
                 SourceTable.describe(row, from.sourceTable());
-                RowChange change = row.fault() == null ? unwrap(row, from) : RowChange.UPSERT;
+                RowChange change = unwrap(row, from);
                 if (change != null
                         && (row.fault() != null
                                 || nullValues.apply(row.tokens())

@@ -57,7 +57,7 @@ public interface WriteOperation {
         ChangeReader PLAIN = new ChangeReader() {};
 
         /**
-         * Takes the row out of its change event, if it is in one.
+         * Takes the row out of its change event, if it is in one. It also sees the rows that already have a fault.
          *
          * @return null if the row changes nothing, as with a heartbeat or a tombstone
          * @throws RowFault if a change event is expected, and the row is none

@@ -91,10 +91,12 @@ public final class UpsertOperation implements WriteOperation {
 
         @Override
         public @Nullable RowChange unwrap(Row row, IncomingMessage message) {
+            if (row.fault() != null) {
+                // A null row is a tombstone, which a dump of a topic has after each delete.
+                return options.debezium() && row.isNull() ? null : RowChange.UPSERT;
+            }
             if (options.debezium()) {
-                return row.isNull()
-                        ? null
-                        : envelopes.unwrap(row, () -> message.headers().get(OLD_KEY_HEADER));
+                return envelopes.unwrap(row, () -> message.headers().get(OLD_KEY_HEADER));
             }
             return options.deletes() ? RowChange.DELETE : RowChange.UPSERT;
         }
