@@ -91,6 +91,7 @@ class CompletionsTest extends KafkaLakeTest {
                 .end()
                 .process(record -> passed.incrementAndGet()));
 
+        afterBackOffs().until(() -> passed.get() == 2);
         gate.awaitArrivals(1);
         List<String> beforeCommit = List.copyOf(outcomes);
         gate.release();

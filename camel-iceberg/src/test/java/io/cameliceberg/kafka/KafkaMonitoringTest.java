@@ -29,8 +29,8 @@ class KafkaMonitoringTest extends KafkaLakeTest {
                 .updateSchema()
                 .addColumn("note", Types.StringType.get())
                 .commit();
+        awaitCommittedAfterBackOffs(5, 5);
         awaitState(lake.camel, UP);
-        awaitCommitted(5, 5);
         assertThat(scrape.value("iceberg_replays_skipped_total")).isZero();
 
         lake.camel.getRouteController().stopRoute("in");

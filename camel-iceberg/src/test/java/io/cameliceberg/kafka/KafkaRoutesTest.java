@@ -94,7 +94,7 @@ class KafkaRoutesTest extends KafkaLakeTest {
                 .to(EXACTLY_ONCE)
                 .to(PLAIN + "&delivery=exactlyOnce&sinkId=other"));
 
-        awaitCommitted(15, 15);
+        awaitCommittedAfterBackOffs(15, 15);
         assertThat(lake.ids("ns.t"))
                 .isEqualTo(ids(0, 40).stream().map(id -> id / 2).toList());
     }
@@ -123,7 +123,7 @@ class KafkaRoutesTest extends KafkaLakeTest {
                 .completionInterval(300)
                 .to(EXACTLY_ONCE));
 
-        awaitCommitted(50, 50);
+        awaitCommittedAfterBackOffs(50, 50);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 100));
     }
 

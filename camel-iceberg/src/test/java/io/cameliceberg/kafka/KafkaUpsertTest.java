@@ -46,7 +46,7 @@ class KafkaUpsertTest extends KafkaLakeTest {
             successor.routes(routes -> routes.from(kafka())
                     .to(UPSERT + "&catalogUri=" + lake.server().uri()));
             send("{'id':1,'v':'new'}");
-            awaitRows("ns.t", "{id=1, v=new}");
+            afterBackOffs().untilAsserted(() -> assertThat(lake.rows("ns.t")).containsExactly("{id=1, v=new}"));
             gate.release();
             stopping.join();
         }

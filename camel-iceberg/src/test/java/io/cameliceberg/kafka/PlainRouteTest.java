@@ -105,7 +105,7 @@ class PlainRouteTest extends KafkaLakeTest {
             }
         });
 
-        awaitCommitted(20, 20);
+        awaitCommittedAfterBackOffs(20, 20);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 40));
         assertThat(lake.table("ns.t").snapshots()).hasSizeLessThan(20);
         assertThat(sinkIds()).containsExactly("default");
