@@ -41,6 +41,7 @@ class KafkaUpsertTest extends KafkaLakeTest {
                     .all()
                     .get();
             // The zombie's consumer must not join again and write the new value itself.
+            lake.camel.getShutdownStrategy().setTimeout(1);
             Thread stopping = new Thread(lake.camel::stop);
             stopping.start();
             successor.routes(routes -> routes.from(kafka())

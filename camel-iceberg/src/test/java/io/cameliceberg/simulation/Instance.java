@@ -20,12 +20,11 @@ import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.ingest.RouteExitGate;
 import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.memory.MemoryPool;
-import io.cameliceberg.internal.offsets.CheckpointTarget;
+import io.cameliceberg.internal.offsets.Checkpoint;
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.GapCheck;
 import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.OffsetRules;
-import io.cameliceberg.internal.offsets.ProgressBuilder;
 import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceProgress;
@@ -59,7 +58,7 @@ final class Instance implements EndpointId {
     private final RouteExitGate gate;
     private final SourceConsumer source;
     private final TrackingConsumer consumer;
-    private final CheckpointTarget target;
+    private final Checkpoint.Target target;
     private final BatchKey kafkaBatches;
     private final BatchKey requestBatches;
     private boolean stopping;
@@ -106,7 +105,7 @@ final class Instance implements EndpointId {
         AckMode ack = options.exactlyOnce() ? new AckMode.ExactlyOnce(false, ROUTE) : new AckMode.AtLeastOnce(false);
         this.kafkaBatches = batchKey(new BatchPolicy(this, options.limits(), ack));
         this.requestBatches = batchKey(BatchPolicy.GROUP_COMMIT);
-        this.target = new CheckpointTarget(
+        this.target = new Checkpoint.Target(
                 catalog,
                 SimulatedCatalog.TABLE,
                 SnapshotRef.MAIN_BRANCH,
@@ -213,8 +212,8 @@ final class Instance implements EndpointId {
     private PendingWrite read(List<SourceRecord> records, int partition) {
         SourceRecord record = records.get(0);
         List<OffsetRange> ranges = OffsetRange.of(records);
-        ProgressBuilder progress =
-                new ProgressBuilder(target, records, () -> table.refresh().metadata());
+        SourceProgress.Builder progress = new SourceProgress.Builder(
+                target, records, () -> table.refresh().metadata());
         boolean hasRow = !ranges.isEmpty() && !progress.hasRecord(record);
         progress.validate(ranges, hasRow, SimulatedCatalog.TABLE_UUID);
         return hasRow ? write(kafkaBatches, partition, record.offset(), null, progress.build()) : null;

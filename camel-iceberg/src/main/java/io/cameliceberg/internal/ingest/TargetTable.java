@@ -18,9 +18,8 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;
-import io.cameliceberg.internal.offsets.CheckpointTarget;
+import io.cameliceberg.internal.offsets.Checkpoint;
 import io.cameliceberg.internal.offsets.OffsetRange;
-import io.cameliceberg.internal.offsets.ProgressBuilder;
 import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.IncomingMessage;
@@ -66,7 +65,7 @@ final class TargetTable implements WriteTarget {
     private final Loan<TableWriter> batches;
 
     private final TableDefinition definition;
-    private final ProgressBuilder progress;
+    private final SourceProgress.Builder progress;
 
     private @Nullable TableVersion version;
     private @Nullable Shape shape;
@@ -96,8 +95,8 @@ final class TargetTable implements WriteTarget {
                 ? resources.tables().borrow(settings.catalog(), TableIdentifier.of(reader.ingestor.name))
                 : writer;
         this.definition = settings.operation().definitionOf(handle());
-        this.progress = new ProgressBuilder(
-                new CheckpointTarget(
+        this.progress = new SourceProgress.Builder(
+                new Checkpoint.Target(
                         settings.catalog(),
                         id,
                         settings.commit().branch(),

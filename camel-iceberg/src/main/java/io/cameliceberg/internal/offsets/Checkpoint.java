@@ -2,6 +2,7 @@ package io.cameliceberg.internal.offsets;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.MarkUpdate;
 import io.cameliceberg.internal.commit.OffsetUpdate;
 import java.time.Duration;
@@ -10,6 +11,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How far the rows of one batch move their sources in one table: Kafka's offsets, the positions of Debezium and of tails,
@@ -102,4 +105,20 @@ public final class Checkpoint {
     private OffsetRange rangeOf(TableCursor cursor) {
         return Objects.requireNonNull(ranges.get(cursor.tracker));
     }
+
+    /**
+     * A table, and how one endpoint stores a source's progress in it.
+     *
+     * @param exactlyOnce whether the table stores offsets or positions at all
+     * @param sinkId the name of the stored offsets; null where the source names its positions itself
+     * @param endpoint null unless exactly once
+     */
+    public record Target(
+            CatalogOptions catalog,
+            TableIdentifier table,
+            String branch,
+            OffsetRules rules,
+            boolean exactlyOnce,
+            @Nullable String sinkId,
+            @Nullable EndpointId endpoint) {}
 }

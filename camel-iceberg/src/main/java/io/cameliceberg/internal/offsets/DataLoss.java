@@ -17,7 +17,7 @@ record DataLoss(PartitionTracker tracker, String table, OffsetRules rules) {
     private static final Logger LOG = LoggerFactory.getLogger(DataLoss.class);
 
     /** For a table that stores no offsets, so that only the group's count. */
-    static void checkGapOnce(PartitionTracker tracker, CheckpointTarget target) {
+    static void checkGapOnce(PartitionTracker tracker, Checkpoint.Target target) {
         if (tracker.history().gap() != null && !tracker.tablesPastGap.contains(target.table())) {
             new DataLoss(tracker, target.table().toString(), target.rules()).checkGap(StoredOffset.NONE);
             tracker.tablesPastGap.add(target.table());

@@ -29,7 +29,8 @@ final class OffsetCursor extends TableCursor {
     /** What the table will hold once the batches so far are committed; {@code NONE} before the first. */
     private long pending = StoredOffset.NONE;
 
-    private OffsetCursor(PartitionTracker tracker, CheckpointTarget target, StoredOffset.Key key, StoredOffset stored) {
+    private OffsetCursor(
+            PartitionTracker tracker, Checkpoint.Target target, StoredOffset.Key key, StoredOffset stored) {
         super(tracker, target);
         this.history = tracker.history();
         this.generation = history.generation();
@@ -42,7 +43,7 @@ final class OffsetCursor extends TableCursor {
 
     static OffsetCursor read(
             PartitionTracker tracker,
-            CheckpointTarget target,
+            Checkpoint.Target target,
             String sinkId,
             Supplier<@Nullable TableMetadata> latest) {
         if (tracker.consumer().group() == null) {

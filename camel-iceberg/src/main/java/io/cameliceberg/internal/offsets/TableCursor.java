@@ -33,9 +33,9 @@ abstract sealed class TableCursor permits OffsetCursor, TableCursor.PositionCurs
     }
 
     final PartitionTracker tracker;
-    final CheckpointTarget target;
+    final Checkpoint.Target target;
 
-    TableCursor(PartitionTracker tracker, CheckpointTarget target) {
+    TableCursor(PartitionTracker tracker, Checkpoint.Target target) {
         this.tracker = tracker;
         this.target = target;
     }
@@ -51,7 +51,7 @@ abstract sealed class TableCursor permits OffsetCursor, TableCursor.PositionCurs
     static TableCursor of(
             PartitionTracker tracker,
             @Nullable SourcePosition position,
-            CheckpointTarget target,
+            Checkpoint.Target target,
             Supplier<@Nullable TableMetadata> latest) {
         String name = position == null
                 ? Objects.requireNonNull(target.sinkId())
@@ -79,7 +79,7 @@ abstract sealed class TableCursor permits OffsetCursor, TableCursor.PositionCurs
         return cursor;
     }
 
-    static IcebergException refuse(PartitionTracker tracker, CheckpointTarget target, String reason) {
+    static IcebergException refuse(PartitionTracker tracker, Checkpoint.Target target, String reason) {
         String message = "Cannot write to " + target.table() + " exactly once: " + reason;
         return tracker.consumer().stop(new IcebergException(ErrorCode.INVALID_OPTION, message));
     }
@@ -102,7 +102,7 @@ abstract sealed class TableCursor permits OffsetCursor, TableCursor.PositionCurs
 
         private PositionCursor(
                 PartitionTracker tracker,
-                CheckpointTarget target,
+                Checkpoint.Target target,
                 String name,
                 SourcePosition first,
                 @Nullable TableMetadata table) {

@@ -6,7 +6,7 @@
  *
  * <ol>
  *   <li>The source's adapter adds it to its partition's tracker, and gets a {@link SourceRecord}.
- *   <li>For each table that it reaches, a {@link ProgressBuilder} tells whether the table has it already.
+ *   <li>For each table that it reaches, a {@link SourceProgress.Builder} tells whether the table has it already.
  *   <li>Its rows travel with a {@link SourceProgress}, which holds the partition's offset back.
  *   <li>Their batch adds that to its {@link Checkpoint}, which the commit stores in the table together with the rows.
  *   <li>The checkpoint completes, and the adapter may acknowledge up to {@link PartitionTracker#resumeOffset}.

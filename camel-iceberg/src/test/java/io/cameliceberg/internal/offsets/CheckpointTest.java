@@ -91,11 +91,11 @@ class CheckpointTest {
         return ((HasTableOperations) table).operations().current();
     }
 
-    private ProgressBuilder builder(List<SourceRecord> records, OffsetRules rules) {
+    private SourceProgress.Builder builder(List<SourceRecord> records, OffsetRules rules) {
         CatalogOptions catalog =
                 new CatalogOptions(null, folder.toString(), null, null, "default", Map.of(), Map.of(), Duration.ZERO);
-        return new ProgressBuilder(
-                new CheckpointTarget(catalog, TableIdentifier.of("ns", "t"), "main", rules, true, "s", ENDPOINT),
+        return new SourceProgress.Builder(
+                new Checkpoint.Target(catalog, TableIdentifier.of("ns", "t"), "main", rules, true, "s", ENDPOINT),
                 records,
                 this::metadata);
     }
@@ -110,7 +110,7 @@ class CheckpointTest {
     private Checkpoint batch(OffsetRules rules, List<SourceRecord>... writes) {
         Checkpoint checkpoint = new Checkpoint(Duration.ZERO);
         for (List<SourceRecord> records : writes) {
-            ProgressBuilder builder = builder(records, rules);
+            SourceProgress.Builder builder = builder(records, rules);
             builder.validate(OffsetRange.of(records), true, metadata().uuid());
             checkpoint.add(builder.build(), false);
             SourceRecord.release(records, null);
