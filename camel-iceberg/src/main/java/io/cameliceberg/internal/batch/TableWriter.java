@@ -8,7 +8,7 @@ import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
@@ -49,7 +49,7 @@ public final class TableWriter {
     private final String name;
     private final TableHandle table;
     private final BatchContext context;
-    private final Map<WriteOptions, Shape> shapes = new ConcurrentHashMap<>();
+    private final Map<WriteOptions, TableLayout> shapes = new ConcurrentHashMap<>();
 
     /** The lock guards the batches in it too, except while a file thread or a commit thread has them. */
     @GuardedBy("this")
@@ -77,10 +77,10 @@ public final class TableWriter {
         return table;
     }
 
-    public Shape shape(TableVersion version, WriteOptions options) {
-        Shape shape = shapes.get(options);
+    public TableLayout shape(TableVersion version, WriteOptions options) {
+        TableLayout shape = shapes.get(options);
         if (shape == null || !shape.fits(version.metadata())) {
-            shape = new Shape(name, version, options);
+            shape = new TableLayout(name, version, options);
             shapes.put(options, shape);
         }
         return shape;

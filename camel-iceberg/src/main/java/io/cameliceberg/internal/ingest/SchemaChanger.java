@@ -8,7 +8,7 @@ import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.overwrite.KeptLayout;
 import io.cameliceberg.internal.row.SchemaProposer;
 import io.cameliceberg.internal.row.ValueOptions;
@@ -205,7 +205,7 @@ final class SchemaChanger {
 
     /** Whether a producer's schema, such as an Avro one, adds, widens or relaxes a column, though no value need show it. */
     boolean lacksColumnsOf(WriterSchema writer) {
-        Shape shape = Objects.requireNonNull(table.shape());
+        TableLayout shape = Objects.requireNonNull(table.shape());
         if (shape.covered.contains(writer)) {
             return false;
         }
@@ -232,7 +232,7 @@ final class SchemaChanger {
             return;
         }
         boolean renames = options.evolves() && !table.isReplacement();
-        Shape shape = table.shape();
+        TableLayout shape = table.shape();
         Boolean hasRenamed = shape == null ? null : shape.matched.get(rows);
         if (hasRenamed != null && (hasRenamed || !renames)) {
             return;
@@ -338,7 +338,7 @@ final class SchemaChanger {
             table.catalogRules().checkColumns(schema);
             table.askCatalog(() -> table.definition().changeSchema(base, schema));
         }
-        Shape shape = table.shape();
+        TableLayout shape = table.shape();
         return shape != null
                 && DeclaredColumns.difference(schema.asStruct(), shape.schema().asStruct()) == null;
     }

@@ -27,7 +27,7 @@ import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import io.cameliceberg.internal.operation.PreparedRows;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowSink;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.schema.DeclaredColumns;
 import io.cameliceberg.internal.table.TableDefinition;
@@ -68,7 +68,7 @@ final class TargetTable implements WriteTarget {
     private final SourceProgress.Builder progress;
 
     private @Nullable TableVersion version;
-    private @Nullable Shape shape;
+    private @Nullable TableLayout shape;
     private boolean hasAskedCatalog;
     private boolean trustsRecentAnswer;
     private @Nullable SchemaChanger schemaChanger;
@@ -136,7 +136,7 @@ final class TargetTable implements WriteTarget {
         if (hasAskedCatalog || hasRecentAnswer()) {
             return false;
         }
-        Shape before = shape;
+        TableLayout before = shape;
         askCatalog(definition::refresh);
         return !Objects.equals(before, shape);
     }
@@ -466,7 +466,7 @@ final class TargetTable implements WriteTarget {
     }
 
     @Override
-    public @Nullable Shape shape() {
+    public @Nullable TableLayout shape() {
         return shape;
     }
 

@@ -28,7 +28,7 @@ public record OperationContext(
         CommitOptions commit) {
 
     /** Compares by identity, because hashing all the options for each exchange would cost more than its one row. */
-    public record WriterKey(Shape shape, OperationContext endpoint) {
+    public record WriterKey(TableLayout shape, OperationContext endpoint) {
         @Override
         @SuppressWarnings("ReferenceEquality")
         public boolean equals(@Nullable Object other) {
@@ -42,7 +42,7 @@ public record OperationContext(
     }
 
     /** Takes a compiled writer from the pool. Give it back with {@link #returnWriter}. */
-    public RowWriter borrowWriter(Shape shape) {
+    public RowWriter borrowWriter(TableLayout shape) {
         return resources
                 .writers()
                 .take(
@@ -50,7 +50,7 @@ public record OperationContext(
                         () -> new RowWriter(shape.schema(), values, new TextRules(declared, shape.managed)));
     }
 
-    public void returnWriter(Shape shape, RowWriter writer) {
+    public void returnWriter(TableLayout shape, RowWriter writer) {
         resources.writers().give(new WriterKey(shape, this), writer);
     }
 

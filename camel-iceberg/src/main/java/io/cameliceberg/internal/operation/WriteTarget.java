@@ -22,7 +22,7 @@ public interface WriteTarget {
 
     /** Null while the table does not exist. */
     @Nullable
-    Shape shape();
+    TableLayout shape();
 
     /** Loads the table again, at most once for each exchange. Returns whether its shape has changed. */
     boolean refresh();

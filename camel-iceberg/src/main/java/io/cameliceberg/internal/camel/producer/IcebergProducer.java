@@ -54,7 +54,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
     private final IcebergComponent component;
     private final ProducerSettings options;
     private final MessageExpressions expressions;
-    private final Deliveries deliveries;
+    private final DeliveryResolver deliveries;
     private final String failedAttemptProperty;
     private volatile @Nullable Running running;
 
@@ -65,7 +65,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
         this.options = endpoint.options().producer();
         this.expressions = new MessageExpressions(
                 endpoint.getCamelContext(), options.write().names(), options.expressions());
-        this.deliveries = new Deliveries(endpoint);
+        this.deliveries = new DeliveryResolver(endpoint);
         this.failedAttemptProperty = "CamelIcebergOutcomes-" + endpoint.getId();
     }
 

@@ -58,7 +58,7 @@ public final class MessageExpressions {
     private final Function<Exchange, Partitioning> partitioning;
     private final Function<Exchange, List<List<String>>> rowKeys;
     private final boolean debezium;
-    private final @Nullable MessageKeys key;
+    private final @Nullable IdempotencyKeyExpression key;
     private final @Nullable Predicate batchCheck;
     private final AtomicBoolean checkHasFailed = new AtomicBoolean();
     private final boolean kafkaMetadata;
@@ -68,8 +68,9 @@ public final class MessageExpressions {
         names.expressions().forEach(text -> path.add(compile("the table's name", text)));
         options.columns().forEach((name, text) -> columns.put(unquoted(name), compile("column." + name, text)));
         String keyText = options.idempotencyKey();
-        this.key =
-                keyText == null ? null : new MessageKeys(compile("idempotencyKey", keyText), keyText, names.toString());
+        this.key = keyText == null
+                ? null
+                : new IdempotencyKeyExpression(compile("idempotencyKey", keyText), keyText, names.toString());
         this.batchCheck = predicate(options.batchCheck());
         this.kafkaMetadata = options.kafkaMetadata();
         this.debezium = options.debezium();

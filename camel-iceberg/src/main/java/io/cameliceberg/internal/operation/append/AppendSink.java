@@ -10,7 +10,7 @@ import io.cameliceberg.internal.operation.PreparedRows;
 import io.cameliceberg.internal.operation.PreparedRows.EditFactory;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowSink;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.parquet.AsyncFileWriter;
 import io.cameliceberg.internal.schema.RequiredChange;
@@ -40,7 +40,7 @@ public class AppendSink implements RowSink {
     }
 
     @Override
-    public final @Nullable RequiredChange add(IncomingRow row, Shape shape, boolean mayAddFields) {
+    public final @Nullable RequiredChange add(IncomingRow row, TableLayout shape, boolean mayAddFields) {
         FileChunk chunk = chunkFor(shape, row.message().idempotencyKey());
         RequiredChange needs = chunk.writer().write(row.row().tokens(), mayAddFields);
         if (needs == null) {
@@ -65,14 +65,14 @@ public class AppendSink implements RowSink {
     }
 
     /** Sees each row once it has the types of its columns. To reject it, drop it from the block and throw. */
-    protected void checkLastRow(Shape shape, RowBlock block) {}
+    protected void checkLastRow(TableLayout shape, RowBlock block) {}
 
     /** Makes sure that there is a commit, although there is no row. */
-    protected final void addEmptyChunk(Shape shape, @Nullable String idempotencyKey) {
+    protected final void addEmptyChunk(TableLayout shape, @Nullable String idempotencyKey) {
         ended.add(new FileChunk(context, shape, idempotencyKey));
     }
 
-    private FileChunk chunkFor(Shape shape, @Nullable String idempotencyKey) {
+    private FileChunk chunkFor(TableLayout shape, @Nullable String idempotencyKey) {
         FileChunk chunk = current;
         if (chunk == null || !chunk.shape.equals(shape) || !Objects.equals(chunk.idempotencyKey(), idempotencyKey)) {
             if (chunk != null) {

@@ -4,7 +4,7 @@ import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.RowChunk;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.parquet.AsyncFileWriter;
 import io.cameliceberg.internal.row.RowWriter;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * batch copies the row straight out of the writer.
  */
 final class FileChunk implements RowChunk {
-    final Shape shape;
+    final TableLayout shape;
 
     long rows;
 
@@ -38,7 +38,7 @@ final class FileChunk implements RowChunk {
     private final @Nullable String idempotencyKey;
     private @Nullable RowWriter writer;
 
-    FileChunk(OperationContext context, Shape shape, @Nullable String idempotencyKey) {
+    FileChunk(OperationContext context, TableLayout shape, @Nullable String idempotencyKey) {
         this.context = context;
         this.shape = shape;
         this.idempotencyKey = idempotencyKey;

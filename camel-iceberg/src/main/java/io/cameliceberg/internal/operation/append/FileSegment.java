@@ -7,7 +7,7 @@ import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.OperationContext.OperationResources;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowOwner;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.parquet.AsyncFileWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,7 +24,7 @@ final class FileSegment implements BatchSegment {
     private record OwnedRows(RowOwner owner, int rows) {}
 
     private final OperationResources resources;
-    private final Shape shape;
+    private final TableLayout shape;
     private final MemoryShare memory;
 
     /** Whose rows the block holds, in their order. Kept only until there are files, which no row can leave again. */
@@ -37,13 +37,13 @@ final class FileSegment implements BatchSegment {
     /** The estimate at which the block's heap was last counted. Zero while the block has no arrays. */
     private long countedAt;
 
-    FileSegment(OperationResources resources, Shape shape) {
+    FileSegment(OperationResources resources, TableLayout shape) {
         this.resources = resources;
         this.shape = shape;
         this.memory = resources.memory().share(MemoryPart.BATCHES);
     }
 
-    static AsyncFileWriter openFiles(OperationResources resources, Shape shape) {
+    static AsyncFileWriter openFiles(OperationResources resources, TableLayout shape) {
         return new AsyncFileWriter(shape.layout(), resources.memory(), resources.fileWriters());
     }
 

@@ -12,7 +12,7 @@ import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.PreparedRows;
 import io.cameliceberg.internal.operation.RowSink.OperationRules;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.operation.append.AppendSink;
 import io.cameliceberg.internal.row.ValueOptions;
@@ -43,7 +43,7 @@ final class OverwriteSink extends AppendSink implements OperationRules {
     /** Binds the option {@code filter} to a schema, with the headers of the first message. Null if it is not set. */
     private @Nullable Function<Schema, BoundFilter> filter;
 
-    private @Nullable Shape checked;
+    private @Nullable TableLayout checked;
     private @Nullable Evaluator matchesFilter;
 
     OverwriteSink(OperationContext context, WriteTarget table, OverwriteOperation operation) {
@@ -87,7 +87,7 @@ final class OverwriteSink extends AppendSink implements OperationRules {
     }
 
     @Override
-    public void acceptEmptyBody(Shape shape, IncomingMessage message) {
+    public void acceptEmptyBody(TableLayout shape, IncomingMessage message) {
         checkTable(shape.schema(), shape.spec);
         addEmptyChunk(shape, message.idempotencyKey());
     }
@@ -103,7 +103,7 @@ final class OverwriteSink extends AppendSink implements OperationRules {
     }
 
     @Override
-    protected void checkLastRow(Shape shape, RowBlock block) {
+    protected void checkLastRow(TableLayout shape, RowBlock block) {
         if (!shape.equals(checked)) {
             checkTable(shape.schema(), shape.spec);
             checked = shape;

@@ -6,7 +6,7 @@ import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.OperationContext.OperationResources;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowOwner;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -28,7 +28,7 @@ final class ChangeSegment implements BatchSegment {
             long sequence, ChangeBuffer changes, @Nullable RowOwner owner) {}
 
     private final MemoryPool memory;
-    private final Shape shape;
+    private final TableLayout shape;
     private final List<Run> runs = new ArrayList<>();
     private final List<ChangeSpill> spills = new ArrayList<>(0);
     private @Nullable RowOwner lastOwner;
@@ -37,7 +37,7 @@ final class ChangeSegment implements BatchSegment {
     private long lastRunBytes;
     private long heapBytes;
 
-    private ChangeSegment(MemoryPool memory, Shape shape) {
+    private ChangeSegment(MemoryPool memory, TableLayout shape) {
         this.memory = memory;
         this.shape = shape;
     }
@@ -122,14 +122,14 @@ final class ChangeSegment implements BatchSegment {
         ChangeSpill spill;
 
         private final OperationResources resources;
-        private final Shape shape;
+        private final TableLayout shape;
         private final @Nullable String idempotencyKey;
         private final long rows;
         private final long estimatedBytes;
 
         Chunk(
                 OperationResources resources,
-                Shape shape,
+                TableLayout shape,
                 @Nullable String idempotencyKey,
                 ChangeBuffer changes,
                 long rows,

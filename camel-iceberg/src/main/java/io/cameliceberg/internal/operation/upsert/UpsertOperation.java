@@ -15,7 +15,7 @@ import io.cameliceberg.internal.operation.Effect;
 import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.RowSink;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.operation.WriteOperation.ChangeReader;
 import io.cameliceberg.internal.operation.WriteTarget;
@@ -42,7 +42,7 @@ public final class UpsertOperation implements WriteOperation {
 
     /** What has been looked up in the schema of a shape. It must not refer to the shape, which is a weak key. */
     private record ShapeKeys(List<List<String>> identifierPaths, Cache<List<List<String>>, KeyColumns> columns) {
-        static ShapeKeys of(Shape shape) {
+        static ShapeKeys of(TableLayout shape) {
             return new ShapeKeys(
                     KeyedSchemas.identifierPaths(shape.schema()),
                     Caffeine.newBuilder()
@@ -53,7 +53,7 @@ public final class UpsertOperation implements WriteOperation {
     }
 
     private final DebeziumEnvelopes envelopes;
-    private final Cache<Shape, ShapeKeys> byShape =
+    private final Cache<TableLayout, ShapeKeys> byShape =
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
     public UpsertOperation(UpsertOptions options, ReadLimits limits) {
@@ -73,13 +73,13 @@ public final class UpsertOperation implements WriteOperation {
     }
 
     /** Finds the keys among the columns of a shape, and keeps the result for later exchanges. */
-    KeyColumns keyColumns(String table, Shape shape, List<List<String>> keys, boolean evolves) {
+    KeyColumns keyColumns(String table, TableLayout shape, List<List<String>> keys, boolean evolves) {
         return byShape.get(shape, ShapeKeys::of)
                 .columns()
                 .get(keys, any -> new KeyColumns(table, shape.schema(), shape.layout(), keys, options, evolves));
     }
 
-    List<List<String>> identifierPaths(Shape shape) {
+    List<List<String>> identifierPaths(TableLayout shape) {
         return byShape.get(shape, ShapeKeys::of).identifierPaths();
     }
 

@@ -9,7 +9,7 @@ import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.operation.IncomingRow;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.RowSink.OperationRules;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.Names;
@@ -37,7 +37,7 @@ final class UpsertRules implements OperationRules {
 
     // The keys are chosen again only when the message or the shape changes.
     private @Nullable IncomingMessage message;
-    private @Nullable Shape shape;
+    private @Nullable TableLayout shape;
     private List<List<String>> paths = List.of();
     private KeyFields fields;
     private @Nullable KeyColumns columns;
@@ -63,7 +63,7 @@ final class UpsertRules implements OperationRules {
         return partial;
     }
 
-    KeyColumns keyColumns(Shape of, IncomingRow row) {
+    KeyColumns keyColumns(TableLayout of, IncomingRow row) {
         chooseKeys(of, row);
         if (columns == null) {
             int formatVersion = metadata().formatVersion();
@@ -77,7 +77,7 @@ final class UpsertRules implements OperationRules {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private void chooseKeys(@Nullable Shape of, IncomingRow row) {
+    private void chooseKeys(@Nullable TableLayout of, IncomingRow row) {
         if (row.message() != message || of != shape) {
             List<List<String>> chosen = keyPaths(of, row.message());
             columns = of == shape ? columns : null;
@@ -94,7 +94,7 @@ final class UpsertRules implements OperationRules {
         }
     }
 
-    private List<List<String>> keyPaths(@Nullable Shape of, IncomingMessage from) {
+    private List<List<String>> keyPaths(@Nullable TableLayout of, IncomingMessage from) {
         List<List<String>> chosen = from.keys();
         if (chosen.isEmpty() && of != null) {
             chosen = operation.identifierPaths(of);
@@ -134,7 +134,7 @@ final class UpsertRules implements OperationRules {
     }
 
     private Types.@Nullable NestedField column(String field) {
-        Shape current = table.shape();
+        TableLayout current = table.shape();
         return current == null ? null : Names.find(current.schema().asStruct(), field);
     }
 
@@ -201,7 +201,7 @@ final class UpsertRules implements OperationRules {
         return Objects.requireNonNull(table.version()).metadata();
     }
 
-    private IcebergException noKeys(@Nullable Shape of) {
+    private IcebergException noKeys(@Nullable TableLayout of) {
         return invalid((of == null ? "it is yet to be created" : "it has no identifier fields")
                 + (options.debezium() ? ", and the message has no key with named fields" : "") + ". Set keys.");
     }

@@ -11,7 +11,7 @@ import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.PreparedRows;
 import io.cameliceberg.internal.operation.RowSink;
 import io.cameliceberg.internal.operation.RowSink.OperationRules;
-import io.cameliceberg.internal.operation.Shape;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.row.FieldLookup;
 import io.cameliceberg.internal.row.RowWriter;
@@ -30,7 +30,11 @@ final class UpsertSink implements RowSink {
 
     /** What the changes of the chunk that is being filled have in common. */
     private record Current(
-            Shape shape, KeyColumns columns, @Nullable String idempotencyKey, RowWriter rows, ChangeWriter writer) {}
+            TableLayout shape,
+            KeyColumns columns,
+            @Nullable String idempotencyKey,
+            RowWriter rows,
+            ChangeWriter writer) {}
 
     private final OperationContext context;
     private final WriteTarget table;
@@ -60,7 +64,7 @@ final class UpsertSink implements RowSink {
     }
 
     @Override
-    public @Nullable RequiredChange add(IncomingRow row, Shape shape, boolean mayAddFields) {
+    public @Nullable RequiredChange add(IncomingRow row, TableLayout shape, boolean mayAddFields) {
         RowChange.Action action = row.change().action();
         KeyColumns columns = rules.keyColumns(shape, row);
         if (action == RowChange.Action.DELETE && operation.options.softDelete() != null && !columns.hasSoftDelete()) {

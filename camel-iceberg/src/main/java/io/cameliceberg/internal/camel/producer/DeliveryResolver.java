@@ -25,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Decides, from an endpoint's options and an exchange's source, how its rows reach their commit. */
-public final class Deliveries {
-    private static final Logger LOG = LoggerFactory.getLogger(Deliveries.class);
+public final class DeliveryResolver {
+    private static final Logger LOG = LoggerFactory.getLogger(DeliveryResolver.class);
 
     /** These acknowledge when the route returns, whatever completions their exchanges have. */
     private static final Set<String> ACKNOWLEDGE_ON_RETURN = Set.of(
@@ -50,7 +50,7 @@ public final class Deliveries {
     private final BatchLimits whenNotWaiting;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    Deliveries(IcebergEndpoint endpoint) {
+    DeliveryResolver(IcebergEndpoint endpoint) {
         ProducerSettings options = endpoint.options().producer();
         this.endpoint = endpoint;
         this.waitForCommit = options.delivery().waitForCommit();

@@ -18,7 +18,7 @@ import org.apache.iceberg.TableMetadata;
  * The schema, partitioning and file layout of a table, for as long as none of them changes. It holds what is costly to
  * derive from them, so exchanges share one instance. Only rows of the same instance share a file.
  */
-public final class Shape {
+public final class TableLayout {
 
     /** The schemas of message producers that are known to need no new column here. */
     public final Set<WriterSchema> covered =
@@ -40,7 +40,7 @@ public final class Shape {
     /** Weak, since pooled writers keep an outdated shape alive, and it must not keep a whole version of the table. */
     private volatile WeakReference<TableMetadata> lastFitted;
 
-    public Shape(String table, TableVersion version, WriteOptions options) {
+    public TableLayout(String table, TableVersion version, WriteOptions options) {
 
         this.tableUuid = version.metadata().uuid();
         this.schema = version.metadata().schema();

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * The {@code idempotencyKey} of each message. A key that stands for different rows would drop them as duplicates, so
  * the two ways to write one by mistake are refused: one key for all parts of a split, and a constant in a route.
  */
-final class MessageKeys {
+final class IdempotencyKeyExpression {
     /** A key that is taken from the part itself repeats only for a true duplicate. */
     private static final Pattern OF_THE_PART = Pattern.compile("(?i)body|jsonpath|jq\\(|xpath|SplitIndex");
 
@@ -50,7 +50,7 @@ final class MessageKeys {
     private final boolean isOfThePart;
     private final Map<SplitKey, Run> runs = new LinkedHashMap<>();
 
-    MessageKeys(MessageExpressions.Option option, String text, String table) {
+    IdempotencyKeyExpression(MessageExpressions.Option option, String text, String table) {
         this.option = option;
         this.table = table;
         this.isConstant = !OptionValues.hasExpression(text);
