@@ -3,8 +3,6 @@ package io.cameliceberg.metrics;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.event.Commit;
-import io.cameliceberg.internal.event.Gauges;
 import io.cameliceberg.internal.event.TableListener;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;

@@ -2,8 +2,8 @@ package io.cameliceberg.metrics;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cameliceberg.internal.event.Commit;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.event.TableListener.Commit;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;

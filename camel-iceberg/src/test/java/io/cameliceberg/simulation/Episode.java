@@ -2,7 +2,7 @@ package io.cameliceberg.simulation;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.batch.BatchPolicy.BatchLimits;
 import io.cameliceberg.internal.commit.OffsetUpdate;
 import java.time.Duration;
 import java.util.ArrayList;

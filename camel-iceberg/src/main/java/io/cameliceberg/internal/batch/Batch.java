@@ -1,6 +1,9 @@
 package io.cameliceberg.internal.batch;
 
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.AckMode.Acknowledgement;
+import io.cameliceberg.internal.batch.PendingWrite.BatchKey;
+import io.cameliceberg.internal.batch.TableWriter.BatchContext;
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.IdempotencyKey;
 import io.cameliceberg.internal.commit.MarkUpdate;

@@ -3,6 +3,8 @@ package io.cameliceberg.internal.batch;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.Batch.WrittenAppend;
+import io.cameliceberg.internal.batch.PendingWrite.BatchKey;
+import io.cameliceberg.internal.batch.TableWriter.BatchContext;
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.AppendResult;
 import io.cameliceberg.internal.commit.TableChange;

@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.batch;
 
+import io.cameliceberg.internal.batch.BatchPolicy.Size;
+import io.cameliceberg.internal.batch.PendingWrite.BatchKey;
 import io.cameliceberg.internal.event.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;

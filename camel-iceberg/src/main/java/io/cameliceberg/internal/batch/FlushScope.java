@@ -9,6 +9,10 @@ public final class FlushScope {
     /** Only for the component's own stop, and its {@code flush()}. */
     public static final FlushScope ALL = new FlushScope(batch -> true);
 
+    /** The last resort of a stopping route whose exchanges wait somewhere that Camel does not show, as behind a bean. */
+    public static final FlushScope WAITING_EXCHANGES =
+            new FlushScope(batch -> batch.key.policy().ack().waits());
+
     private final Predicate<Batch> batches;
 
     private FlushScope(Predicate<Batch> batches) {
@@ -24,15 +28,9 @@ public final class FlushScope {
         return new FlushScope(batch -> endpoint.equals(batch.key.policy().endpoint()));
     }
 
-    /**
-     * The batches that hold rows of exchanges which began in a route, or reached their endpoint in it.
-     *
-     * @param andWaiting whether to add every batch in which an exchange waits. A stopping route with exchanges in flight
-     *     needs that: they may be waiting behind a {@code seda:} queue or a bean, where Camel does not name the route
-     */
-    public static FlushScope route(String routeId, boolean andWaiting) {
-        return new FlushScope(batch -> batch.hasRowsOf(routeId)
-                || (andWaiting && batch.key.policy().ack().waits()));
+    /** The batches that hold rows of exchanges which began in a route, or reached their endpoint in it. */
+    public static FlushScope route(String routeId) {
+        return new FlushScope(batch -> batch.hasRowsOf(routeId));
     }
 
     boolean includes(Batch batch) {

@@ -3,11 +3,17 @@ package io.cameliceberg.internal.batch;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.BatchPolicy.Size;
 import io.cameliceberg.internal.batch.BatchScheduler.State;
+import io.cameliceberg.internal.batch.PendingWrite.BatchKey;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
+import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.event.Threads;
+import io.cameliceberg.internal.maintenance.MaintenanceOptions;
+import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.table.TableVersion;
@@ -21,6 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -150,7 +157,7 @@ public final class TableWriter {
         }
     }
 
-    /** Closes the open batches in the scope, without waiting for their limits or their outcome. */
+    /** As {@link TableWriters#flush}, for this table. */
     public void flush(FlushScope scope) {
         synchronized (this) {
             for (Batch batch : scheduler.batches()) {
@@ -378,4 +385,16 @@ public final class TableWriter {
             });
         }
     }
+
+    /**
+     * What the table writers of a component share.
+     *
+     * @param afterCommit starts a table's maintenance if it is due; must not block
+     */
+    public record BatchContext(
+            Clock clock,
+            Threads threads,
+            TableListener listener,
+            MemoryPool memory,
+            BiConsumer<TableHandle, MaintenanceOptions> afterCommit) {}
 }

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.batch;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.TableWriter.BatchContext;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
@@ -17,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -143,7 +145,7 @@ public final class TableWriters {
                 .toList();
     }
 
-    /** Closes the open batches in the scope, without waiting for their outcome. */
+    /** Closes the open batches in the scope, without waiting for their limits or their outcome. */
     public void flush(FlushScope scope) {
         tables().forEach(table -> table.writer.flush(scope));
     }
@@ -237,5 +239,28 @@ public final class TableWriters {
             catalogs.clear();
         }
         all.forEach(catalog -> catalog.client.close());
+    }
+
+    /** A table or catalog client that is borrowed, and stays open until the loan is closed. */
+    public static final class Loan<T> implements AutoCloseable {
+        private final T lent;
+        private final Runnable giveBack;
+        private final AtomicBoolean closed = new AtomicBoolean();
+
+        private Loan(T lent, Runnable giveBack) {
+            this.lent = lent;
+            this.giveBack = giveBack;
+        }
+
+        public T get() {
+            return lent;
+        }
+
+        @Override
+        public void close() {
+            if (!closed.getAndSet(true)) {
+                giveBack.run();
+            }
+        }
     }
 }

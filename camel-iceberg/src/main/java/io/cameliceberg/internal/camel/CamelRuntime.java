@@ -1,5 +1,11 @@
 package io.cameliceberg.internal.camel;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.cameliceberg.IcebergComponent;
+import io.cameliceberg.internal.batch.FlushScope;
+import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.producer.WaitingExchanges;
+import io.cameliceberg.internal.camel.source.file.FileMarkCleaner;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.EventLog;
 import io.cameliceberg.internal.event.TableListener;
@@ -9,14 +15,18 @@ import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import io.cameliceberg.internal.runtime.ComponentThreads;
 import io.cameliceberg.metrics.MicrometerMetrics;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.camel.CamelContext;
-import org.apache.camel.Component;
 import org.apache.camel.health.HealthCheck;
 import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.spi.ExecutorServiceManager;
@@ -25,16 +35,32 @@ import org.apache.camel.util.ObjectHelper;
 import org.apache.camel.util.concurrent.ThreadPoolRejectedPolicy;
 import org.jspecify.annotations.Nullable;
 
-/** Connects a component's sink to the logs, and to Micrometer and Camel's health checks where those are present. */
+/**
+ * Ties a component's {@link ComponentRuntime} to Camel. It starts the runtime on first use, with Camel's thread pools and,
+ * where they are present, Micrometer and the health checks. It flushes it when a route stops, and closes it.
+ */
 public final class CamelRuntime {
     private static final String METER_REGISTRY = "io.micrometer.core.instrument.MeterRegistry";
+    private static final long DEFAULT_BUFFER_BYTES = 256 << 20;
+    private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(30);
 
-    public final Totals totals = new Totals();
+    private final IcebergComponent component;
 
-    private final Component component;
-    private @Nullable HealthCheck check;
+    /** Outlasts a restart of the component. */
+    private final Totals totals = new Totals();
 
-    public CamelRuntime(Component component) {
+    /** One for each running producer. */
+    private final Set<WaitingExchanges> waitingExchanges = ConcurrentHashMap.newKeySet();
+
+    private final FileMarkCleaner fileMarkCleaner = new FileMarkCleaner(this::ifStarted);
+
+    /** Set under the lock, so that only one is started. */
+    private volatile @Nullable ComponentRuntime started;
+
+    @GuardedBy("this")
+    private @Nullable HealthCheck healthCheck;
+
+    public CamelRuntime(IcebergComponent component) {
         this.component = component;
     }
 
@@ -64,7 +90,57 @@ public final class CamelRuntime {
         return () -> pool.add(MemoryPart.WAITING, -bytes);
     }
 
-    public ComponentRuntime start(long bufferBytes) {
+    public static long defaultBufferBytes() {
+        return Math.min(DEFAULT_BUFFER_BYTES, Runtime.getRuntime().maxMemory() / 4);
+    }
+
+    public long bufferBytes() {
+        String size = OptionValues.orNull(component.getMaxBufferBytes());
+        return size == null ? defaultBufferBytes() : OptionValues.size("maxBufferBytes", size, 1, Long.MAX_VALUE);
+    }
+
+    public Path spillPath() {
+        String folder = OptionValues.orNull(component.getSpillDirectory());
+        try {
+            return Path.of(folder == null ? System.getProperty("java.io.tmpdir") : folder);
+        } catch (InvalidPathException malformed) {
+            throw OptionValues.invalid("spillDirectory", "a folder", folder);
+        }
+    }
+
+    public Totals totals() {
+        return totals;
+    }
+
+    public FileMarkCleaner fileMarkCleaner() {
+        return fileMarkCleaner;
+    }
+
+    public void register(WaitingExchanges ofProducer) {
+        waitingExchanges.add(ofProducer);
+    }
+
+    public void unregister(WaitingExchanges ofProducer) {
+        waitingExchanges.remove(ofProducer);
+    }
+
+    public @Nullable ComponentRuntime ifStarted() {
+        return started;
+    }
+
+    /** Starts it on first use, which is after all the component's options have been set. */
+    public synchronized ComponentRuntime get() {
+        ComponentRuntime runtime = started;
+        if (runtime == null) {
+            runtime = start();
+            started = runtime;
+        }
+        return runtime;
+    }
+
+    @GuardedBy("this")
+    private ComponentRuntime start() {
+        long bufferBytes = bufferBytes();
         CamelContext context = Objects.requireNonNull(component.getCamelContext());
         String name = context.getComponentNames().stream()
                 .filter(each -> component.equals(context.hasComponent(each)))
@@ -75,23 +151,72 @@ public final class CamelRuntime {
         if (ObjectHelper.loadClass(METER_REGISTRY, CamelRuntime.class.getClassLoader()) != null) {
             MicrometerMetrics.find(context.getRegistry(), name).ifPresent(listeners::add);
         }
-        ComponentRuntime sink = new ComponentRuntime(
+        ComponentRuntime runtime = new ComponentRuntime(
                 bufferBytes, listeners, clock, new CamelPools(context.getExecutorServiceManager(), name));
         // For Kafka consumers and aggregators, which belong to no component.
-        context.getCamelContextExtension().addContextPlugin(TableListener.class, sink.listener());
-        context.getCamelContextExtension().addContextPlugin(MemoryPool.class, sink.memory());
+        context.getCamelContextExtension().addContextPlugin(TableListener.class, runtime.listener());
+        context.getCamelContextExtension().addContextPlugin(MemoryPool.class, runtime.memory());
         HealthCheckRegistry checks = HealthCheckRegistry.get(context);
         if (checks != null) {
-            check = new IcebergHealthCheck(name, sink.readiness());
-            checks.register(check);
+            healthCheck = new IcebergHealthCheck(name, runtime.readiness());
+            checks.register(healthCheck);
         }
-        return sink;
+        return runtime;
+    }
+
+    /** Closes the batches of a route that is stopping, waits for them, and returns how many have not ended in time. */
+    public int drain(String routeId, Duration timeout) {
+        ComponentRuntime runtime = started;
+        if (runtime == null) {
+            return 0;
+        }
+        waitingExchanges.forEach(waiting -> waiting.flush(kept -> kept.routes().contains(routeId)));
+        FlushScope own = FlushScope.route(routeId);
+        runtime.tables().flush(own);
+        try {
+            return runtime.tables().await(own, timeout);
+        } catch (InterruptedException gaveUp) {
+            Thread.currentThread().interrupt();
+            return 0;
+        }
+    }
+
+    /** Closes every batch in which an exchange waits. */
+    public void flushWaitingExchanges() {
+        waitingExchanges.forEach(waiting -> waiting.flush(kept -> kept.ack().waits()));
+        ComponentRuntime runtime = started;
+        if (runtime != null) {
+            runtime.tables().flush(FlushScope.WAITING_EXCHANGES);
+        }
+    }
+
+    /** As {@link IcebergComponent#flush}. */
+    public int flush() throws InterruptedException {
+        waitingExchanges.forEach(waiting -> waiting.flush(any -> true));
+        ComponentRuntime runtime = started;
+        if (runtime == null) {
+            return 0;
+        }
+        runtime.ingestResources().gate().review();
+        runtime.tables().flush(FlushScope.ALL);
+        return runtime.tables().await(FlushScope.ALL, FLUSH_TIMEOUT);
     }
 
     public void stop() {
-        HealthCheckRegistry checks = HealthCheckRegistry.get(component.getCamelContext());
-        if (checks != null && check != null) {
-            checks.unregister(check);
+        waitingExchanges.forEach(waiting -> waiting.flush(any -> true));
+        fileMarkCleaner.removeNow();
+        ComponentRuntime runtime;
+        synchronized (this) {
+            runtime = started;
+            started = null;
+            HealthCheckRegistry checks = HealthCheckRegistry.get(component.getCamelContext());
+            if (checks != null && healthCheck != null) {
+                checks.unregister(healthCheck);
+            }
+            healthCheck = null;
+        }
+        if (runtime != null) {
+            runtime.close();
         }
     }
 

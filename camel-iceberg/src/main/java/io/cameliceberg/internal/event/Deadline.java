@@ -18,10 +18,6 @@ public final class Deadline {
     private final String table;
     private volatile long start;
 
-    public Deadline(Duration timeout, String table) {
-        this(Clock.SYSTEM, timeout, table);
-    }
-
     /** @param timeout zero for none */
     public Deadline(Clock clock, Duration timeout, String table) {
         this.clock = clock;

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** Recognizes and reports the failures that are {@link ErrorCode#INTERNAL_ERROR}: bugs, and the JVM's own errors. */
 public final class InternalErrors {
-    private static final int MOST_CAUSES = 16;
+    private static final int MAX_CAUSES = 16;
 
     /** No library reports bad input or an outage with one of these. */
     private static final List<Class<? extends RuntimeException>> BUGS = List.of(
@@ -33,7 +33,7 @@ public final class InternalErrors {
 
     private InternalErrors() {}
 
-    /** Whether the failure is one wherever it was thrown. A class that cannot be linked is the set-up's fault. */
+    /** Whether the failure is internal, wherever it was thrown. A {@link LinkageError} is not: a jar is missing. */
     public static boolean isInternal(Throwable failure) {
         return BUGS.stream().anyMatch(bug -> bug.isInstance(failure))
                 || errorIn(failure)
@@ -48,13 +48,13 @@ public final class InternalErrors {
 
     /** A failure and its causes, from the outside in. */
     public static Stream<Throwable> causes(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MOST_CAUSES);
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES);
     }
 
-    /** @param act what could not be done, such as "write to shop.orders" */
-    public static IcebergException of(String act, Throwable cause) {
+    /** @param action what could not be done, such as "write to shop.orders" */
+    public static IcebergException of(String action, Throwable cause) {
         return new IcebergException(
-                ErrorCode.INTERNAL_ERROR, "Cannot " + act + ": " + cause + ". " + cure(cause), cause);
+                ErrorCode.INTERNAL_ERROR, "Cannot " + action + ": " + cause + ". " + cure(cause), cause);
     }
 
     public static String cure(Throwable cause) {
@@ -72,7 +72,7 @@ public final class InternalErrors {
     }
 
     /** As {@link #report}, for whatever has been thrown. Only an {@link IcebergException} keeps its own code. */
-    public static IcebergException report(TableListener listener, String act, Throwable failure) {
-        return report(listener, failure instanceof IcebergException coded ? coded : of(act, failure));
+    public static IcebergException report(TableListener listener, String action, Throwable failure) {
+        return report(listener, failure instanceof IcebergException coded ? coded : of(action, failure));
     }
 }

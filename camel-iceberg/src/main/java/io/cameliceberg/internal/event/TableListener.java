@@ -2,6 +2,8 @@ package io.cameliceberg.internal.event;
 
 import io.cameliceberg.error.IcebergException;
 import java.time.Duration;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -71,4 +73,42 @@ public interface TableListener {
 
     /** That record has landed, or the partition has gone to another consumer. */
     default void partitionFreed(String partition) {}
+
+    /**
+     * What one snapshot added.
+     *
+     * @param bytes of the data files
+     * @param took from the first attempt on
+     */
+    record Commit(long snapshotId, long rows, int files, long bytes, Duration took) {}
+
+    /** The figures that are read when someone asks, and so cost a write nothing. */
+    interface Gauges {
+        long bufferedBytes();
+
+        long maxBufferBytes();
+
+        /** The bytes in each part of the memory pool, by its name. */
+        Map<String, Long> memoryBytes();
+
+        /** The age of the oldest batch of these tables that is not committed yet; zero if there is none. */
+        Duration oldestUncommitted(Predicate<String> tables);
+
+        /** The tables whose catalog or store does not answer. Starts the probes that are due, and waits for none. */
+        int outages();
+
+        int stuckPartitions();
+    }
+
+    /**
+     * What one run of maintenance did to a table.
+     *
+     * @param operation {@code compact}, {@code expireSnapshots} or {@code removeOrphans}
+     * @param counts under the names that the operation's reply has, in its order
+     */
+    record MaintenanceReport(String operation, Map<String, Long> counts, Duration took) {
+        public boolean didAnything() {
+            return counts.values().stream().anyMatch(count -> count > 0);
+        }
+    }
 }

@@ -2,9 +2,9 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.AckMode;
-import io.cameliceberg.internal.batch.Acknowledgement;
-import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.batch.AckMode.Acknowledgement;
 import io.cameliceberg.internal.batch.BatchPolicy;
+import io.cameliceberg.internal.batch.BatchPolicy.BatchLimits;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.internal.batch.AckMode;
-import io.cameliceberg.internal.batch.Acknowledgement;
+import io.cameliceberg.internal.batch.AckMode.Acknowledgement;
 import io.cameliceberg.internal.batch.BatchPolicy;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.List;

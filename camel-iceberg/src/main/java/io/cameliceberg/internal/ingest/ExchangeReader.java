@@ -2,8 +2,8 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.BatchPolicy.Size;
 import io.cameliceberg.internal.batch.PendingWrite;
-import io.cameliceberg.internal.batch.Size;
 import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;

@@ -2,8 +2,8 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.TableResult;
 import io.cameliceberg.internal.batch.WriteHandle;
+import io.cameliceberg.internal.batch.WriteHandle.TableResult;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.Threads;

@@ -2,13 +2,13 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.BatchKey;
-import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.BatchPolicy.Size;
 import io.cameliceberg.internal.batch.PendingWrite;
-import io.cameliceberg.internal.batch.Size;
-import io.cameliceberg.internal.batch.TableResult;
+import io.cameliceberg.internal.batch.PendingWrite.BatchKey;
 import io.cameliceberg.internal.batch.TableWriter;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.batch.WriteHandle;
+import io.cameliceberg.internal.batch.WriteHandle.TableResult;
 import io.cameliceberg.internal.catalog.WriteRules;
 import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.commit.PartRows;

@@ -1,17 +1,17 @@
 package io.cameliceberg.internal.runtime;
 
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.BatchContext;
-import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.TableWriter.BatchContext;
 import io.cameliceberg.internal.batch.TableWriters;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Clock;
-import io.cameliceberg.internal.event.Gauges;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.Listeners;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.event.TableListener.Gauges;
 import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.ingest.Ingestor;
 import io.cameliceberg.internal.ingest.RouteExitGate;

@@ -2,13 +2,12 @@ package io.cameliceberg.internal.runtime;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Loan;
 import io.cameliceberg.internal.batch.TableWriters;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Clock;
-import io.cameliceberg.internal.event.Commit;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.Outage;
 import io.cameliceberg.internal.event.TableListener;
@@ -138,6 +137,13 @@ public final class Readiness implements TableListener {
     public void internalError(IcebergException failure) {
         InternalErrors.errorIn(failure)
                 .ifPresent(error -> lastError = new JvmError(error.getClass().getName(), clock.nanoTime()));
+    }
+
+    /** Starts the probes that are due, and answers without waiting for them. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public boolean isReady() {
+        probe();
+        return outages().isEmpty() && stuckOffsets.isEmpty() && recentError() == null;
     }
 
     /** The class of the {@link Error} that a thread has just met, if one has. */

@@ -4,11 +4,11 @@
  *
  * <h2>Lock order</h2>
  *
- * A thread that holds one of these locks may take only those after it. None is held during I/O or a user's code.
+ * A thread that holds one of these locks may take only those after it. Only the first is held during I/O or a user's code.
  *
  * <ol>
- *   <li>The exchanges that an endpoint keeps unread, for first rows or a {@code batchProcessor}
- *   <li>The gate at which pending writes wait for their records to leave the route
+ *   <li>One {@code WaitingExchanges}, which an exchange takes only for first rows or a {@code batchProcessor}
+ *   <li>{@code RouteExitGate}
  *   <li>{@code Readiness}
  *   <li>{@code TableWriters}
  *   <li>One {@code TableWriter}, which guards its scheduler and its batches. No thread holds two

@@ -3,8 +3,11 @@ package io.cameliceberg.internal.batch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.cameliceberg.internal.batch.BatchPolicy.BatchLimits;
+import io.cameliceberg.internal.batch.BatchPolicy.Size;
 import io.cameliceberg.internal.batch.BatchScheduler.Actions;
 import io.cameliceberg.internal.batch.BatchScheduler.State;
+import io.cameliceberg.internal.batch.PendingWrite.BatchKey;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.offsets.EndpointId;

@@ -16,6 +16,7 @@ import io.cameliceberg.testing.Warnings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -132,7 +133,7 @@ class BatchingTest extends LakeTest {
         awaitSnapshots("ns.t", "20000");
         assertThat(lake.ids("ns.t"))
                 .isEqualTo(LongStream.range(0, 20_000).boxed().toList());
-        await().until(() -> lake.component.sink().bufferedBytes() == 0);
+        await().until(() -> lake.component.getBufferedBytes() == 0);
     }
 
     @Test
@@ -199,6 +200,41 @@ class BatchingTest extends LakeTest {
 
         assertThat(lake.ids("ns.t")).containsExactly(1L);
         await().until(() -> Files.exists(folder.resolve("done/rows.json")));
+    }
+
+    @Test
+    void leavesTheWaitingExchangesOfOtherRoutesAloneWhenARouteStops() throws Exception {
+        lake.write(CREATE, row(0));
+        lake.write("iceberg:ns.other?autoCreate=true", row(0));
+        String inbox = inbox("{'id':1}");
+        lake.routes(routes -> routes.from(inbox).routeId("in").to(HOURLY));
+        await().until(() -> lake.component.getOldestUncommittedMillis() > 0);
+        CompletableFuture<Exchange> other = lake.start("iceberg:ns.other?batchPeriod=1h&batchCount=2", row(1));
+
+        lake.camel.getRouteController().stopRoute("in", 15, TimeUnit.SECONDS);
+        CompletableFuture<Exchange> second = lake.start("iceberg:ns.other?batchPeriod=1h&batchCount=2", row(2));
+
+        assertThat(lake.ids("ns.t")).containsExactly(0L, 1L);
+        assertThat(other).succeedsWithin(Duration.ofSeconds(30));
+        assertThat(second).succeedsWithin(Duration.ofSeconds(30));
+        assertThat(snapshotSizes("ns.other")).containsExactly("1", "2");
+    }
+
+    @Test
+    void stopsARouteThatAWaitingExchangeOnlyPassesThrough() throws Exception {
+        lake.write(CREATE, row(0));
+        lake.routes(routes -> {
+            routes.from("direct:first").to("direct:middle");
+            routes.from("direct:middle").routeId("middle").to("direct:last");
+            routes.from("direct:last").to(HOURLY);
+        });
+        CompletableFuture<Exchange> write = lake.start("direct:first", row(1));
+
+        assertThat(lake.camel.getRouteController().stopRoute("middle", 15, TimeUnit.SECONDS, true))
+                .isTrue();
+
+        succeeded(write.join());
+        assertThat(lake.ids("ns.t")).containsExactly(0L, 1L);
     }
 
     @Test

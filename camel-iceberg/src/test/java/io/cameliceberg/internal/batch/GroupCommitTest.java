@@ -126,7 +126,7 @@ class GroupCommitTest extends LakeTest {
 
         succeeded(patient.join());
         assertThat(lake.ids("ns.t")).containsExactly(0L, 1L, 3L);
-        assertThat(lake.component.sink().bufferedBytes()).isZero();
+        assertThat(lake.component.getBufferedBytes()).isZero();
     }
 
     @Test
@@ -177,7 +177,7 @@ class GroupCommitTest extends LakeTest {
         source.start();
 
         await().until(() ->
-                lake.component.sink().bufferedBytes() >= 256 << 10 && source.getState() == Thread.State.TIMED_WAITING);
+                lake.component.getBufferedBytes() >= 256 << 10 && source.getState() == Thread.State.TIMED_WAITING);
         assertThat(sent).hasSizeLessThan(300);
         assertThat(lake.parquetFiles()).as("the first, and two in flight").hasSizeLessThanOrEqualTo(3);
         lake.refuse(uri + "&writeTimeout=100ms", row(-1), ErrorCode.TIMEOUT);
@@ -186,7 +186,7 @@ class GroupCommitTest extends LakeTest {
 
         sent.forEach(each -> succeeded(each.join()));
         assertThat(lake.ids("ns.t")).isEqualTo(LongStream.range(0, 1000).boxed().toList());
-        assertThat(lake.component.sink().bufferedBytes()).isZero();
+        assertThat(lake.component.getBufferedBytes()).isZero();
     }
 
     @Test
@@ -201,7 +201,7 @@ class GroupCommitTest extends LakeTest {
         await().untilAsserted(() -> {
             assertThat(lake.parquetFiles()).isEmpty();
             assertThat(lake.spillFiles()).isEmpty();
-            assertThat(lake.component.sink().bufferedBytes()).isZero();
+            assertThat(lake.component.getBufferedBytes()).isZero();
         });
     }
 

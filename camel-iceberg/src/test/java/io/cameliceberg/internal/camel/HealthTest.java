@@ -92,7 +92,7 @@ class HealthTest extends LakeTest {
 
         lake.refuse(ONCE, json("{'id':2}"), ErrorCode.STORAGE_UNAVAILABLE);
         clock.advance(Duration.ofMinutes(1));
-        lake.component.sink().readiness().probe().join();
+        lake.component.runtime().get().readiness().probe().join();
         assertThat(readiness(lake.camel).getState()).isEqualTo(DOWN);
         Files.delete(data);
         Files.move(away, data);

@@ -2,8 +2,8 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
-import io.cameliceberg.internal.event.Commit;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.event.TableListener.Commit;
 import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.RestServer;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.event.TableListener.Commit;
 import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Warnings;
 import java.time.Duration;

@@ -158,6 +158,6 @@ class RoutingTest extends LakeTest {
         }
         assertThat(lake.parquetFiles()).hasSize(20);
         assertThat(lake.spillFiles()).isEmpty();
-        assertThat(lake.component.sink().bufferedBytes()).isZero();
+        assertThat(lake.component.getBufferedBytes()).isZero();
     }
 }

@@ -74,10 +74,11 @@ class ComponentRuntimeTest extends LakeTest {
         lake.write(CREATE + "&waitForCommit=false&batchPeriod=1000h", json("{'id':2}"));
 
         for (int sweep = 0; sweep < 2; sweep++) {
-            lake.component.sink().tables().sweep();
+            lake.component.runtime().get().tables().sweep();
         }
 
-        assertThat(lake.component.sink().tables().borrowNamed("ns.idle")).isEmpty();
+        assertThat(lake.component.runtime().get().tables().borrowNamed("ns.idle"))
+                .isEmpty();
         lake.component.stop();
         assertThat(lake.ids("ns.t")).containsExactly(1L, 2L);
     }
@@ -86,7 +87,7 @@ class ComponentRuntimeTest extends LakeTest {
     void isReadyAgainHalfAMinuteAfterAnErrorOnOneOfItsThreads() {
         lake.write(CREATE, json("{'id':1}"));
 
-        lake.component.sink().threads().blocking().execute(() -> {
+        lake.component.runtime().get().threads().blocking().execute(() -> {
             throw new OutOfMemoryError("Injected");
         });
 

@@ -5,7 +5,7 @@ import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.camel.options.CatalogSettings;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.PathNames;

@@ -26,7 +26,7 @@ abstract class BlockingProducer extends DefaultAsyncProducer {
     @Override
     protected void doStart() throws Exception {
         super.doStart();
-        runtime = component.sink();
+        runtime = component.runtime().get();
     }
 
     @Override

@@ -4,7 +4,7 @@ import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
-import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.camel.options.CatalogSettings;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.PathNames;
@@ -41,7 +41,7 @@ public final class MaintenanceProducer extends BlockingProducer {
         SettingsReader reader = new SettingsReader(given);
         this.catalog = CatalogSettings.read(given);
         this.names = PathNames.ofTable(endpoint);
-        this.options = reader.maintenance(component.spillPath());
+        this.options = reader.maintenance(component.runtime().spillPath());
         this.olderThan = reader.olderThan();
         this.dryRun = given.isDryRun();
     }

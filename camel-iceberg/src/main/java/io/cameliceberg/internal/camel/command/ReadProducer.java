@@ -4,7 +4,7 @@ import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
-import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.ReadSettings;
 import io.cameliceberg.internal.camel.options.TableLocator;
@@ -44,7 +44,7 @@ public final class ReadProducer extends BlockingProducer {
         this.timeTravel = settings.timeTravel(source.names);
         this.query = settings.query();
         this.limit = settings.limit();
-        this.output = settings.output(component.bufferBytes());
+        this.output = settings.output(component.runtime().bufferBytes());
     }
 
     @Override

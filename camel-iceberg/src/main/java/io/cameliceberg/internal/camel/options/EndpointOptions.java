@@ -150,7 +150,10 @@ public final class EndpointOptions {
     public ProducerSettings readProducer() {
         Operation operation = operation();
         ProducerSettings settings = new SettingsReader(forOperation(operation))
-                .producer(operation, endpoint.getTable(), ((IcebergComponent) endpoint.getComponent()).spillPath());
+                .producer(
+                        operation,
+                        endpoint.getTable(),
+                        ((IcebergComponent) endpoint.getComponent()).runtime().spillPath());
         producer = settings;
         return settings;
     }

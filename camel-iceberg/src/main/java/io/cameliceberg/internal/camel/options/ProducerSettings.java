@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.camel.options;
 
-import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.batch.BatchPolicy.BatchLimits;
 import io.cameliceberg.internal.ingest.TablePattern;
 import io.cameliceberg.internal.ingest.WriteSettings;
 import java.util.Map;

@@ -12,7 +12,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.BatchLimits;
+import io.cameliceberg.internal.batch.BatchPolicy.BatchLimits;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;

@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.IcebergComponent;
+import io.cameliceberg.internal.camel.CamelRuntime;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -52,9 +53,9 @@ public final class AggregatorHooks extends LifecycleStrategySupport {
         return context.getComponentNames().stream()
                 .map(context::hasComponent)
                 .filter(IcebergComponent.class::isInstance)
-                .mapToLong(component -> ((IcebergComponent) component).bufferBytes())
+                .mapToLong(component -> ((IcebergComponent) component).runtime().bufferBytes())
                 .min()
-                .orElseGet(IcebergComponent::defaultBufferBytes);
+                .orElseGet(CamelRuntime::defaultBufferBytes);
     }
 
     /** Camel forces the groups only after it has stopped the consumers, such as a direct route that writes them. */

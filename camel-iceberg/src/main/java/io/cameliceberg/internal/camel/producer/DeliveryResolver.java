@@ -2,8 +2,8 @@ package io.cameliceberg.internal.camel.producer;
 
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.batch.AckMode;
-import io.cameliceberg.internal.batch.BatchLimits;
 import io.cameliceberg.internal.batch.BatchPolicy;
+import io.cameliceberg.internal.batch.BatchPolicy.BatchLimits;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees;

@@ -5,7 +5,7 @@ import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.catalog.CatalogClient;
@@ -72,7 +72,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
     @Override
     protected void doStart() throws Exception {
         super.doStart();
-        Ingestor.Resources resources = component.sink().ingestResources();
+        Ingestor.Resources resources = component.runtime().get().ingestResources();
         Ingestor ingestor = new Ingestor(resources, endpoint, options.write(), options.deadLetterTable());
         String letterUri = options.deadLetterUri();
         DeadLetterEndpoint letters = letterUri == null
@@ -80,7 +80,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
                 : new DeadLetterEndpoint(endpoint, letterUri, resources.memory().maxBufferBytes() / 4);
         WaitingExchanges waiting =
                 new WaitingExchanges(ingestor, resources, options.write(), expressions, options.batchProcessor());
-        component.intakes.add(waiting);
+        component.runtime().register(waiting);
         running = new Running(
                 resources,
                 ingestor,
@@ -94,7 +94,7 @@ public final class IcebergProducer extends DefaultAsyncProducer {
         Running stopped = running;
         if (stopped != null) {
             stopped.waiting().flush(any -> true);
-            component.intakes.remove(stopped.waiting());
+            component.runtime().unregister(stopped.waiting());
             stopped.catalog().close();
             if (stopped.letters() != null) {
                 stopped.letters().stop();

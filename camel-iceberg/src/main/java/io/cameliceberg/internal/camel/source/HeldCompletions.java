@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.camel.source;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.cameliceberg.internal.batch.Acknowledgement;
+import io.cameliceberg.internal.batch.AckMode.Acknowledgement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

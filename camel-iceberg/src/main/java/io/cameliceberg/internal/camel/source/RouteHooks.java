@@ -38,7 +38,7 @@ public final class RouteHooks extends LifecycleStrategySupport {
                     .noneMatch(service -> service instanceof RouteDrain drain && drain.component.equals(component))) {
                 route.addService(new RouteDrain(component, route.getRouteId()));
             }
-            FileRoute.guardRunning(route, component.markRemover);
+            FileRoute.guardRunning(route, component.runtime().fileMarkCleaner());
         }
     }
 
@@ -62,7 +62,7 @@ public final class RouteHooks extends LifecycleStrategySupport {
     private void beforeConsumerStarts(Route route, RoutePaths paths) {
         KafkaRoute.beforeConsumerStarts(route, paths);
         DebeziumRoute.guard(route, paths);
-        FileRoute.guard(route, paths, component.markRemover);
+        FileRoute.guard(route, paths, component.runtime().fileMarkCleaner());
     }
 
     /**
@@ -80,6 +80,7 @@ public final class RouteHooks extends LifecycleStrategySupport {
 
         private final IcebergComponent component;
         private final String routeId;
+        private volatile boolean ownBatchesEnded;
 
         RouteDrain(IcebergComponent component, String routeId) {
             this.component = component;
@@ -93,7 +94,16 @@ public final class RouteHooks extends LifecycleStrategySupport {
 
         @Override
         public int getPendingExchangesSize() {
-            return component.drain(routeId, WAIT_PER_CHECK);
+            // A batch knows only the first and the last route of an exchange. If exchanges are still in flight a second
+            // after the route's own batches have ended, it may be a route in between, and would wait out a batch
+            // period.
+            if (ownBatchesEnded
+                    && component.getCamelContext().getInflightRepository().size(routeId) > 0) {
+                component.runtime().flushWaitingExchanges();
+            }
+            int pending = component.runtime().drain(routeId, WAIT_PER_CHECK);
+            ownBatchesEnded = pending == 0;
+            return pending;
         }
 
         /**
@@ -102,7 +112,8 @@ public final class RouteHooks extends LifecycleStrategySupport {
          */
         @Override
         public void prepareShutdown(boolean suspendOnly, boolean forced) {
-            component.drain(routeId, forced ? Duration.ZERO : FINAL_WAIT);
+            ownBatchesEnded = false;
+            component.runtime().drain(routeId, forced ? Duration.ZERO : FINAL_WAIT);
         }
     }
 }

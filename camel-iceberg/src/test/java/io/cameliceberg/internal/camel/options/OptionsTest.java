@@ -138,7 +138,8 @@ class OptionsTest extends LakeTest {
             main.getCamelTemplate().sendBody("iceberg:ns.t?tableProperty.owner=endpoint", Map.of("id", 1));
             assertThat(main.getCamelContext()
                             .getComponent("iceberg", IcebergComponent.class)
-                            .sink()
+                            .runtime()
+                            .get()
                             .maxBufferBytes())
                     .isEqualTo(8 << 20);
         } finally {

@@ -302,7 +302,7 @@ class UpsertTest extends LakeTest {
                         .toList());
         assertThat(lake.table("ns.t").snapshots()).hasSize(2);
         assertThat(lake.spillFiles()).isEmpty();
-        assertThat(lake.component.sink().bufferedBytes()).isZero();
+        assertThat(lake.component.getBufferedBytes()).isZero();
     }
 
     @Test

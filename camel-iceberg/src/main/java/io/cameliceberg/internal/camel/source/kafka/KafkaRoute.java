@@ -3,7 +3,7 @@ package io.cameliceberg.internal.camel.source.kafka;
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
@@ -157,7 +157,8 @@ public record KafkaRoute(Route route, KafkaSource source) {
     }
 
     private GapCheck.Writer gapWriter(IcebergEndpoint endpoint, RoutePaths paths) {
-        ComponentRuntime runtime = ((IcebergComponent) endpoint.getComponent()).sink();
+        ComponentRuntime runtime =
+                ((IcebergComponent) endpoint.getComponent()).runtime().get();
         WriteSettings settings = endpoint.options().producer().write();
         TablePattern names = settings.names();
         return new GapCheck.Writer(

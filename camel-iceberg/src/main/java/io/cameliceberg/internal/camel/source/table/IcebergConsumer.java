@@ -6,7 +6,7 @@ import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.options.CatalogSettings;
 import io.cameliceberg.internal.camel.options.Operation;
@@ -66,7 +66,8 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
         this.repository = Objects.requireNonNullElse(given.getStateRepository(), inMemory);
         this.hasUsersRepository = given.getStateRepository() != null;
         this.catalog = CatalogSettings.read(given);
-        this.options = new ReadSettings(endpoint, given).tail(component.bufferBytes());
+        this.options =
+                new ReadSettings(endpoint, given).tail(component.runtime().bufferBytes());
         setExceptionHandler(new PollFailures(getExceptionHandler(), CamelRuntime.clock(endpoint.getCamelContext())));
     }
 
@@ -77,7 +78,7 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
         // A generated route id lasts as long as the positions in memory, but may be another after a restart.
         boolean hasLastingId = route != null && (!hasUsersRepository || route.isCustomId());
         RepositoryPosition position = RepositoryPosition.claim(repository, hasLastingId ? getRouteId() : null, options);
-        Loan<CatalogClient> client = component.sink().borrow(catalog);
+        Loan<CatalogClient> client = component.runtime().get().borrow(catalog);
         TailRoute writers = tailRoute();
         try {
             TailTracker tracker = new TailTracker(
@@ -85,13 +86,14 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
                             client.get(),
                             options,
                             position,
-                            component.sink().memory(),
-                            component.sink().clock()),
+                            component.runtime().get().memory(),
+                            component.runtime().get().clock()),
                     options.table().toString(),
                     writers,
                     endpoint.getCamelContext());
             tracker.start();
-            running = new Running(client, position, tracker, component.sink().listener());
+            running = new Running(
+                    client, position, tracker, component.runtime().get().listener());
         } catch (RuntimeException failure) {
             if (writers != null) {
                 writers.release();

@@ -3,7 +3,7 @@ package io.cameliceberg.internal.camel.source.table;
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.batch.Loan;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.ingest.WriteSettings;
@@ -59,7 +59,7 @@ final class TailCheckpoints {
         }
 
         private Loan<TableHandle> borrow(TableIdentifier table) {
-            return component.sink().borrow(settings.catalog(), table);
+            return component.runtime().get().borrow(settings.catalog(), table);
         }
     }
 
@@ -105,7 +105,7 @@ final class TailCheckpoints {
 
     private static List<String> load(Target target, boolean lists) {
         if (lists && !target.isListed) {
-            try (Loan<CatalogClient> client = target.component.sink().borrow(target.settings.catalog())) {
+            try (Loan<CatalogClient> client = target.component.runtime().get().borrow(target.settings.catalog())) {
                 target.tables.addAll(target.settings.names().tablesIn(client.get()));
             }
             target.isListed = true;
