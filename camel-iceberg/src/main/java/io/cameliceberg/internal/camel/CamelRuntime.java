@@ -13,7 +13,6 @@ import io.cameliceberg.internal.event.Totals;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
-import io.cameliceberg.internal.runtime.ComponentThreads;
 import io.cameliceberg.metrics.MicrometerMetrics;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -221,7 +220,7 @@ public final class CamelRuntime {
     }
 
     /** Sets every part of a profile, since Camel's default one has a bounded queue and runs tasks on their caller. */
-    private record CamelPools(ExecutorServiceManager manager, String component) implements ComponentThreads.PoolSource {
+    private record CamelPools(ExecutorServiceManager manager, String component) implements CamelThreads.PoolSource {
         private static final long IDLE_SECONDS = 30;
 
         @Override

@@ -4,6 +4,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.TableWriter.BatchContext;
 import io.cameliceberg.internal.batch.TableWriters;
 import io.cameliceberg.internal.batch.TableWriters.Loan;
+import io.cameliceberg.internal.camel.CamelThreads;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
@@ -38,7 +39,7 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
 
     private final Clock clock;
     private final TableListener listener;
-    private final ComponentThreads threads;
+    private final CamelThreads threads;
     private final MemoryPool memory;
     private final Ingestor.Resources ingestResources;
     private final Maintenance maintenance;
@@ -46,12 +47,12 @@ public final class ComponentRuntime implements Gauges, AutoCloseable {
     private final Readiness readiness;
 
     public ComponentRuntime(
-            long maxBufferBytes, List<TableListener> listeners, Clock clock, ComponentThreads.PoolSource pools) {
+            long maxBufferBytes, List<TableListener> listeners, Clock clock, CamelThreads.PoolSource pools) {
         ManifestWorkers.prepare();
         List<TableListener> allListeners = new CopyOnWriteArrayList<>(listeners);
         this.clock = clock;
         this.listener = Listeners.of(allListeners);
-        this.threads = new ComponentThreads(pools, clock, listener);
+        this.threads = new CamelThreads(pools, clock, listener);
         this.memory = new MemoryPool(maxBufferBytes, () -> tables().reclaimMemory());
         this.maintenance = new Maintenance(memory, threads, clock, listener);
         this.tables = new TableWriters(

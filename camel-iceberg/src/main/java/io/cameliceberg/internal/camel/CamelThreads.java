@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.runtime;
+package io.cameliceberg.internal.camel;
 
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.InternalErrors;
@@ -14,7 +14,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 
 /** The three thread pools and the timer of one component. A pool starts threads on demand, and ends those that idle. */
-public final class ComponentThreads implements Threads {
+public final class CamelThreads implements Threads {
     private static final int MAX_COMMIT_THREADS = 64;
 
     /** Camel's {@code ExecutorServiceManager}, which this package may not import. A pool that is shut down must throw. */
@@ -41,7 +41,7 @@ public final class ComponentThreads implements Threads {
     private final Executor commits;
     private final Executor blocking;
 
-    ComponentThreads(PoolSource source, Clock clock, TableListener listener) {
+    public CamelThreads(PoolSource source, Clock clock, TableListener listener) {
         this.source = source;
         this.clock = clock;
         this.listener = listener;
@@ -97,7 +97,7 @@ public final class ComponentThreads implements Threads {
     }
 
     /** Lets running tasks finish, because interrupting a commit would only make its outcome unknown. */
-    void stop() {
+    public void stop() {
         timer.shutdownNow();
         List.of(timer, filePool, commitPool, blockingPool).forEach(source::shutdown);
     }
