@@ -8,8 +8,8 @@ import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees.Guarantee;
+import io.cameliceberg.internal.camel.source.ExchangeRecords;
 import io.cameliceberg.internal.camel.source.HeldCompletions;
-import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.table.TailRoute;
 import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -68,7 +68,7 @@ public final class DeliveryResolver {
             return Delivery.DEAD_LETTER;
         }
         TailRoute.Mode tail = guarantees.tailMode(exchange);
-        List<SourceRecord> records = tail == TailRoute.Mode.AT_LEAST_ONCE ? List.of() : KafkaExchanges.hold(exchange);
+        List<SourceRecord> records = tail == TailRoute.Mode.AT_LEAST_ONCE ? List.of() : ExchangeRecords.hold(exchange);
         boolean hasRecords = !records.isEmpty();
         Guarantee guarantee = Guarantee.AT_LEAST_ONCE;
         if (hasRecords) {

@@ -3,8 +3,8 @@ package io.cameliceberg.internal.camel.producer;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.CamelRuntime;
+import io.cameliceberg.internal.camel.source.ExchangeRecords;
 import io.cameliceberg.internal.camel.source.HeldCompletions;
-import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -38,7 +38,7 @@ public final class HeldMessages {
 
     /** @param aggregators are told to complete their groups when a consumer of the records needs them to land */
     public void add(String id, Exchange source, long bytes, RecordHolder aggregators) {
-        List<SourceRecord> records = KafkaExchanges.hold(source);
+        List<SourceRecord> records = ExchangeRecords.hold(source);
         records.forEach(record -> record.tracker().consumer().add(aggregators));
         open.put(id, new Held(records.isEmpty() ? HeldCompletions.hold(source) : List.of(), records, bytes));
     }

@@ -4,6 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
+import io.cameliceberg.internal.camel.source.ExchangeRecords;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
@@ -352,7 +353,7 @@ public final class MessageExpressions {
     }
 
     private static @Nullable SourceRecord recordOf(Exchange message, Delivery delivery) {
-        List<SourceRecord> own = KafkaExchanges.records(message);
+        List<SourceRecord> own = ExchangeRecords.of(message);
         if (own.size() != 1 && delivery.ack().exactlyOnce()) {
             SourceConsumer consumer = delivery.records().get(0).tracker().consumer();
             throw consumer.stop(OptionValues.invalid("delivery=exactlyOnce must know which record each row came from,"

@@ -2,7 +2,6 @@ package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.producer.HeldMessages;
-import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.table.TailTracker;
 import io.cameliceberg.internal.offsets.PendingCompletions;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -78,7 +77,7 @@ public final class DeferredCompletions {
     /** Defers the completions that the exchange has so far. */
     public static void defer(Exchange exchange) {
         UnitOfWork unitOfWork = exchange.getUnitOfWork();
-        List<SourceRecord> records = KafkaExchanges.records(exchange);
+        List<SourceRecord> records = ExchangeRecords.of(exchange);
         PendingCompletions pending = pending(records);
         if (unitOfWork == null || pending == null) {
             return;

@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.internal.camel.CamelRuntime;
-import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.offsets.PendingCompletions;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.List;
@@ -53,7 +52,7 @@ final class DeferredIdempotentRepository implements IdempotentRepository {
         if (repository.contains(exchange, key) || uncommitted.putIfAbsent(key, attempt) != null) {
             return false;
         }
-        List<SourceRecord> records = KafkaExchanges.records(exchange);
+        List<SourceRecord> records = ExchangeRecords.of(exchange);
         Runnable free = CamelRuntime.countWaiting(exchange.getContext(), KEY_BYTES + key.length());
         pending.add(records, KEY_BYTES + key.length(), landed -> {
             free.run();
@@ -78,20 +77,20 @@ final class DeferredIdempotentRepository implements IdempotentRepository {
     }
 
     private static boolean isDeferred(Exchange exchange) {
-        return DeferredCompletions.pending(KafkaExchanges.records(exchange)) != null;
+        return DeferredCompletions.pending(ExchangeRecords.of(exchange)) != null;
     }
 
     /** An eager step asks with this; any other calls it on completion. */
     @Override
     public boolean add(Exchange exchange, String key) {
-        PendingCompletions pending = DeferredCompletions.pending(KafkaExchanges.records(exchange));
+        PendingCompletions pending = DeferredCompletions.pending(ExchangeRecords.of(exchange));
         return pending == null ? repository.add(exchange, key) : !eager || reserve(exchange, key, pending);
     }
 
     /** A step that is not eager asks with this. */
     @Override
     public boolean contains(Exchange exchange, String key) {
-        PendingCompletions pending = DeferredCompletions.pending(KafkaExchanges.records(exchange));
+        PendingCompletions pending = DeferredCompletions.pending(ExchangeRecords.of(exchange));
         return pending == null ? repository.contains(exchange, key) : !reserve(exchange, key, pending);
     }
 

@@ -67,7 +67,7 @@ public final class DeliveryGuarantees {
 
     /** How an exchange from a tail is written. The tail's own adapter decides that, for each exchange anew. */
     public TailRoute.Mode tailMode(Exchange exchange) {
-        List<SourceRecord> records = KafkaExchanges.records(exchange);
+        List<SourceRecord> records = ExchangeRecords.of(exchange);
         boolean mayBeFromTail = records.isEmpty()
                 ? exchange.getFromEndpoint() instanceof IcebergEndpoint
                 : records.get(0).position() != null;
@@ -221,7 +221,7 @@ public final class DeliveryGuarantees {
     public static boolean hasARecordEach(List<Exchange> messages) {
         for (int i = 0; i < messages.size(); i++) {
             if (LazyMessages.unmade(messages, i) == null
-                    && KafkaExchanges.records(messages.get(i)).size() != 1) {
+                    && ExchangeRecords.of(messages.get(i)).size() != 1) {
                 return false;
             }
         }

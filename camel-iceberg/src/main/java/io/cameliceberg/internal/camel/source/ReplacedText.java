@@ -3,7 +3,6 @@ package io.cameliceberg.internal.camel.source;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
-import io.cameliceberg.internal.camel.source.kafka.KafkaSource;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
@@ -84,7 +83,7 @@ public final class ReplacedText {
     }
 
     private static boolean mayNotDecode(Exchange exchange, Charset charset) throws IOException {
-        if (exchange.getProperty(KafkaSource.BINARY_VALUE) instanceof byte[] value) {
+        if (exchange.getProperty(KafkaExchanges.BINARY_VALUE) instanceof byte[] value) {
             Decoding decoding = tryDecoding(value, charset);
             if (decoding != Decoding.UNKNOWN) {
                 return decoding == Decoding.FAILS;

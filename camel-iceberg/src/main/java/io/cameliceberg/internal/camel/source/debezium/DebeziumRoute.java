@@ -9,6 +9,7 @@ import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
+import io.cameliceberg.internal.camel.source.ExchangeRecords;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.RouteStops;
 import io.cameliceberg.internal.event.InternalErrors;
@@ -239,11 +240,8 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
             if (!writes && record.tracker().hasReachedEndpoint()) {
                 writes = true;
             }
-            Exception failure = exchange.getException();
-            if (failure == null && exchange.isRollbackOnly()) {
-                failure = new IllegalStateException("The exchange was rolled back");
-            }
-            SourceRecord.release(List.of(record), writes ? failure : null);
+
+            SourceRecord.release(List.of(record), writes ? ExchangeRecords.failure(exchange) : null);
             Objects.requireNonNull(run).leave();
         }
     }

@@ -2,7 +2,6 @@ package io.cameliceberg.internal.camel.source.kafka;
 
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.format.objects.TextOrBytes;
-import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.syntax.ColumnDeclaration;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -24,6 +23,12 @@ public final class KafkaExchanges {
             "Keep the route synchronous: use direct: in place of seda:, multicast in"
                     + " place of wireTap, and IcebergAggregationStrategy in an aggregator.";
     public static final String METADATA_COLUMN = "_kafka";
+
+    /** The exchange property with a value that came as bytes, which show whether a step has decoded it wrongly. */
+    public static final String BINARY_VALUE = "CamelIcebergKafkaValue";
+
+    /** The exchange property with the bytes of a key that is not text, since a step may turn the header into text. */
+    static final String BINARY_KEY = "CamelIcebergKafkaKey";
 
     private static final List<ColumnDeclaration> METADATA = ColumnDeclaration.parseAll(
             "_kafka.topic string, _kafka.partition int, _kafka.offset long, _kafka.timestamp timestamptz, _kafka.key string");
@@ -88,21 +93,6 @@ public final class KafkaExchanges {
                 && endpoint.getClass().getName().equals("org.apache.camel.component.kafka.KafkaEndpoint");
     }
 
-    /** The records whose rows the exchange carries; none unless its source is tracked, as that of a {@link KafkaRoute} is. */
-    @SuppressWarnings("unchecked")
-    public static List<SourceRecord> records(Exchange exchange) {
-        return exchange.getProperty(SourceRecord.PROPERTY) instanceof List<?> records
-                ? (List<SourceRecord>) records
-                : List.of();
-    }
-
-    /** Takes a hold on the exchange's records, and returns them. */
-    public static List<SourceRecord> hold(Exchange exchange) {
-        List<SourceRecord> records = records(exchange);
-        SourceRecord.hold(records);
-        return records;
-    }
-
     /** The user's columns, and those of the metadata that they do not name. */
     public static List<ColumnDeclaration> withMetadata(List<ColumnDeclaration> declared) {
         List<ColumnDeclaration> all = new ArrayList<>(declared);
@@ -156,7 +146,7 @@ public final class KafkaExchanges {
         Exchange exchange = message.getExchange();
         return key instanceof String text
                         && exchange != null
-                        && exchange.getProperty(KafkaSource.BINARY_KEY) instanceof byte[] bytes
+                        && exchange.getProperty(BINARY_KEY) instanceof byte[] bytes
                         && text.equals(new String(bytes, StandardCharsets.UTF_8))
                 ? bytes
                 : key;

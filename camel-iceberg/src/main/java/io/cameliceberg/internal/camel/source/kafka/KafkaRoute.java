@@ -17,6 +17,7 @@ import io.cameliceberg.internal.ingest.WriteSettings;
 import io.cameliceberg.internal.offsets.GapCheck;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import io.cameliceberg.internal.table.TableVersion;
+import io.cameliceberg.kafka.IcebergKafkaClientFactory;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -26,10 +27,14 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Route;
 import org.apache.camel.ServiceStatus;
+import org.apache.camel.component.kafka.KafkaClientFactory;
+import org.apache.camel.component.kafka.KafkaConfiguration;
+import org.apache.camel.component.kafka.KafkaEndpoint;
 import org.apache.camel.model.Model;
 import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.processor.FilterProcessor;
 import org.apache.camel.processor.idempotent.IdempotentConsumer;
+import org.apache.camel.spi.InternalProcessor;
 import org.apache.camel.support.service.ServiceHelper;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -40,19 +45,27 @@ import org.slf4j.LoggerFactory;
 /**
  * A route from {@code kafka:}. If it can reach a writing endpoint, the component takes over its offsets before its
  * consumer starts, or fails the start if that could not keep its records. Any other Kafka route is left as it is.
+ *
+ * <p>The class is loaded for every route, also without Kafka's libraries, so its static methods use none of their types.
  */
-public record KafkaRoute(Route route, KafkaSource source) {
+public final class KafkaRoute {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaRoute.class);
     private static final String OFFSET_RESET = "autoOffsetReset";
     /** The headers that all the records of a list have alike. */
     private static final Pattern LIST_HEADER = Pattern.compile("CamelKafka(Topic|Partition)|kafka\\.(TOPIC|PARTITION)");
 
+    final Route route;
+    private final KafkaEndpoint endpoint;
+
+    private KafkaRoute(Route route, Endpoint endpoint) {
+        this.route = route;
+        this.endpoint = (KafkaEndpoint) endpoint;
+    }
+
     /** Null if the route has another source. */
     public static @Nullable KafkaRoute of(@Nullable Route route) {
         Endpoint from = route == null ? null : RouteLinks.unwrap(route.getEndpoint());
-        return route != null && from != null && KafkaExchanges.isKafka(from)
-                ? new KafkaRoute(route, new KafkaSource(route, from))
-                : null;
+        return route != null && from != null && KafkaExchanges.isKafka(from) ? new KafkaRoute(route, from) : null;
     }
 
     /** Called for every route, since one that starts late can link a running Kafka route to a table. */
@@ -75,20 +88,56 @@ public record KafkaRoute(Route route, KafkaSource source) {
     /** Whether the route asks to be taken over although it shows no way to a table. */
     public static boolean asksForTakeover(Route route) {
         KafkaRoute kafka = of(route);
-        return kafka != null && kafka.source.namesOurFactory();
+        return kafka != null && kafka.namesOurFactory();
     }
 
     private void prepare(RoutePaths paths) {
         if (paths.reachesTable()
-                || source.isTakenOver()
-                || source.namesOurFactory()
-                || (source.hasOurFactory() && paths.hasUnknownDestination())) {
+                || isTakenOver()
+                || namesOurFactory()
+                || (hasOurFactory() && paths.hasUnknownDestination())) {
             check(paths);
-            source.takeOver(source.asksForLists() && allowsLists(paths), !userSetsOffsetReset(), this::gapCheck);
+            if (!isTakenOver()) {
+                RecordAdvice.install(route, endpoint);
+            }
+            TrackingClientFactory.on(endpoint)
+                    .prepareNextConsumer(new TrackingClientFactory.Takeover(
+                            route.getRouteId(), makesLists(paths), !userSetsOffsetReset(), this::gapCheck));
             DeferredCompletions.install(route, paths);
-        } else {
-            source.leaveAlone();
+        } else if (endpoint.getKafkaClientFactory() instanceof TrackingClientFactory sharedWithTrackedRoute) {
+            sharedWithTrackedRoute.prepareNextConsumer(null);
         }
+    }
+
+    boolean isTakenOver() {
+        return ((InternalProcessor) route.getProcessor()).getAdvice(RecordAdvice.class) != null;
+    }
+
+    /** Whether the consumer has {@link IcebergKafkaClientFactory}, from its endpoint, its component or autowiring. */
+    boolean hasOurFactory() {
+        return givenFactory() instanceof IcebergKafkaClientFactory;
+    }
+
+    /** Whether that factory is set for this endpoint in particular. */
+    private boolean namesOurFactory() {
+        return hasOurFactory()
+                && (endpoint.getEndpointUri().contains("kafkaClientFactory=")
+                        || !givenFactory().equals(endpoint.getComponent().getKafkaClientFactory()));
+    }
+
+    private KafkaClientFactory givenFactory() {
+        KafkaClientFactory factory = endpoint.getKafkaClientFactory();
+        return factory instanceof TrackingClientFactory tracking ? tracking.given : factory;
+    }
+
+    private KafkaConfiguration options() {
+        return endpoint.getConfiguration();
+    }
+
+    boolean readsTopic(String name) {
+        return options().isTopicIsPattern()
+                ? name.matches(options().getTopic())
+                : List.of(options().getTopic().replace(" ", "").split(",")).contains(name);
     }
 
     /**
@@ -101,7 +150,7 @@ public record KafkaRoute(Route route, KafkaSource source) {
             return;
         }
         check(paths);
-        if (source.isTakenOver()) {
+        if (isTakenOver()) {
             DeferredCompletions.install(route, paths);
         } else if (route.getCamelContext().getInflightRepository().size(route.getRouteId()) == 0) {
             ServiceHelper.stopService(route.getConsumer());
@@ -117,20 +166,20 @@ public record KafkaRoute(Route route, KafkaSource source) {
                     "it reaches " + late.table() + " through " + late.way().asyncStep()
                             + ", so offsets would be committed before their rows. " + KafkaExchanges.KEEP_SYNCHRONOUS);
         }
-        if (source.hasOffsetRepository()) {
+        if (options().getOffsetRepository() != null) {
             throw refusal("offsetRepository stores offsets before their rows have landed. Remove it.");
         }
-        if (source.groupId() == null && paths.reachesTable()) {
+        if (options().getGroupId() == null && paths.reachesTable()) {
             throw refusal("it has no consumer group, so each start would read the topic anew. Set groupId on the kafka"
                     + " endpoint, or consumerGroup on the Kamelet.");
         }
-        if (source.isBatching() && testsEachRecord(paths)) {
+        if (options().isBatching() && testsEachRecord(paths)) {
             throw refusal("with batching=true, its filter, choice or idempotentConsumer would keep or drop whole lists"
                     + " of records, without seeing their values. Turn batching off, or split the list first.");
         }
-        for (IcebergEndpoint endpoint : paths.endpoints()) {
+        for (IcebergEndpoint writer : paths.endpoints()) {
 
-            IcebergException conflict = endpoint.options().producer().delivery().conflictWithFence();
+            IcebergException conflict = writer.options().producer().delivery().conflictWithFence();
             if (conflict != null) {
                 throw conflict;
             }
@@ -139,7 +188,7 @@ public record KafkaRoute(Route route, KafkaSource source) {
 
     /** The endpoints whose {@code onDataLoss} applies to the route. */
     private GapCheck gapCheck() {
-        if (source.groupId() == null) {
+        if (options().getGroupId() == null) {
             return GapCheck.NONE;
         }
         RoutePaths paths = RoutePaths.of(route);
@@ -149,17 +198,17 @@ public record KafkaRoute(Route route, KafkaSource source) {
                 .map(RoutePaths.Write::endpoint)
                 .filter(Objects::nonNull)
                 .distinct()
-                .map(endpoint -> gapWriter(endpoint, paths))
+                .map(writer -> gapWriter(writer, paths))
                 .toList();
         return new GapCheck(
                 writers,
                 !paths.hasUnknownDestination() && paths.writes().stream().allMatch(write -> write.endpoint() != null));
     }
 
-    private GapCheck.Writer gapWriter(IcebergEndpoint endpoint, RoutePaths paths) {
+    private GapCheck.Writer gapWriter(IcebergEndpoint writer, RoutePaths paths) {
         ComponentRuntime runtime =
-                ((IcebergComponent) endpoint.getComponent()).runtime().get();
-        WriteSettings settings = endpoint.options().producer().write();
+                ((IcebergComponent) writer.getComponent()).runtime().get();
+        WriteSettings settings = writer.options().producer().write();
         TablePattern names = settings.names();
         return new GapCheck.Writer(
                 names.isRouted()
@@ -168,7 +217,7 @@ public record KafkaRoute(Route route, KafkaSource source) {
                 names.isRouted(),
                 settings.commit().branch(),
                 settings.offsets(),
-                DeliveryGuarantees.offsetsName(this, paths, endpoint),
+                DeliveryGuarantees.offsetsName(this, paths, writer),
                 action -> new Deadline(runtime.clock(), settings.timeout(), names.toString())
                         .call(
                                 () -> loadTables(runtime, settings, action),
@@ -196,7 +245,12 @@ public record KafkaRoute(Route route, KafkaSource source) {
         return OptionValues.invalid("The Kafka route " + route.getRouteId() + " cannot write safely: " + reason);
     }
 
-    private boolean allowsLists(RoutePaths paths) {
+    /** With its own {@code batching}, camel-kafka would count each of our lists as one record, and gather thousands. */
+    private boolean makesLists(RoutePaths paths) {
+        Object asked = options().getAdditionalProperties().get(TrackingClientFactory.LISTS);
+        if (!Boolean.parseBoolean(String.valueOf(asked)) || options().isBatching()) {
+            return false;
+        }
         boolean testsRecords = testsEachRecord(paths);
         if (testsRecords) {
             LOG.info(
@@ -239,6 +293,9 @@ public record KafkaRoute(Route route, KafkaSource source) {
             return definition.getRouteTemplateContext().getParameters().get(OFFSET_RESET)
                     != definition.getTemplateDefaultParameters().get(OFFSET_RESET);
         }
-        return source.setsOffsetReset();
+        // Likewise, a "latest" that was read from properties is another object than camel-kafka's default.
+        return endpoint.getEndpointUri().contains("autoOffsetReset=")
+                || options().getAdditionalProperties().containsKey("auto.offset.reset")
+                || options().getAutoOffsetReset() != new KafkaConfiguration().getAutoOffsetReset();
     }
 }

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.camel.source.kafka;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.CamelRuntime;
+import io.cameliceberg.internal.camel.source.ExchangeRecords;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges.KafkaHeader;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -103,10 +104,10 @@ final class RecordAdvice implements CamelInternalProcessorAdvice<RecordAdvice.St
             return false;
         }
         if (message.getHeader(KafkaHeader.KEY.key(dotted)) instanceof byte[] key) {
-            exchange.setProperty(KafkaSource.BINARY_KEY, key);
+            exchange.setProperty(KafkaExchanges.BINARY_KEY, key);
         }
         if (message.getBody() instanceof byte[] value) {
-            exchange.setProperty(KafkaSource.BINARY_VALUE, value);
+            exchange.setProperty(KafkaExchanges.BINARY_VALUE, value);
         }
         exchange.setProperty(SourceRecord.PROPERTY, List.of(record));
         return records.add(record);
@@ -117,10 +118,7 @@ final class RecordAdvice implements CamelInternalProcessorAdvice<RecordAdvice.St
         if (started == null) {
             return;
         }
-        Exception failure = exchange.getException();
-        if (failure == null && exchange.isRollbackOnly()) {
-            failure = new IllegalStateException("The exchange was rolled back");
-        }
+        Exception failure = ExchangeRecords.failure(exchange);
         if (failure == null) {
             SourceRecord.retryIfRefused(started.records());
         }

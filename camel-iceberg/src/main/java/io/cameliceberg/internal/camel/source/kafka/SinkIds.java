@@ -27,9 +27,9 @@ public final class SinkIds {
      */
     public static String defaultFor(KafkaRoute kafka, RoutePaths paths, IcebergEndpoint endpoint) {
         boolean fenced = endpoint.options().producer().delivery().fence() != null;
-        String name = fenced && kafka.source().hasOurFactory() && kafka.route().isCustomId()
-                ? kafka.route().getRouteId()
-                : routeName(kafka.route());
+        String name = fenced && kafka.hasOurFactory() && kafka.route.isCustomId()
+                ? kafka.route.getRouteId()
+                : routeName(kafka.route);
         List<IcebergEndpoint> known = paths.endpoints();
         boolean shared =
                 fenced ? known.stream().anyMatch(other -> clashes(other, endpoint)) : mayShareTable(paths, endpoint);

@@ -39,6 +39,9 @@ import org.jspecify.annotations.Nullable;
  * or taken out for a route that is left alone. The user's factory never sees it.
  */
 public final class TrackingClientFactory implements KafkaClientFactory {
+    /** The user's consumer property that asks for one exchange for each partition of a poll. */
+    static final String LISTS = "iceberg.batching";
+
     private static final String TRACKED_ROUTE = "iceberg.tracked";
 
     /**
@@ -90,7 +93,7 @@ public final class TrackingClientFactory implements KafkaClientFactory {
     }
 
     private Consumer<?, ?> track(Takeover takeover, Properties properties) {
-        properties.remove(KafkaSource.LISTS);
+        properties.remove(LISTS);
         properties.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, "false");
         properties.putIfAbsent(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
         if (takeover.startsAtEarliest()) {

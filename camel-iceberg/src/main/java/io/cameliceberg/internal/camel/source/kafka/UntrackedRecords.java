@@ -43,8 +43,8 @@ public final class UntrackedRecords {
         if (kafka == null) {
             return false;
         }
-        String routeId = kafka.route().getRouteId();
-        if (!kafka.source().isTakenOver()) {
+        String routeId = kafka.route.getRouteId();
+        if (!kafka.isTakenOver()) {
             throw stop(exchange.getContext(), routeId, position);
         }
         if (endpoint.options().producer().delivery().fence() != null) {
@@ -69,13 +69,13 @@ public final class UntrackedRecords {
         List<KafkaRoute> readers = context.getRoutes().stream()
                 .map(KafkaRoute::of)
                 .filter(Objects::nonNull)
-                .filter(kafka -> kafka.source().readsTopic(position.topic()))
+                .filter(kafka -> kafka.readsTopic(position.topic()))
                 .toList();
         return readers.stream()
-                .filter(kafka -> kafka.source().isTakenOver())
+                .filter(kafka -> kafka.isTakenOver())
                 .findFirst()
                 .or(() -> readers.stream()
-                        .filter(kafka -> RoutePaths.of(kafka.route()).mayHideWrite())
+                        .filter(kafka -> RoutePaths.of(kafka.route).mayHideWrite())
                         .findFirst())
                 .orElse(readers.isEmpty() ? null : readers.get(0));
     }

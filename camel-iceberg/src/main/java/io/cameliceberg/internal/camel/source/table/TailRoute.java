@@ -8,9 +8,9 @@ import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.producer.ExchangeMessages;
 import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.DeliveryGuarantees;
+import io.cameliceberg.internal.camel.source.ExchangeRecords;
 import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
-import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.kafka.SinkIds;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.offsets.EndpointId;
@@ -272,10 +272,10 @@ public final class TailRoute {
 
     /** @throws IcebergException if the exchange cannot be written as its endpoint asks; its route then stops */
     public static Mode mode(Exchange exchange, IcebergEndpoint endpoint) {
-        if (KafkaExchanges.records(exchange).isEmpty()) {
+        if (ExchangeRecords.of(exchange).isEmpty()) {
             IcebergConsumer.restoreRecord(exchange);
         }
-        List<SourceRecord> records = KafkaExchanges.records(exchange);
+        List<SourceRecord> records = ExchangeRecords.of(exchange);
         if (records.isEmpty() || !(records.get(0).position() instanceof TailTracker.Position sent)) {
             return Mode.NO_TAIL;
         }
