@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,7 +74,8 @@ final class LateRows implements LateRowHandler {
         try {
             for (LateRow row : rows) {
                 to.add(new DeadLetters.Letter(
-                        row.payload(), row.table(), row.fault().field(), row.reason(), (InputMessage) row.origin()));
+                        row.payload().get(), row.table(), row.fault().field(), row.reason(), (InputMessage)
+                                Objects.requireNonNull(row.origin())));
             }
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);

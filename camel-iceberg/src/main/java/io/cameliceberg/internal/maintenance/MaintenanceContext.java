@@ -7,7 +7,6 @@ import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.schema.SchemaDraft;
-import io.cameliceberg.internal.table.ManifestWorkers;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.Objects;
@@ -60,12 +59,7 @@ record MaintenanceContext(
 
     /** Passes on every live data file of the snapshot, with its deletes and without its column metrics. */
     void forEachFile(TableVersion version, Snapshot snapshot, Consumer<FileScanTask> action) {
-        FileTasks.forEach(
-                version.asTable(name())
-                        .newScan()
-                        .useSnapshot(snapshot.snapshotId())
-                        .planWith(ManifestWorkers.POOL),
-                action);
+        FileTasks.forEach(FileTasks.scan(version.asTable(name()), snapshot), action);
     }
 
     /** Whether the table is maintained by default: we created it, and its catalog does not maintain it. */

@@ -47,7 +47,14 @@ public final class KeyIndex {
         private volatile boolean over;
 
         public <T> @Nullable T get(Subject subject, Class<T> type) {
-            return type.cast(KeyIndex.this.get(subject, this));
+            synchronized (KeyIndex.this) {
+                Entry entry = entries.get(subject);
+                if (entry == null) {
+                    return null;
+                }
+                entry.user = this;
+                return type.cast(entry.value);
+            }
         }
 
         /** Makes room for a value before it is read, in place of any earlier one. Returns false if there is none. */
@@ -57,7 +64,12 @@ public final class KeyIndex {
 
         /** Stores a value for which room was reserved. Nobody may change it afterwards. */
         public void fill(Subject subject, Object value) {
-            KeyIndex.this.fill(subject, value);
+            synchronized (KeyIndex.this) {
+                Entry entry = entries.get(subject);
+                if (entry != null) {
+                    entry.value = value;
+                }
+            }
         }
 
         @Override
@@ -79,15 +91,6 @@ public final class KeyIndex {
         return new Pass();
     }
 
-    private synchronized @Nullable Object get(Subject subject, Pass user) {
-        Entry entry = entries.get(subject);
-        if (entry == null) {
-            return null;
-        }
-        entry.user = user;
-        return entry.value;
-    }
-
     private synchronized boolean reserve(Subject subject, long bytes, Pass user) {
         Entry earlier = entries.remove(subject);
         memory.add(MemoryPart.KEY_INDEX, earlier == null ? 0 : -earlier.bytes);
@@ -106,12 +109,5 @@ public final class KeyIndex {
         entries.put(subject, new Entry(bytes, user));
         memory.add(MemoryPart.KEY_INDEX, bytes);
         return true;
-    }
-
-    private synchronized void fill(Subject subject, Object value) {
-        Entry entry = entries.get(subject);
-        if (entry != null) {
-            entry.value = value;
-        }
     }
 }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The cause of a commit that was not sent, because the table lacks values that some of its rows need. */
@@ -44,7 +45,7 @@ public final class MissingValues extends RuntimeException {
         byExchange.forEach((handler, own) -> {
             IcebergException failure = handler.reject(own);
             if (failure == null) {
-                own.forEach(LateRow::leaveOut);
+                own.forEach(row -> row.leaveOut().run());
             } else {
                 failed.put(handler, failure);
             }
@@ -65,24 +66,24 @@ public final class MissingValues extends RuntimeException {
         IcebergException reject(List<LateRow> rows);
     }
 
-    /** A row that needs a value of the stored row with its key, where the commit has found none. */
-    public interface LateRow {
-        String table();
-
-        RowFault fault();
-
-        /** The fault, with the row's number and its table. */
-        IcebergException reason();
-
-        /** The row as it arrived. Only if the exchange has dead letters; it may have to be read from a spill file. */
-        Object payload();
-
-        /** As {@link IncomingMessage#origin}. Only if the exchange has dead letters. */
-        Object origin();
-
-        LateRowHandler handler();
-
-        /** Makes later attempts to commit skip the row. */
-        void leaveOut();
+    /**
+     * A row that needs a value of the stored row with its key, where the commit has found none.
+     *
+     * @param number of the row in its exchange
+     * @param payload reads the row as it arrived, perhaps from a spill file. Only if the exchange has dead letters
+     * @param origin as {@link IncomingMessage#origin}; null unless the exchange has dead letters
+     * @param leaveOut makes later attempts to commit skip the row
+     */
+    public record LateRow(
+            LateRowHandler handler,
+            String table,
+            long number,
+            RowFault fault,
+            Supplier<Object> payload,
+            @Nullable Object origin,
+            Runnable leaveOut) {
+        public IcebergException reason() {
+            return fault.toException(number, table);
+        }
     }
 }

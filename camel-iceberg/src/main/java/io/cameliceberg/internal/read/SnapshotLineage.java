@@ -3,9 +3,9 @@ package io.cameliceberg.internal.read;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.read.TailPosition.Remainder;
+import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.table.Ancestry;
 import io.cameliceberg.internal.table.CompactionLog;
-import io.cameliceberg.internal.table.ManifestWorkers;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -186,10 +186,8 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
      */
     private boolean hasOnlyGrown(TailPosition position, RowPosition next, Snapshot later) {
         long records = 0;
-        try (CloseableIterable<FileScanTask> tasks = table().newScan()
-                .useSnapshot(later.snapshotId())
-                .planWith(ManifestWorkers.POOL)
-                .planFiles()) {
+        try (CloseableIterable<FileScanTask> tasks =
+                FileTasks.scan(table(), later).planFiles()) {
             for (FileScanTask task : tasks) {
                 long sequence = sequence(task.file());
                 boolean isOld = sequence <= position.sequence();

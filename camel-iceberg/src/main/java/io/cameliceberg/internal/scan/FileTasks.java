@@ -17,6 +17,7 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.PartitionSpecParser;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.expressions.Expressions;
@@ -33,6 +34,10 @@ public final class FileTasks {
     public static TableScan scan(Table table, String branch) {
         TableScan scan = table.newScan().planWith(ManifestWorkers.POOL);
         return table.refs().containsKey(branch) ? scan.useRef(branch) : scan;
+    }
+
+    public static TableScan scan(Table table, Snapshot snapshot) {
+        return table.newScan().useSnapshot(snapshot.snapshotId()).planWith(ManifestWorkers.POOL);
     }
 
     public static void forEach(TableScan scan, Consumer<FileScanTask> action) {

@@ -37,12 +37,11 @@ final class LastDeletedRow {
         }
         String[] parts = summary.split(",", 2);
         RowVersion.@Nullable Stored[] found = {null};
-        FileTasks.forEach(
-                table.newScan().useSnapshot(Objects.requireNonNull(snapshot).snapshotId()), task -> {
-                    if (fileName(task.file().location()).equals(parts[1])) {
-                        found[0] = new RowVersion.Stored(new LiveFiles.File(task), Integer.parseInt(parts[0]));
-                    }
-                });
+        FileTasks.forEach(FileTasks.scan(table, Objects.requireNonNull(snapshot)), task -> {
+            if (fileName(task.file().location()).equals(parts[1])) {
+                found[0] = new RowVersion.Stored(new LiveFiles.File(task), Integer.parseInt(parts[0]));
+            }
+        });
         return found[0];
     }
 

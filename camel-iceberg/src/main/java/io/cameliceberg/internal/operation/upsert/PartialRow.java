@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.operation.IncomingRow;
 import io.cameliceberg.internal.operation.MissingValues.LateRow;
@@ -75,42 +74,11 @@ final class PartialRow {
     }
 
     LateRow rejected(RowFault fault) {
-        return new LateRow() {
-            @Override
-            public String table() {
-                return table;
-            }
+        return new LateRow(handler, table, number, fault, this::payload, origin, () -> leftOut = true);
+    }
 
-            @Override
-            public RowFault fault() {
-                return fault;
-            }
-
-            @Override
-            public IcebergException reason() {
-                return fault.toException(number, table);
-            }
-
-            @Override
-            public Object payload() {
-                return spill == null ? Objects.requireNonNull(payload) : spill.read();
-            }
-
-            @Override
-            public Object origin() {
-                return Objects.requireNonNull(origin);
-            }
-
-            @Override
-            public LateRowHandler handler() {
-                return handler;
-            }
-
-            @Override
-            public void leaveOut() {
-                leftOut = true;
-            }
-        };
+    private Object payload() {
+        return spill == null ? Objects.requireNonNull(payload) : spill.read();
     }
 
     boolean isLeftOut() {
