@@ -56,7 +56,7 @@ public final class TableWriter {
     private final String name;
     private final TableHandle table;
     private final BatchContext context;
-    private final Map<WriteOptions, TableLayout> shapes = new ConcurrentHashMap<>();
+    private final Map<WriteOptions, TableLayout> layouts = new ConcurrentHashMap<>();
 
     /** The lock guards the batches in it too, except while a file thread or a commit thread has them. */
     @GuardedBy("this")
@@ -84,13 +84,13 @@ public final class TableWriter {
         return table;
     }
 
-    public TableLayout shape(TableVersion version, WriteOptions options) {
-        TableLayout shape = shapes.get(options);
-        if (shape == null || !shape.fits(version.metadata())) {
-            shape = new TableLayout(name, version, options);
-            shapes.put(options, shape);
+    public TableLayout layout(TableVersion version, WriteOptions options) {
+        TableLayout layout = layouts.get(options);
+        if (layout == null || !layout.fits(version.metadata())) {
+            layout = new TableLayout(name, version, options);
+            layouts.put(options, layout);
         }
-        return shape;
+        return layout;
     }
 
     /** Whether it has no batch. While it has one, its commits keep the cached metadata of the table up to date. */

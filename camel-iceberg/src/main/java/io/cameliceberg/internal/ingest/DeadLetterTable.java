@@ -119,8 +119,6 @@ final class DeadLetterTable implements EndpointId {
         return ended;
     }
 
-    private record Rows(List<Map<String, @Nullable Object>> body) implements InputMessage {}
-
     private final class ExchangeLetters implements DeadLetters, Acknowledgement {
         private final Delivery delivery;
         private final Deadline deadline;
@@ -189,7 +187,7 @@ final class DeadLetterTable implements EndpointId {
 
         private void write(Delivery how) {
             Iterator<InputMessage> message =
-                    List.<InputMessage>of(new Rows(rows)).iterator();
+                    List.of(new InputMessage(rows, null)).iterator();
             rows = new ArrayList<>();
             bytes = 0;
             try {

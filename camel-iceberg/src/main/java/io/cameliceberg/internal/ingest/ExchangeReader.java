@@ -297,7 +297,7 @@ public final class ExchangeReader {
 
     private void reject(InputRow row, RowFault fault) throws IOException {
         String table = tableName(row);
-        FilePart part = row.message.filePart();
+        FilePart part = row.message.filePart;
         boolean mayHaveLanded =
                 row.message.idempotencyKey() != null || delivery.ack().exactlyOnce() || part != null;
         // The letters of a message that has landed were stored before that commit.
@@ -327,7 +327,7 @@ public final class ExchangeReader {
 
     /** Returns the failure of the exchange, and marks the row's record as its cause. */
     private IcebergException blame(InputRow row, RowFault fault) {
-        SourceRecord record = row.message.record();
+        SourceRecord record = row.message.record;
         if (record != null) {
             record.blame();
         }
@@ -398,7 +398,7 @@ public final class ExchangeReader {
             return;
         }
         // Only the read's own body counts. An empty one that a step has made may stand for rows with other columns.
-        SourceTable source = message.body() instanceof FromTable read ? read.source() : null;
+        SourceTable source = message.body instanceof FromTable read ? read.source() : null;
         TableIdentifier copy = source == null ? null : rows.tableOfMessage();
         try {
             if (source != null
@@ -412,7 +412,7 @@ public final class ExchangeReader {
         }
         try {
             if (operation.overwrites() && settings.names().field().isEmpty()) {
-                table(settings.names().resolve(message.pathValues(), null)).acceptEmptyBody(message);
+                table(settings.names().resolve(message.pathValues, null)).acceptEmptyBody(message);
             }
         } catch (RowFault fault) {
             throw new IcebergException(fault.code(), "Cannot overwrite " + ingestor.name + ": " + fault.getMessage());

@@ -13,87 +13,84 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One body, with what the endpoint's expressions give for it. An exchange has one message or, if its body is a list of
- * exchanges, one for each of them. The defaults describe a body that came from nowhere, such as a list of dead letters.
+ * exchanges, one for each of them. The Camel layer extends this class, and sets the fields in its constructor. By itself,
+ * it describes a body that came from nowhere, such as a list of dead letters.
  */
-public interface InputMessage extends IncomingMessage, BodyReader.Adapter {
-    @Nullable
-    Object body();
-
-    /** One value for each expression in the table's name. */
-    default List<@Nullable String> pathValues() {
-        return List.of();
-    }
-
-    /** The fields that {@code column.*} and {@code kafkaMetadata} add to each row. */
-    default Map<String, @Nullable Object> addedFields() {
-        return Map.of();
-    }
+public class InputMessage implements IncomingMessage, BodyReader.Adapter {
+    final @Nullable Object body;
 
     /** The one tracked record that the message came from, if it did. */
-    default @Nullable SourceRecord record() {
-        return null;
-    }
+    protected final @Nullable SourceRecord record;
+
+    /** One value for each expression in the table's name. */
+    protected List<@Nullable String> pathValues = List.of();
+
+    /** The fields that {@code column.*} and {@code kafkaMetadata} add to each row. */
+    protected Map<String, @Nullable Object> addedFields = Map.of();
+
+    protected @Nullable String idempotencyKey;
 
     /** The table that the body was read from, if it was. A step may have changed the body since. */
-    default @Nullable SourceTable sourceTable() {
-        return null;
-    }
+    protected @Nullable SourceTable sourceTable;
 
     /** The part of a source file that the message is, if it is one. */
-    default @Nullable FilePart filePart() {
-        return null;
+    protected @Nullable FilePart filePart;
+
+    protected InputMessage(@Nullable Object body, @Nullable SourceRecord record) {
+        this.body = body;
+        this.record = record;
     }
 
     /** For errors and logs. */
-    default @Nullable String fileName() {
+    protected @Nullable String fileName() {
         return null;
     }
 
     /** Where the message came from, for the column {@code source} of a dead letter. */
-    default @Nullable String describeSource() {
+    protected @Nullable String describeSource() {
         return null;
     }
 
     /** Copies what later steps could change, because the exchange goes on before its rows have been checked. */
-    default void detach() {}
+    protected void detach() {}
 
     @Override
-    default @Nullable Object adapt(Object body) throws IOException {
-        return body;
+    public @Nullable Object adapt(Object value) throws IOException {
+        return value;
     }
 
     @Override
-    default @Nullable String idempotencyKey() {
-        return null;
+    public @Nullable String idempotencyKey() {
+        return idempotencyKey;
     }
 
     @Override
-    default List<List<String>> keys() {
+    public List<List<String>> keys() {
         return List.of();
     }
 
     @Override
-    default Map<String, Object> headers() {
+    public Map<String, Object> headers() {
         return Map.of();
     }
 
     @Override
-    default Partitioning partitioning() {
+    public Partitioning partitioning() {
         return Partitioning.parse("");
     }
 
     @Override
-    default InputMessage origin() {
+    public InputMessage origin() {
         return this;
     }
 
     @Override
-    default @Nullable Object messageKey() {
+    public @Nullable Object messageKey() {
         return null;
     }
 
     @Override
-    default @Nullable String topic() {
+    public @Nullable String topic() {
         return null;
     }
 }

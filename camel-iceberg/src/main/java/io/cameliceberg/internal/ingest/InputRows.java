@@ -218,7 +218,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     }
 
     private static boolean isGivenUp(InputMessage message) {
-        SourceRecord record = message.record();
+        SourceRecord record = message.record;
         return record != null && record.isGivenUp();
     }
 
@@ -243,7 +243,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
             Row row = from == null ? null : body.next();
             if (from != null && row != null) {
                 parsedRows++;
-                SourceTable.describe(row, from.sourceTable());
+                SourceTable.describe(row, from.sourceTable);
                 RowChange change = unwrap(row, from);
                 if (change != null
                         && (row.fault() != null
@@ -256,9 +256,9 @@ final class InputRows implements BodyReader.Adapter, Closeable {
                 message = next;
                 rowsBeforeMessage = parsedRows;
                 if (router != null) {
-                    router.startMessage(next.pathValues());
+                    router.startMessage(next.pathValues);
                 }
-                body.open(isGivenUp(next) ? null : next.body());
+                body.open(isGivenUp(next) ? null : next.body);
             } else {
                 return null;
             }
@@ -287,8 +287,8 @@ final class InputRows implements BodyReader.Adapter, Closeable {
             return input;
         }
         try {
-            if (!from.addedFields().isEmpty()) {
-                from.addedFields().forEach(row::addField);
+            if (!from.addedFields.isEmpty()) {
+                from.addedFields.forEach(row::addField);
             }
             input.table = router == null ? fixedTable : router.tableOf(row.tokens());
             input.change = changes.complete(row, change);

@@ -205,8 +205,8 @@ final class SchemaChanger {
 
     /** Whether a producer's schema, such as an Avro one, adds, widens or relaxes a column, though no value need show it. */
     boolean lacksColumnsOf(WriterSchema writer) {
-        TableLayout shape = Objects.requireNonNull(table.shape());
-        if (shape.covered.contains(writer)) {
+        TableLayout layout = Objects.requireNonNull(table.layout());
+        if (layout.covered.contains(writer)) {
             return false;
         }
         TableMetadata metadata = Objects.requireNonNull(table.version()).metadata();
@@ -216,7 +216,7 @@ final class SchemaChanger {
                         .schema())) {
             return true;
         }
-        shape.covered.add(writer);
+        layout.covered.add(writer);
         return false;
     }
 
@@ -232,8 +232,8 @@ final class SchemaChanger {
             return;
         }
         boolean renames = options.evolves() && !table.isReplacement();
-        TableLayout shape = table.shape();
-        Boolean hasRenamed = shape == null ? null : shape.matched.get(rows);
+        TableLayout layout = table.layout();
+        Boolean hasRenamed = layout == null ? null : layout.matched.get(rows);
         if (hasRenamed != null && (hasRenamed || !renames)) {
             return;
         }
@@ -271,7 +271,7 @@ final class SchemaChanger {
         ColumnOrigins.Change change =
                 renames ? ColumnOrigins.follow(table.name(), base.metadata(), from, rows.columns()) : null;
         if (change == null) {
-            Objects.requireNonNull(table.shape()).matched.put(rows, renames);
+            Objects.requireNonNull(table.layout()).matched.put(rows, renames);
             return true;
         }
         if (differsFromTable(change.schema())) {
@@ -296,7 +296,7 @@ final class SchemaChanger {
                 : WriterColumns.extend(declared, from.schema(), inference(timeSources, false))
                         .schema();
         boolean hasAllColumns = Stream.concat(
-                        message.addedFields().keySet().stream(),
+                        message.addedFields.keySet().stream(),
                         timeSources.stream().map(path -> String.join(".", path)))
                 .allMatch(name -> schema.caseInsensitiveFindField(name) != null);
         if (hasAllColumns && !schema.columns().isEmpty()) {
@@ -338,14 +338,14 @@ final class SchemaChanger {
             table.catalogRules().checkColumns(schema);
             table.askCatalog(() -> table.definition().changeSchema(base, schema));
         }
-        TableLayout shape = table.shape();
-        return shape != null
-                && DeclaredColumns.difference(schema.asStruct(), shape.schema().asStruct()) == null;
+        TableLayout layout = table.layout();
+        return layout != null
+                && DeclaredColumns.difference(schema.asStruct(), layout.schema().asStruct()) == null;
     }
 
     private NewTable newTable(Schema columns, InputMessage first) {
         Partitioning partitioning = first.partitioning();
-        KeptLayout kept = keptLayout(source == null ? first.sourceTable() : source);
+        KeptLayout kept = keptLayout(source == null ? first.sourceTable : source);
         Schema schema = kept == null ? columns : kept.withKeys(columns);
         int defaultVersion = table.catalogRules().defaultFormatVersion();
         Map<String, String> properties = new HashMap<>(options.properties());

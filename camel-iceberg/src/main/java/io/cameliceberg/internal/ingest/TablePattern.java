@@ -17,13 +17,16 @@ import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
-/** The path of an endpoint's URI: text, expressions and stars. Values are put in whole, and never parsed again. */
+/**
+ * The path of an endpoint's URI, such as {@code shop.orders}, {@code shop.${header.kind}} or {@code shop.events_*}, where
+ * the star stands for the value of {@code tableField}. Values from messages are checked and put in, but never evaluated.
+ */
 public final class TablePattern {
     private static final Pattern VARIABLE = Pattern.compile("\\$(simple)?\\{|\\*");
     private static final Pattern FORBIDDEN = Pattern.compile("[/\\\\\\p{Cc}\\p{Cs}]");
     private static final Pattern NOT_PLAIN = Pattern.compile("[^a-z0-9_]");
     /** Longer than any catalog takes, and short enough to match and to show. */
-    private static final int LONGEST_VALUE = 1024;
+    private static final int MAX_VALUE_LENGTH = 1024;
 
     private static final int STAR = -1;
 
@@ -34,9 +37,9 @@ public final class TablePattern {
     private final List<String> expressions = new ArrayList<>();
     /** The text before each variable, and after the last. */
     private final List<String> literals = new ArrayList<>();
-    /** Each an index into the expressions, or {@link #STAR}. */
+    /** For each variable in the path: the index of its expression, or {@link #STAR}. */
     private final List<Integer> variables = new ArrayList<>();
-    /** The literal whose last dot ends the namespace. */
+    /** The index of the literal whose last dot separates the namespace from the table. */
     private int split = -1;
 
     /** @param field the path of {@code tableField}, or empty */
@@ -98,7 +101,7 @@ public final class TablePattern {
         return new IcebergException(ErrorCode.INVALID_TABLE_NAME, "Cannot use " + Excerpts.of(path) + ": " + reason);
     }
 
-    /** The Simple expressions in the path, whose values each {@link Message} brings. */
+    /** The Simple expressions in the path, whose values each {@link InputMessage} brings. */
     public List<String> expressions() {
         return expressions;
     }
@@ -129,7 +132,7 @@ public final class TablePattern {
                 .matches();
     }
 
-    /** Those of the catalog's tables that values may name, or else the one fixed table, which need not exist. */
+    /** Lists the tables that match the pattern. With no variables, that is the one table, whether or not it exists. */
     public List<TableIdentifier> tablesIn(CatalogClient catalog) {
         if (!isRouted()) {
             return List.of(resolve(List.of(), null));
@@ -165,7 +168,7 @@ public final class TablePattern {
         List<String> filled = new ArrayList<>();
         for (int variable : variables) {
             String value = variable == STAR ? fieldValue : values.get(variable);
-            if (value == null || value.isEmpty() || value.length() > LONGEST_VALUE) {
+            if (value == null || value.isEmpty() || value.length() > MAX_VALUE_LENGTH) {
                 String source = variable == STAR ? ColumnPath.format(field) : expressions.get(variable);
                 throw fault(source + " names the table, but is "
                         + (value == null || value.isEmpty() ? "null or empty." : "too long."));

@@ -68,7 +68,7 @@ final class TargetTable implements WriteTarget {
     private final SourceProgress.Builder progress;
 
     private @Nullable TableVersion version;
-    private @Nullable TableLayout shape;
+    private @Nullable TableLayout layout;
     private boolean hasAskedCatalog;
     private boolean trustsRecentAnswer;
     private @Nullable SchemaChanger schemaChanger;
@@ -136,9 +136,9 @@ final class TargetTable implements WriteTarget {
         if (hasAskedCatalog || hasRecentAnswer()) {
             return false;
         }
-        TableLayout before = shape;
+        TableLayout before = layout;
         askCatalog(definition::refresh);
-        return !Objects.equals(before, shape);
+        return !Objects.equals(before, layout);
     }
 
     /** For a reader that has paused, and whose version may be old by now. */
@@ -181,7 +181,7 @@ final class TargetTable implements WriteTarget {
 
     private void adopt(@Nullable TableVersion next) {
         version = next;
-        shape = next == null ? null : writer.get().shape(next, settings.files());
+        layout = next == null ? null : writer.get().layout(next, settings.files());
         if (next != null && settings.tables().strict()) {
             String difference = DeclaredColumns.difference(
                     settings.tables().declared(), next.metadata().schema().asStruct());
@@ -205,7 +205,7 @@ final class TargetTable implements WriteTarget {
         }
         boolean puts = row.change.action() == RowChange.Action.UPSERT;
         if (row.change.action() == RowChange.Action.TRUNCATE) {
-            checkHasOrder(row.message.record());
+            checkHasOrder(row.message.record);
         }
         sink.rules().checkRow(row);
         WriterSchema described = puts ? row.row.writerSchema() : null;
@@ -214,7 +214,7 @@ final class TargetTable implements WriteTarget {
             if (described != null) {
                 schemaChanger().followSourceTable(described);
             }
-            if (shape == null) {
+            if (layout == null) {
                 // A table that its first rows have not created has nothing to delete.
                 return row.inferred && !puts;
             }
@@ -222,7 +222,7 @@ final class TargetTable implements WriteTarget {
             try {
                 boolean lacksColumns =
                         described != null && mayAddFields && schemaChanger().lacksColumnsOf(described);
-                if (!lacksColumns && sink.add(row, shape, mayAddFields) == null) {
+                if (!lacksColumns && sink.add(row, layout, mayAddFields) == null) {
                     hasRows = true;
                     inputBytes += row.row.size();
                     progress.addFileRow(row.numberInMessage);
@@ -253,11 +253,11 @@ final class TargetTable implements WriteTarget {
     /** Lets an overwrite remove the stored rows although it adds none. */
     void acceptEmptyBody(InputMessage message) {
         if (!skips(message)) {
-            if (shape == null) {
+            if (layout == null) {
                 schemaChanger().createWithoutRows(message);
             }
-            if (shape != null) {
-                sink.rules().acceptEmptyBody(shape, message);
+            if (layout != null) {
+                sink.rules().acceptEmptyBody(layout, message);
             }
         }
     }
@@ -305,7 +305,7 @@ final class TargetTable implements WriteTarget {
     }
 
     private boolean hasRecord(InputMessage message) {
-        SourceRecord record = message.record();
+        SourceRecord record = message.record;
         return record != null && progress.hasRecord(record);
     }
 
@@ -314,7 +314,7 @@ final class TargetTable implements WriteTarget {
     private boolean hasFileRow(InputRow row) {
         if (row.message != lastMessage) {
             lastMessage = row.message;
-            FilePart part = row.message.filePart();
+            FilePart part = row.message.filePart;
             PartRows landed = part == null
                     ? null
                     : handle().fileMarks()
@@ -466,8 +466,8 @@ final class TargetTable implements WriteTarget {
     }
 
     @Override
-    public @Nullable TableLayout shape() {
-        return shape;
+    public @Nullable TableLayout layout() {
+        return layout;
     }
 
     @Override

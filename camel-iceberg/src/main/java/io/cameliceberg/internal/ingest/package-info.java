@@ -1,3 +1,12 @@
+/**
+ * Turns an exchange into a pending write for each of its tables, on the exchange's own thread. Start with
+ * {@link io.cameliceberg.internal.ingest.ExchangeReader}.
+ *
+ * <p>{@code InputRows} parses the bodies, and names each row's table. A {@code TargetTable} skips the rows that its table
+ * has already, and gives the others to the endpoint's operation. Its {@code SchemaChanger} creates or evolves the table when
+ * a row needs that. Bad rows go to {@code DeadLetters}. The finished writes pass the {@code RouteExitGate} into their
+ * batches, and {@code Outcomes} collects what became of them.
+ */
 @NullMarked
 package io.cameliceberg.internal.ingest;
 

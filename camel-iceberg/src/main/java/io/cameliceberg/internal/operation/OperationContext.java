@@ -27,31 +27,32 @@ public record OperationContext(
         WriteOptions files,
         CommitOptions commit) {
 
-    /** Compares by identity, because hashing all the options for each exchange would cost more than its one row. */
-    public record WriterKey(TableLayout shape, OperationContext endpoint) {
+    /** Compares the endpoint by identity, because hashing all the options for each exchange would cost more than its one row. */
+    public record WriterKey(String table, OperationContext endpoint) {
         @Override
         @SuppressWarnings("ReferenceEquality")
         public boolean equals(@Nullable Object other) {
-            return other instanceof WriterKey key && key.shape == shape && key.endpoint == endpoint;
+            return other instanceof WriterKey key && key.table.equals(table) && key.endpoint == endpoint;
         }
 
         @Override
         public int hashCode() {
-            return 31 * shape.hashCode() + System.identityHashCode(endpoint);
+            return 31 * table.hashCode() + System.identityHashCode(endpoint);
         }
     }
 
     /** Takes a compiled writer from the pool. Give it back with {@link #returnWriter}. */
-    public RowWriter borrowWriter(TableLayout shape) {
+    public RowWriter borrowWriter(TableLayout layout) {
         return resources
                 .writers()
                 .take(
-                        new WriterKey(shape, this),
-                        () -> new RowWriter(shape.schema(), values, new TextRules(declared, shape.managed)));
+                        new WriterKey(layout.table, this),
+                        layout.id,
+                        () -> new RowWriter(layout.schema(), values, new TextRules(declared, layout.managed)));
     }
 
-    public void returnWriter(TableLayout shape, RowWriter writer) {
-        resources.writers().give(new WriterKey(shape, this), writer);
+    public void returnWriter(TableLayout layout, RowWriter writer) {
+        resources.writers().give(new WriterKey(layout.table, this), layout.id, writer);
     }
 
     /**

@@ -20,7 +20,7 @@ public interface RowSink {
      * @throws RowFault if no change of schema would help
      */
     @Nullable
-    RequiredChange add(IncomingRow row, TableLayout shape, boolean mayAddFields);
+    RequiredChange add(IncomingRow row, TableLayout layout, boolean mayAddFields);
 
     /** Waits for any file that is being written, and hands the rows over to the result. */
     PreparedRows finish();
@@ -68,6 +68,6 @@ public interface RowSink {
         }
 
         /** Lets an overwrite with no rows go on to its commit, which then only removes rows. */
-        default void acceptEmptyBody(TableLayout shape, IncomingMessage message) {}
+        default void acceptEmptyBody(TableLayout layout, IncomingMessage message) {}
     }
 }

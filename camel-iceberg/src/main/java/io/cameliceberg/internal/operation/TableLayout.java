@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
@@ -19,6 +20,7 @@ import org.apache.iceberg.TableMetadata;
  * derive from them, so exchanges share one instance. Only rows of the same instance share a file.
  */
 public final class TableLayout {
+    private static final AtomicLong IDS = new AtomicLong();
 
     /** The schemas of message producers that are known to need no new column here. */
     public final Set<WriterSchema> covered =
@@ -33,18 +35,24 @@ public final class TableLayout {
     public final PartitionSpec spec;
     public final boolean managed;
 
+    /** Lets the pool of row writers tell layouts apart without keeping them alive. */
+    final long id = IDS.incrementAndGet();
+
+    final String table;
+
     private final String tableUuid;
     private final Schema schema;
-    private final FileLayout layout;
+    private final FileLayout files;
 
-    /** Weak, since pooled writers keep an outdated shape alive, and it must not keep a whole version of the table. */
+    /** Weak, since a batch keeps an outdated layout alive, and must not keep a whole version of the table with it. */
     private volatile WeakReference<TableMetadata> lastFitted;
 
     public TableLayout(String table, TableVersion version, WriteOptions options) {
 
+        this.table = table;
         this.tableUuid = version.metadata().uuid();
         this.schema = version.metadata().schema();
-        this.layout = FileLayout.of(table, version.metadata(), version.io(), version.locations(), options);
+        this.files = FileLayout.of(table, version.metadata(), version.io(), version.locations(), options);
         this.spec = version.metadata().spec();
         this.managed = SchemaDraft.isManaged(version.metadata());
 
@@ -59,17 +67,17 @@ public final class TableLayout {
         return schema;
     }
 
-    public FileLayout layout() {
-        return layout;
+    public FileLayout files() {
+        return files;
     }
 
-    /** Whether this is still the shape of that version of the table. */
+    /** Whether this is still the layout of that version of the table. */
     @SuppressWarnings("ReferenceEquality")
     public boolean fits(TableMetadata metadata) {
         if (metadata == lastFitted.get()) {
             return true;
         }
-        if (!layout.fits(metadata) || managed != SchemaDraft.isManaged(metadata)) {
+        if (!files.fits(metadata) || managed != SchemaDraft.isManaged(metadata)) {
             return false;
         }
         lastFitted = new WeakReference<>(metadata);

@@ -22,9 +22,9 @@ public interface WriteTarget {
 
     /** Null while the table does not exist. */
     @Nullable
-    TableLayout shape();
+    TableLayout layout();
 
-    /** Loads the table again, at most once for each exchange. Returns whether its shape has changed. */
+    /** Loads the table again, at most once for each exchange. Returns whether its layout has changed. */
     boolean refresh();
 
     /** The names of the fields of the message's key. This may call the schema registry. */

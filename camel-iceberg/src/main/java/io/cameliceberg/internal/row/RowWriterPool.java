@@ -17,7 +17,9 @@ import org.jspecify.annotations.Nullable;
  * serves one thread at a time, so it is taken out while in use, and a key may have several. When they outgrow their
  * part of the memory pool, the writers of the least recently used key go first.
  *
- * @param <K> stands for all that a writer was compiled from. It is hashed twice for each exchange
+ * <p>Only the writers of one version are kept for a key, so a table whose schema keeps changing does not fill the pool.
+ *
+ * @param <K> stands for a table and the options that a writer was compiled with. It is hashed twice for each exchange
  */
 public final class RowWriterPool<K> {
     /** About what the field writers of one column take, with the schema and file layout that its key keeps alive. */
@@ -25,7 +27,7 @@ public final class RowWriterPool<K> {
 
     private static final int MAX_KEYS = 4096;
 
-    private record Idle(RowWriter writer, long bytes) {}
+    private record Idle(RowWriter writer, long version, long bytes) {}
 
     private final MemoryPool memory;
 
@@ -37,29 +39,31 @@ public final class RowWriterPool<K> {
     }
 
     /** An idle writer with an empty block, or else a new one. */
-    public RowWriter take(K key, Supplier<RowWriter> compile) {
-        RowWriter writer = poll(key);
+    public RowWriter take(K key, long version, Supplier<RowWriter> compile) {
+        RowWriter writer = poll(key, version);
         return writer != null ? writer : compile.get();
     }
 
-    private synchronized @Nullable RowWriter poll(K key) {
+    private synchronized @Nullable RowWriter poll(K key, long version) {
         Deque<Idle> writers = idle.get(key);
-        Idle taken = writers == null ? null : writers.poll();
-        if (taken == null) {
-            return null;
+        while (writers != null && !writers.isEmpty()) {
+            Idle taken = writers.pop();
+            memory.add(MemoryPart.SCHEMAS, -taken.bytes());
+            if (taken.version() == version) {
+                return taken.writer();
+            }
         }
-        memory.add(MemoryPart.SCHEMAS, -taken.bytes());
-        return taken.writer();
+        return null;
     }
 
     /** Takes a writer back, and drops its rows. Its arrays stay unless they are large, to spare growing them again. */
-    public void give(K key, RowWriter writer) {
+    public void give(K key, long version, RowWriter writer) {
         RowBlock block = writer.block();
         if (block.heapBytes() > memory.limit(MemoryPart.SCHEMAS) / 8) {
             block.freeArrays();
         }
         block.clear();
-        Idle given = new Idle(writer, block.heapBytes() + (long) COLUMN_BYTES * block.columnCount());
+        Idle given = new Idle(writer, version, block.heapBytes() + (long) COLUMN_BYTES * block.columnCount());
         synchronized (this) {
             // Before the writer is added, so that the latest is kept however small the pool is.
             Iterator<Deque<Idle>> oldest = idle.values().iterator();

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.camel.producer;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.ReplacedText;
@@ -17,7 +18,6 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.stream.BaseStream;
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
@@ -27,10 +27,17 @@ import org.apache.camel.WrappedFile;
 import org.apache.commons.io.input.ReaderInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** Unwraps the bodies that are Camel's own, and refuses one that can be read only once and has been. */
+/** Turns Camel's own kinds of body, such as a {@code GenericFile} or a {@code StreamCache}, into ones that can be parsed. */
 final class CamelBodies implements BodyReader.Adapter {
-    /** What is left of such a body would pass for the whole of it. Shared, since any endpoint may have read it. */
-    private static final Set<Object> READ = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+    /**
+     * The streams and iterators that any endpoint has read from. On a redelivery, the rest of one would be taken for the
+     * whole body, and its first rows lost.
+     */
+    private static final Set<Object> READ = Collections.newSetFromMap(Caffeine.newBuilder()
+            .weakKeys()
+            .executor(Runnable::run)
+            .<Object, Boolean>build()
+            .asMap());
 
     private final Exchange exchange;
 

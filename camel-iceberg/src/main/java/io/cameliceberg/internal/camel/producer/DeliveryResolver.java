@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides, from an endpoint's options and an exchange's source, how its rows reach their commit. */
+/** Makes the {@link Delivery} of each exchange: its options and its source decide how it is batched and acknowledged. */
 public final class DeliveryResolver {
     private static final Logger LOG = LoggerFactory.getLogger(DeliveryResolver.class);
 
-    /** These acknowledge when the route returns, whatever completions their exchanges have. */
+    /** The components that acknowledge a message when the route returns, whatever completions their exchanges have. */
     private static final Set<String> ACKNOWLEDGE_ON_RETURN = Set.of(
             "jms",
             "sjms",
@@ -63,7 +63,7 @@ public final class DeliveryResolver {
 
     /** Takes a hold on the exchange's records and, if it does not wait, on its source's completions. */
     Delivery hold(Exchange exchange, List<Exchange> messages, boolean endsBatch) {
-        // A letter must have landed before the rows that it stands beside, whatever its endpoint has inherited.
+        // A dead letter must land before the good rows of its exchange, so it ignores this endpoint's batching.
         if (exchange.getProperty(DeadLetterEndpoint.REFUSED_BY) != null) {
             return Delivery.DEAD_LETTER;
         }

@@ -43,13 +43,7 @@ public final class ExchangeMessages {
         return withSharedHeaders(members, exchange);
     }
 
-    /** The body of one of the messages, without making the message if it is not there yet. */
-    static @Nullable Object body(List<Exchange> messages, int index) {
-        LazyMessages.Unmade<?> unmade = LazyMessages.unmade(messages, index);
-        return unmade == null ? messages.get(index).getMessage().getBody() : unmade.value();
-    }
-
-    /** The usual case, which spares each record of a batch several tests for interfaces. */
+    /** Bytes and text are the usual bodies. Testing for them first spares each record several slow {@code instanceof}s. */
     private static boolean isPlain(Exchange exchange) {
         return isPlainBody(exchange.getMessage().getBody());
     }

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.camel.producer;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.commit.IdempotencyKey;
@@ -16,16 +17,17 @@ import org.apache.camel.ExchangePropertyKey;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@code idempotencyKey} of each message. A key that stands for different rows would drop them as duplicates, so
- * the two ways to write one by mistake are refused: one key for all parts of a split, and a constant in a route.
+ * Evaluates {@code idempotencyKey}. If two messages with different rows get the same key, the second is dropped as a
+ * duplicate, so this guards against the two ways to do that by mistake. One key for all parts of a split is refused. A
+ * constant key in a route is given a hash of the content, so that the commit can tell a repeat from a mistake.
  */
 final class IdempotencyKeyExpression {
-    /** A key that is taken from the part itself repeats only for a true duplicate. */
-    private static final Pattern OF_THE_PART = Pattern.compile("(?i)body|jsonpath|jq\\(|xpath|SplitIndex");
+    /** Matches an expression that reads the part of a split itself, whose key then repeats only for a true duplicate. */
+    private static final Pattern READS_THE_PART = Pattern.compile("(?i)body|jsonpath|jq\\(|xpath|SplitIndex");
 
-    private static final int MOST_SPLITS = 1024;
+    private static final int MAX_SPLITS = 1024;
 
-    /** A key within one split, which its unit of work stands for. */
+    /** @param split the identity hash of the splitter's unit of work, which must not be kept alive */
     private record SplitKey(int split, String key) {}
 
     /** The neighbouring parts, from the start of a split, that have had one key. */
@@ -47,14 +49,16 @@ final class IdempotencyKeyExpression {
     private final MessageExpressions.Option option;
     private final String table;
     private final boolean isConstant;
-    private final boolean isOfThePart;
+    private final boolean readsThePart;
+
+    @GuardedBy("this")
     private final Map<SplitKey, Run> runs = new LinkedHashMap<>();
 
     IdempotencyKeyExpression(MessageExpressions.Option option, String text, String table) {
         this.option = option;
         this.table = table;
         this.isConstant = !OptionValues.hasExpression(text);
-        this.isOfThePart = !isConstant && OF_THE_PART.matcher(text).find();
+        this.readsThePart = !isConstant && READS_THE_PART.matcher(text).find();
     }
 
     String of(Exchange message) {
@@ -68,7 +72,7 @@ final class IdempotencyKeyExpression {
             // The key may have landed with the first rows of this file, which has grown since. Its mark skips those.
             return key + " at " + file.version();
         }
-        // A program that sends to a URI of its own making has chosen the key for this message.
+        // Outside a route, a program has built the URI, and so has chosen the constant for this very message.
         String content = isConstant && message.getFromRouteId() != null ? content(message) : null;
         return content == null ? key : IdempotencyKey.withContent(key, content);
     }
@@ -81,7 +85,7 @@ final class IdempotencyKeyExpression {
      */
     void checkSplit(List<Exchange> messages) {
         Set<SplitKey> ofThisWrite = new HashSet<>(2);
-        for (int i = 0; !isOfThePart && i < messages.size(); i++) {
+        for (int i = 0; !readsThePart && i < messages.size(); i++) {
             Exchange message = messages.get(i);
             if (message.getProperty(ExchangePropertyKey.SPLIT_INDEX) instanceof Integer part) {
                 SplitKey key = new SplitKey(
@@ -105,7 +109,7 @@ final class IdempotencyKeyExpression {
             if (part <= 1) {
                 runs.put(key, new Run(part, bodyContent(message)));
             }
-            if (runs.size() > MOST_SPLITS) {
+            if (runs.size() > MAX_SPLITS) {
                 runs.remove(runs.keySet().iterator().next());
             }
             return false;

@@ -9,7 +9,6 @@ import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
-import io.cameliceberg.internal.commit.FilePart;
 import io.cameliceberg.internal.format.FromTable;
 import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.ingest.Delivery;
@@ -38,10 +37,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The options that are evaluated for each message. Only the route's own text is ever compiled. */
+/**
+ * The options that are evaluated for each message, such as {@code column.*}, {@code idempotencyKey} and the table's name.
+ * Only the route's own text is ever compiled: what an expression returns is data, and is never evaluated in turn.
+ */
 public final class MessageExpressions {
     private static final Logger LOG = LoggerFactory.getLogger(MessageExpressions.class);
 
+    /** A Simple expression, with the name under which its failures are reported. */
     public record Option(String name, Expression expression) {
         public <T> @Nullable T evaluate(Exchange exchange, Class<T> type) {
             try {
@@ -79,7 +82,7 @@ public final class MessageExpressions {
         this.rowKeys = parsed("keys", options.keys(), text -> ColumnPath.parseAll("keys", text));
     }
 
-    /** An option that is parsed now, unless it has an expression. */
+    /** Parses a fixed option once, and the result of one with an expression each time that it is needed. */
     private <T> Function<Exchange, T> parsed(String name, @Nullable String given, Function<String, T> parser) {
         String text = Objects.requireNonNullElse(given, "");
         if (OptionValues.hasExpression(text)) {
@@ -123,7 +126,7 @@ public final class MessageExpressions {
         }
     }
 
-    /** A message on which the check fails, such as one that is not JSON, ends no batch. Its rows are judged as usual. */
+    /** Evaluates {@code batchCheck}. If that throws, as for a body that is not JSON, it counts as false. */
     boolean endsBatch(List<Exchange> messages) {
         boolean ends = false;
         for (int i = 0; batchCheck != null && !ends && i < messages.size(); i++) {
@@ -174,60 +177,51 @@ public final class MessageExpressions {
             @Override
             public InputMessage next() {
                 int index = next++;
+                // Making the exchange of each record in a Kafka batch would cost more than writing its row.
                 LazyMessages.Unmade<?> unmade =
                         needsNoExchange && index > 0 ? LazyMessages.unmade(messages, index) : null;
-                return unmade != null && ExchangeMessages.isPlainBody(unmade.value())
-                        ? new CamelMessage(messages, index, unmade)
-                        : new CamelMessage(messages, index, delivery);
+                if (unmade != null && ExchangeMessages.isPlainBody(unmade.value())) {
+                    return new CamelMessage(messages, index, unmade.value(), unmade.record());
+                }
+                Exchange exchange = messages.get(index);
+                Object body = debezium
+                        ? DebeziumExchanges.body(exchange)
+                        : exchange.getMessage().getBody();
+                return new CamelMessage(messages, index, body, recordOf(exchange, delivery)).evaluate();
             }
         };
     }
 
     /** One message of an exchange, as the write path sees it. */
-    final class CamelMessage implements InputMessage {
+    final class CamelMessage extends InputMessage {
         private final List<Exchange> messages;
         private final int index;
-        private final @Nullable Object body;
-        private final @Nullable SourceRecord record;
         private @Nullable Exchange exchange;
-        private boolean detached;
-        private List<@Nullable String> pathValues = List.of();
-        private Map<String, @Nullable Object> addedFields = Map.of();
-        private @Nullable String idempotencyKey;
-        private @Nullable SourceTable sourceTable;
-        private @Nullable FilePart filePart;
         private @Nullable CamelBodies bodies;
+        private boolean detached;
 
-        /** For a record of a Kafka batch. Making its exchange would cost more than writing its row, and is put off. */
-        private CamelMessage(List<Exchange> messages, int index, LazyMessages.Unmade<?> unmade) {
+        private CamelMessage(List<Exchange> messages, int index, @Nullable Object body, @Nullable SourceRecord record) {
+            super(body, record);
             this.messages = messages;
             this.index = index;
-            this.body = unmade.value();
-            this.record = unmade.record();
         }
 
-        private CamelMessage(List<Exchange> messages, int index, Delivery delivery) {
-            Exchange own = messages.get(index);
-            this.messages = messages;
-            this.index = index;
-            this.exchange = own;
-            this.record = recordOf(own, delivery);
+        private CamelMessage evaluate() {
+            Exchange own = exchange();
             if (kafkaMetadata || !columns.isEmpty()) {
-                Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+                addedFields = new LinkedHashMap<>();
                 if (kafkaMetadata) {
-                    fields.put(KafkaExchanges.METADATA_COLUMN, KafkaExchanges.metadata(own));
+                    addedFields.put(KafkaExchanges.METADATA_COLUMN, KafkaExchanges.metadata(own));
                 }
-                columns.forEach((name, option) -> fields.put(name, option.evaluate(own, Object.class)));
-                this.addedFields = fields;
+                columns.forEach((name, option) -> addedFields.put(name, option.evaluate(own, Object.class)));
             }
-            this.idempotencyKey = key == null ? null : key.of(own);
-            this.body =
-                    debezium ? DebeziumExchanges.body(own) : own.getMessage().getBody();
-            this.pathValues = MessageExpressions.this.pathValues(own);
-            this.sourceTable = own.getMessage().getBody() instanceof FromTable rows
+            idempotencyKey = key == null ? null : key.of(own);
+            pathValues = pathValues(own);
+            sourceTable = own.getMessage().getBody() instanceof FromTable rows
                     ? rows.source()
                     : (SourceTable) own.getProperty(SourceTable.PROPERTY);
-            this.filePart = ConsumedFile.Parts.of(own);
+            filePart = ConsumedFile.Parts.of(own);
+            return this;
         }
 
         Exchange exchange() {
@@ -238,7 +232,7 @@ public final class MessageExpressions {
         }
 
         @Override
-        public void detach() {
+        protected void detach() {
             if (!detached) {
                 detached = true;
                 exchange = exchange().copy();
@@ -270,41 +264,6 @@ public final class MessageExpressions {
         }
 
         @Override
-        public @Nullable Object body() {
-            return body;
-        }
-
-        @Override
-        public @Nullable SourceRecord record() {
-            return record;
-        }
-
-        @Override
-        public List<@Nullable String> pathValues() {
-            return pathValues;
-        }
-
-        @Override
-        public Map<String, @Nullable Object> addedFields() {
-            return addedFields;
-        }
-
-        @Override
-        public @Nullable String idempotencyKey() {
-            return idempotencyKey;
-        }
-
-        @Override
-        public @Nullable SourceTable sourceTable() {
-            return sourceTable;
-        }
-
-        @Override
-        public @Nullable FilePart filePart() {
-            return filePart;
-        }
-
-        @Override
         public Partitioning partitioning() {
             return partitioning.apply(exchange());
         }
@@ -332,7 +291,7 @@ public final class MessageExpressions {
         }
 
         @Override
-        public @Nullable String fileName() {
+        protected @Nullable String fileName() {
             if (record != null) {
                 return null;
             }
@@ -344,7 +303,7 @@ public final class MessageExpressions {
 
         /** The endpoint that the message came from, without its options, and its record or file if it has one. */
         @Override
-        public String describeSource() {
+        protected String describeSource() {
             Endpoint from = exchange().getFromEndpoint();
             String uri = from == null ? exchange().getExchangeId() : URISupport.sanitizeUri(from.getEndpointBaseUri());
             Object part = record == null ? exchange().getMessage().getHeader(Exchange.FILE_NAME, String.class) : record;
@@ -363,7 +322,7 @@ public final class MessageExpressions {
         return own.size() == 1 ? own.get(0) : null;
     }
 
-    /** A message that lacks what the expression reaches into names no table, which is the fault of its rows. */
+    /** Null if the expression throws, as for a missing field. The rows are then rejected, since they name no table. */
     private static @Nullable String pathValue(Option part, Exchange exchange) {
         try {
             return part.evaluate(exchange, String.class);

@@ -40,17 +40,17 @@ public class AppendSink implements RowSink {
     }
 
     @Override
-    public final @Nullable RequiredChange add(IncomingRow row, TableLayout shape, boolean mayAddFields) {
-        FileChunk chunk = chunkFor(shape, row.message().idempotencyKey());
+    public final @Nullable RequiredChange add(IncomingRow row, TableLayout layout, boolean mayAddFields) {
+        FileChunk chunk = chunkFor(layout, row.message().idempotencyKey());
         RequiredChange needs = chunk.writer().write(row.row().tokens(), mayAddFields);
         if (needs == null) {
             RowBlock block = chunk.writer().block();
-            checkLastRow(shape, block);
+            checkLastRow(layout, block);
             chunk.rows++;
             chunk.estimatedBytes += chunk.writer().estimatedBytes(row.row());
             // Rows that could be refused for their many partitions must not share a file with another exchange's.
             if (chunk.estimatedBytes >= blockBytes
-                    || chunk.rows == shape.layout().maxPartitions()) {
+                    || chunk.rows == layout.files().maxPartitions()) {
                 AsyncFileWriter files = chunk.openFiles();
                 table.await(files.ready());
                 files.write(block);
@@ -65,22 +65,22 @@ public class AppendSink implements RowSink {
     }
 
     /** Sees each row once it has the types of its columns. To reject it, drop it from the block and throw. */
-    protected void checkLastRow(TableLayout shape, RowBlock block) {}
+    protected void checkLastRow(TableLayout layout, RowBlock block) {}
 
     /** Makes sure that there is a commit, although there is no row. */
-    protected final void addEmptyChunk(TableLayout shape, @Nullable String idempotencyKey) {
-        ended.add(new FileChunk(context, shape, idempotencyKey));
+    protected final void addEmptyChunk(TableLayout layout, @Nullable String idempotencyKey) {
+        ended.add(new FileChunk(context, layout, idempotencyKey));
     }
 
-    private FileChunk chunkFor(TableLayout shape, @Nullable String idempotencyKey) {
+    private FileChunk chunkFor(TableLayout layout, @Nullable String idempotencyKey) {
         FileChunk chunk = current;
-        if (chunk == null || !chunk.shape.equals(shape) || !Objects.equals(chunk.idempotencyKey(), idempotencyKey)) {
+        if (chunk == null || !chunk.layout.equals(layout) || !Objects.equals(chunk.idempotencyKey(), idempotencyKey)) {
             if (chunk != null) {
                 endChunk(chunk);
                 chunk.detach();
                 endedBytes += chunk.heapBytes();
             }
-            chunk = new FileChunk(context, shape, idempotencyKey);
+            chunk = new FileChunk(context, layout, idempotencyKey);
             current = chunk;
         }
         return chunk;

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * batch copies the row straight out of the writer.
  */
 final class FileChunk implements RowChunk {
-    final TableLayout shape;
+    final TableLayout layout;
 
     long rows;
 
@@ -38,11 +38,11 @@ final class FileChunk implements RowChunk {
     private final @Nullable String idempotencyKey;
     private @Nullable RowWriter writer;
 
-    FileChunk(OperationContext context, TableLayout shape, @Nullable String idempotencyKey) {
+    FileChunk(OperationContext context, TableLayout layout, @Nullable String idempotencyKey) {
         this.context = context;
-        this.shape = shape;
+        this.layout = layout;
         this.idempotencyKey = idempotencyKey;
-        this.writer = context.borrowWriter(shape);
+        this.writer = context.borrowWriter(layout);
         this.block = writer.block();
     }
 
@@ -52,7 +52,7 @@ final class FileChunk implements RowChunk {
 
     AsyncFileWriter openFiles() {
         if (files == null) {
-            files = FileSegment.openFiles(context.resources(), shape);
+            files = FileSegment.openFiles(context.resources(), layout);
         }
         return files;
     }
@@ -80,12 +80,12 @@ final class FileChunk implements RowChunk {
 
     @Override
     public String tableUuid() {
-        return shape.tableUuid();
+        return layout.tableUuid();
     }
 
     @Override
     public Schema schema() {
-        return shape.schema();
+        return layout.schema();
     }
 
     @Override
@@ -110,7 +110,7 @@ final class FileChunk implements RowChunk {
 
     @Override
     public BatchSegment newSegment() {
-        return new FileSegment(context.resources(), shape);
+        return new FileSegment(context.resources(), layout);
     }
 
     @Override
@@ -135,7 +135,7 @@ final class FileChunk implements RowChunk {
     private void dropBlock() {
         block = null;
         if (writer != null) {
-            context.returnWriter(shape, writer);
+            context.returnWriter(layout, writer);
             writer = null;
         }
     }

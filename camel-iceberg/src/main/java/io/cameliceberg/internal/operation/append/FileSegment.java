@@ -24,7 +24,7 @@ final class FileSegment implements BatchSegment {
     private record OwnedRows(RowOwner owner, int rows) {}
 
     private final OperationResources resources;
-    private final TableLayout shape;
+    private final TableLayout layout;
     private final MemoryShare memory;
 
     /** Whose rows the block holds, in their order. Kept only until there are files, which no row can leave again. */
@@ -37,19 +37,19 @@ final class FileSegment implements BatchSegment {
     /** The estimate at which the block's heap was last counted. Zero while the block has no arrays. */
     private long countedAt;
 
-    FileSegment(OperationResources resources, TableLayout shape) {
+    FileSegment(OperationResources resources, TableLayout layout) {
         this.resources = resources;
-        this.shape = shape;
+        this.layout = layout;
         this.memory = resources.memory().share(MemoryPart.BATCHES);
     }
 
-    static AsyncFileWriter openFiles(OperationResources resources, TableLayout shape) {
-        return new AsyncFileWriter(shape.layout(), resources.memory(), resources.fileWriters());
+    static AsyncFileWriter openFiles(OperationResources resources, TableLayout layout) {
+        return new AsyncFileWriter(layout.files(), resources.memory(), resources.fileWriters());
     }
 
     @Override
     public boolean accepts(RowChunk chunk) {
-        return chunk instanceof FileChunk rows && rows.shape.equals(shape);
+        return chunk instanceof FileChunk rows && rows.layout.equals(layout);
     }
 
     @Override
@@ -67,7 +67,7 @@ final class FileSegment implements BatchSegment {
         block.append(chunk.block);
         estimatedBytes += chunk.estimatedBytes;
         if (estimatedBytes >= resources.memory().blockBytes()
-                || block.rows() >= shape.layout().maxPartitions() / 2) {
+                || block.rows() >= layout.files().maxPartitions() / 2) {
             write(block, false);
         } else if (estimatedBytes > countedAt + countedAt / 8) {
             // Counting visits every column, so it is done only each time that the block has grown by an eighth.
@@ -78,7 +78,7 @@ final class FileSegment implements BatchSegment {
 
     @Override
     public boolean isFull() {
-        return files != null && files.partitionCount() > shape.layout().maxPartitions() / 2;
+        return files != null && files.partitionCount() > layout.files().maxPartitions() / 2;
     }
 
     @Override
@@ -91,7 +91,7 @@ final class FileSegment implements BatchSegment {
     private void write(RowBlock rows, boolean freeMemory) {
         if (files == null) {
             dropCancelled(rows);
-            files = openFiles(resources, shape).withoutPartitionLimit();
+            files = openFiles(resources, layout).withoutPartitionLimit();
         }
         if (freeMemory) {
             files.spill(rows);

@@ -79,7 +79,7 @@ final class OverwriteSink extends AppendSink implements OperationRules {
     /** Checks a new table before it is created, so that an exchange which is bound to fail leaves none behind. */
     @Override
     public Schema completeSchema(Schema proposed, IncomingMessage message) {
-        if (table.shape() == null) {
+        if (table.layout() == null) {
             checkMessage(Objects.requireNonNullElse(first, message));
             checkTable(proposed, message.partitioning().bind(proposed, table.name()));
         }
@@ -87,9 +87,9 @@ final class OverwriteSink extends AppendSink implements OperationRules {
     }
 
     @Override
-    public void acceptEmptyBody(TableLayout shape, IncomingMessage message) {
-        checkTable(shape.schema(), shape.spec);
-        addEmptyChunk(shape, message.idempotencyKey());
+    public void acceptEmptyBody(TableLayout layout, IncomingMessage message) {
+        checkTable(layout.schema(), layout.spec);
+        addEmptyChunk(layout, message.idempotencyKey());
     }
 
     private void checkTable(Schema schema, PartitionSpec spec) {
@@ -103,12 +103,12 @@ final class OverwriteSink extends AppendSink implements OperationRules {
     }
 
     @Override
-    protected void checkLastRow(TableLayout shape, RowBlock block) {
-        if (!shape.equals(checked)) {
-            checkTable(shape.schema(), shape.spec);
-            checked = shape;
+    protected void checkLastRow(TableLayout layout, RowBlock block) {
+        if (!layout.equals(checked)) {
+            checkTable(layout.schema(), layout.spec);
+            checked = layout;
         }
-        if (matchesFilter != null && !matchesFilter.eval(new LastRow(block, shape.schema()))) {
+        if (matchesFilter != null && !matchesFilter.eval(new LastRow(block, layout.schema()))) {
             block.truncate(block.rows() - 1);
             throw new RowFault(
                     ErrorCode.INVALID_ROW, "it does not match filter, so it is not among the rows to overwrite.");

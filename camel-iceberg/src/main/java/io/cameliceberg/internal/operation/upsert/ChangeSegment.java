@@ -28,7 +28,7 @@ final class ChangeSegment implements BatchSegment {
             long sequence, ChangeBuffer changes, @Nullable RowOwner owner) {}
 
     private final MemoryPool memory;
-    private final TableLayout shape;
+    private final TableLayout layout;
     private final List<Run> runs = new ArrayList<>();
     private final List<ChangeSpill> spills = new ArrayList<>(0);
     private @Nullable RowOwner lastOwner;
@@ -37,9 +37,9 @@ final class ChangeSegment implements BatchSegment {
     private long lastRunBytes;
     private long heapBytes;
 
-    private ChangeSegment(MemoryPool memory, TableLayout shape) {
+    private ChangeSegment(MemoryPool memory, TableLayout layout) {
         this.memory = memory;
-        this.shape = shape;
+        this.layout = layout;
     }
 
     /** The changes of some segments in their order of arrival, without those of cancelled exchanges. */
@@ -53,7 +53,7 @@ final class ChangeSegment implements BatchSegment {
 
     @Override
     public boolean accepts(RowChunk chunk) {
-        return chunk instanceof Chunk changes && changes.shape.equals(shape);
+        return chunk instanceof Chunk changes && changes.layout.equals(layout);
     }
 
     @Override
@@ -122,20 +122,20 @@ final class ChangeSegment implements BatchSegment {
         ChangeSpill spill;
 
         private final OperationResources resources;
-        private final TableLayout shape;
+        private final TableLayout layout;
         private final @Nullable String idempotencyKey;
         private final long rows;
         private final long estimatedBytes;
 
         Chunk(
                 OperationResources resources,
-                TableLayout shape,
+                TableLayout layout,
                 @Nullable String idempotencyKey,
                 ChangeBuffer changes,
                 long rows,
                 long estimatedBytes) {
             this.resources = resources;
-            this.shape = shape;
+            this.layout = layout;
             this.idempotencyKey = idempotencyKey;
             this.changes = changes;
             this.rows = rows;
@@ -144,12 +144,12 @@ final class ChangeSegment implements BatchSegment {
 
         @Override
         public String tableUuid() {
-            return shape.tableUuid();
+            return layout.tableUuid();
         }
 
         @Override
         public Schema schema() {
-            return shape.schema();
+            return layout.schema();
         }
 
         @Override
@@ -175,7 +175,7 @@ final class ChangeSegment implements BatchSegment {
 
         @Override
         public BatchSegment newSegment() {
-            return new ChangeSegment(resources.memory(), shape);
+            return new ChangeSegment(resources.memory(), layout);
         }
 
         @Override

@@ -34,17 +34,17 @@ import org.jspecify.annotations.Nullable;
 public final class UpsertOperation implements WriteOperation {
     private static final String OLD_KEY_HEADER = "__debezium.oldkey";
 
-    /** For each shape. Messages can name their own keys, so there has to be a limit. */
+    /** For each layout. Messages can name their own keys, so there has to be a limit. */
     private static final int MAX_KEY_CHOICES = 64;
 
     final UpsertOptions options;
     final Effect effect;
 
-    /** What has been looked up in the schema of a shape. It must not refer to the shape, which is a weak key. */
-    private record ShapeKeys(List<List<String>> identifierPaths, Cache<List<List<String>>, KeyColumns> columns) {
-        static ShapeKeys of(TableLayout shape) {
-            return new ShapeKeys(
-                    KeyedSchemas.identifierPaths(shape.schema()),
+    /** What has been looked up in the schema of a layout. It must not refer to the layout, which is a weak key. */
+    private record LayoutKeys(List<List<String>> identifierPaths, Cache<List<List<String>>, KeyColumns> columns) {
+        static LayoutKeys of(TableLayout layout) {
+            return new LayoutKeys(
+                    KeyedSchemas.identifierPaths(layout.schema()),
                     Caffeine.newBuilder()
                             .maximumSize(MAX_KEY_CHOICES)
                             .executor(Runnable::run)
@@ -53,7 +53,7 @@ public final class UpsertOperation implements WriteOperation {
     }
 
     private final DebeziumEnvelopes envelopes;
-    private final Cache<TableLayout, ShapeKeys> byShape =
+    private final Cache<TableLayout, LayoutKeys> byLayout =
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
     public UpsertOperation(UpsertOptions options, ReadLimits limits) {
@@ -72,15 +72,15 @@ public final class UpsertOperation implements WriteOperation {
         return new Reader();
     }
 
-    /** Finds the keys among the columns of a shape, and keeps the result for later exchanges. */
-    KeyColumns keyColumns(String table, TableLayout shape, List<List<String>> keys, boolean evolves) {
-        return byShape.get(shape, ShapeKeys::of)
+    /** Finds the keys among the columns of a layout, and keeps the result for later exchanges. */
+    KeyColumns keyColumns(String table, TableLayout layout, List<List<String>> keys, boolean evolves) {
+        return byLayout.get(layout, LayoutKeys::of)
                 .columns()
-                .get(keys, any -> new KeyColumns(table, shape.schema(), shape.layout(), keys, options, evolves));
+                .get(keys, any -> new KeyColumns(table, layout.schema(), layout.files(), keys, options, evolves));
     }
 
-    List<List<String>> identifierPaths(TableLayout shape) {
-        return byShape.get(shape, ShapeKeys::of).identifierPaths();
+    List<List<String>> identifierPaths(TableLayout layout) {
+        return byLayout.get(layout, LayoutKeys::of).identifierPaths();
     }
 
     private final class Reader implements ChangeReader {

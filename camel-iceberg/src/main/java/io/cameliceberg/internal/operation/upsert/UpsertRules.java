@@ -35,9 +35,9 @@ final class UpsertRules implements OperationRules {
     private final UpsertOperation operation;
     private final UpsertOptions options;
 
-    // The keys are chosen again only when the message or the shape changes.
+    // The keys are chosen again only when the message or the layout changes.
     private @Nullable IncomingMessage message;
-    private @Nullable TableLayout shape;
+    private @Nullable TableLayout layout;
     private List<List<String>> paths = List.of();
     private KeyFields fields;
     private @Nullable KeyColumns columns;
@@ -78,11 +78,11 @@ final class UpsertRules implements OperationRules {
 
     @SuppressWarnings("ReferenceEquality")
     private void chooseKeys(@Nullable TableLayout of, IncomingRow row) {
-        if (row.message() != message || of != shape) {
+        if (row.message() != message || of != layout) {
             List<List<String>> chosen = keyPaths(of, row.message());
-            columns = of == shape ? columns : null;
+            columns = of == layout ? columns : null;
             message = row.message();
-            shape = of;
+            layout = of;
             if (!chosen.equals(paths)) {
                 paths = chosen;
                 fields = new KeyFields(chosen, options);
@@ -117,7 +117,7 @@ final class UpsertRules implements OperationRules {
         for (String field : omitted.lacking()) {
             if (column(field) == null) {
                 table.refresh();
-                if (column(field) == null && (!ignoresUnknown || table.shape() == null)) {
+                if (column(field) == null && (!ignoresUnknown || table.layout() == null)) {
                     throw PartialRow.notStored(field);
                 }
             }
@@ -134,11 +134,11 @@ final class UpsertRules implements OperationRules {
     }
 
     private Types.@Nullable NestedField column(String field) {
-        TableLayout current = table.shape();
+        TableLayout current = table.layout();
         return current == null ? null : Names.find(current.schema().asStruct(), field);
     }
 
-    /** Rejects the rows that lack a key. Deletes do not shape the schema, since they need hold only their keys. */
+    /** Rejects the rows that lack a key. Deletes have no say in the schema, since they need hold only their keys. */
     @Override
     public <R extends IncomingRow> List<R> rowsForSchema(List<R> firstRows, Function<List<R>, Schema> propose) {
         List<R> puts = new ArrayList<>();
@@ -147,7 +147,7 @@ final class UpsertRules implements OperationRules {
             if (row.change().action() == RowChange.Action.TRUNCATE) {
                 continue;
             }
-            chooseKeys(table.shape(), row);
+            chooseKeys(table.layout(), row);
             try {
                 fields.check(row.row().tokens(), row.change());
                 (row.change().action() == RowChange.Action.UPSERT ? puts : deletes).add(row);
@@ -157,7 +157,7 @@ final class UpsertRules implements OperationRules {
         }
         rejectEmptyKeys(puts, propose);
         // A soft delete leaves a row, so it can create the table, but only one that may gain the other columns later.
-        boolean deletesCreate = table.shape() == null && options.softDelete() != null && context.evolves();
+        boolean deletesCreate = table.layout() == null && options.softDelete() != null && context.evolves();
         return puts.isEmpty() && deletesCreate ? deletes : puts;
     }
 
@@ -166,7 +166,7 @@ final class UpsertRules implements OperationRules {
         Supplier<Schema> schema = () -> Objects.requireNonNull(
                 known.updateAndGet(proposed -> proposed != null ? proposed : propose.apply(puts)));
         for (R row : puts) {
-            chooseKeys(table.shape(), row);
+            chooseKeys(table.layout(), row);
             try {
                 fields.checkEmptyText(row.row().tokens(), schema);
             } catch (RowFault fault) {
@@ -179,7 +179,7 @@ final class UpsertRules implements OperationRules {
     /** Gives a new table its identifier fields, and an existing one the column of {@code softDeleteField}. */
     @Override
     public Schema completeSchema(Schema proposed, IncomingMessage first) {
-        if (table.shape() != null) {
+        if (table.layout() != null) {
             return context.evolves()
                     ? KeyedSchemas.withSoftDeleteColumn(
                             proposed, options, metadata().lastColumnId())

@@ -30,7 +30,7 @@ final class UpsertSink implements RowSink {
 
     /** What the changes of the chunk that is being filled have in common. */
     private record Current(
-            TableLayout shape,
+            TableLayout layout,
             KeyColumns columns,
             @Nullable String idempotencyKey,
             RowWriter rows,
@@ -64,9 +64,9 @@ final class UpsertSink implements RowSink {
     }
 
     @Override
-    public @Nullable RequiredChange add(IncomingRow row, TableLayout shape, boolean mayAddFields) {
+    public @Nullable RequiredChange add(IncomingRow row, TableLayout layout, boolean mayAddFields) {
         RowChange.Action action = row.change().action();
-        KeyColumns columns = rules.keyColumns(shape, row);
+        KeyColumns columns = rules.keyColumns(layout, row);
         if (action == RowChange.Action.DELETE && operation.options.softDelete() != null && !columns.hasSoftDelete()) {
             return SOFT_DELETE_COLUMN;
         }
@@ -75,9 +75,9 @@ final class UpsertSink implements RowSink {
         if (chunk == null || !chunk.columns().equals(columns) || !Objects.equals(chunk.idempotencyKey(), key)) {
             endChunk();
             returnWriter();
-            RowWriter writer = context.borrowWriter(shape);
+            RowWriter writer = context.borrowWriter(layout);
             chunk = new Current(
-                    shape,
+                    layout,
                     columns,
                     key,
                     writer,
@@ -100,7 +100,7 @@ final class UpsertSink implements RowSink {
         if (current != null && rows > 0) {
             ChangeBuffer changes = current.writer().take();
             chunks.add(new ChangeSegment.Chunk(
-                    context.resources(), current.shape(), current.idempotencyKey(), changes, rows, estimatedBytes));
+                    context.resources(), current.layout(), current.idempotencyKey(), changes, rows, estimatedBytes));
             chunkBytes += changes.heapBytes();
             rows = 0;
             estimatedBytes = 0;
@@ -109,7 +109,7 @@ final class UpsertSink implements RowSink {
 
     private void returnWriter() {
         if (current != null) {
-            context.returnWriter(current.shape(), current.rows());
+            context.returnWriter(current.layout(), current.rows());
             current = null;
         }
     }

@@ -1,0 +1,140 @@
+package io.cameliceberg.internal.ingest;
+
+import static io.cameliceberg.testing.Lake.json;
+import static io.cameliceberg.testing.Lake.succeeded;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.cameliceberg.IcebergConstants;
+import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.testing.Lake;
+import io.cameliceberg.testing.LakeTest;
+import java.io.ByteArrayInputStream;
+import java.util.AbstractMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.camel.Exchange;
+import org.junit.jupiter.api.Test;
+
+/** Exchanges that wait until the first rows of their batch have decided the types. */
+class FirstRowsTest extends LakeTest {
+    private static final String HOURLY = EVOLVE + "&batchPeriod=1h";
+
+    /** A row that counts how often it is read. */
+    private static final class CountedRow extends AbstractMap<String, Object> {
+        final AtomicInteger reads = new AtomicInteger();
+        private final Map<String, Object> fields;
+
+        CountedRow(Map<String, Object> fields) {
+            this.fields = fields;
+        }
+
+        @Override
+        public Set<Entry<String, Object>> entrySet() {
+            reads.incrementAndGet();
+            return fields.entrySet();
+        }
+    }
+
+    private long waitingBytes() {
+        return lake.component.runtime().get().memory().used(MemoryPart.WAITING);
+    }
+
+    @Test
+    void readsEachRowOnceThoughItsExchangeWaitsForANewTableOrColumn() {
+        String uri = HOURLY + "&batchCount=4";
+        for (String field : List.of("a", "b")) {
+            // In the second round, one row is written before the next one makes the exchange wait.
+            List<CountedRow> rows = Stream.<Map<String, Object>>of(
+                            Map.of("id", 1), Map.of("id", 2, field, 7), Map.of("id", 3, field, 7.5), Map.of("id", 4))
+                    .map(CountedRow::new)
+                    .toList();
+
+            List<CompletableFuture<Exchange>> sent = Stream.of(rows.subList(0, 2), rows.get(2), rows.get(3))
+                    .map(body -> lake.start(uri, body))
+                    .toList();
+
+            sent.forEach(each -> succeeded(each.join()));
+            assertThat(rows).allSatisfy(row -> assertThat(row.reads).hasValue(1));
+        }
+        assertThat(lake.schema("ns.t")).isEqualTo("id long, a double, b double");
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 1L, 2L, 2L, 3L, 3L, 4L, 4L);
+    }
+
+    @Test
+    void letsAStreamWaitThoughItCanBeReadOnlyOnce() {
+        List<CompletableFuture<Exchange>> sent = Stream.of("{'p':1}", "{'p':1.5}")
+                .map(row -> lake.start(HOURLY + "&batchCount=2", new ByteArrayInputStream(json(row))))
+                .toList();
+
+        sent.forEach(each -> succeeded(each.join()));
+        assertThat(lake.schema("ns.t")).isEqualTo("p double");
+    }
+
+    @Test
+    void stopsWaitingAtABodyWithEnoughRowsAndWritesAllOfIt() throws InterruptedException {
+        CompletableFuture<Exchange> first = lake.start(HOURLY, json("{'id':0,'p':1}"));
+        assertThat(lake.exists("ns.t")).isFalse();
+        assertThat(waitingBytes()).isPositive();
+
+        CompletableFuture<Exchange> large = lake.start(HOURLY, json("{'id':1,'p':1.5}\n".repeat(25_000)));
+
+        assertThat(lake.schema("ns.t")).isEqualTo("id long, p double");
+        assertThat(waitingBytes()).isZero();
+        lake.component.flush();
+        succeeded(first.join());
+        assertThat(succeeded(large.join()).getMessage().getHeader(IcebergConstants.ROW_COUNT))
+                .isEqualTo(25_000L);
+        assertThat(lake.ids("ns.t")).hasSize(25_001);
+    }
+
+    @Test
+    void failsEveryExchangeAndFreesItsMemoryIfTheTableCannotBeCreated() {
+        List<CompletableFuture<Exchange>> sent = IntStream.range(0, 50)
+                .mapToObj(id -> lake.start(HOURLY + "&batchCount=50&partitionSpec=missing", json("{'id':" + id + "}")))
+                .toList();
+
+        assertThat(sent)
+                .allSatisfy(each -> assertThat(each.join().getException()).hasMessageContaining("missing"));
+        assertThat(lake.exists("ns.t")).isFalse();
+        assertThat(lake.component.getBufferedBytes()).isZero();
+    }
+
+    @Test
+    void sendsALetterAsItArrivedThoughLaterStepsHaveChangedItsMessage() {
+        lake.routes(routes -> routes.from("direct:in")
+                .routeId("in")
+                .to(HOURLY + "&sinkId=s&" + Lake.LETTERS)
+                .process(exchange -> exchange.getMessage().getBody(Map.class).clear())
+                .removeHeader("offset"));
+        TrackedPartition partition = new TrackedPartition(lake);
+        partition.send(new HashMap<>(Map.of("id", 1)));
+        partition.send(new HashMap<>(Map.of("id", "x")));
+        assertThat(lake.letters).isEmpty();
+
+        partition.drainTo(2);
+
+        assertThat(lake.ids("ns.t")).containsExactly(1L);
+        assertThat(lake.letterBodies()).containsExactly("{id=x}");
+        assertThat(lake.letterHeaders("offset")).containsExactly("1");
+    }
+
+    @Test
+    void writesNothingAfterARecordThatFailsOnceItsExchangeHasReturned() {
+        lake.routes(routes -> routes.from("direct:in").routeId("in").to(HOURLY + "&sinkId=s"));
+        TrackedPartition partition = new TrackedPartition(lake);
+        Stream.of("{'id':0}", "{'id':'x'}", "{'id':2}").forEach(row -> partition.send(json(row)));
+
+        partition.drainTo(1);
+
+        assertThat(lake.ids("ns.t")).containsExactly(0L);
+        assertThat(partition.tracker.failure().cause()).hasMessageContaining("TYPE_MISMATCH");
+        await().until(() -> lake.component.getBufferedBytes() == 0);
+    }
+}
