@@ -139,19 +139,21 @@ public class IcebergComponent extends DefaultComponent {
     @ManagedAttribute(description = "Heap taken by rows on their way")
     public long getBufferedBytes() {
         ComponentRuntime running = runtime.ifStarted();
-        return running == null ? 0 : running.bufferedBytes();
+        return running == null ? 0 : running.memory().bufferedBytes();
     }
 
     @ManagedAttribute(description = "Heap that the component takes, by its use")
     public Map<String, Long> getMemoryBytes() {
         ComponentRuntime running = runtime.ifStarted();
-        return running == null ? Map.of() : running.memoryBytes();
+        return running == null ? Map.of() : running.memory().usedByPart();
     }
 
     @ManagedAttribute(description = "How long the oldest row has waited for its commit")
     public long getOldestUncommittedMillis() {
         ComponentRuntime running = runtime.ifStarted();
-        return running == null ? 0 : running.oldestUncommitted(table -> true).toMillis();
+        return running == null
+                ? 0
+                : running.tables().oldestUncommitted(table -> true).toMillis();
     }
 
     @ManagedAttribute(description = "Whether the readiness check is up")

@@ -4,6 +4,9 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.TableListener;
+import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.runtime.ComponentRuntime;
+import io.cameliceberg.internal.runtime.Readiness;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
@@ -42,6 +45,7 @@ public final class MicrometerMetrics implements TableListener {
 
     private final MeterRegistry registry;
     private final Tags component;
+    private final ComponentRuntime runtime;
     private final Map<String, TableMeters> tables = new ConcurrentHashMap<>();
     private final List<Meter> gaugeMeters = new CopyOnWriteArrayList<>();
     private final Counter paused;
@@ -50,10 +54,9 @@ public final class MicrometerMetrics implements TableListener {
     @GuardedBy("this")
     private @Nullable TableMeters others;
 
-    private volatile @Nullable Gauges gauges;
-
-    private MicrometerMetrics(MeterRegistry registry, String component) {
+    private MicrometerMetrics(MeterRegistry registry, String component, ComponentRuntime runtime) {
         this.registry = registry;
+        this.runtime = runtime;
         this.component = Tags.of("component", component);
         this.internalErrors = Counter.builder("iceberg.internal.errors")
                 .description("Bugs, and errors of the JVM such as running out of memory")
@@ -64,13 +67,14 @@ public final class MicrometerMetrics implements TableListener {
                 .baseUnit("seconds")
                 .tags(this.component)
                 .register(registry);
+        registerGauges();
     }
 
     /** Empty if Camel's registry holds no {@link MeterRegistry}. */
-    public static Optional<TableListener> find(Registry beans, String component) {
+    public static Optional<TableListener> find(Registry beans, String component, ComponentRuntime runtime) {
         return Optional.ofNullable(beans.lookupByName(PREFERRED_BEAN) instanceof MeterRegistry named ? named : null)
                 .or(() -> preferComposite(beans))
-                .map(registry -> new MicrometerMetrics(registry, component));
+                .map(registry -> new MicrometerMetrics(registry, component, runtime));
     }
 
     /** Spring Boot and Quarkus put a composite in front of the registries of several monitoring systems. */
@@ -79,28 +83,39 @@ public final class MicrometerMetrics implements TableListener {
                 .max(Comparator.comparing(registry -> registry instanceof CompositeMeterRegistry));
     }
 
-    @Override
-    public void started(Gauges values) {
-        gauges = values;
-        gauge("iceberg.buffer.used", "bytes", "Heap taken by rows on their way", values::bufferedBytes);
-        gauge("iceberg.buffer.limit", "bytes", "The value of maxBufferBytes", values::maxBufferBytes);
-        for (String part : values.memoryBytes().keySet()) {
-            gaugeMeters.add(Gauge.builder(
-                            "iceberg.memory.used", () -> values.memoryBytes().get(part))
-                    .baseUnit("bytes")
-                    .description("Heap that the component takes, by its use")
-                    .tags(component.and("part", part))
-                    .register(registry));
+    /** Gauges are read when someone asks, and so cost a write nothing. */
+    private void registerGauges() {
+        MemoryPool memory = runtime.memory();
+        Readiness readiness = runtime.readiness();
+        gauge("iceberg.buffer.used", "bytes", "Heap taken by rows on their way", component, memory::bufferedBytes);
+        gauge("iceberg.buffer.limit", "bytes", "The value of maxBufferBytes", component, memory::maxBufferBytes);
+        for (String part : memory.usedByPart().keySet()) {
+            gauge(
+                    "iceberg.memory.used",
+                    "bytes",
+                    "Heap that the component takes, by its use",
+                    component.and("part", part),
+                    () -> memory.usedByPart().get(part));
         }
-        gauge("iceberg.outages", null, "Tables whose catalog or store does not answer", values::outages);
-        gauge("iceberg.partitions.stuck", null, "Kafka partitions held up by a failure", values::stuckPartitions);
+        gauge(
+                "iceberg.outages",
+                null,
+                "Tables whose catalog or store does not answer",
+                component,
+                readiness::countOutages);
+        gauge(
+                "iceberg.partitions.stuck",
+                null,
+                "Kafka partitions held up by a failure",
+                component,
+                () -> readiness.stuckPartitions().size());
     }
 
-    private void gauge(String name, @Nullable String unit, String description, Supplier<Number> value) {
+    private void gauge(String name, @Nullable String unit, String description, Tags tags, Supplier<Number> value) {
         gaugeMeters.add(Gauge.builder(name, value)
                 .baseUnit(unit)
                 .description(description)
-                .tags(component)
+                .tags(tags)
                 .register(registry));
     }
 
@@ -135,10 +150,7 @@ public final class MicrometerMetrics implements TableListener {
 
     private TableMeters register(String tag, Predicate<String> covers) {
         Tags tags = component.and("table", tag);
-        Supplier<Number> age = () -> {
-            Gauges values = gauges;
-            return values == null ? 0 : values.oldestUncommitted(covers).toMillis();
-        };
+        Supplier<Number> age = () -> runtime.tables().oldestUncommitted(covers).toMillis();
         gaugeMeters.add(TimeGauge.builder("iceberg.uncommitted.age", age, TimeUnit.MILLISECONDS)
                 .description("How long the oldest row has waited for its commit")
                 .tags(tags)

@@ -1,5 +1,5 @@
 /**
- * Meters for Micrometer, which is optional: nothing here may be loaded without it. May use {@code internal.event}.
+ * Meters for Micrometer, which is optional: nothing here may be loaded without it.
  */
 @NullMarked
 package io.cameliceberg.metrics;

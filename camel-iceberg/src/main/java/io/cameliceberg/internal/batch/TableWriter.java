@@ -119,7 +119,7 @@ public final class TableWriter {
 
     /** Adds the writes with no batch closing between them. If adding one fails, as for want of memory, all fail. */
     void submit(List<PendingWrite> writes) {
-        Followup followup = new Followup();
+        Followup followup = null;
         boolean hasActions;
         boolean opened = false;
         synchronized (this) {
@@ -142,6 +142,7 @@ public final class TableWriter {
                 }
             }
             if (failure != null) {
+                followup = new Followup();
                 for (BatchKey key :
                         writes.stream().map(PendingWrite::key).distinct().toList()) {
                     fail(scheduler.openBatch(key), failure, followup);
@@ -153,7 +154,7 @@ public final class TableWriter {
             context.listener().batchOpened(writes.get(0).table().name);
         }
         if (hasActions) {
-            advance(followup);
+            advance(followup == null ? new Followup() : followup);
         }
     }
 

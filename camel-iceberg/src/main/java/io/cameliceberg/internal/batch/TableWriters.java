@@ -19,7 +19,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -31,6 +30,8 @@ import org.apache.iceberg.catalog.TableIdentifier;
  * would commit out of order.
  */
 public final class TableWriters {
+    private static final Duration SWEEP_PERIOD = Duration.ofMinutes(10);
+
     private static final class CatalogEntry {
         final CatalogClient client;
         final Map<TableIdentifier, TableEntry> tables = new LinkedHashMap<>();
@@ -54,7 +55,6 @@ public final class TableWriters {
     }
 
     private final BatchContext context;
-    private final Function<CatalogOptions, CatalogClient> newClient;
 
     /** The lock guards the fields of the entries too. */
     @GuardedBy("this")
@@ -62,9 +62,8 @@ public final class TableWriters {
 
     private volatile boolean stopping;
 
-    public TableWriters(BatchContext context, Function<CatalogOptions, CatalogClient> newClient) {
+    public TableWriters(BatchContext context) {
         this.context = context;
-        this.newClient = newClient;
     }
 
     public synchronized Loan<CatalogClient> borrow(CatalogOptions options) {
@@ -106,7 +105,8 @@ public final class TableWriters {
 
     @GuardedBy("this")
     private CatalogEntry catalog(CatalogOptions options) {
-        return catalogs.computeIfAbsent(options, any -> new CatalogEntry(newClient.apply(options)));
+        return catalogs.computeIfAbsent(
+                options, any -> new CatalogEntry(new CatalogClient(options, context.clock(), context.threads())));
     }
 
     @GuardedBy("this")
@@ -186,8 +186,17 @@ public final class TableWriters {
                 .orElse(0));
     }
 
+    /** Goes on until the component's timer stops. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void sweepPeriodically() {
+        context.threads().scheduleBlocking(SWEEP_PERIOD, () -> {
+            sweepPeriodically();
+            sweep();
+        });
+    }
+
     /** Drops the writers that nobody has used since the last sweep, and closes the clients that have none left. */
-    public void sweep() {
+    private void sweep() {
         List<CatalogClient> unused = new ArrayList<>();
         synchronized (this) {
             for (TableEntry table : tables()) {

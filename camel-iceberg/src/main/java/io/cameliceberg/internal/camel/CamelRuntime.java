@@ -8,6 +8,7 @@ import io.cameliceberg.internal.camel.producer.WaitingExchanges;
 import io.cameliceberg.internal.camel.source.file.FileMarkCleaner;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.EventLog;
+import io.cameliceberg.internal.event.Listeners;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Totals;
 import io.cameliceberg.internal.memory.MemoryPart;
@@ -17,21 +18,15 @@ import io.cameliceberg.metrics.MicrometerMetrics;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.camel.CamelContext;
 import org.apache.camel.health.HealthCheck;
 import org.apache.camel.health.HealthCheckRegistry;
-import org.apache.camel.spi.ExecutorServiceManager;
-import org.apache.camel.spi.ThreadPoolProfile;
 import org.apache.camel.util.ObjectHelper;
-import org.apache.camel.util.concurrent.ThreadPoolRejectedPolicy;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,8 +51,9 @@ public final class CamelRuntime {
     /** Set under the lock, so that only one is started. */
     private volatile @Nullable ComponentRuntime started;
 
+    /** Undoes {@link #start}. */
     @GuardedBy("this")
-    private @Nullable HealthCheck healthCheck;
+    private Runnable onStop = () -> {};
 
     public CamelRuntime(IcebergComponent component) {
         this.component = component;
@@ -146,20 +142,32 @@ public final class CamelRuntime {
                 .findFirst()
                 .orElse("iceberg");
         Clock clock = clock(context);
-        List<TableListener> listeners = new ArrayList<>(List.of(new EventLog(clock), totals));
+        List<TableListener> listeners = new CopyOnWriteArrayList<>(List.of(new EventLog(clock), totals));
+        TableListener listener = Listeners.of(listeners);
+        CamelThreads threads = new CamelThreads(context.getExecutorServiceManager(), name, clock, listener);
+        ComponentRuntime runtime = ComponentRuntime.start(bufferBytes, clock, threads, listener);
+        listeners.add(runtime.readiness());
         if (ObjectHelper.loadClass(METER_REGISTRY, CamelRuntime.class.getClassLoader()) != null) {
-            MicrometerMetrics.find(context.getRegistry(), name).ifPresent(listeners::add);
+            MicrometerMetrics.find(context.getRegistry(), name, runtime).ifPresent(listeners::add);
         }
-        ComponentRuntime runtime = new ComponentRuntime(
-                bufferBytes, listeners, clock, new CamelPools(context.getExecutorServiceManager(), name));
         // For Kafka consumers and aggregators, which belong to no component.
-        context.getCamelContextExtension().addContextPlugin(TableListener.class, runtime.listener());
+        context.getCamelContextExtension().addContextPlugin(TableListener.class, listener);
         context.getCamelContextExtension().addContextPlugin(MemoryPool.class, runtime.memory());
         HealthCheckRegistry checks = HealthCheckRegistry.get(context);
+        HealthCheck check = new IcebergHealthCheck(name, runtime.readiness());
         if (checks != null) {
-            healthCheck = new IcebergHealthCheck(name, runtime.readiness());
-            checks.register(healthCheck);
+            checks.register(check);
         }
+        onStop = () -> {
+            if (checks != null) {
+                checks.unregister(check);
+            }
+            try {
+                runtime.stop();
+            } finally {
+                threads.stop();
+            }
+        };
         return runtime;
     }
 
@@ -204,59 +212,12 @@ public final class CamelRuntime {
     public void stop() {
         waitingExchanges.forEach(waiting -> waiting.flush(any -> true));
         fileMarkCleaner.removeNow();
-        ComponentRuntime runtime;
+        Runnable stop;
         synchronized (this) {
-            runtime = started;
+            stop = onStop;
+            onStop = () -> {};
             started = null;
-            HealthCheckRegistry checks = HealthCheckRegistry.get(component.getCamelContext());
-            if (checks != null && healthCheck != null) {
-                checks.unregister(healthCheck);
-            }
-            healthCheck = null;
         }
-        if (runtime != null) {
-            runtime.close();
-        }
-    }
-
-    /** Sets every part of a profile, since Camel's default one has a bounded queue and runs tasks on their caller. */
-    private record CamelPools(ExecutorServiceManager manager, String component) implements CamelThreads.PoolSource {
-        private static final long IDLE_SECONDS = 30;
-
-        @Override
-        public ExecutorService newFixedPool(String name, int threads) {
-            return manager.newThreadPool(id(name), id(name), profile(name, threads));
-        }
-
-        @Override
-        public ExecutorService newCachedPool(String name) {
-            return manager.newCachedThreadPool(id(name), id(name));
-        }
-
-        @Override
-        public ScheduledExecutorService newTimer(String name) {
-            return manager.newScheduledThreadPool(id(name), id(name), profile(name, 1));
-        }
-
-        @Override
-        public void shutdown(ExecutorService pool) {
-            manager.shutdown(pool);
-        }
-
-        private String id(String name) {
-            return component + "-" + name;
-        }
-
-        private ThreadPoolProfile profile(String name, int threads) {
-            ThreadPoolProfile profile = new ThreadPoolProfile(id(name));
-            profile.setPoolSize(threads);
-            profile.setMaxPoolSize(threads);
-            profile.setMaxQueueSize(Integer.MAX_VALUE);
-            profile.setKeepAliveTime(IDLE_SECONDS);
-            profile.setTimeUnit(TimeUnit.SECONDS);
-            profile.setAllowCoreThreadTimeOut(true);
-            profile.setRejectedPolicy(ThreadPoolRejectedPolicy.Abort);
-            return profile;
-        }
+        stop.run();
     }
 }

@@ -12,62 +12,66 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.apache.camel.spi.ExecutorServiceManager;
+import org.apache.camel.spi.ThreadPoolProfile;
+import org.apache.camel.util.concurrent.ThreadPoolRejectedPolicy;
 
-/** The three thread pools and the timer of one component. A pool starts threads on demand, and ends those that idle. */
-public final class CamelThreads implements Threads {
+/** The three thread pools and the timer of one component, from Camel's manager. Threads start on demand, and end when idle. */
+final class CamelThreads implements Threads {
     private static final int MAX_COMMIT_THREADS = 64;
+    private static final long IDLE_SECONDS = 30;
 
-    /** Camel's {@code ExecutorServiceManager}, which this package may not import. A pool that is shut down must throw. */
-    public interface PoolSource {
-        /** Its queue has no bound. */
-        ExecutorService newFixedPool(String name, int threads);
-
-        ExecutorService newCachedPool(String name);
-
-        ScheduledExecutorService newTimer(String name);
-
-        /** Interrupts no task, and waits for none. */
-        void shutdown(ExecutorService pool);
-    }
-
-    private final PoolSource source;
+    private final ExecutorServiceManager manager;
     private final Clock clock;
     private final TableListener listener;
-    private final ExecutorService filePool;
-    private final ExecutorService commitPool;
-    private final ExecutorService blockingPool;
+    private final ExecutorService files;
+    private final ExecutorService commits;
+    private final ExecutorService blocking;
     private final ScheduledExecutorService timer;
-    private final Executor files;
-    private final Executor commits;
-    private final Executor blocking;
 
-    public CamelThreads(PoolSource source, Clock clock, TableListener listener) {
-        this.source = source;
+    CamelThreads(ExecutorServiceManager manager, String component, Clock clock, TableListener listener) {
+        this.manager = manager;
         this.clock = clock;
         this.listener = listener;
-        this.filePool =
-                source.newFixedPool("files", Math.max(4, Runtime.getRuntime().availableProcessors()));
-        this.commitPool = source.newFixedPool("commit", MAX_COMMIT_THREADS);
-        this.blockingPool = source.newCachedPool("blocking");
-        this.timer = source.newTimer("timer");
-        this.files = task -> execute(filePool, task);
-        this.commits = task -> execute(commitPool, task);
-        this.blocking = task -> execute(blockingPool, task);
+        this.files =
+                fixedPool(component + "-files", Math.max(4, Runtime.getRuntime().availableProcessors()));
+        this.commits = fixedPool(component + "-commit", MAX_COMMIT_THREADS);
+        this.blocking = manager.newCachedThreadPool(component + "-blocking", component + "-blocking");
+        String timerName = component + "-timer";
+        this.timer = manager.newScheduledThreadPool(timerName, timerName, profile(timerName, 1));
+    }
+
+    private ExecutorService fixedPool(String name, int threads) {
+        return manager.newThreadPool(name, name, profile(name, threads));
+    }
+
+    /** Sets every part, since Camel's default profile has a bounded queue and then runs tasks on their caller. */
+    private static ThreadPoolProfile profile(String name, int threads) {
+        ThreadPoolProfile profile = new ThreadPoolProfile(name);
+        profile.setPoolSize(threads);
+        profile.setMaxPoolSize(threads);
+        profile.setMaxQueueSize(Integer.MAX_VALUE);
+        profile.setKeepAliveTime(IDLE_SECONDS);
+        profile.setTimeUnit(TimeUnit.SECONDS);
+        profile.setAllowCoreThreadTimeOut(true);
+        profile.setRejectedPolicy(ThreadPoolRejectedPolicy.Abort);
+        return profile;
     }
 
     @Override
     public Executor files() {
-        return files;
+        return task -> execute(files, task);
     }
 
     @Override
     public Executor commits() {
-        return commits;
+        return task -> execute(commits, task);
     }
 
     @Override
     public Executor blocking() {
-        return blocking;
+        return task -> execute(blocking, task);
     }
 
     private void execute(ExecutorService pool, Runnable task) {
@@ -97,8 +101,8 @@ public final class CamelThreads implements Threads {
     }
 
     /** Lets running tasks finish, because interrupting a commit would only make its outcome unknown. */
-    public void stop() {
+    void stop() {
         timer.shutdownNow();
-        List.of(timer, filePool, commitPool, blockingPool).forEach(source::shutdown);
+        List.of(timer, files, commits, blocking).forEach(manager::shutdown);
     }
 }

@@ -3,7 +3,6 @@ package io.cameliceberg.internal.event;
 import io.cameliceberg.error.IcebergException;
 import java.time.Duration;
 import java.util.Map;
-import java.util.function.Predicate;
 import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +11,6 @@ import org.jspecify.annotations.Nullable;
  * an event knows none of them. Any thread may call it, but never for each good row. It must not block.
  */
 public interface TableListener {
-    /** The first event. */
-    default void started(Gauges gauges) {}
-
     /** The component has stopped. A commit that was under way may still end after this. */
     default void stopped() {}
 
@@ -81,24 +77,6 @@ public interface TableListener {
      * @param took from the first attempt on
      */
     record Commit(long snapshotId, long rows, int files, long bytes, Duration took) {}
-
-    /** The figures that are read when someone asks, and so cost a write nothing. */
-    interface Gauges {
-        long bufferedBytes();
-
-        long maxBufferBytes();
-
-        /** The bytes in each part of the memory pool, by its name. */
-        Map<String, Long> memoryBytes();
-
-        /** The age of the oldest batch of these tables that is not committed yet; zero if there is none. */
-        Duration oldestUncommitted(Predicate<String> tables);
-
-        /** The tables whose catalog or store does not answer. Starts the probes that are due, and waits for none. */
-        int outages();
-
-        int stuckPartitions();
-    }
 
     /**
      * What one run of maintenance did to a table.

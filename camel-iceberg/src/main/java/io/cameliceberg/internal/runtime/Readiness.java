@@ -139,11 +139,15 @@ public final class Readiness implements TableListener {
                 .ifPresent(error -> lastError = new JvmError(error.getClass().getName(), clock.nanoTime()));
     }
 
-    /** Starts the probes that are due, and answers without waiting for them. */
+    /** The number of tables in an outage. Starts the probes that are due, but does not wait for them. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    public boolean isReady() {
+    public int countOutages() {
         probe();
-        return outages().isEmpty() && stuckOffsets.isEmpty() && recentError() == null;
+        return outages().size();
+    }
+
+    public boolean isReady() {
+        return countOutages() == 0 && stuckOffsets.isEmpty() && recentError() == null;
     }
 
     /** The class of the {@link Error} that a thread has just met, if one has. */

@@ -1,6 +1,6 @@
 /**
  * What a component owns: its memory pool, threads, clock, catalog clients, table writers and readiness. Start at
- * {@code ComponentRuntime}, which builds and closes them.
+ * {@code ComponentRuntime}, which builds and stops them.
  *
  * <h2>Lock order</h2>
  *

@@ -4,6 +4,8 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.cameliceberg.internal.batch.TableWriters.Loan;
+import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.ManualClock;
@@ -73,12 +75,14 @@ class ComponentRuntimeTest extends LakeTest {
         lake.write(CREATE, json("{'id':1}"));
         lake.write(CREATE + "&waitForCommit=false&batchPeriod=1000h", json("{'id':2}"));
 
-        for (int sweep = 0; sweep < 2; sweep++) {
-            lake.component.runtime().get().tables().sweep();
-        }
+        await().until(() -> {
+            clock.advance(Duration.ofMinutes(10));
+            List<Loan<TableHandle>> loans =
+                    lake.component.runtime().get().tables().borrowNamed("ns.idle");
+            loans.forEach(Loan::close);
+            return loans.isEmpty();
+        });
 
-        assertThat(lake.component.runtime().get().tables().borrowNamed("ns.idle"))
-                .isEmpty();
         lake.component.stop();
         assertThat(lake.ids("ns.t")).containsExactly(1L, 2L);
     }

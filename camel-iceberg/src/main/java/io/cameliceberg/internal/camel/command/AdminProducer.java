@@ -58,7 +58,7 @@ public final class AdminProducer extends BlockingProducer {
     void run(Exchange exchange, ComponentRuntime runtime) {
         TableIdentifier id = names == null ? null : names.of(exchange);
         Namespace namespace = id == null ? Namespace.empty() : id.namespace();
-        try (Loan<CatalogClient> client = runtime.borrow(catalog)) {
+        try (Loan<CatalogClient> client = runtime.tables().borrow(catalog)) {
             CatalogAdmin admin = new CatalogAdmin(client.get());
             switch (operation) {
                 case LIST_NAMESPACES -> exchange.getMessage().setBody(admin.namespaces(namespace));
@@ -79,7 +79,7 @@ public final class AdminProducer extends BlockingProducer {
 
     /** Without this, the component's next write would make its files for the table that is gone, and fail. */
     private void refreshDropped(ComponentRuntime runtime, TableIdentifier id) {
-        try (Loan<TableHandle> table = runtime.borrow(catalog, id)) {
+        try (Loan<TableHandle> table = runtime.tables().borrowTable(catalog, id)) {
             if (table.get().current() != null) {
                 table.get().refresh();
             }

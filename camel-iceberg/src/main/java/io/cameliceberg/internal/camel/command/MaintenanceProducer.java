@@ -51,7 +51,7 @@ public final class MaintenanceProducer extends BlockingProducer {
         TableIdentifier id = names.of(exchange);
         Map<String, Object> reply = new LinkedHashMap<>();
         Long snapshotId = null;
-        try (Loan<TableHandle> table = runtime.borrow(catalog, id)) {
+        try (Loan<TableHandle> table = runtime.tables().borrowTable(catalog, id)) {
             switch (operation) {
                 case COMPACT -> {
                     Maintenance.Compacted compacted = runtime.maintenance().compact(table.get(), options);

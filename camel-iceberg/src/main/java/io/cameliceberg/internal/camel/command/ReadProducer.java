@@ -50,7 +50,7 @@ public final class ReadProducer extends BlockingProducer {
     @Override
     void run(Exchange exchange, ComponentRuntime runtime) {
         TimeTravel travel = timeTravel.apply(exchange);
-        Loan<CatalogClient> client = runtime.borrow(source.catalog);
+        Loan<CatalogClient> client = runtime.tables().borrow(source.catalog);
         ScanIterator rows = null;
         try {
             TableState state = travel.in(source.load(client.get(), exchange));

@@ -140,6 +140,7 @@ class OptionsTest extends LakeTest {
                             .getComponent("iceberg", IcebergComponent.class)
                             .runtime()
                             .get()
+                            .memory()
                             .maxBufferBytes())
                     .isEqualTo(8 << 20);
         } finally {

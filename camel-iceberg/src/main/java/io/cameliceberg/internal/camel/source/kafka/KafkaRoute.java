@@ -227,10 +227,10 @@ public final class KafkaRoute {
     /** Returns how many tables the endpoint's name matches. */
     private static int loadTables(
             ComponentRuntime runtime, WriteSettings settings, BiConsumer<TableIdentifier, TableMetadata> action) {
-        try (Loan<CatalogClient> catalog = runtime.borrow(settings.catalog())) {
+        try (Loan<CatalogClient> catalog = runtime.tables().borrow(settings.catalog())) {
             Collection<TableIdentifier> ids = settings.names().tablesIn(catalog.get());
             for (TableIdentifier id : ids) {
-                try (Loan<TableHandle> table = runtime.borrow(settings.catalog(), id)) {
+                try (Loan<TableHandle> table = runtime.tables().borrowTable(settings.catalog(), id)) {
                     TableVersion version = table.get().refresh();
                     if (version != null) {
                         action.accept(id, version.metadata());

@@ -78,7 +78,7 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
         // A generated route id lasts as long as the positions in memory, but may be another after a restart.
         boolean hasLastingId = route != null && (!hasUsersRepository || route.isCustomId());
         RepositoryPosition position = RepositoryPosition.claim(repository, hasLastingId ? getRouteId() : null, options);
-        Loan<CatalogClient> client = component.runtime().get().borrow(catalog);
+        Loan<CatalogClient> client = component.runtime().get().tables().borrow(catalog);
         TailRoute writers = tailRoute();
         try {
             TailTracker tracker = new TailTracker(

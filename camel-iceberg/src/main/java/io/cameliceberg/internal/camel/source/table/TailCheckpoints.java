@@ -59,7 +59,7 @@ final class TailCheckpoints {
         }
 
         private Loan<TableHandle> borrow(TableIdentifier table) {
-            return component.runtime().get().borrow(settings.catalog(), table);
+            return component.runtime().get().tables().borrowTable(settings.catalog(), table);
         }
     }
 
@@ -105,7 +105,8 @@ final class TailCheckpoints {
 
     private static List<String> load(Target target, boolean lists) {
         if (lists && !target.isListed) {
-            try (Loan<CatalogClient> client = target.component.runtime().get().borrow(target.settings.catalog())) {
+            try (Loan<CatalogClient> client =
+                    target.component.runtime().get().tables().borrow(target.settings.catalog())) {
                 target.tables.addAll(target.settings.names().tablesIn(client.get()));
             }
             target.isListed = true;
