@@ -218,19 +218,19 @@ final class Episode {
         if (faults.strikes(FaultPlan.Kind.REBALANCE, 15)) {
             broker.rebalance();
         }
-        if (faults.strikes(FaultPlan.Kind.RIVAL_APPEND, 25)) {
+        if (faults.strikes(FaultPlan.Kind.RIVAL_APPEND, 12)) {
             catalog.rivalAppends();
         }
-        if (faults.strikes(FaultPlan.Kind.RIVAL_COMPACTION, 12)) {
+        if (faults.strikes(FaultPlan.Kind.RIVAL_COMPACTION, 5)) {
             catalog.rivalCompacts();
         }
         // A replay needs the summaries of the snapshots that were rolled back.
-        if (toReplay.isEmpty() && faults.strikes(FaultPlan.Kind.EXPIRY, 30)) {
+        if (toReplay.isEmpty() && faults.strikes(FaultPlan.Kind.EXPIRY, 20)) {
             catalog.expire();
         }
         boolean mayRollBack =
                 options.rollbacks == Rollbacks.SKIPPED || (options.rollbacks == Rollbacks.REPLAYED && !hasRolledBack);
-        if (mayRollBack && faults.strikes(FaultPlan.Kind.ROLLBACK, 10)) {
+        if (mayRollBack && faults.strikes(FaultPlan.Kind.ROLLBACK, 15)) {
             rollBack();
         }
     }

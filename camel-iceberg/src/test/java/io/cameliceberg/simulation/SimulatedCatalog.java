@@ -324,9 +324,9 @@ final class SimulatedCatalog {
                 faults.tookEffect(FaultPlan.Kind.REQUEST_LOST, process);
                 throw timeOut();
             }
-            if (faults.strikes(FaultPlan.Kind.COMMIT_LATE, 15)) {
+            if (faults.strikes(FaultPlan.Kind.COMMIT_LATE, 20)) {
                 // It arrives during the caller's next attempt, or long after the caller has given up.
-                int late = 1 + random.nextInt(random.nextBoolean() ? 100 : 3000);
+                int late = 1 + random.nextInt(random.nextBoolean() ? 50 : 2000);
                 send(base, change, TIMEOUT_MILLIS + late, FaultPlan.Kind.COMMIT_LATE);
                 throw timeOut();
             }

@@ -38,7 +38,7 @@ record SimulatedSnapshot(
         implements Snapshot {
 
     /** Beyond so many, a commit merges the manifests into one, as Iceberg's append does. */
-    private static final int MAX_MANIFESTS = 6;
+    private static final int MAX_MANIFESTS = 3;
 
     /** The locations of its manifest list, manifests and data files. */
     void forEachFile(Consumer<String> action) {

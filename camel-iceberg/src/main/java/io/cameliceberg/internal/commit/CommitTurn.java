@@ -66,7 +66,7 @@ final class CommitTurn {
                 loaded != null
                         && waitMillis(loaded) > 0
                         && deadline - table.clock().nanoTime() > 0
-                        && table.backoff().sleep(Math.min(poll, SLOWEST_POLL));
+                        && table.backOff(Math.min(poll, SLOWEST_POLL));
                 poll++) {
             table.giveBack(loaded);
             loaded = table.borrowFresh();

@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Edit {
     /** Why the edit can no longer be made to this table, as a sentence; null if it can. */
-    default @Nullable String misfit(TableMetadata table) {
+    default @Nullable String conflict(TableMetadata table) {
         return null;
     }
 
     /** The table with the new schema, spec or properties that the same request brings. {@link #prepare} gets the result. */
-    default TableMetadata before(TableMetadata table) {
+    default TableMetadata redefine(TableMetadata table) {
         return table;
     }
 

@@ -1,5 +1,8 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.commit.MarkUpdate.PartRows;
+import io.cameliceberg.internal.commit.SourceFile.FileVersion;
+import io.cameliceberg.internal.commit.SourceFile.SourceFolder;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -1,5 +1,8 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.commit.MarkUpdate.PartRows;
+import io.cameliceberg.internal.commit.SourceFile.FilePart;
+import io.cameliceberg.internal.commit.SourceFile.SourceFolder;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
@@ -116,7 +119,7 @@ public final class FileMarks {
     }
 
     /** The retired marks that the table holds. Those that it no longer holds are forgotten. */
-    private Set<String> retiredIn(TableMetadata metadata) {
+    Set<String> retiredIn(TableMetadata metadata) {
         Set<String> held = new HashSet<>();
         retired.forEach((property, takes) -> {
             FileMark mark = FileMark.parse(metadata.properties().get(property));
@@ -157,11 +160,6 @@ public final class FileMarks {
             }
         }
         return null;
-    }
-
-    /** The retired marks that a commit of these updates removes. */
-    static Set<String> retiredProperties(TableMetadata base, List<MarkUpdate> updates) {
-        return updates.isEmpty() ? Set.of() : updates.get(0).place.table().retiredIn(base);
     }
 
     /** The marks that the snapshot stores: those of {@code base}, with the updates added. */

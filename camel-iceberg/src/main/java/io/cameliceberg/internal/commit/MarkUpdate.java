@@ -11,6 +11,42 @@ import org.jspecify.annotations.Nullable;
 
 /** What an {@link Append} adds to one mark: the parts of a file whose rows it holds. */
 public final class MarkUpdate {
+    /** The rows that one part of a file has for one table. They are numbered from 1 within the part. */
+    public static final class PartRows {
+        static final long ALL = Long.MAX_VALUE;
+
+        final SourceFile.Place place;
+        final int index;
+
+        /** The last row that the table had before, or {@link #ALL}. */
+        final long landed;
+
+        /** The last row that is being written; 0 if none is. */
+        long last;
+
+        PartRows(SourceFile.Place place, int index, long landed) {
+            this.place = place;
+            this.index = index;
+            this.landed = landed;
+        }
+
+        public boolean hasLanded(long row) {
+            return row <= landed;
+        }
+
+        public boolean hasLandedWholly() {
+            return landed == ALL;
+        }
+
+        public void written(long row) {
+            last = row;
+        }
+
+        public boolean isEmpty() {
+            return last == 0;
+        }
+    }
+
     /** Gathers the parts of a batch, at one bit for each. */
     public static final class Collector {
         private final Map<SourceFile.Place, MarkUpdate> updates = new LinkedHashMap<>(2);

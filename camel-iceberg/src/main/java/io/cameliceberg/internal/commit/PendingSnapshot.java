@@ -3,10 +3,11 @@ package io.cameliceberg.internal.commit;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogAction;
+import io.cameliceberg.internal.commit.TableHandle.AppendResult;
+import io.cameliceberg.internal.commit.TableHandle.TableChange;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.CompactionLog;
 import io.cameliceberg.internal.table.ManifestWorkers;
-import io.cameliceberg.internal.table.SchemaCompatibility;
 import io.cameliceberg.internal.table.TableClient.Loaded;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
@@ -22,6 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotUpdate;
@@ -128,16 +130,18 @@ final class PendingSnapshot {
         if (included.isEmpty()) {
             return null;
         }
-        String conflict = edit.misfit(table.metadata());
-        conflict = conflict != null ? conflict : FileMarks.conflict(table.metadata(), marks());
+        String conflict = edit.conflict(table.metadata());
+        if (conflict == null && !marks().isEmpty()) {
+            conflict = FileMarks.conflict(table.metadata(), marks());
+        }
         if (conflict != null) {
             return conflict;
         }
-        TableMetadata redefined = edit.before(table.metadata());
+        TableMetadata redefined = edit.redefine(table.metadata());
         conflict = included.stream()
                 .flatMap(append -> append.schemas().stream())
                 .distinct()
-                .map(schema -> SchemaCompatibility.conflict(schema, redefined.schema()))
+                .map(schema -> Append.schemaConflict(schema, redefined.schema()))
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
@@ -171,7 +175,7 @@ final class PendingSnapshot {
             throw new IllegalStateException("Snapshot " + id + " has landed, and must not be sent again");
         }
         StagingOperations staging =
-                new StagingOperations(base.operations(), withBranch(edit.before(base.metadata())), id);
+                new StagingOperations(base.operations(), withBranch(edit.redefine(base.metadata())), id);
         try {
             addSnapshot(new BaseTable(staging, tableName, report -> {}));
             return new Staged(withProperties(base.metadata(), staging.current()), List.copyOf(staging.files));
@@ -221,18 +225,20 @@ final class PendingSnapshot {
 
         Map<String, String> added = new HashMap<>();
         offsets().forEach(update -> added.putAll(update.properties(branch, snapshot)));
-        added.putAll(FileMarks.properties(base, snapshot, marks, now));
         included().map(Append::key).filter(Objects::nonNull).forEach(key -> key.addTo(added, branch, snapshot, now));
-
         Set<String> removed = CommitStamp.obsoleteProperties(base, branch, now);
-        removed.addAll(FileMarks.retiredProperties(base, marks));
+        if (!marks.isEmpty()) {
+            added.putAll(FileMarks.properties(base, snapshot, marks, now));
+            removed.addAll(marks.get(0).place.table().retiredIn(base));
+        }
         // Every snapshot ends the turn that it sees: its own, or one that it has waited out.
         if (change.properties().containsKey(CommitTurn.PROPERTY)) {
             removed.add(CommitTurn.PROPERTY);
         }
         removed.removeAll(added.keySet());
 
-        return TableMetadata.buildFrom(CompactionLog.record(change, branch))
+        boolean isCompaction = DataOperations.REPLACE.equals(snapshot.operation());
+        return TableMetadata.buildFrom(isCompaction ? CompactionLog.record(change, branch) : change)
                 .removeProperties(removed)
                 .setProperties(added)
                 .build();

@@ -4,11 +4,12 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.catalog.RequestOutcome;
+import io.cameliceberg.internal.commit.TableHandle.AppendResult;
+import io.cameliceberg.internal.commit.TableHandle.TableChange;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.TableListener.Commit;
-import io.cameliceberg.internal.table.Backoff;
 import io.cameliceberg.internal.table.TableClient;
 import io.cameliceberg.internal.table.TableClient.Loaded;
 import io.cameliceberg.internal.table.TableVersion;
@@ -128,7 +129,7 @@ final class SnapshotCommit {
         this.clock = first.requests().clock();
         this.startNanos = clock.nanoTime();
         for (TableChange change : changes) {
-            long snapshotId = change.table().newSnapshotId();
+            long snapshotId = change.table().requests().newSnapshotId();
             targets.add(new Target(
                     change.table().requests(),
                     new PendingSnapshot(snapshotId, change, options, clock),
@@ -150,7 +151,7 @@ final class SnapshotCommit {
                 for (Target target : undecided()) {
                     listener.commitRetried(target.name(), round, failure);
                 }
-                if (!first.requests().backoff().sleep(round)) {
+                if (!first.requests().backOff(round)) {
                     throw fail(failure);
                 }
             }
@@ -206,7 +207,7 @@ final class SnapshotCommit {
         }
         // A commit that is already under way can still beat this round, so the turn must last through the next one too.
         Duration oneRound = lostRaces.get(lostRaces.size() - 1).plus(target.timeToPrepare);
-        return target.turn.ask(loaded, oneRound.multipliedBy(4).plusSeconds(1).plus(Backoff.longest(round)));
+        return target.turn.ask(loaded, oneRound.multipliedBy(4).plusSeconds(1).plus(TableClient.maxBackoff(round)));
     }
 
     /** Makes the table the base of this round, and ends the commit for it if an earlier attempt has landed there. */

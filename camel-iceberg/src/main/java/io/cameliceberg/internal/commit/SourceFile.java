@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -13,6 +15,52 @@ import java.util.function.Supplier;
  * new instance, and finds in the tables' {@link FileMarks} what the earlier poll has landed. Thread-safe.
  */
 public abstract class SourceFile {
+    /** The folder or bucket that one route takes files from. */
+    public interface SourceFolder {
+        /** The same after a restart. It differs for two routes, since each must land the files in its own way. */
+        String id();
+
+        /**
+         * Tells this folder from one with the same path on another machine, where other files are missing. Empty if a file
+         * can be missing although it is not done, as with {@code moveFailed}.
+         */
+        String instance();
+
+        /** Whether {@link #lacks} can be called now, on this thread. */
+        boolean canBeAsked();
+
+        /** False also if the server does not answer. */
+        boolean lacks(String name);
+    }
+
+    /**
+     * What a source file held when its consumer took it.
+     *
+     * @param modified milliseconds since the epoch, by the clock of the file's server
+     * @param checksum of its content; {@link #NO_CHECKSUM} if it is a stream that only the route can read
+     */
+    public record FileVersion(long size, long modified, long checksum) {
+        public static final long NO_CHECKSUM = -1;
+    }
+
+    /**
+     * Which part of a source file a message is. A route that is given the same file again must yield the same parts.
+     *
+     * @param series tells apart the writes of a route that sends the file, or each of its parts, to a table more than once
+     * @param index counted from 0 by the splitter; 0 for the whole file
+     */
+    public record FilePart(SourceFile file, String series, int index, boolean isWhole) {
+        /** A file that changed while it was read may have ended in the middle of a row, or be a mix of two contents. */
+        public void checkUnchanged(String table) {
+            if (isWhole && file.hasChanged()) {
+                throw new IcebergException(
+                        ErrorCode.COMMIT_CONFLICT,
+                        "Cannot write to " + table + ": " + file.name() + " changed while it was read. It stays in"
+                                + " its folder, and is taken again once it has stopped changing.");
+            }
+        }
+    }
+
     /** Where one of this file's marks is kept. */
     record Place(SourceFile file, FileMarks table, String branch, String series) {
         String property() {

@@ -16,6 +16,7 @@ import io.cameliceberg.internal.table.TableDefinition;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -40,9 +41,29 @@ public final class TableHandle implements TableDefinition {
 
     private static final TableListener SILENT = new TableListener() {};
 
+    /** One table's part of a commit: one snapshot. It needs an append, if only one with no files. */
+    public record TableChange(TableHandle table, List<Append> appends, Edit edit) {
+        public TableChange {
+            appends = List.copyOf(appends);
+        }
+    }
+
+    /**
+     * What became of the appends of one commit to one table.
+     *
+     * @param snapshotId null if every append was left out
+     * @param duplicates the indexes of the appends whose idempotency key had landed before, or came earlier in the list
+     * @param fenced the indexes of the appends that expected other offsets than the table holds
+     */
+    public record AppendResult(@Nullable Long snapshotId, Set<Integer> duplicates, Set<Integer> fenced) {
+        public AppendResult {
+            duplicates = Set.copyOf(duplicates);
+            fenced = Set.copyOf(fenced);
+        }
+    }
+
     private final TableClient table;
     private final TableListener listener;
-    private final RandomGenerator random;
     private final SingleFlight refresh = new SingleFlight(this::reload);
     private final MaintenanceGate gate;
     private final FileMarks fileMarks;
@@ -56,7 +77,6 @@ public final class TableHandle implements TableDefinition {
             CatalogClient client, TableIdentifier id, TableListener listener, Clock clock, RandomGenerator random) {
         this.table = new TableClient(client, id, clock, random);
         this.listener = listener;
-        this.random = random;
         this.gate = new MaintenanceGate(clock);
         this.fileMarks = new FileMarks(this, clock);
     }
@@ -119,17 +139,9 @@ public final class TableHandle implements TableDefinition {
     }
 
     /**
-     * Commits the appends as one snapshot, and takes over their files. It deletes those of duplicates, of fenced appends
-     * and of a commit that is known not to have landed, and never those of an unknown outcome.
-     */
-    public AppendResult append(CommitOptions options, List<Append> appends) {
-        return commit(options, List.of(new TableChange(this, appends, Edit.append(options))), false)
-                .get(0);
-    }
-
-    /**
-     * As {@link #append}, with any {@link Edit}, for tables of one catalog client. For several tables, the catalog must
-     * offer transactions.
+     * Commits one snapshot to each table, and takes over the appends' files. It deletes those of duplicates, of fenced
+     * appends and of a commit that is known not to have landed, and never those of an unknown outcome. Several tables must
+     * be of one catalog client, which offers transactions.
      *
      * @param fencesTogether whether one fenced append takes along all others that have offsets
      */
@@ -175,9 +187,7 @@ public final class TableHandle implements TableDefinition {
             } catch (IcebergException failure) {
                 boolean lostRace = failure.code() == ErrorCode.COMMIT_CONFLICT;
                 int backoff = lostRace ? Math.min(attempt, LONGEST_BACKOFF_AFTER_CONFLICT) : attempt;
-                if (!failure.retryable()
-                        || attempt > retries
-                        || !table.backoff().sleep(backoff)) {
+                if (!failure.retryable() || attempt > retries || !table.backOff(backoff)) {
                     throw failure;
                 }
             }
@@ -225,9 +235,5 @@ public final class TableHandle implements TableDefinition {
 
     TableListener listener() {
         return listener;
-    }
-
-    long newSnapshotId() {
-        return random.nextLong(1, Long.MAX_VALUE);
     }
 }

@@ -4,7 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.BatchPolicy.Size;
 import io.cameliceberg.internal.batch.PendingWrite;
-import io.cameliceberg.internal.commit.FilePart;
+import io.cameliceberg.internal.commit.SourceFile.FilePart;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;

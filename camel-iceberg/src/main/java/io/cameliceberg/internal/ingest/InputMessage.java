@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.ingest;
 
-import io.cameliceberg.internal.commit.FilePart;
+import io.cameliceberg.internal.commit.SourceFile.FilePart;
 import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.SourceTable;
 import io.cameliceberg.internal.offsets.SourceRecord;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.offsets;
 
-import io.cameliceberg.internal.commit.FilePart;
-import io.cameliceberg.internal.commit.PartRows;
+import io.cameliceberg.internal.commit.MarkUpdate.PartRows;
+import io.cameliceberg.internal.commit.SourceFile.FilePart;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;

@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotParser;
 import org.apache.iceberg.SnapshotRef;
@@ -37,7 +36,7 @@ public final class CompactionLog {
 
     private CompactionLog() {}
 
-    /** Adds an entry to a change that has just moved the branch, if that is a compaction and history is hidden. */
+    /** Adds an entry to a change whose latest snapshot is a compaction, if the catalog hides history. */
     public static TableMetadata record(TableMetadata change, String branch) {
         Snapshot snapshot = SnapshotUtil.latestSnapshot(change, branch);
         Snapshot parent = snapshot.parentId() == null ? null : change.snapshot(snapshot.parentId());
@@ -45,7 +44,6 @@ public final class CompactionLog {
         if (parent == null
                 || parent.parentId() != null
                 || parent.sequenceNumber() <= 1
-                || !DataOperations.REPLACE.equals(snapshot.operation())
                 || !snapshot.summary().containsKey(SnapshotSummary.DELETED_FILES_PROP)) {
             return change;
         }

@@ -44,8 +44,7 @@ public final class SchemaChange {
 
     /** Returns the table as it then is. If another writer has changed the schema first, that is left as it is. */
     public TableVersion run() {
-        return table.backoff()
-                .retry(number -> attempt(number == 1 ? table.borrow() : table.borrowFresh()), this::mayRetry);
+        return table.retry(number -> attempt(number == 1 ? table.borrow() : table.borrowFresh()), this::mayRetry);
     }
 
     private boolean mayRetry(int attempt, IcebergException failure) {

@@ -11,7 +11,9 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.apache.iceberg.HistoryEntry;
@@ -41,6 +43,9 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 public final class TableClient {
+    private static final long FIRST_BACKOFF_MILLIS = 50;
+    private static final long MAX_BACKOFF_MILLIS = 8_000;
+
     /** Iceberg refuses metadata whose timestamps go back by a minute. This is less, since time passes until we look. */
     private static final Duration SUSPECT_CLOCK_SKEW = Duration.ofSeconds(55);
 
@@ -76,7 +81,7 @@ public final class TableClient {
     private final CatalogClient catalog;
     private final TableIdentifier id;
     private final Clock clock;
-    private final Backoff backoff;
+    private final RandomGenerator random;
     private final AtomicReference<@Nullable Loaded> spare = new AtomicReference<>();
     private volatile @Nullable FileIO lastIo;
 
@@ -90,7 +95,7 @@ public final class TableClient {
         this.catalog = catalog;
         this.id = id;
         this.clock = clock;
-        this.backoff = new Backoff(clock, random);
+        this.random = random;
     }
 
     public TableIdentifier id() {
@@ -105,8 +110,47 @@ public final class TableClient {
         return clock;
     }
 
-    public Backoff backoff() {
-        return backoff;
+    public long newSnapshotId() {
+        return random.nextLong(1, Long.MAX_VALUE);
+    }
+
+    /** The longest wait after that many failures. It doubles up to a limit. */
+    public static Duration maxBackoff(int failures) {
+        return Duration.ofMillis(Math.min(MAX_BACKOFF_MILLIS, FIRST_BACKOFF_MILLIS << Math.min(failures - 1, 20)));
+    }
+
+    /**
+     * Waits before the next attempt, with jitter so that rival writers fall out of step. Iceberg's {@code Tasks} would do
+     * that by the system's clock and random numbers, which no test can replay, and log a stack trace for each retry.
+     *
+     * @return false, with the flag still set, if the thread is interrupted
+     */
+    public boolean backOff(int failures) {
+        long most = maxBackoff(failures).toMillis();
+        try {
+            clock.sleep(Duration.ofMillis(random.nextLong(most / 2, most + 1)));
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    /**
+     * Makes attempts, counted from 1, until one succeeds or fails for good. Only for a request that may land twice.
+     *
+     * @param mayRetry is asked after each retryable failure, with the number of its attempt
+     */
+    <T> T retry(IntFunction<T> attempt, BiPredicate<Integer, IcebergException> mayRetry) {
+        for (int number = 1; ; number++) {
+            try {
+                return attempt.apply(number);
+            } catch (IcebergException failure) {
+                if (!failure.retryable() || !mayRetry.test(number, failure) || !backOff(number)) {
+                    throw failure;
+                }
+            }
+        }
     }
 
     /** The newest version seen, with no I/O. Null before the first load, and while the table is missing. */

@@ -38,8 +38,8 @@ public final class TableCreation {
         TableNames.check(table.id());
         String location = location();
         Map<String, String> properties = properties();
-        Loaded created = table.backoff()
-                .retry(attempt -> createOrFind(location, properties), (attempt, failure) -> attempt <= RETRIES);
+        Loaded created =
+                table.retry(attempt -> createOrFind(location, properties), (attempt, failure) -> attempt <= RETRIES);
         table.giveBack(created);
         return created.version();
     }

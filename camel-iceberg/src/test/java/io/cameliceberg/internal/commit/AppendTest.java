@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
@@ -70,7 +71,7 @@ class AppendTest extends RestFixture {
         append(0, 1);
         server.commits().next(Fault.dropAfter());
 
-        handle.append(onBranch("audit"), List.of(row(created, 2)));
+        Orders.commit(handle, onBranch("audit"), List.of(row(created, 2)));
         append(3, 3);
 
         assertThat(Orders.ids(table(), "audit")).containsExactlyInAnyOrder(1L, 2L);
@@ -86,7 +87,7 @@ class AppendTest extends RestFixture {
                                 .appendFile(Orders.file(created, 1))
                                 .commit()));
 
-        handle.append(onBranch("audit"), List.of(row(created, 2)));
+        Orders.commit(handle, onBranch("audit"), List.of(row(created, 2)));
 
         assertThat(Orders.ids(table(), "audit")).containsExactlyInAnyOrder(1L, 2L);
         assertHoldsExactly(table());
@@ -97,7 +98,7 @@ class AppendTest extends RestFixture {
         long snapshot = append(0, 1).snapshotId();
         table().manageSnapshots().createTag("v1", snapshot).commit();
 
-        assertFails(ErrorCode.INVALID_OPTION, () -> handle.append(onBranch("v1"), List.of(row(created, 2))))
+        assertFails(ErrorCode.INVALID_OPTION, () -> Orders.commit(handle, onBranch("v1"), List.of(row(created, 2))))
                 .hasMessageContaining("v1 is a tag");
 
         assertHoldsExactly(table(), 1L);
@@ -108,7 +109,7 @@ class AppendTest extends RestFixture {
         Append unpartitioned = row(created, 1);
         table().updateSpec().addField(Expressions.bucket("id", 4)).commit();
 
-        handle.append(retries(0), List.of(unpartitioned, row(handle.refresh(), 2)));
+        Orders.commit(handle, retries(0), List.of(unpartitioned, row(handle.refresh(), 2)));
 
         assertThat(table().currentSnapshot().dataManifests(table().io()))
                 .extracting(ManifestFile::partitionSpecId)
@@ -125,7 +126,7 @@ class AppendTest extends RestFixture {
         append(0, 1);
         server.commits().next(Fault.conflict());
 
-        handle.append(new CommitOptions("main", 1, merge, Map.of("source", "till")), List.of(row(created, 2)));
+        Orders.commit(handle, new CommitOptions("main", 1, merge, Map.of("source", "till")), List.of(row(created, 2)));
 
         assertThat(table().currentSnapshot().dataManifests(table().io())).hasSize(manifests);
         assertThat(table().currentSnapshot().summary()).containsEntry("source", "till");

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
 import java.time.Duration;
@@ -132,7 +133,7 @@ class CommitFaultTest extends RestFixture {
         Append row = Orders.row(created, 1);
         server.goDown();
 
-        assertFails(ErrorCode.CATALOG_UNAVAILABLE, () -> handle.append(Orders.retries(1), List.of(row)));
+        assertFails(ErrorCode.CATALOG_UNAVAILABLE, () -> Orders.commit(handle, Orders.retries(1), List.of(row)));
 
         assertHoldsExactly(table());
         server.comeBack();
@@ -250,7 +251,7 @@ class CommitFaultTest extends RestFixture {
             expireAllButLast();
         }));
 
-        assertFails(ErrorCode.COMMIT_UNKNOWN, () -> handle.append(Orders.retries(3), List.of(row)))
+        assertFails(ErrorCode.COMMIT_UNKNOWN, () -> Orders.commit(handle, Orders.retries(3), List.of(row)))
                 .hasMessageContaining("expired");
 
         assertThat(Orders.ids(table())).containsExactly(1L);

@@ -55,7 +55,7 @@ class EmbeddedCatalogTest {
 
         for (int i = 0; i < spellings.size(); i++) {
             TableHandle handle = handle(Orders.embedded(spellings.get(i)), Orders.ID);
-            handle.append(retries(0), List.of(row(handle.create(definition(2, Map.of())), i)));
+            Orders.commit(handle, retries(0), List.of(row(handle.create(definition(2, Map.of())), i)));
         }
 
         assertThat(lake.resolve("catalog.db")).isRegularFile();
@@ -81,7 +81,7 @@ class EmbeddedCatalogTest {
         TableVersion version = handle.create(definition(2, Map.of("write.metadata.previous-versions-max", "1")));
 
         for (int id = 0; id < 4; id++) {
-            handle.append(retries(0), List.of(row(version, id, "key" + id, Duration.ofDays(1))));
+            Orders.commit(handle, retries(0), List.of(row(version, id, "key" + id, Duration.ofDays(1))));
         }
 
         assertThat(folder.resolve("shop/orders/metadata").toFile().list())
@@ -134,7 +134,7 @@ class EmbeddedCatalogTest {
             assertThat(handle(bean(bean), Orders.ID).refresh().metadata().snapshots())
                     .hasSize(1);
 
-            handle.append(retries(1), List.of(row(version, 2)));
+            Orders.commit(handle, retries(1), List.of(row(version, 2)));
             handle(bean(server.catalog()), Orders.ID).refresh();
             closeClients();
 

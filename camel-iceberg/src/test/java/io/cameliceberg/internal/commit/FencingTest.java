@@ -3,6 +3,7 @@ package io.cameliceberg.internal.commit;
 import static io.cameliceberg.internal.commit.Orders.assertHoldsExactly;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
@@ -53,6 +54,6 @@ class FencingTest extends RestFixture {
     }
 
     private AppendResult commit(Append... appends) {
-        return handle.append(Orders.retries(0), List.of(appends));
+        return Orders.commit(handle, Orders.retries(0), List.of(appends));
     }
 }

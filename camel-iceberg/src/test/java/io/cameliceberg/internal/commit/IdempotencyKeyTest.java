@@ -5,6 +5,7 @@ import static io.cameliceberg.internal.commit.Orders.retries;
 import static io.cameliceberg.internal.commit.Orders.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import io.cameliceberg.internal.table.TableVersion;
 import io.cameliceberg.testing.Fault;
 import java.time.Duration;
@@ -19,16 +20,17 @@ class IdempotencyKeyTest extends RestFixture {
 
     @Test
     void landsEachKeyOnceAndDeletesFilesOfDuplicates() {
-        handle.append(retries(0), List.of(row(created, 1, "a", WEEK)));
+        Orders.commit(handle, retries(0), List.of(row(created, 1, "a", WEEK)));
 
-        AppendResult mixed = handle.append(
+        AppendResult mixed = Orders.commit(
+                handle,
                 retries(0),
                 List.of(
                         row(created, 2, "a", WEEK),
                         row(created, 3, "b", WEEK),
                         row(created, 4, "b", WEEK),
                         row(created, 5)));
-        AppendResult repeated = handle.append(retries(0), List.of(row(created, 6, "b", WEEK)));
+        AppendResult repeated = Orders.commit(handle, retries(0), List.of(row(created, 6, "b", WEEK)));
 
         assertThat(mixed).isEqualTo(new AppendResult(table().currentSnapshot().snapshotId(), Set.of(0, 2), Set.of()));
         assertThat(repeated).isEqualTo(new AppendResult(null, Set.of(0), Set.of()));
@@ -40,7 +42,7 @@ class IdempotencyKeyTest extends RestFixture {
     void storesKeyInTheDocumentedFormat() {
         long before = System.currentTimeMillis();
 
-        handle.append(retries(0), List.of(row(created, 1, "abc", WEEK)));
+        Orders.commit(handle, retries(0), List.of(row(created, 1, "abc", WEEK)));
 
         String value = table().properties().get("camel-iceberg.idempotency.v2.main.ba7816bf8f01cfea414140de5dae2223");
         assertThat(value).endsWith("," + table().currentSnapshot().snapshotId() + ",1");
@@ -53,9 +55,10 @@ class IdempotencyKeyTest extends RestFixture {
     void yieldsToRivalThatLandsTheKeyFirst(int retries) {
         TableHandle rival = newHandle(Orders.ID);
         server.commits()
-                .next(Fault.none().precededBy(() -> rival.append(retries(0), List.of(row(created, 1, "a", WEEK)))));
+                .next(Fault.none()
+                        .precededBy(() -> Orders.commit(rival, retries(0), List.of(row(created, 1, "a", WEEK)))));
 
-        AppendResult result = handle.append(retries(retries), List.of(row(created, 2, "a", WEEK)));
+        AppendResult result = Orders.commit(handle, retries(retries), List.of(row(created, 2, "a", WEEK)));
 
         assertThat(result).isEqualTo(new AppendResult(null, Set.of(0), Set.of()));
         assertHoldsExactly(table(), 1L);
@@ -65,7 +68,7 @@ class IdempotencyKeyTest extends RestFixture {
     void doesNotTakeItsOwnUnansweredCommitForDuplicate() {
         server.commits().next(Fault.dropAfter());
 
-        AppendResult result = handle.append(retries(3), List.of(row(created, 1, "a", WEEK)));
+        AppendResult result = Orders.commit(handle, retries(3), List.of(row(created, 1, "a", WEEK)));
 
         assertThat(result.duplicates()).isEmpty();
         assertHoldsExactly(table(), 1L);
@@ -73,7 +76,7 @@ class IdempotencyKeyTest extends RestFixture {
 
     @Test
     void keepsKeysPerBranchAndThroughSnapshotExpiry() {
-        handle.append(retries(0), List.of(row(created, 1, "a", WEEK)));
+        Orders.commit(handle, retries(0), List.of(row(created, 1, "a", WEEK)));
         append(0, 2);
         table().expireSnapshots().expireOlderThan(Long.MAX_VALUE).retainLast(1).commit();
 
@@ -87,11 +90,11 @@ class IdempotencyKeyTest extends RestFixture {
     @Test
     void landsAgainAfterWindowAndRemovesExpiredKeys() {
         Duration brief = Duration.ofMillis(1);
-        handle.append(retries(0), List.of(row(created, 1, "a", brief), row(created, 2, "b", brief)));
+        Orders.commit(handle, retries(0), List.of(row(created, 1, "a", brief), row(created, 2, "b", brief)));
         clock.skip(brief);
         assertThat(handle.hasLanded(handle.current(), "main", "a")).isFalse();
 
-        handle.append(retries(0), List.of(row(created, 3, "a", Duration.ofSeconds(Long.MAX_VALUE))));
+        Orders.commit(handle, retries(0), List.of(row(created, 3, "a", Duration.ofSeconds(Long.MAX_VALUE))));
 
         assertThat(handle.hasLanded(handle.refresh(), "main", "a")).isTrue();
         assertThat(table().properties().keySet())

@@ -80,6 +80,11 @@ final class Orders {
         return new Schema(columns);
     }
 
+    static TableHandle.AppendResult commit(TableHandle table, CommitOptions options, List<Append> appends) {
+        TableHandle.TableChange change = new TableHandle.TableChange(table, appends, Edit.append(options));
+        return TableHandle.commit(options, List.of(change), false).get(0);
+    }
+
     static Append row(TableVersion table, long id) {
         return new Append(table.metadata().uuid(), List.of(file(table, id)), null);
     }

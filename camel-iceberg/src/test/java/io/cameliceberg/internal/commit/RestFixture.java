@@ -2,6 +2,7 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.TableListener.Commit;
 import io.cameliceberg.internal.table.TableVersion;
@@ -88,6 +89,6 @@ abstract class RestFixture {
     }
 
     AppendResult append(int retries, long id) {
-        return handle.append(Orders.retries(retries), List.of(Orders.row(created, id)));
+        return Orders.commit(handle, Orders.retries(retries), List.of(Orders.row(created, id)));
     }
 }

@@ -122,10 +122,10 @@ class RivalWritersTest {
                     .mapToObj(id -> row(version, id))
                     .toList();
             // Once each has landed a row, both are warm and the race is real.
-            handle.append(retries(10), rows.subList(0, 1));
+            Orders.commit(handle, retries(10), rows.subList(0, 1));
             await().atMost(Duration.ofSeconds(60))
                     .until(() -> handle.refresh().metadata().snapshots().size() >= 2);
-            rows.stream().skip(1).forEach(row -> handle.append(retries(10), List.of(row)));
+            rows.stream().skip(1).forEach(row -> Orders.commit(handle, retries(10), List.of(row)));
         }
     }
 

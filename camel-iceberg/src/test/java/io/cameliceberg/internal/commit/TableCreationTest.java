@@ -37,7 +37,7 @@ class TableCreationTest extends RestFixture {
                 folder + "/elsewhere/",
                 2,
                 Map.of()));
-        events.append(retries(0), List.of(row(version, 1)));
+        Orders.commit(events, retries(0), List.of(row(version, 1)));
 
         assertThat(server.catalog().listNamespaces(Namespace.of("eu"))).containsExactly(Namespace.of("eu", "shop"));
         assertThat(version.metadata().location()).isEqualTo(folder + "/elsewhere/eu/shop/2026/events");

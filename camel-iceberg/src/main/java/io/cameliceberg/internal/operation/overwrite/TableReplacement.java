@@ -97,7 +97,7 @@ public final class TableReplacement implements TableDefinition, Edit {
     }
 
     @Override
-    public @Nullable String misfit(TableMetadata now) {
+    public @Nullable String conflict(TableMetadata now) {
         TableMetadata then = Objects.requireNonNull(base);
         boolean idsHold = now.lastColumnId() == then.lastColumnId()
                 && now.lastAssignedPartitionId() == then.lastAssignedPartitionId()
@@ -112,7 +112,7 @@ public final class TableReplacement implements TableDefinition, Edit {
      * schema, spec and sort order are set again.
      */
     @Override
-    public TableMetadata before(TableMetadata now) {
+    public TableMetadata redefine(TableMetadata now) {
         TableMetadata wanted = Objects.requireNonNull(staged).metadata();
         List<MetadataUpdate> changes = wanted.changes();
         TableMetadata.Builder next = TableMetadata.buildFrom(now);

@@ -61,7 +61,7 @@ final class UpsertEdit implements Edit {
     }
 
     @Override
-    public TableMetadata before(TableMetadata table) {
+    public TableMetadata redefine(TableMetadata table) {
         return equality ? UpsertContext.withGlobalSpec(table) : table;
     }
 

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.camel.source.file;
 
 import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.HeldCompletions;
-import io.cameliceberg.internal.commit.SourceFolder;
+import io.cameliceberg.internal.commit.SourceFile.SourceFolder;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;

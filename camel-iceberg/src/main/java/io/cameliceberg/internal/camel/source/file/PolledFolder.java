@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.camel.source.file;
 
 import io.cameliceberg.internal.camel.source.CamelReflection;
-import io.cameliceberg.internal.commit.SourceFolder;
+import io.cameliceberg.internal.commit.SourceFile.SourceFolder;
 import io.cameliceberg.internal.event.Clock;
 import java.io.File;
 import java.io.IOException;
