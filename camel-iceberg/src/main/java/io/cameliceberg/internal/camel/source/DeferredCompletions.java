@@ -1,7 +1,9 @@
 package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.internal.camel.CamelRuntime;
+import io.cameliceberg.internal.camel.producer.GroupAggregator;
 import io.cameliceberg.internal.camel.producer.HeldMessages;
+import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.table.TailTracker;
 import io.cameliceberg.internal.offsets.PendingCompletions;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -103,7 +105,7 @@ public final class DeferredCompletions {
      */
     private static boolean precedesCommit(Synchronization completion) {
         Class<?> owner = completion.getClass().getNestHost();
-        return owner == HeldMessages.class
+        return owner == GroupAggregator.class
                 || owner == TailTracker.class
                 || owner == AggregateProcessor.class
                 || owner.getName().startsWith("org.apache.camel.component.kafka.");
