@@ -44,9 +44,8 @@ import org.jspecify.annotations.Nullable;
 @UriParams
 public class IcebergConfiguration implements Cloneable {
     // The fields are the one table of options. To add an option:
-    //  1. Add its field, with a getter and a setter. @UriParam describes it for the manual, the Kamelets and Spring
-    // Boot.
-    //     Add an @OptionRule if only some operations or catalogs take it.
+    //  1. Add its field, with a getter and a setter. Its @UriParam describes it for the manual, the Kamelets and
+    //     Spring Boot. Add an @OptionRule if only some operations or catalogs take it.
     //  2. Parse it in the reader of its group: SettingsReader, ReadSettings, CatalogSettings or StorageSettings.
 
     private static final String ONE_SNAPSHOT = "cannot go with an overwrite, which is one exchange and one snapshot";

@@ -219,6 +219,8 @@ public final class SettingsReader {
             throw invalid("strictColumns fixes the schema, so it cannot go with schemaEvolution.");
         }
         boolean creates = options.isAutoCreate() || options.isSchemaEvolution() || operation == Operation.REPLACE;
+        // The getter shows 2 for a version that is not set, which leaves the choice to the catalog.
+        boolean givesVersion = OptionTable.get("formatVersion").get(options) != null;
         int formatVersion = between("formatVersion", options.getFormatVersion(), 2, 3);
         try {
             Schema schema = new Schema(declared.fields());
@@ -240,7 +242,7 @@ public final class SettingsReader {
                 between("maxColumns", options.getMaxColumns(), 1, ANY),
                 Sorting.parse(requireNonNullElse(options.getSortOrder(), "")),
                 orNull(options.getTableLocation()),
-                OptionTable.get("formatVersion").get(options) != null ? formatVersion : null,
+                givesVersion ? formatVersion : null,
                 entries("tableProperty", options.getTableProperty()));
     }
 
@@ -278,7 +280,6 @@ public final class SettingsReader {
     }
 
     private WriteOptions files(Path spillDirectory) {
-
         String fileSize = orNull(options.getTargetFileSize());
         return new WriteOptions(
                 choiceOrNull("compression", options.getCompression(), Compression.class),
@@ -299,17 +300,7 @@ public final class SettingsReader {
             case OVERWRITE -> overwrite(OverwriteOperation.Kind.ROWS);
             case OVERWRITE_PARTITIONS -> overwrite(OverwriteOperation.Kind.PARTITIONS);
             case REPLACE -> overwrite(OverwriteOperation.Kind.TABLE);
-            // These never write. There is no default, so that the compiler asks for the case of a new operation.
-            case READ,
-                    DESCRIBE,
-                    TAIL,
-                    LIST_NAMESPACES,
-                    LIST_TABLES,
-                    DROP_TABLE,
-                    DROP_NAMESPACE,
-                    COMPACT,
-                    EXPIRE_SNAPSHOTS,
-                    REMOVE_ORPHANS -> AppendOperation.INSTANCE;
+            default -> throw new IllegalStateException("No WriteOperation is made for " + operation);
         };
     }
 
@@ -335,7 +326,6 @@ public final class SettingsReader {
         List<String> order = path("orderField", options.getOrderField());
         List<String> flag = path("softDeleteField", options.getSoftDeleteField());
         List<String> cdcField = path("cdcField", options.getCdcField());
-
         boolean debezium = isDebezium();
         if (debezium && !cdcField.isEmpty()) {
             throw invalid("Set cdcFormat for envelopes or cdcField for flat records, not both.");

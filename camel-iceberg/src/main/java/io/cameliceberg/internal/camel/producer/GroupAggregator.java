@@ -8,9 +8,9 @@ import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.CamelRuntime;
+import io.cameliceberg.internal.camel.source.ExchangeRecords;
 import io.cameliceberg.internal.camel.source.HeldCompletions;
 import io.cameliceberg.internal.camel.source.RoutePaths;
-import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.offsets.RecordHolder;
@@ -140,7 +140,7 @@ public final class GroupAggregator extends LifecycleStrategySupport {
         message.removeProperty(ExchangePropertyKey.STREAM_CACHE_UNIT_OF_WORK);
         if (arrival.member == null) {
             KeptMessage kept = KeptMessage.of(message);
-            List<SourceRecord> records = KafkaExchanges.hold(arrival.original);
+            List<SourceRecord> records = ExchangeRecords.hold(arrival.original);
             records.forEach(record -> record.tracker().consumer().add(arrival.aggregator));
             List<HeldCompletions> completions = records.isEmpty() ? HeldCompletions.hold(arrival.original) : List.of();
             open.put(kept.exchange().getExchangeId(), new Held(completions, records, kept.bytes()));

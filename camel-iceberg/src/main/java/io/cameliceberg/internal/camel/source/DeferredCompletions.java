@@ -2,8 +2,6 @@ package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.producer.GroupAggregator;
-import io.cameliceberg.internal.camel.producer.HeldMessages;
-import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.table.TailTracker;
 import io.cameliceberg.internal.offsets.PendingCompletions;
 import io.cameliceberg.internal.offsets.SourceRecord;
