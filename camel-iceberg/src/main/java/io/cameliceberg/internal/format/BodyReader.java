@@ -79,6 +79,11 @@ public final class BodyReader implements Closeable {
         row.tokens().memory().connect(largeRows);
     }
 
+    /** Lets other readers have their turn. Call it before any wait for something that they may hold, such as a lock. */
+    public void releaseLargeRows() {
+        row.tokens().memory().release();
+    }
+
     /** Starts on a body, once the previous one has been read to its end. A stream is closed once it has been read. */
     public void open(@Nullable Object body) {
         unread = body;
@@ -225,7 +230,7 @@ public final class BodyReader implements Closeable {
 
     @Override
     public void close() throws IOException {
-        row.tokens().memory().release();
+        releaseLargeRows();
         closeBody();
     }
 

@@ -78,6 +78,7 @@ public final class ExchangeReader {
     private @Nullable LateRows lateRows;
 
     private boolean mayPause;
+    private boolean resumed;
     private Size openBatch = Size.ZERO;
     private List<ExchangeReader> later = List.of();
 
@@ -137,6 +138,7 @@ public final class ExchangeReader {
     public Size readAhead(Size earlier) {
         try {
             rows.readAhead(earlier.rows(), earlier.bytes());
+            rows.releaseLargeRows();
             if (!delivery.ack().waits()) {
                 rows.detach();
             }
@@ -165,6 +167,7 @@ public final class ExchangeReader {
         deadline.restart();
         tables.values().forEach(TargetTable::allowRefresh);
         later = laterReaders;
+        resumed = true;
         try {
             return write();
         } finally {
@@ -176,7 +179,9 @@ public final class ExchangeReader {
         try {
             resources.tables().checkRunning(ingestor.name);
             if (ranges == null) {
-                if (waitsForMemory()) {
+                // A reader that resumes is in memory already, and those behind it cannot free theirs before it has
+                // gone.
+                if (waitsForMemory() && !resumed) {
                     resources
                             .memory()
                             .awaitRoom(deadline, time -> resources.listener().blocked(ingestor.name, time));
@@ -311,6 +316,8 @@ public final class ExchangeReader {
             throw blame(row, fault);
         }
         IcebergException reason = InputRows.withFileName(fault.toException(row.number, table), row.message);
+        // The letter may go to an endpoint whose own reader waits for that memory.
+        rows.releaseLargeRows();
         letters.add(new DeadLetters.Letter(row.payload(), table, fault.field(), reason, row.message));
         rejected++;
         resources.listener().rowRejected(table, row.message.fileName(), reason, true);
@@ -451,6 +458,7 @@ public final class ExchangeReader {
     }
 
     private void releaseMemory() {
+        rows.releaseLargeRows();
         if (memory != null) {
             memory.hold(0);
         }

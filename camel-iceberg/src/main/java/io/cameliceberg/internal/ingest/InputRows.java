@@ -138,6 +138,10 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         this.router = fixedTable == null ? new TableRouter(settings.names()) : null;
     }
 
+    void releaseLargeRows() {
+        body.releaseLargeRows();
+    }
+
     /** The next row, good or bad, which is valid until the next call. Null after the last. */
     @Nullable
     InputRow next() throws IOException {
@@ -160,8 +164,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         while (!SchemaProposer.areEnough(otherRows + ahead.size(), otherBytes + aheadInputBytes)) {
             InputRow row = parse();
             if (row == null) {
-                // Frees the memory that was reserved for a large body, since the reader may now pause.
-                body.close();
+
                 return;
             }
             ahead.add(row.copy());

@@ -36,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  *       is told to flush instead, so it can always go on and free its memory.
  *   <li>{@code WAITING} and {@code LARGE_ROWS} may need room themselves before they can be freed. So together they fill
  *       at most half of the buffer when the pool decides who waits. The other half drains with every commit.
- *   <li>Of the exchanges that read {@linkplain #largeRows large rows}, the first never waits for the others.
+ *   <li>Of the exchanges that read {@linkplain #largeRows large rows}, the first never waits for the others. A
+ *       reader gives that memory back before it pauses or sends a dead letter.
  * </ul>
  */
 @SuppressWarnings("EnumOrdinal")
@@ -228,6 +229,7 @@ public final class MemoryPool {
         private final @Nullable Deadline deadline;
         private long held;
         private boolean queued;
+        private Thread thread = Thread.currentThread();
 
         LargeRows(@Nullable Deadline deadline) {
             this.deadline = deadline;
@@ -257,9 +259,12 @@ public final class MemoryPool {
                     }
                 }
                 long more = bytes - held;
-                // The first reader may take any amount. It waits only for batches, which need no reader to commit.
-                boolean fits = !isOverLimit(BATCHES)
-                        && (equals(largeRowReaders.peek()) || used(LARGE_ROWS) + more <= limit(LARGE_ROWS));
+                thread = Thread.currentThread();
+                LargeRows first = largeRowReaders.peek();
+                // The first reader's thread may take any amount, also for other readers that it resumes. It waits only
+                // for batches, which need no reader to commit.
+                boolean isFirst = first != null && first.thread.equals(thread);
+                boolean fits = !isOverLimit(BATCHES) && (isFirst || used(LARGE_ROWS) + more <= limit(LARGE_ROWS));
                 if (more > 0 && !fits && deadline != null) {
                     return false;
                 }

@@ -63,9 +63,10 @@ public class HeapFormulaTest {
                 Map<String, Long> peaks = new TreeMap<>();
                 while (!isDoneSoon(loads)) {
                     System.gc();
-                    long live = ManagementFactory.getMemoryMXBean()
-                            .getHeapMemoryUsage()
-                            .getUsed();
+                    long live = ManagementFactory.getMemoryPoolMXBeans().stream()
+                            .filter(pool -> pool.getName().contains("Old Gen"))
+                            .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                            .sum();
                     Map<String, Long> parts = lake.component.getMemoryBytes();
                     parts.forEach((part, bytes) -> peaks.merge(part, bytes >> 20, Math::max));
                     peaks.merge(

@@ -92,6 +92,15 @@ public class SmallHeapTest {
     }
 
     @Test
+    void largeRowsThatWaitForFirstRowsDoNotWaitForEachOther() throws Exception {
+        assertThat(outcomes(256, "pausedLargeRows")).containsExactly(LANDED, LANDED);
+
+        try (Lake lake = Lake.embedded(folder)) {
+            assertThat(Tables.records(lake.table("ns.t"))).hasSize(2);
+        }
+    }
+
+    @Test
     void aRowThatWouldExpandPastTheHeapIsRefusedAndLesserOnesLand() throws Exception {
         try (Lake lake = Lake.embedded(folder)) {
             Types.StructType wide = Types.StructType.of(IntStream.range(0, 1000)
@@ -255,6 +264,13 @@ public class SmallHeapTest {
                     IntStream.range(0, 16).mapToObj(id -> file(id, 8 * MB)).toList();
             sendAtOnce("sorted", SORTED, files.stream());
             sendAtOnce("keyed", KEYED, files.stream());
+        }
+
+        void pausedLargeRows() {
+            var first = lake.start(uri("t", "&batchCount=2"), list("1", 200_000));
+            var second = lake.start(uri("t", "&batchCount=2"), row(2, 9 * MB));
+            print(first.join());
+            print(second.join());
         }
 
         private static String list(String element, int count) {
