@@ -86,7 +86,6 @@ final class PendingSnapshot {
         editHasNoWork = false;
         long now = clock.currentTimeMillis();
         Set<String> keys = new HashSet<>();
-        Map<String, OffsetUpdate> admitted = new HashMap<>();
         for (int index = 0; index < appends.size(); index++) {
             IdempotencyKey key = appends.get(index).key();
             if (key != null
@@ -94,14 +93,26 @@ final class PendingSnapshot {
                             || IdempotencyKey.hasLanded(table, options.branch(), key.value(), now))) {
                 duplicates.add(index);
             }
-            // Each append follows the table or an earlier append, so one that is fenced takes its successors along.
+        }
+        fenced.addAll(newlyFenced(table));
+    }
+
+    /** Each append follows the table or an earlier append, so one that is fenced takes its successors along. */
+    Set<Integer> newlyFenced(TableMetadata table) {
+        Set<Integer> found = new HashSet<>();
+        Map<String, OffsetUpdate> admitted = new HashMap<>();
+        for (int index = 0; index < appends.size(); index++) {
+            if (fenced.contains(index)) {
+                continue;
+            }
             List<OffsetUpdate> offsets = appends.get(index).offsets();
-            if (!fenced.contains(index) && follows(offsets, admitted, table)) {
+            if (follows(offsets, admitted, table)) {
                 offsets.forEach(update -> admitted.put(update.storedAs(), update));
             } else {
-                fenced.add(index);
+                found.add(index);
             }
         }
+        return found;
     }
 
     /** The one check for fencing: whether each update starts where the table, or an earlier append of ours, ends. */

@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableCommit;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.io.FileIO;
@@ -53,8 +54,9 @@ import org.jspecify.annotations.Nullable;
  *   <li><b>Send</b> the snapshot, with its offsets and keys, as one request.
  * </ol>
  *
- * <p>While an earlier attempt is in doubt, step 3 is skipped and the same files are sent again. That attempt may still
- * land with all its files, so none may be dropped. Nor is there a need: its branch has not moved, so no key or offset has.
+ * <p>While an earlier attempt is in doubt, nothing can be left out: that attempt may still land, with all its files. So
+ * the same files are sent again. There is rarely a need to leave any out, since the branch is still where that attempt saw
+ * it. But if it got there by a rollback, the stored offsets can differ, and then the commit fails.
  *
  * <p>Files are deleted only at the outcome, and only those that no attempt can still put into the table. If that cannot
  * be told, the commit fails with {@code COMMIT_UNKNOWN} and keeps them. The retries are ours because Iceberg's own loop
@@ -239,13 +241,19 @@ final class SnapshotCommit {
     // Step 3: decide what the snapshot holds.
 
     private void leaveOutDuplicatesAndFenced() {
-        List<Target> undecided = undecided();
-        List<Target> changeable = undecided.stream()
-                .filter(target -> !target.attempts.isInDoubt())
-                .toList();
-        changeable.forEach(target ->
-                target.snapshot.leaveOutDuplicatesAndFenced(target.base().metadata()));
-        if (fencesTogether && undecided.stream().anyMatch(target -> target.snapshot.hasFenced())) {
+        List<Target> changeable = new ArrayList<>();
+        for (Target target : undecided()) {
+            TableMetadata table = target.base().metadata();
+            if (!target.attempts.isInDoubt()) {
+                target.snapshot.leaveOutDuplicatesAndFenced(table);
+                changeable.add(target);
+            } else if (!target.snapshot.newlyFenced(table).isEmpty()) {
+                cannotSucceed = true;
+                throw target.failure(
+                        ErrorCode.COMMIT_CONFLICT, "its stored offsets have changed. Send the rows again.");
+            }
+        }
+        if (fencesTogether && undecided().stream().anyMatch(target -> target.snapshot.hasFenced())) {
             changeable.forEach(target -> target.snapshot.fenceAll());
         }
     }

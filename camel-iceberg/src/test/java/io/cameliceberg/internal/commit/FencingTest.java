@@ -3,7 +3,9 @@ package io.cameliceberg.internal.commit;
 import static io.cameliceberg.internal.commit.Orders.assertHoldsExactly;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.commit.TableHandle.AppendResult;
+import io.cameliceberg.testing.Fault;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
@@ -48,12 +50,27 @@ class FencingTest extends RestFixture {
         assertHoldsExactly(table(), 1L, 4L);
     }
 
+    @Test
+    void doesNotResendACommitInDoubtOverAnOffsetThatMovedBeforeARollback() {
+        long first = commit(row(1, new Move("a", 0, 5))).snapshotId();
+        server.commits().next(Fault.dropBefore().precededBy(() -> {
+            Orders.appendDirectly(table(), 9);
+            table().updateProperties().set("a", "12").commit();
+            table().manageSnapshots().rollbackTo(first).commit();
+        }));
+
+        Orders.assertFails(ErrorCode.COMMIT_UNKNOWN, () -> commit(row(2, new Move("a", 5, 6))));
+
+        assertThat(table().properties()).containsEntry("a", "12");
+        assertThat(Orders.ids(table())).containsExactly(1L);
+    }
+
     private Append row(long id, OffsetUpdate... offsets) {
         List<DataFile> files = List.of(Orders.file(created, id));
         return new Append(created.metadata().uuid(), files, null, List.of(offsets), List.of(), List.of());
     }
 
     private AppendResult commit(Append... appends) {
-        return Orders.commit(handle, Orders.retries(0), List.of(appends));
+        return Orders.commit(handle, Orders.retries(2), List.of(appends));
     }
 }
