@@ -27,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -76,6 +77,7 @@ public final class ExchangeReader {
     private @Nullable List<OffsetRange> ranges;
     private @Nullable MemoryShare memory;
     private @Nullable LateRows lateRows;
+    private @Nullable String id;
 
     private boolean mayPause;
     private boolean resumed;
@@ -469,6 +471,14 @@ public final class ExchangeReader {
             lateRows = new LateRows(resources, delivery, letters, outcomes, deadline);
         }
         return lateRows;
+    }
+
+    /** Tells this exchange's writes from those of others that pass the gate with them. */
+    String id() {
+        if (id == null) {
+            id = UUID.randomUUID().toString();
+        }
+        return id;
     }
 
     /** Does all that can fail for every table, before it submits the rows of any. */

@@ -392,7 +392,7 @@ final class TargetTable implements WriteTarget {
                 settings.idempotencyWindow(),
                 settings.maintenance(),
                 delivery.policy(),
-                rows.effect());
+                rows.effect().exclusive() ? rows.effect().ofExchange(reader.id()) : rows.effect());
         PendingWrite.Origin origin = new PendingWrite.Origin(
                 inputBytes, delivery.routes(), delivery.acknowledgements(), delivery.endsBatch(), beforeCommit);
         SourceProgress covered = delivery.isDeadLetter() ? SourceProgress.hold(delivery.records()) : progress.build();

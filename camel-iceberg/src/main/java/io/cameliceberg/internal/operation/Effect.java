@@ -13,4 +13,9 @@ import io.cameliceberg.internal.commit.Edit;
  */
 public record Effect(String commitGroup, boolean ordered, boolean exclusive, boolean holdsRows) {
     public static final Effect APPEND = new Effect("append", false, false, false);
+
+    /** An exclusive effect that equals only those of the same exchange, whose tables may share a transaction. */
+    public Effect ofExchange(String exchangeId) {
+        return new Effect(exchangeId, ordered, exclusive, holdsRows);
+    }
 }
