@@ -2,10 +2,11 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.catalog.CatalogCredentials.Bearer;
-import io.cameliceberg.internal.catalog.CatalogCredentials.None;
-import io.cameliceberg.internal.catalog.CatalogCredentials.OAuth2;
-import io.cameliceberg.internal.catalog.CatalogCredentials.SigV4;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials.Bearer;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials.None;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials.OAuth2;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials.SigV4;
 import io.cameliceberg.internal.storage.Secrets;
 import java.util.HashMap;
 import java.util.Map;
@@ -125,7 +126,7 @@ final class CatalogAuthentication {
 
         /** Neither the reason, which ends with the cure, nor the origin may hold a secret. */
         Failure(ErrorCode code, String reason, @Nullable Throwable origin) {
-            this(code, reason, origin, RequestOutcome.NOT_BEGUN);
+            this(code, reason, origin, RequestOutcome.NOT_AUTHENTICATED);
         }
 
         private Failure(ErrorCode code, String reason, @Nullable Throwable origin, RequestOutcome outcome) {

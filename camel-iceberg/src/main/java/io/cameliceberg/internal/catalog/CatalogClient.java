@@ -5,7 +5,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.storage.LibraryFailure;
-import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import io.cameliceberg.internal.storage.Secrets;
 import io.cameliceberg.internal.storage.SingleFlight;
 import io.cameliceberg.internal.storage.StoreFileIO;
@@ -139,7 +139,7 @@ public final class CatalogClient implements AutoCloseable {
             definition.accept(builder);
             Table created = builder.create();
             // Not every service vends credentials with its answer to a creation.
-            boolean reload = options.kind() == CatalogKind.REST && !LocalPaths.isLocal(created.location());
+            boolean reload = options.kind() == CatalogKind.REST && !LocalFileIO.isLocal(created.location());
             return operations(catalog, id, reload ? catalog.loadTable(id) : created);
         } catch (AlreadyExistsException e) {
             // Lakekeeper answers 409 to a property that it does not take.
@@ -166,7 +166,7 @@ public final class CatalogClient implements AutoCloseable {
     /** Whether the catalog runs on the calling thread, so that no request can take effect after it has failed. */
     public boolean isInProcess() {
         return options.kind() == CatalogKind.EMBEDDED
-                || (options.kind() == CatalogKind.HADOOP && LocalPaths.isLocal(String.valueOf(options.warehouse())));
+                || (options.kind() == CatalogKind.HADOOP && LocalFileIO.isLocal(String.valueOf(options.warehouse())));
     }
 
     /** Whether the service expires snapshots and deletes files itself, so that no client should. No I/O. */

@@ -7,6 +7,7 @@ import static io.cameliceberg.error.ErrorCode.MISSING_DEPENDENCY;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.storage.LibraryFailure;
 import io.cameliceberg.internal.storage.LibraryFailure.Diagnosis;

@@ -1,11 +1,12 @@
 package io.cameliceberg.internal.catalog;
 
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials;
 import io.cameliceberg.internal.catalog.folder.FolderCatalog;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.storage.AwsOptionCredentials;
 import io.cameliceberg.internal.storage.FileIOFactory;
-import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import io.cameliceberg.internal.storage.Secrets;
 import io.cameliceberg.internal.storage.StoreProperties;
 import java.io.Closeable;
@@ -127,7 +128,7 @@ final class CatalogFactory {
     private Catalog openHadoop() {
         Map<String, String> properties = properties();
         String warehouse = Objects.requireNonNull(properties.get(CatalogProperties.WAREHOUSE_LOCATION));
-        if (LocalPaths.isLocal(warehouse) || OBJECT_STORE.matcher(warehouse).matches()) {
+        if (LocalFileIO.isLocal(warehouse) || OBJECT_STORE.matcher(warehouse).matches()) {
             return new FolderCatalog(options.catalogName(), warehouse, properties, openFileIO(properties));
         }
         HadoopCatalog catalog = new HadoopCatalog();

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import io.cameliceberg.internal.storage.Secrets;
 import io.cameliceberg.internal.storage.StorageOptions;
 import java.net.URI;
@@ -238,17 +238,17 @@ public record CatalogOptions(
         if (tokenServer != null) {
             checkHttp(
                     "oauth2ServerUri",
-                    LocalPaths.hasScheme(tokenServer) ? tokenServer : "http://catalog/" + tokenServer,
+                    LocalFileIO.hasScheme(tokenServer) ? tokenServer : "http://catalog/" + tokenServer,
                     true);
         }
     }
 
     /** The warehouse of a catalog that makes locations from it. A local one becomes an absolute path. */
     static String location(String warehouse) {
-        if (!LocalPaths.isLocal(warehouse)) {
+        if (!LocalFileIO.isLocal(warehouse)) {
             return warehouse;
         }
-        if (!LocalPaths.hasFileScheme(warehouse) && !warehouse.matches("(?s)([./\\\\]|[A-Za-z]:).*")) {
+        if (!LocalFileIO.hasFileScheme(warehouse) && !warehouse.matches("(?s)([./\\\\]|[A-Za-z]:).*")) {
             throw invalid("warehouse must be a location: a URI such as s3://bucket/lake, or a path that is absolute or"
                     + " starts with . or file:.");
         }
@@ -292,5 +292,79 @@ public record CatalogOptions(
             throw invalid(option + " must have no user, password" + (takesQuery ? "" : ", query")
                     + " or fragment. Credentials have options of their own.");
         }
+    }
+
+    /**
+     * How to authenticate to a catalog, and how to get access to its tables' files from it.
+     *
+     * @param delegation null if the option is not set
+     * @param tls null to use the JVM's trust store
+     */
+    public record CatalogAccess(
+            CatalogCredentials credentials,
+            @Nullable Delegation delegation,
+            @Nullable TlsSettings tls) {
+        public static final CatalogAccess OPEN = new CatalogAccess(new CatalogCredentials.None(), null, null);
+
+        /** The option {@code accessDelegation}. */
+        public enum Delegation {
+            VENDED_CREDENTIALS,
+            REMOTE_SIGNING,
+            NONE
+        }
+    }
+
+    /** The ways to authenticate to a catalog. No {@code toString} shows a secret. */
+    public sealed interface CatalogCredentials {
+        default List<String> secrets() {
+            return List.of();
+        }
+
+        record None() implements CatalogCredentials {}
+
+        /** The login for a JDBC catalog's database. */
+        record Password(@Nullable String username, @Nullable String password) implements CatalogCredentials {
+            @Override
+            public List<String> secrets() {
+                return password == null ? List.of() : List.of(password);
+            }
+
+            @Override
+            public String toString() {
+                return "the user " + username;
+            }
+        }
+
+        /** The client credentials flow. */
+        record OAuth2(
+                @Nullable String clientId,
+                String clientSecret,
+                @Nullable String scope,
+                @Nullable String serverUri) implements CatalogCredentials {
+            @Override
+            public List<String> secrets() {
+                return List.of(clientSecret);
+            }
+
+            @Override
+            public String toString() {
+                return "the client " + clientId;
+            }
+        }
+
+        record Bearer(String token) implements CatalogCredentials {
+            @Override
+            public List<String> secrets() {
+                return List.of(token);
+            }
+
+            @Override
+            public String toString() {
+                return "a bearer token";
+            }
+        }
+
+        /** Signs with the {@code aws*} credentials of the storage options. */
+        record SigV4(String service, @Nullable String region) implements CatalogCredentials {}
     }
 }

@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.internal.storage.LocalFileIO;
-import io.cameliceberg.internal.storage.LocalPaths;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -133,8 +132,8 @@ final class EmbeddedCatalog {
 
     static Path folder(String warehouse) {
         try {
-            if (LocalPaths.hasFileScheme(warehouse)) {
-                return LocalPaths.of(decoded(warehouse)).toAbsolutePath().normalize();
+            if (LocalFileIO.hasFileScheme(warehouse)) {
+                return LocalFileIO.toPath(decoded(warehouse)).toAbsolutePath().normalize();
             }
             Path path = Path.of(warehouse);
             if (path.isAbsolute() || warehouse.startsWith(".")) {

@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>Iceberg retries the read of a metadata file for a minute and a half, whatever the failure, unless the file is
- *       not found. So every such failure is reported as "not found", with the real one as its cause ({@code PurgeTest}).
+ *       not found. So every such failure is reported as "not found", with the real one as its cause
+ *       ({@code CatalogClientTest.readsAMetadataFileOnceAndThenFails}).
  *   <li>The Glue and Hive catalogs take no FileIO but a class name. They are given this class's, and the instance that
  *       they make is then connected by {@link #serve}.
  * </ul>
@@ -56,8 +57,7 @@ public final class MetastoreFileIO implements DelegateFileIO {
 
     @Override
     public InputFile newInputFile(String location) {
-        InputFile file = io().newInputFile(location);
-        return location.endsWith(".metadata.json") ? new MetadataFile(file) : file;
+        return location.endsWith(".metadata.json") ? new MetadataFile(io(), location) : io().newInputFile(location);
     }
 
     @Override
@@ -110,31 +110,26 @@ public final class MetastoreFileIO implements DelegateFileIO {
         throw new UnsupportedOperationException(io().getClass().getName() + " cannot list files");
     }
 
-    private record MetadataFile(InputFile file) implements InputFile {
+    private record MetadataFile(FileIO io, String location) implements InputFile {
         @Override
         public SeekableInputStream newStream() {
-            try (InputStream in = file.newStream()) {
-                return new InMemoryInputFile(location(), in.readAllBytes()).newStream();
+            try (InputStream in = io.newInputFile(location).newStream()) {
+                return new InMemoryInputFile(location, in.readAllBytes()).newStream();
             } catch (NotFoundException e) {
                 throw e;
             } catch (IOException | RuntimeException e) {
-                throw new NotFoundException(e, "Cannot read %s", location());
+                throw new NotFoundException(e, "Cannot read %s", location);
             }
         }
 
         @Override
         public long getLength() {
-            return file.getLength();
-        }
-
-        @Override
-        public String location() {
-            return file.location();
+            return io.newInputFile(location).getLength();
         }
 
         @Override
         public boolean exists() {
-            return file.exists();
+            return io.newInputFile(location).exists();
         }
     }
 }

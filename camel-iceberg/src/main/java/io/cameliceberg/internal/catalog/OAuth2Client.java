@@ -3,6 +3,7 @@ package io.cameliceberg.internal.catalog;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials;
 import io.cameliceberg.internal.storage.CredentialCache;
 import io.cameliceberg.internal.storage.LibraryFailure;
 import io.cameliceberg.internal.storage.LibraryFailure.Diagnosis;

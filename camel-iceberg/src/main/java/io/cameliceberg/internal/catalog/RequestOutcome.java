@@ -19,18 +19,18 @@ import org.apache.iceberg.exceptions.ValidationException;
  */
 public enum RequestOutcome {
     /** It got no token or signature, so it never reached the HTTP client. */
-    NOT_BEGUN,
+    NOT_AUTHENTICATED,
     /** No connection was made. */
-    NOT_SENT,
+    NOT_CONNECTED,
     /** The catalog turned the request down. */
     REFUSED,
     /**
      * The request has ended, but may have taken effect. A proxy may have resent it and got a conflict with its own
      * first sending. And Iceberg throws the same exception for a refusal as for a success that it cannot parse.
      */
-    OVER,
+    ENDED_UNCLEAR,
     /** No answer came. The request may have taken effect, or may still do so. */
-    NONE;
+    UNANSWERED;
 
     /** Iceberg's client has no exception type for most statuses. A user's catalog bean gives them only in this text. */
     private static final Pattern CLIENT_ERROR = Pattern.compile("Unable to process \\(code: (4\\d\\d)");
@@ -42,13 +42,13 @@ public enum RequestOutcome {
             return unauthenticated.outcome;
         }
         if (failure instanceof CommitStateUnknownException) {
-            return NONE;
+            return UNANSWERED;
         }
         if (failure instanceof CommitFailedException
                 || failure instanceof ValidationException
                 || failure instanceof IllegalArgumentException
                 || failure instanceof UnsupportedOperationException) {
-            return OVER;
+            return ENDED_UNCLEAR;
         }
         int status = clientErrorStatus(failure);
         if (failure instanceof CleanableFailure || (status != 0 && status != REQUEST_TIMEOUT)) {
@@ -60,7 +60,7 @@ public enum RequestOutcome {
                 || cause instanceof SSLHandshakeException
                 || cause instanceof SSLPeerUnverifiedException
                 || cause instanceof NoRouteToHostException;
-        return failure instanceof RESTException && unreachable ? NOT_SENT : NONE;
+        return failure instanceof RESTException && unreachable ? NOT_CONNECTED : UNANSWERED;
     }
 
     /** The 4xx status of a failure that has no exception type of its own, or else zero. */

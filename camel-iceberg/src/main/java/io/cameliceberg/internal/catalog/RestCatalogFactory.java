@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.catalog;
 
-import io.cameliceberg.internal.catalog.CatalogAccess.Delegation;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogAccess.Delegation;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials;
 import io.cameliceberg.internal.storage.FileIOFactory;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials;
 import io.cameliceberg.internal.storage.AwsOptionCredentials;
 import io.cameliceberg.internal.storage.Secrets;
 import io.cameliceberg.internal.storage.StoreProperties;

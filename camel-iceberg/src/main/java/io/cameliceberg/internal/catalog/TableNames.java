@@ -2,7 +2,7 @@ package io.cameliceberg.internal.catalog;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -36,11 +36,11 @@ public final class TableNames {
     public static String location(String prefix, TableIdentifier id) {
         check(id);
         String location = prefix + String.join("/", id.namespace().levels()) + "/" + id.name();
-        if (LocalPaths.hasScheme(prefix) && !LocalPaths.hasFileScheme(prefix)) {
+        if (LocalFileIO.hasScheme(prefix) && !LocalFileIO.hasFileScheme(prefix)) {
             return location;
         }
         // A relative location would mean another folder to every other reader.
-        Path path = LocalPaths.of(LocalPaths.hasScheme(prefix) ? location : "file:" + location);
+        Path path = LocalFileIO.toPath(LocalFileIO.hasScheme(prefix) ? location : "file:" + location);
         return path.isAbsolute() ? location : path.toAbsolutePath().normalize().toString();
     }
 

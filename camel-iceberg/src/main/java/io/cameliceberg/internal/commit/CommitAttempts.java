@@ -95,11 +95,11 @@ final class CommitAttempts {
         last.took = took;
         last.mayHaveBeenResent = !inProcess && took.compareTo(RESEND_DELAY) >= 0;
         last.doubt = switch (answer) {
-            case NOT_BEGUN -> Doubt.NONE;
-            case NOT_SENT -> last.mayHaveBeenResent ? Doubt.UNTIL_BRANCH_MOVES : Doubt.NONE;
+            case NOT_AUTHENTICATED -> Doubt.NONE;
+            case NOT_CONNECTED -> last.mayHaveBeenResent ? Doubt.UNTIL_BRANCH_MOVES : Doubt.NONE;
             case REFUSED -> last.mayHaveBeenResent ? Doubt.UNTIL_SEEN_ABSENT : Doubt.NONE;
-            case OVER -> Doubt.UNTIL_SEEN_ABSENT;
-            case NONE -> inProcess ? Doubt.UNTIL_SEEN_ABSENT : Doubt.UNTIL_BRANCH_MOVES;
+            case ENDED_UNCLEAR -> Doubt.UNTIL_SEEN_ABSENT;
+            case UNANSWERED -> inProcess ? Doubt.UNTIL_SEEN_ABSENT : Doubt.UNTIL_BRANCH_MOVES;
         };
     }
 

@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.storage;
 
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
 import java.io.BufferedOutputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -9,6 +11,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
@@ -18,6 +21,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.BulkDeletionFailureException;
@@ -33,15 +38,59 @@ import org.jspecify.annotations.Nullable;
  * Local files. Closing a stream syncs its file and its folders, so a commit never names a file that a power cut could
  * take away. A prefix is always a folder.
  *
- * <p>Iceberg reaches local files only through {@code HadoopFileIO}, which needs all of Hadoop's libraries ({@code
- * HadoopContractTest} and every test of the embedded catalog run without them), and syncs nothing.
+ * <p>Iceberg reaches local files only through {@code HadoopFileIO}, which syncs nothing, and needs all of Hadoop's
+ * libraries, so {@code EmbeddedContractTest} fails on it.
  */
 public final class LocalFileIO implements DelegateFileIO {
     private static final long serialVersionUID = 1L;
     private static final boolean CAN_SYNC_FOLDERS =
             !System.getProperty("os.name", "").startsWith("Windows");
 
+    /** A scheme has at least two letters, because a single one is a Windows drive. */
+    private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]+):");
+
+    private static final Pattern FILE_SCHEME = Pattern.compile("(?i)file:(//(localhost)?(?=/))?(/(?=[a-z]:[/\\\\]))?");
+
     public LocalFileIO() {}
+
+    public static boolean hasScheme(String location) {
+        return SCHEME.matcher(location).lookingAt();
+    }
+
+    public static boolean hasFileScheme(String location) {
+        return FILE_SCHEME.matcher(location).lookingAt();
+    }
+
+    public static boolean isLocal(String location) {
+        return hasFileScheme(location) || !hasScheme(location);
+    }
+
+    /** As in Hadoop, nothing is percent-decoded: {@code %} is a plain character. */
+    public static Path toPath(String location) {
+        Matcher file = FILE_SCHEME.matcher(location);
+        if (file.lookingAt()) {
+            String path = location.substring(file.end());
+            if (path.isEmpty() || (path.startsWith("//") && file.group(1) == null)) {
+                throw new InvalidPathException(
+                        location, "a file: location needs a path and no host, as in file:///lake");
+            }
+            return Path.of(path);
+        }
+        Matcher scheme = SCHEME.matcher(location);
+        if (scheme.lookingAt() && location.matches("(?is)(s3[an]?|gs|abfss?|wasbs?):(?!//).*")) {
+            throw new IcebergException(
+                    ErrorCode.INVALID_OPTION,
+                    "Cannot use " + location + ": write " + scheme.group() + "// before the bucket.");
+        }
+        if (scheme.lookingAt()) {
+            throw new IcebergException(
+                    ErrorCode.MISSING_DEPENDENCY,
+                    "Cannot use " + location + ": there is no FileIO for " + scheme.group()
+                            + " locations. Use s3:, gs:, abfss: or file:, or add a FileIO for it and name that"
+                            + " in catalogProperty.io-impl.");
+        }
+        return Path.of(location);
+    }
 
     /**
      * Creates a folder and its parents, so that they outlast a power cut. The lock keeps a thread from committing a
@@ -69,18 +118,18 @@ public final class LocalFileIO implements DelegateFileIO {
 
     @Override
     public InputFile newInputFile(String location) {
-        return new LocalFile(location, LocalPaths.of(location));
+        return new LocalFile(location, toPath(location));
     }
 
     @Override
     public OutputFile newOutputFile(String location) {
-        return new LocalFile(location, LocalPaths.of(location));
+        return new LocalFile(location, toPath(location));
     }
 
     @Override
     public void deleteFile(String location) {
         try {
-            Files.deleteIfExists(LocalPaths.of(location));
+            Files.deleteIfExists(toPath(location));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot delete " + location, e);
         }
@@ -103,7 +152,7 @@ public final class LocalFileIO implements DelegateFileIO {
 
     @Override
     public Iterable<FileInfo> listPrefix(String prefix) {
-        Path root = LocalPaths.of(prefix);
+        Path root = toPath(prefix);
         String folder = prefix.endsWith("/") ? prefix : prefix + "/";
         List<FileInfo> files = new ArrayList<>();
         walk(root, (path, attributes) -> {
@@ -122,7 +171,7 @@ public final class LocalFileIO implements DelegateFileIO {
 
     @Override
     public void deletePrefix(String prefix) {
-        walk(LocalPaths.of(prefix), (path, attributes) -> Files.deleteIfExists(path));
+        walk(toPath(prefix), (path, attributes) -> Files.deleteIfExists(path));
     }
 
     @Override

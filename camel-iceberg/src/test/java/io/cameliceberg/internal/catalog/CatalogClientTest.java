@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cameliceberg.internal.storage.StoreFileIO;
 import io.cameliceberg.testing.Fault;
+import io.cameliceberg.testing.FaultyFileIO;
 import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.RestServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -84,6 +87,22 @@ class CatalogClientTest {
         try (CatalogClient client = client(Map.of("io-impl", "com.example.Missing"), Map.of())) {
             assertThatThrownBy(() -> client.load(ID))
                     .hasMessageContainingAll("MISSING_DEPENDENCY", "com.example.Missing");
+        }
+    }
+
+    @Test
+    void readsAMetadataFileOnceAndThenFails(@TempDir Path lake) {
+        Map<String, String> faulty = Map.of("io-impl", FaultyFileIO.class.getName());
+        try (CatalogClient client = PlainThreads.client(
+                new CatalogOptions(null, lake.toString(), null, null, "default", faulty, Map.of(), Duration.ZERO))) {
+            client.create(ID, server.catalog().loadTable(ID).schema(), null, table -> {});
+            FaultyFileIO.once(file -> file.startsWith(lake.toString()) && file.endsWith(".metadata.json"), () -> {
+                throw new UncheckedIOException(new IOException("the disk is away"));
+            });
+
+            assertThatThrownBy(() -> client.load(ID))
+                    .hasMessageContainingAll("STORAGE_UNAVAILABLE", "the disk is away");
+            assertThat(client.load(ID)).isNotNull();
         }
     }
 

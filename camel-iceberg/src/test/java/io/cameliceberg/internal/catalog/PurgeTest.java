@@ -4,7 +4,7 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import io.cameliceberg.testing.LakeTest;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,7 +19,7 @@ class PurgeTest extends LakeTest {
     @Test
     void keepsTheTableWhileItsMetadataCannotBeRead() throws IOException {
         lake.write(CREATE, json("{'id':1}"));
-        Path metadata = LocalPaths.of(
+        Path metadata = LocalFileIO.toPath(
                 ((BaseTable) lake.table("ns.t")).operations().current().metadataFileLocation());
         Path aside = Files.move(metadata, folder.resolve("aside"));
         block(metadata);

@@ -7,6 +7,7 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.testing.Lake;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.rest.Gateway;
 import io.cameliceberg.testing.rest.OAuth;
 import io.cameliceberg.testing.rest.Reply;
@@ -15,7 +16,6 @@ import io.cameliceberg.testing.rest.WithGateways;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import org.apache.camel.Exchange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,7 +29,9 @@ class RestAuthenticationTest extends WithGateways {
 
     @Test
     void writesThroughFiveLifetimesAndAnOutageLongerThanOne() {
-        oauth.lifetime = Duration.ofSeconds(1);
+        ManualClock clock = ManualClock.running().installIn(lake.camel);
+        oauth.clock = clock;
+        oauth.lifetime = Duration.ofSeconds(10);
         String uri = through(gateway(oauth)) + CLIENT + "&commitRetries=0&autoCompact=false";
         List<Long> landed = new ArrayList<>();
         long id = 0;
@@ -37,7 +39,8 @@ class RestAuthenticationTest extends WithGateways {
         landed.add(id++);
 
         int before = oauth.issued().size();
-        for (long end = in(5_200); System.nanoTime() < end; id++) {
+        for (long end = clock.currentTimeMillis() + 52_000; clock.currentTimeMillis() < end; id++) {
+            clock.advance(Duration.ofSeconds(2));
             lake.write(uri, json("{'id':" + id + "}"));
             landed.add(id);
         }
@@ -45,7 +48,8 @@ class RestAuthenticationTest extends WithGateways {
 
         oauth.down = true;
         String last = "";
-        for (long end = in(1_600); System.nanoTime() < end || last.isEmpty(); id++) {
+        for (long end = clock.currentTimeMillis() + 16_000; clock.currentTimeMillis() < end || last.isEmpty(); id++) {
+            clock.advance(Duration.ofSeconds(2));
             Exchange sent = lake.send(uri, json("{'id':" + id + "}"));
             if (sent.isFailed()) {
                 last = Lake.failed(sent, CATALOG_UNAVAILABLE);
@@ -59,10 +63,6 @@ class RestAuthenticationTest extends WithGateways {
         lake.write(uri, json("{'id':" + id + "}"));
         landed.add(id);
         assertThat(lake.ids("ns.t")).isEqualTo(landed);
-    }
-
-    private static long in(long millis) {
-        return System.nanoTime() + Duration.ofMillis(millis).toNanos();
     }
 
     @Test
@@ -79,6 +79,7 @@ class RestAuthenticationTest extends WithGateways {
 
     @Test
     void knowsThatNothingLandedWhenASlowTokenServerFails() {
+        ManualClock clock = ManualClock.running().installIn(lake.camel);
         Gateway gateway = gateway(oauth);
         String uri = through(gateway) + CLIENT + "&commitRetries=0";
         lake.write(uri, ROW);
@@ -86,7 +87,7 @@ class RestAuthenticationTest extends WithGateways {
         oauth.down = true;
         lake.refuse(uri, json("{'id':2}"), CATALOG_UNAVAILABLE);
         gateway.rules.add(0, Rule.on(".*/tokens", (request, next) -> {
-            LockSupport.parkNanos(Duration.ofMillis(1_050).toNanos());
+            clock.advance(Duration.ofSeconds(5));
             return next.apply(request);
         }));
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import io.cameliceberg.testing.ChildJvm;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Page;
@@ -41,7 +42,8 @@ class SecretsTest extends WithGateways {
                     status,
                     request.body().startsWith("Action=") ? "<ErrorResponse>" + error + "</ErrorResponse>" : error);
         }
-        return Reply.error(status, "Refused", all);
+        // Iceberg logs a body that is not a catalog's error, as a gateway's is not.
+        return status == 500 ? new Reply(status, new TextNode(all).toString()) : Reply.error(status, "Refused", all);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.cameliceberg.testing.rest;
 
+import io.cameliceberg.internal.event.Clock;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -14,6 +15,7 @@ public final class OAuth implements Rule {
     public final AtomicInteger refusals = new AtomicInteger();
 
     public volatile Duration lifetime = Duration.ofHours(1);
+    public volatile Clock clock = Clock.SYSTEM;
     public volatile boolean down;
 
     private final String path;
@@ -41,7 +43,7 @@ public final class OAuth implements Rule {
             return issue(request.form());
         }
         String authorization = request.header("Authorization");
-        if (expiries.getOrDefault(authorization.replaceFirst("^Bearer ", ""), 0L) < System.currentTimeMillis()) {
+        if (expiries.getOrDefault(authorization.replaceFirst("^Bearer ", ""), 0L) < clock.currentTimeMillis()) {
             refusals.incrementAndGet();
             return Reply.error(401, "NotAuthorizedException", "Not a token that is alive: " + authorization);
         }
@@ -59,7 +61,7 @@ public final class OAuth implements Rule {
             return Reply.of(400, json -> json.put("error", "invalid_scope"));
         }
         String token = "issued-" + UUID.randomUUID();
-        expiries.put(token, System.currentTimeMillis() + lifetime.toMillis());
+        expiries.put(token, clock.currentTimeMillis() + lifetime.toMillis());
         return Reply.of(
                 200,
                 json -> json.put("access_token", token)

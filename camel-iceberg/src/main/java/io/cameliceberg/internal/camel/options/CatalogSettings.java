@@ -8,11 +8,11 @@ import static io.cameliceberg.internal.camel.options.OptionValues.orNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.cameliceberg.IcebergConfiguration;
-import io.cameliceberg.internal.catalog.CatalogAccess;
-import io.cameliceberg.internal.catalog.CatalogAccess.Delegation;
-import io.cameliceberg.internal.catalog.CatalogCredentials;
 import io.cameliceberg.internal.catalog.CatalogKind;
 import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogAccess;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogAccess.Delegation;
+import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.catalog.folder;
 
-import io.cameliceberg.internal.storage.LocalPaths;
+import io.cameliceberg.internal.storage.LocalFileIO;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -34,7 +34,7 @@ public final class FolderCatalog extends BaseMetastoreCatalog implements Support
         this.warehouse = LocationUtil.stripTrailingSlash(warehouse);
         this.properties = Map.copyOf(properties);
         this.io = io;
-        this.folders = LocalPaths.isLocal(warehouse) ? new LocalFolders() : new ObjectFolders(io);
+        this.folders = LocalFileIO.isLocal(warehouse) ? new LocalFolders() : new ObjectFolders(io);
     }
 
     /** The option {@code metadataFile} reads through this, for tables that are in no catalog. */

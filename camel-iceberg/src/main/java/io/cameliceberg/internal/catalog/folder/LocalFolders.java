@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.catalog.folder;
 
 import io.cameliceberg.internal.storage.LocalFileIO;
-import io.cameliceberg.internal.storage.LocalPaths;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -26,13 +25,13 @@ final class LocalFolders implements Folders {
 
     @Override
     public boolean exists(String folder) {
-        return Files.isDirectory(LocalPaths.of(folder));
+        return Files.isDirectory(LocalFileIO.toPath(folder));
     }
 
     @Override
     public void create(String folder) {
         try {
-            LocalFileIO.createFolders(LocalPaths.of(folder));
+            LocalFileIO.createFolders(LocalFileIO.toPath(folder));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot create " + folder, e);
         }
@@ -49,7 +48,7 @@ final class LocalFolders implements Folders {
     }
 
     private static Set<String> entries(String folder, boolean folders) {
-        try (Stream<Path> entries = Files.list(LocalPaths.of(folder))) {
+        try (Stream<Path> entries = Files.list(LocalFileIO.toPath(folder))) {
             return entries.filter(entry -> Files.isDirectory(entry) == folders)
                     .map(entry -> entry.getFileName().toString())
                     .collect(Collectors.toCollection(TreeSet::new));
@@ -62,7 +61,7 @@ final class LocalFolders implements Folders {
 
     @Override
     public boolean removeIfEmpty(String folder) {
-        Path path = LocalPaths.of(folder);
+        Path path = LocalFileIO.toPath(folder);
         if (!Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
             return !Files.exists(path);
         }
@@ -79,7 +78,7 @@ final class LocalFolders implements Folders {
 
     @Override
     public boolean publish(String location, byte[] content) {
-        Path target = LocalPaths.of(location).toAbsolutePath();
+        Path target = LocalFileIO.toPath(location).toAbsolutePath();
         Path temp = tempFileBeside(target);
         try {
             try (OutputStream out = io.newOutputFile(temp.toString()).create()) {
@@ -99,7 +98,7 @@ final class LocalFolders implements Folders {
 
     @Override
     public void replace(String location, byte[] content) {
-        Path target = LocalPaths.of(location);
+        Path target = LocalFileIO.toPath(location);
         try {
             Path temp = Files.write(tempFileBeside(target), content);
             // Hadoop would check the new content against the checksum file that it wrote for the old.

@@ -126,7 +126,8 @@ public enum Servers {
                     .redirectOutput(log.toFile())
                     .start();
             if (process.onExit().join().exitValue() != 0) {
-                throw new IllegalStateException("tests/servers/run " + command + " " + id() + ": " + Files.readString(log));
+                throw new IllegalStateException(
+                        "tests/servers/run " + command + " " + id() + ": " + Files.readString(log));
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

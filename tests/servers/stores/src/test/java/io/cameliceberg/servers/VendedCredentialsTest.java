@@ -8,6 +8,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.RestServer;
 import io.cameliceberg.testing.Tables;
 import io.cameliceberg.testing.rest.Gateway;
@@ -36,7 +37,8 @@ import org.junit.jupiter.api.Test;
 
 /** One REST catalog vends short-lived credentials for a table in each cloud. The routes have none of their own. */
 class VendedCredentialsTest extends LakeTest {
-    private static final long LIFE_MILLIS = 2_000;
+    private static final long LIFE_MILLIS = 20_000;
+    private static final Duration STEP = Duration.ofMillis(LIFE_MILLIS / 5);
 
     /** A table, and a way to its store that refuses credentials once they have expired. */
     private record Target(StoreContract store, String table, Wire wire, AtomicInteger issued, List<Long> landed) {
@@ -48,6 +50,7 @@ class VendedCredentialsTest extends LakeTest {
     private final List<Target> targets = List.of(
             new Target(new S3Test(), "s3"), new Target(new GcsTest(), "gcs"), new Target(new AzureTest(), "adls"));
 
+    private final ManualClock clock = ManualClock.running();
     private RestServer catalog;
     private Gateway vendor;
     private volatile boolean down;
@@ -68,6 +71,7 @@ class VendedCredentialsTest extends LakeTest {
 
     @BeforeEach
     void startCatalog() {
+        clock.installIn(lake.camel);
         Map<String, String> properties = new HashMap<>();
         targets.forEach(target -> properties.putAll(target.store().icebergsProperties()));
         properties.put("io-impl", ResolvingFileIO.class.getName());
@@ -97,9 +101,9 @@ class VendedCredentialsTest extends LakeTest {
 
     private void vend(Target target, ObjectNode answer) {
         StoreContract store = target.store();
-        long expiry = System.currentTimeMillis() + LIFE_MILLIS;
+        long expiry = clock.currentTimeMillis() + LIFE_MILLIS;
         Map<String, String> credentials = store.vended(target.issued().incrementAndGet(), expiry);
-        target.wire().refuseFrom(expiry, store.traceOf(credentials));
+        target.wire().refuseFrom(clock, expiry, store.traceOf(credentials));
         store.address(target.wire().uri()).forEach(answer.withObject("config")::put);
         ObjectNode scoped = answer.putArray("storage-credentials").addObject().put("prefix", store.root());
         credentials.forEach(scoped.putObject("config")::put);
@@ -108,14 +112,16 @@ class VendedCredentialsTest extends LakeTest {
     @Test
     void writesThroughFiveLifetimesAndAnOutageLongerThanOne() {
         writeToEach();
-        for (long end = in(5 * LIFE_MILLIS); System.nanoTime() < end; ) {
+        for (long end = in(5 * LIFE_MILLIS); clock.currentTimeMillis() < end; clock.advance(STEP)) {
             writeToEach();
         }
         assertThat(targets).allMatch(target -> target.issued().get() > 5);
 
         down = true;
         Set<String> failed = new TreeSet<>();
-        for (long end = in(LIFE_MILLIS * 3 / 2); System.nanoTime() < end || failed.size() < targets.size(); ) {
+        for (long end = in(LIFE_MILLIS * 3 / 2);
+                clock.currentTimeMillis() < end || failed.size() < targets.size();
+                clock.advance(STEP)) {
             for (Target target : targets) {
                 Exception failure = send(target).getException();
                 if (failure != null) {
@@ -140,8 +146,8 @@ class VendedCredentialsTest extends LakeTest {
         }
     }
 
-    private static long in(long millis) {
-        return System.nanoTime() + Duration.ofMillis(millis).toNanos();
+    private long in(long millis) {
+        return clock.currentTimeMillis() + millis;
     }
 
     private void writeToEach() {

@@ -1,5 +1,6 @@
 package io.cameliceberg.servers;
 
+import io.cameliceberg.internal.event.Clock;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -42,6 +43,7 @@ public final class Wire implements AutoCloseable {
     private final Map<Pattern, Runnable> interludes = new ConcurrentHashMap<>();
     private volatile long limit = Long.MAX_VALUE;
     private volatile Fault fault;
+    private volatile Clock clock = Clock.SYSTEM;
     private volatile CompletableFuture<Void> mended = new CompletableFuture<>();
 
     public Wire(int serverPort) {
@@ -89,7 +91,8 @@ public final class Wire implements AutoCloseable {
     }
 
     /** From that time on, a request that shows the text gets a 403 and never reaches the server. */
-    void refuseFrom(long epochMillis, String text) {
+    void refuseFrom(Clock time, long epochMillis, String text) {
+        clock = time;
         expiries.put(text, epochMillis);
     }
 
@@ -99,7 +102,7 @@ public final class Wire implements AutoCloseable {
     }
 
     private boolean hasExpired(String head) {
-        long now = System.currentTimeMillis();
+        long now = clock.currentTimeMillis();
         return expiries.entrySet().stream()
                 .anyMatch(expiry -> now >= expiry.getValue() && head.contains(expiry.getKey()));
     }
