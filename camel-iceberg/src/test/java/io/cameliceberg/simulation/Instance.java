@@ -1,5 +1,6 @@
 package io.cameliceberg.simulation;
 
+import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.AckMode;
@@ -83,12 +84,11 @@ final class Instance implements EndpointId {
                 }
             }
         };
-        CatalogOptions catalog = new CatalogOptions(
+        CatalogOptions catalog = Catalogs.options(
                 episode.catalog.clientOf(process, files),
                 null,
                 null,
                 null,
-                "default",
                 Map.of(),
                 Map.of(),
                 Duration.ZERO);

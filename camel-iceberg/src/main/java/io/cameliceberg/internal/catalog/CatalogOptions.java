@@ -77,28 +77,7 @@ public record CatalogOptions(
         checkCredentials(access.credentials(), headers);
     }
 
-    /** With no credentials and no storage options. */
-    public CatalogOptions(
-            @Nullable Catalog catalog,
-            @Nullable String warehouse,
-            @Nullable String catalogUri,
-            @Nullable String catalogType,
-            String catalogName,
-            Map<String, String> properties,
-            Map<String, String> headers,
-            Duration requestTimeout) {
-        this(
-                catalog,
-                warehouse,
-                catalogUri,
-                catalogType,
-                catalogName,
-                properties,
-                headers,
-                requestTimeout,
-                CatalogAccess.OPEN,
-                StorageOptions.NONE);
-    }
+    
 
     /** The storage options as properties, overridden by {@code catalogProperty.*}. */
     Map<String, String> allProperties() {
@@ -304,7 +283,7 @@ public record CatalogOptions(
             CatalogCredentials credentials,
             @Nullable Delegation delegation,
             @Nullable TlsSettings tls) {
-        public static final CatalogAccess OPEN = new CatalogAccess(new CatalogCredentials.None(), null, null);
+        
 
         /** The option {@code accessDelegation}. */
         public enum Delegation {

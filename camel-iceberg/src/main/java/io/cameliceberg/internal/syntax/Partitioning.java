@@ -58,10 +58,7 @@ public final class Partitioning {
                 || (a.kind().isTime() && b.kind().isTime() && a.path().equals(b.path()));
     }
 
-    /** The columns that the spec reads, each once. */
-    public List<List<String>> sources() {
-        return TermList.sources(fields.stream().map(Field::term));
-    }
+    
 
     /** The columns under {@code year}, {@code month}, {@code day} or {@code hour}. */
     public List<List<String>> timeSources() {

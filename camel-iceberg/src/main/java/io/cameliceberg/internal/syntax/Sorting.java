@@ -58,10 +58,7 @@ public final class Sorting {
         throw lexer.expected("'first' or 'last'");
     }
 
-    /** The columns that the order reads, each once. */
-    public List<List<String>> sources() {
-        return TermList.sources(fields.stream().map(Field::term));
-    }
+    
 
     /** The columns under {@code year}, {@code month}, {@code day} or {@code hour}. */
     public List<List<String>> timeSources() {

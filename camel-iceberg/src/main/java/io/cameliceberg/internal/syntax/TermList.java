@@ -21,11 +21,9 @@ final class TermList {
         lexer.expectEnd(enclosed ? "the end" : "',' or the end");
     }
 
-    static List<List<String>> sources(Stream<Term> terms) {
-        return terms.map(Term::path).distinct().toList();
-    }
+    
 
     static List<List<String>> timeSources(Stream<Term> terms) {
-        return sources(terms.filter(term -> term.kind().isTime()));
+        return terms.filter(term -> term.kind().isTime()).map(Term::path).distinct().toList();
     }
 }

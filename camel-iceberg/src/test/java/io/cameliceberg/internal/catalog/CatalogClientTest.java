@@ -3,6 +3,7 @@ package io.cameliceberg.internal.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.internal.storage.StoreFileIO;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.FaultyFileIO;
@@ -94,7 +95,7 @@ class CatalogClientTest {
     void readsAMetadataFileOnceAndThenFails(@TempDir Path lake) {
         Map<String, String> faulty = Map.of("io-impl", FaultyFileIO.class.getName());
         try (CatalogClient client = PlainThreads.client(
-                new CatalogOptions(null, lake.toString(), null, null, "default", faulty, Map.of(), Duration.ZERO))) {
+                Catalogs.options(null, lake.toString(), null, null, faulty, Map.of(), Duration.ZERO))) {
             client.create(ID, server.catalog().loadTable(ID).schema(), null, table -> {});
             FaultyFileIO.once(file -> file.startsWith(lake.toString()) && file.endsWith(".metadata.json"), () -> {
                 throw new UncheckedIOException(new IOException("the disk is away"));
@@ -140,6 +141,6 @@ class CatalogClientTest {
 
     private CatalogClient client(Map<String, String> properties, Map<String, String> headers) {
         return PlainThreads.client(
-                new CatalogOptions(null, null, server.uri(), null, "default", properties, headers, Duration.ZERO));
+                Catalogs.options(null, null, server.uri(), null, properties, headers, Duration.ZERO));
     }
 }

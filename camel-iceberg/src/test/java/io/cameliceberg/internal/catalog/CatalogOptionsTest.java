@@ -3,6 +3,7 @@ package io.cameliceberg.internal.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cameliceberg.testing.Catalogs;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.iceberg.catalog.Catalog;
@@ -27,7 +28,7 @@ class CatalogOptionsTest {
     })
     void namesTheOptionToCorrectButNoSecret(String warehouse, String uri, String type, String option) {
         assertThatThrownBy(() ->
-                        new CatalogOptions(null, warehouse, uri, type, "default", Map.of(), Map.of(), Duration.ZERO))
+                        Catalogs.options(null, warehouse, uri, type, Map.of(), Map.of(), Duration.ZERO))
                 .hasMessageStartingWith("INVALID_OPTION")
                 .hasMessageContaining(option)
                 .hasMessageNotContaining("HUSH");
@@ -37,22 +38,21 @@ class CatalogOptionsTest {
     void refusesOptionsThatTheChosenCatalogWouldIgnore() {
         Catalog bean = new InMemoryCatalog();
 
-        assertThatThrownBy(() -> new CatalogOptions(
-                        bean, null, "http://127.0.0.1", null, "default", Map.of(), Map.of(), Duration.ZERO))
+        assertThatThrownBy(() -> Catalogs.options(
+                        bean, null, "http://127.0.0.1", null, Map.of(), Map.of(), Duration.ZERO))
                 .hasMessageContainingAll("INVALID_OPTION", "catalog and catalogUri");
-        assertThatThrownBy(() -> new CatalogOptions(
-                        null, "./lake", null, null, "default", Map.of(), Map.of("Realm", "x"), Duration.ZERO))
+        assertThatThrownBy(() -> Catalogs.options(
+                        null, "./lake", null, null, Map.of(), Map.of("Realm", "x"), Duration.ZERO))
                 .hasMessageContainingAll("INVALID_OPTION", "catalogHeader");
     }
 
     @Test
     void showsNoSecret() {
-        CatalogOptions options = new CatalogOptions(
+        CatalogOptions options = Catalogs.options(
                 null,
                 null,
                 "http://127.0.0.1",
                 "REST",
-                "default",
                 Map.of("token", "HUSH"),
                 Map.of("Key", "HUSH"),
                 Duration.ZERO);

@@ -9,6 +9,7 @@ import static io.cameliceberg.internal.commit.Orders.row;
 import static io.cameliceberg.internal.commit.Orders.withColumn;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
@@ -143,7 +144,7 @@ class EmbeddedCatalogTest {
     }
 
     private static CatalogOptions bean(Catalog catalog) {
-        return new CatalogOptions(catalog, null, null, null, "default", Map.of(), Map.of(), Duration.ZERO);
+        return Catalogs.options(catalog, null, null, null, Map.of(), Map.of(), Duration.ZERO);
     }
 
     private TableHandle handle(TableIdentifier id) {

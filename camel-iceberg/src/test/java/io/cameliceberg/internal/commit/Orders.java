@@ -3,6 +3,7 @@ package io.cameliceberg.internal.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogOptions;
@@ -54,11 +55,11 @@ final class Orders {
     private Orders() {}
 
     static CatalogOptions rest(String uri, Duration timeout) {
-        return new CatalogOptions(null, null, uri, null, "default", Map.of(), Map.of(), timeout);
+        return Catalogs.options(null, null, uri, null, Map.of(), Map.of(), timeout);
     }
 
     static CatalogOptions embedded(String warehouse) {
-        return new CatalogOptions(null, warehouse, null, null, "default", Map.of(), Map.of(), Duration.ofSeconds(30));
+        return Catalogs.options(null, warehouse, null, null, Map.of(), Map.of(), Duration.ofSeconds(30));
     }
 
     static NewTable definition(int formatVersion, Map<String, String> properties) {

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.offsets;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogOptions;
@@ -93,7 +94,7 @@ class CheckpointTest {
 
     private SourceProgress.Builder builder(List<SourceRecord> records, OffsetRules rules) {
         CatalogOptions catalog =
-                new CatalogOptions(null, folder.toString(), null, null, "default", Map.of(), Map.of(), Duration.ZERO);
+                Catalogs.options(null, folder.toString(), null, null, Map.of(), Map.of(), Duration.ZERO);
         return new SourceProgress.Builder(
                 new Checkpoint.Target(catalog, TableIdentifier.of("ns", "t"), "main", rules, true, "s", ENDPOINT),
                 records,

@@ -50,10 +50,9 @@ class PartitioningTest {
     }
 
     @Test
-    void listsItsSources() {
+    void listsItsTimeSources() {
         Partitioning partitioning = Partitioning.parse("id, hour(e.at), bucket(2, id)");
 
-        assertThat(partitioning.sources()).containsExactly(List.of("id"), List.of("e", "at"));
         assertThat(partitioning.timeSources()).containsExactly(List.of("e", "at"));
     }
 

@@ -22,7 +22,6 @@ class SortingTest {
                         .asc(Expressions.bucket("id", 4), NullOrder.NULLS_LAST)
                         .desc("ts", NullOrder.NULLS_FIRST)
                         .build());
-        assertThat(sorting.sources()).containsExactly(List.of("Who", "name"), List.of("ts"), List.of("id"));
         assertThat(sorting.timeSources()).containsExactly(List.of("ts"));
     }
 
