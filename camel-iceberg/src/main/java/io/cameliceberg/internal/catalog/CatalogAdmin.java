@@ -33,18 +33,11 @@ public final class CatalogAdmin {
 
     /** Returns the catalog's own {@code Table}, which knows whether the server is to plan its scans. */
     public Table table(TableIdentifier id) {
-        return call(CatalogAction.LOAD, id, catalog -> {
-            if (MissingNames.wouldLoadMetadataTable(catalog, id)) {
-                throw missing(CatalogAction.LOAD, id);
-            }
-            // A bean may cache its tables.
-            catalog.invalidateTable(id);
-            Table table = catalog.loadTable(id);
-            if (table instanceof BaseMetadataTable || !(table instanceof HasTableOperations)) {
-                throw missing(CatalogAction.LOAD, id);
-            }
-            return table;
-        });
+        Table table = client.loadTable(client.catalog(id), id);
+if (!(table instanceof HasTableOperations)) {
+throw missing(CatalogAction.LOAD, id);
+}
+return table;
     }
 
     /** The full names of the namespaces directly under the parent. The empty namespace is the root. */

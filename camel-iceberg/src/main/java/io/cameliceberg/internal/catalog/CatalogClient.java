@@ -75,15 +75,22 @@ public final class CatalogClient implements AutoCloseable {
 
     /** Returns new operations, which no other caller shares, or null if the table or its namespace is missing. */
     public @Nullable TableOperations load(TableIdentifier id) {
-        Catalog catalog = catalog(id);
-        try {
+Catalog catalog = catalog(id);
+Table table = loadTable(catalog, id);
+return table == null ? null : operations(catalog, id, table);
+}
+
+/** Null if the table or its namespace is missing. */
+@Nullable
+Table loadTable(Catalog catalog, TableIdentifier id) {
+try {
             if (MissingNames.wouldLoadMetadataTable(catalog, id)) {
                 return null;
             }
             // A bean may cache its tables.
             catalog.invalidateTable(id);
             Table table = catalog.loadTable(id);
-            return table instanceof BaseMetadataTable ? null : operations(catalog, id, table);
+            return table instanceof BaseMetadataTable ? null : table;
         } catch (NoSuchTableException | NoSuchNamespaceException e) {
             return null;
         } catch (RuntimeException | LinkageError e) {

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.catalog;
 
+import io.cameliceberg.internal.storage.StoreProperties;
 import io.cameliceberg.internal.catalog.CatalogOptions.CatalogAccess.Delegation;
 import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials;
 import io.cameliceberg.internal.storage.FileIOFactory;
@@ -20,7 +21,7 @@ import org.apache.iceberg.util.EnvironmentUtil;
 
 /** Opens Iceberg's REST catalog, with its requests going through a {@link RestChannel}, and with our FileIO. */
 final class RestCatalogFactory {
-    private static final String DELEGATION_HEADER = "header.X-Iceberg-Access-Delegation";
+    
 
     private RestCatalogFactory() {}
 
@@ -37,9 +38,9 @@ final class RestCatalogFactory {
                         ? Delegation.NONE
                         : Delegation.VENDED_CREDENTIALS);
         if (delegation != Delegation.NONE
-                && properties.keySet().stream().noneMatch(DELEGATION_HEADER::equalsIgnoreCase)) {
+                && properties.keySet().stream().noneMatch(StoreProperties.DELEGATION_HEADER::equalsIgnoreCase)) {
             properties.put(
-                    DELEGATION_HEADER,
+                    StoreProperties.DELEGATION_HEADER,
                     delegation == Delegation.REMOTE_SIGNING ? "remote-signing" : "vended-credentials");
         }
         AtomicReference<RESTClient> lastUsed = new AtomicReference<>();

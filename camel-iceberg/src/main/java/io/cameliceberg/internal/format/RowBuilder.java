@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.format;
 
+import io.cameliceberg.internal.format.objects.TextOrBytes;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.objects.AvroValue;
 import java.io.IOException;
@@ -64,7 +65,7 @@ public final class RowBuilder {
     public void addUtf8(ByteBuffer text) {
         for (int at = text.position(); at < text.limit(); at++) {
             if (text.get(at) < 0) {
-                checkUtf8(text.duplicate());
+                checkUtf8(text);
                 break;
             }
         }
@@ -72,9 +73,7 @@ public final class RowBuilder {
     }
 
     private static void checkUtf8(ByteBuffer text) {
-        try {
-            StandardCharsets.UTF_8.newDecoder().decode(text);
-        } catch (CharacterCodingException malformed) {
+        if (!new TextOrBytes(text).isText()) {
             throw new RowFault(ErrorCode.INVALID_ROW, "it holds text that is not valid UTF-8.");
         }
     }

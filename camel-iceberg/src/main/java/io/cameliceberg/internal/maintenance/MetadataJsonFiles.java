@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.maintenance;
 
+import io.cameliceberg.internal.catalog.folder.Versions;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.cameliceberg.internal.table.TableVersion;
@@ -40,19 +41,9 @@ final class MetadataJsonFiles {
 
     /** Null if the file is gone, or does not say. */
     static @Nullable String tableUuid(FileIO io, String location) {
-        boolean zipped = location.endsWith(".gz") || location.endsWith(".gz.metadata.json");
-        try (InputStream stored = io.newInputFile(location).newStream();
-                JsonParser json = JsonUtil.factory().createParser(zipped ? new GZIPInputStream(stored) : stored)) {
-            json.nextToken();
-            for (String field = json.nextFieldName(); field != null; field = json.nextFieldName()) {
-                json.nextToken();
-                if (field.equals("table-uuid")) {
-                    return json.getText();
-                }
-                json.skipChildren();
-            }
-            return null;
-        } catch (JsonProcessingException | ZipException | EOFException | CharConversionException damaged) {
+        try {
+return Versions.readTableUuid(io, location);
+} catch (JsonProcessingException | ZipException | EOFException | CharConversionException damaged) {
             return null;
         } catch (IOException | RuntimeException failure) {
             if (io.newInputFile(location).exists()) {

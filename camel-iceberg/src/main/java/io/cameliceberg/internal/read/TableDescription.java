@@ -48,7 +48,7 @@ public final class TableDescription {
 
     private static Map<String, @Nullable Object> describe(TableState state) throws IOException {
         Table table = state.loaded().table();
-        TableMetadata metadata = ((HasTableOperations) table).operations().current();
+        TableMetadata metadata = state.loaded().metadata();
         Totals totals = Totals.of(state);
         Snapshot snapshot = state.snapshot();
         Map<String, @Nullable Object> facts = new RowMap<>(17);

@@ -38,7 +38,7 @@ public final class StoreFileIO implements DelegateFileIO, SupportsStorageCredent
     private static final long serialVersionUID = 1L;
     private static final int DELETE_BATCH = 1000;
     private static final LocalFileIO LOCAL = new LocalFileIO();
-    private static final String DELEGATION_HEADER = "header.X-Iceberg-Access-Delegation";
+    
 
     /** For a catalog that gives no expiry: the shortest life that AWS gives to a session. */
     private static final Duration ASSUMED_LIFETIME = Duration.ofMinutes(15);
@@ -225,7 +225,7 @@ public final class StoreFileIO implements DelegateFileIO, SupportsStorageCredent
             credentials.stream()
                     .filter(credential -> credential.prefix().equals(prefix))
                     .forEach(credential -> merged.putAll(credential.config()));
-            boolean asked = properties.keySet().stream().anyMatch(DELEGATION_HEADER::equalsIgnoreCase);
+            boolean asked = properties.keySet().stream().anyMatch(StoreProperties.DELEGATION_HEADER::equalsIgnoreCase);
             Map<String, String> users = PropertyUtil.filterProperties(userProperties, cloud::reads);
             if (users.keySet().stream()
                     .anyMatch(key -> cloud.isVendable(key) || (cloud.isUserCredential(key) && !asked))) {

@@ -39,6 +39,9 @@ public final class StoreProperties {
     public static final String AZURE_CONNECTION_STRING = "adls.own.connection-string";
     public static final String AZURE_SOCKET_TIMEOUT = "adls.socket-timeout-ms";
 
+    /** Asks a REST catalog for access to a table's files. */
+    public static final String DELEGATION_HEADER = "header.X-Iceberg-Access-Delegation";
+
     /** The defaults of the options. An option that has its default sets no property. */
     public static final int CONNECT_TIMEOUT_SECONDS = 5;
 

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.storage;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.InternalErrors;
@@ -151,8 +152,7 @@ public final class Upload extends PositionOutputStream {
 
     /** Returns the same failure with these words after its code. */
     public static IcebergException restated(String start, IcebergException failure) {
-        String detail = String.valueOf(failure.getMessage()).substring((failure.code() + ": ").length());
-        return new IcebergException(failure.code(), start + detail, failure.getCause());
+        return new IcebergException(failure.code(), start + Failures.detail(failure), failure.getCause());
     }
 
     private CompletableFuture<Void> end() {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The files {@code vN.metadata.json} of one table. The one with the highest number is current. The search for it starts
  * at the number in {@code version-hint.text}, which may be stale.
  */
-final class Versions {
+public final class Versions {
     private static final String HINT = "version-hint.text";
     private static final List<String> ENDINGS = List.of(".metadata.json", ".gz.metadata.json", ".metadata.json.gz");
     private static final Pattern NAME = Pattern.compile("v(\\d{1,18})(\\.gz)?\\.metadata\\.json(\\.gz)?");
@@ -66,25 +66,31 @@ final class Versions {
         delete(folder + "/" + HINT);
     }
 
-    /** Parses the file only up to that field. Null for a table from before Iceberg had UUIDs. */
     @Nullable
-    String tableUuid(Version version) {
-        boolean zipped = version.location().matches(".*\\.gz(\\.metadata\\.json)?");
-        try (InputStream file = io.newInputFile(version.location()).newStream();
-                JsonParser json = JsonUtil.factory().createParser(zipped ? new GZIPInputStream(file) : file)) {
-            json.nextToken();
-            for (String field = json.nextFieldName(); field != null; field = json.nextFieldName()) {
-                json.nextToken();
-                if (field.equals("table-uuid")) {
-                    return json.getValueAsString();
-                }
-                json.skipChildren();
-            }
-            return null;
-        } catch (IOException e) {
-            throw new UncheckedIOException("Cannot read " + version.location(), e);
-        }
-    }
+String tableUuid(Version version) {
+try {
+return readTableUuid(io, version.location());
+} catch (IOException e) {
+throw new UncheckedIOException("Cannot read " + version.location(), e);
+}
+}
+
+/** Parses any catalog's metadata file only up to that field. Null for a table from before Iceberg had UUIDs. */
+public static @Nullable String readTableUuid(FileIO io, String location) throws IOException {
+boolean zipped = location.endsWith(".gz") || location.endsWith(".gz.metadata.json");
+try (InputStream file = io.newInputFile(location).newStream();
+JsonParser json = JsonUtil.factory().createParser(zipped ? new GZIPInputStream(file) : file)) {
+json.nextToken();
+for (String field = json.nextFieldName(); field != null; field = json.nextFieldName()) {
+json.nextToken();
+if (field.equals("table-uuid")) {
+return json.getValueAsString();
+}
+json.skipChildren();
+}
+return null;
+}
+}
 
     /** Also deletes the checksum file that Hadoop keeps beside a local file. */
     private void delete(String location) {

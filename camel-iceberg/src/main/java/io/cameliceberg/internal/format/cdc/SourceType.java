@@ -17,7 +17,9 @@ sealed interface SourceType {
     Type column();
 
     /** Adds the value with its logical types decoded. */
-    void read(Tokens from, int value, TokenBuilder out);
+    default void read(Tokens from, int value, TokenBuilder out) {
+out.copy(from, value);
+}
 
     static SourceType list(SourceType element) {
         return new Elements(ColumnTypes.list(element.column()), element);
@@ -41,19 +43,9 @@ sealed interface SourceType {
     }
 
     /** A smallint or an enum, which shares its column with a type that has a placeholder. */
-    record Narrow(Type column) implements SourceType {
-        @Override
-        public void read(Tokens from, int value, TokenBuilder out) {
-            out.copy(from, value);
-        }
-    }
+    record Narrow(Type column) implements SourceType {}
 
-    record Plain(Type column) implements SourceType {
-        @Override
-        public void read(Tokens from, int value, TokenBuilder out) {
-            out.copy(from, value);
-        }
-    }
+    record Plain(Type column) implements SourceType {}
 
     record Encoded(Type column, LogicalEncoding encoding, int scale) implements SourceType {
         @Override

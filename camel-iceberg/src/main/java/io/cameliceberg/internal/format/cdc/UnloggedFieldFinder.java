@@ -82,7 +82,7 @@ final class UnloggedFieldFinder {
         if (before != null) {
             nulls = List.of();
         }
-        return of(null, null);
+        return of(null);
     }
 
     /** @param old the row or the key before its key changed; null for a plain insert, whose nulls are real */
@@ -91,16 +91,16 @@ final class UnloggedFieldFinder {
         if (old == null) {
             nulls = List.of();
         }
-        return of(old, old);
+        return of(old);
     }
 
-    private @Nullable UnloggedFields of(@Nullable Tokens old, @Nullable Tokens oldKey) {
+    private @Nullable UnloggedFields of(@Nullable Tokens old) {
         List<String> doubtful = nulls.isEmpty()
                 ? List.of()
                 : nulls.stream().filter(field -> valueIn(old, field) == ABSENT).toList();
         return unchanged.isEmpty() && doubtful.isEmpty()
                 ? null
-                : new UnloggedFields(unchanged, lacking, doubtful, isTyped(), oldKey);
+                : new UnloggedFields(unchanged, lacking, doubtful, isTyped(), old);
     }
 
     private static List<String> with(List<String> names, String name) {
