@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.catalog;
 
+import org.apache.iceberg.util.Tasks;
 import io.cameliceberg.internal.storage.LocalFileIO;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -26,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens the embedded catalog: Iceberg's JDBC catalog on SQLite, in {@code <warehouse>/catalog.db}. */
 final class EmbeddedCatalog {
-    /** A new database is set up by three statements, and at each we can lose a race with another process. */
-    private static final int SET_UP_ATTEMPTS = 4;
+    /** SQLite's code for a statement that it refuses, as opposed to a database that it cannot use. */
+    private static final int SQLITE_ERROR = 1;
 
     /** Each table's metadata file, and the folder below the warehouse where that usually is. */
     private static final String TABLES =
@@ -60,20 +61,17 @@ final class EmbeddedCatalog {
         }
         Map<String, String> properties = properties(options, folder);
         FileIO io = factory.openFileIO(properties);
-        for (int attempt = 1; ; attempt++) {
-            JdbcClientPool pool = new JdbcClientPool(url(folder), properties);
-            try {
-                JdbcCatalog catalog = new JdbcCatalog(unused -> io, unused -> pool, true);
-                catalog.initialize(options.catalogName(), properties);
-                refuseMovedWarehouse(pool, folder);
-                return catalog;
-            } catch (RuntimeException e) {
-                pool.close();
-                if (!(e instanceof UncheckedSQLException) || attempt == SET_UP_ATTEMPTS) {
-                    throw e;
-                }
-            }
-        }
+        JdbcClientPool pool = new JdbcClientPool(url(folder), properties);
+factory.resources.addCloseable(pool);
+JdbcCatalog catalog = new JdbcCatalog(unused -> io, unused -> pool, true);
+// Iceberg adds a column to a new database, and fails if another process has just added it.
+Tasks.foreach(catalog)
+.retry(1)
+.exponentialBackoff(0, 0, Long.MAX_VALUE, 1)
+.shouldRetryTest(e -> e.getCause() instanceof SQLException sql && sql.getErrorCode() == SQLITE_ERROR)
+.run(unused -> catalog.initialize(options.catalogName(), properties));
+refuseMovedWarehouse(pool, folder);
+return catalog;
     }
 
     /** Metadata holds absolute paths, so a write or a purge in a copied warehouse would change the original. */

@@ -1,5 +1,9 @@
 package io.cameliceberg.internal.format.registry;
 
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.iceberg.util.Tasks;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -43,22 +47,27 @@ final class RegistryHttp {
 
     /** The answer that holds a schema; empty if the registry says that it has none there. */
     Optional<JsonNode> get(String path) {
-        int nodes = options.urls().size();
-        for (int attempt = 1; ; attempt++) {
-            String node = options.urls().get((attempt - 1) % nodes);
-            try {
-                Thread.sleep(PAUSE_MILLIS * ((attempt - 1) / nodes));
-                return read(node, send(node, path));
-            } catch (IcebergException failure) {
-                if (!failure.retryable() || attempt >= Math.max(MIN_ATTEMPTS, nodes)) {
-                    throw failure;
-                }
-            } catch (InterruptedException interrupt) {
-                Thread.currentThread().interrupt();
-                throw failure(ErrorCode.REGISTRY_UNAVAILABLE, node, "had not answered at an interrupt.", interrupt);
-            }
-        }
-    }
+        List<String> nodes = options.urls();
+AtomicInteger attempts = new AtomicInteger();
+AtomicReference<@Nullable JsonNode> schema = new AtomicReference<>();
+try {
+Tasks.foreach(path)
+.retry(Math.max(MIN_ATTEMPTS, nodes.size()) - 1)
+.exponentialBackoff(PAUSE_MILLIS, 2 * PAUSE_MILLIS, Long.MAX_VALUE, 2)
+.shouldRetryTest(e -> e instanceof IcebergException coded && coded.retryable())
+.run(unused -> {
+String node = nodes.get(attempts.getAndIncrement() % nodes.size());
+schema.set(read(node, send(node, path)));
+}, InterruptedException.class);
+} catch (InterruptedException | RuntimeException e) {
+// After an interrupt, in a request or in a pause, Tasks has set the thread's flag again.
+if (e instanceof RuntimeException failure && !Thread.currentThread().isInterrupted()) {
+throw failure;
+}
+throw failure(ErrorCode.REGISTRY_UNAVAILABLE, options.toString(), "had not answered at an interrupt.", e);
+}
+return Optional.ofNullable(schema.get());
+}
 
     private HttpResponse<byte[]> send(String node, String path) throws InterruptedException {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(node + path))
@@ -80,13 +89,13 @@ final class RegistryHttp {
         }
     }
 
-    private Optional<JsonNode> read(String node, HttpResponse<byte[]> answer) {
+    private @Nullable JsonNode read(String node, HttpResponse<byte[]> answer) {
         int status = answer.statusCode();
         JsonNode body = parse(answer.body());
         if (status == 200 && body.path("schema").isTextual()) {
-            return Optional.of(body);
+            return body;
         } else if (status == 404 && NOT_FOUND.contains(body.path("error_code").asInt())) {
-            return Optional.empty();
+            return null;
         }
         String answered = "answered " + status;
         if (status == 401 || status == 403) {
