@@ -3,6 +3,7 @@ package io.cameliceberg.servers;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.error.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -120,7 +121,17 @@ class GcsTest extends StoreContract {
     }
 
     @Test
-    void refusesAHadoopCatalogInAStoreThatPassesOverConditions() {
+void billsADeleteToTheUsersProject() throws IOException {
+try (Wire wire = new Wire(port())) {
+PlainThreads.fileIO(Map.of("gcs.service.host", wire.uri(), "gcs.oauth2.token", GoogleFront.TOKEN, "gcs.user-project", "payer"))
+.deleteFile(root() + "/none");
+
+assertThat(wire.requests()).containsPattern("DELETE \\S*[?&]userProject=payer");
+}
+}
+
+@Test
+void refusesAHadoopCatalogInAStoreThatPassesOverConditions() {
         google.checksConditions = false;
         try {
             String uri = "iceberg:shop.orders?autoCreate=true&catalogType=hadoop&warehouse=" + root() + "&"
