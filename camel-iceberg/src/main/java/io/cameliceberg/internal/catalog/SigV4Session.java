@@ -28,8 +28,8 @@ import software.amazon.awssdk.http.auth.aws.signer.AwsV4HttpSigner;
  * Signs requests to a REST catalog with the AWS SDK's signer and the {@code aws*} credentials.
  *
  * <p>It replaces Iceberg's {@code RESTSigV4AuthManager}, which cannot be loaded without the SDK's KMS module, so the
- * AWS recipes in {@code HostedServiceTest} fail on it. That class also makes a credentials provider for each request,
- * and so would assume a role for each.
+ * AWS recipes in {@code HostedServiceTest} fail on it. That class also makes a credentials provider at each load of a
+ * table, and so would assume a role each time.
  */
 final class SigV4Session implements AuthSession {
     static final String SIGNING_NAME = "rest.signing-name";

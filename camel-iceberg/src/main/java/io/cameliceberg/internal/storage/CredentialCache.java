@@ -14,6 +14,9 @@ import org.slf4j.LoggerFactory;
  * Holds an OAuth2 token, or the storage credentials that a catalog has vended. The first caller in the second half of
  * their life renews them, while other callers go on with the old ones. There is no timer and no limit of attempts, so
  * an idle route costs nothing, and renewals resume after an outage of any length.
+ *
+ * <p>A Caffeine cache refreshes all values after one fixed time, and asks again at each call after a failure. Here the
+ * issuer gives the lifetime, and failed renewals are spaced out ({@code CredentialCacheTest}).
  */
 public final class CredentialCache<T> {
     private static final Logger LOG = LoggerFactory.getLogger(CredentialCache.class);

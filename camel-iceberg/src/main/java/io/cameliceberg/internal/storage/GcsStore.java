@@ -141,7 +141,10 @@ final class GcsStore implements ObjectStore {
         return new GcsWriter(BlobInfo.newBuilder(BlobId.fromGsUtilUri(location)).build());
     }
 
-    /** Iceberg's delete sends no {@code gcs.user-project}, and its bulk delete does not report the ones that fail. */
+    /**
+     * Iceberg's delete sends no {@code gcs.user-project} ({@code GcsTest.billsADeleteToTheUsersProject}), and its bulk
+     * delete does not report the ones that fail.
+     */
     @Override
     public void delete(String location) {
         client.delete(

@@ -29,9 +29,9 @@ import software.amazon.awssdk.services.s3.S3ClientBuilder;
 /**
  * Has the REST catalog sign each S3 request, through the client that has the catalog's token and TLS settings.
  *
- * <p>It replaces Iceberg's {@code S3V4RestSignerClient}, which ignores the {@code s3.signer.*} properties that Nessie
- * sends, so {@code NessieSigningTest} fails on it. That class also has one HTTP client for the whole JVM, which would
- * send the headers of the first catalog to all the others.
+ * <p>It replaces Iceberg's {@code S3V4RestSignerClient}, which has one HTTP client for the whole JVM. That sends the
+ * headers of the first catalog to all the others, so {@code RemoteSignerTest} fails on it. That class also ignores the
+ * {@code s3.signer.*} properties that Nessie sends.
  */
 @SuppressWarnings("deprecation") // Only the SDK's older kind of signer is given a request that has no credentials.
 record RemoteSigner(Supplier<RESTClient> catalog, Supplier<Map<String, String>> freshProperties)
