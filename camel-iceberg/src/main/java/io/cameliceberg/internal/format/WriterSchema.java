@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.format;
 
+import io.cameliceberg.internal.format.copy.SourceTable;
 import org.apache.avro.Schema;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.internal.commit.SourceFile.FilePart;
 import io.cameliceberg.internal.format.BodyReader;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.syntax.Partitioning;

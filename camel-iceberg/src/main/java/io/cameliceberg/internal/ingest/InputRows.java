@@ -10,7 +10,7 @@ import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.RefusedRows;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.format.SpooledRow;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.objects.BodyCopier;

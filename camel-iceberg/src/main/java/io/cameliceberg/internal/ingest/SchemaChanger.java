@@ -4,7 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;

@@ -1,6 +1,6 @@
 package io.cameliceberg.internal.read;
 
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.format.objects.StoredVariant;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

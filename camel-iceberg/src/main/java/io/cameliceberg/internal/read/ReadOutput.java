@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.read;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.format.FromTable;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.FromTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import java.io.Closeable;
 import java.util.ArrayList;
 import java.util.Iterator;

@@ -1,7 +1,7 @@
 package io.cameliceberg.internal.read;
 
-import io.cameliceberg.internal.format.FromTable;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.FromTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -3,7 +3,7 @@ package io.cameliceberg.internal.read;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.read.Query.Selection;
 import io.cameliceberg.internal.scan.DataFileReader;

@@ -4,7 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.event.Clock;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.read.Query.Selection;
 import io.cameliceberg.internal.read.TailPosition.Remainder;

@@ -2,7 +2,7 @@ package io.cameliceberg.internal.schema;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

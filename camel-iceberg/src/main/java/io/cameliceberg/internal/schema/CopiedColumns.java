@@ -3,7 +3,7 @@ package io.cameliceberg.internal.schema;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.Row;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.format.WriterSchema;
 import java.util.ArrayList;
 import java.util.Collections;

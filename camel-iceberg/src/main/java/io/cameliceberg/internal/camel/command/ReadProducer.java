@@ -9,7 +9,7 @@ import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.ReadSettings;
 import io.cameliceberg.internal.camel.options.TableLocator;
 import io.cameliceberg.internal.catalog.CatalogClient;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.read.Query;
 import io.cameliceberg.internal.read.ReadOutput;
 import io.cameliceberg.internal.read.RowStream;

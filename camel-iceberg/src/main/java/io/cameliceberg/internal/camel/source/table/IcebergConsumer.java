@@ -17,7 +17,7 @@ import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.event.TableListener;
-import io.cameliceberg.internal.format.SourceTable;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.read.Tail;
 import io.cameliceberg.internal.read.TailOptions;
 import java.time.Duration;

@@ -1,5 +1,7 @@
-package io.cameliceberg.internal.format;
+package io.cameliceberg.internal.format.copy;
 
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.Kind;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import java.math.BigDecimal;
 import java.util.List;

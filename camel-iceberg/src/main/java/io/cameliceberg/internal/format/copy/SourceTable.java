@@ -1,5 +1,8 @@
-package io.cameliceberg.internal.format;
+package io.cameliceberg.internal.format.copy;
 
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.WriterSchema;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.math.BigDecimal;

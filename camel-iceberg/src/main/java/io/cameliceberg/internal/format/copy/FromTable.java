@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.format;
+package io.cameliceberg.internal.format.copy;
 
 import org.jspecify.annotations.Nullable;
 
