@@ -1,6 +1,5 @@
 package io.cameliceberg.simulation;
 
-import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.AckMode;
@@ -31,6 +30,7 @@ import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.Effect;
+import io.cameliceberg.testing.Catalogs;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -85,13 +85,7 @@ final class Instance implements EndpointId {
             }
         };
         CatalogOptions catalog = Catalogs.options(
-                episode.catalog.clientOf(process, files),
-                null,
-                null,
-                null,
-                Map.of(),
-                Map.of(),
-                Duration.ZERO);
+                episode.catalog.clientOf(process, files), null, null, null, Map.of(), Map.of(), Duration.ZERO);
         this.table = new TableHandle(
                 new CatalogClient(catalog, process, process),
                 SimulatedCatalog.TABLE,

@@ -13,8 +13,16 @@ public final class Catalogs {
     private Catalogs() {}
 
     /** With the default name, no credentials and no storage options. */
-    public static CatalogOptions options(Catalog bean, String warehouse, String uri, String type, Map<String, String> properties, Map<String, String> headers, Duration timeout) {
+    public static CatalogOptions options(
+            Catalog bean,
+            String warehouse,
+            String uri,
+            String type,
+            Map<String, String> properties,
+            Map<String, String> headers,
+            Duration timeout) {
         CatalogAccess open = new CatalogAccess(new CatalogCredentials.None(), null, null);
-        return new CatalogOptions(bean, warehouse, uri, type, "default", properties, headers, timeout, open, StorageOptions.NONE);
+        return new CatalogOptions(
+                bean, warehouse, uri, type, "default", properties, headers, timeout, open, StorageOptions.NONE);
     }
 }

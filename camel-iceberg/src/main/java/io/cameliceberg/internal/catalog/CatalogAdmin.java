@@ -6,7 +6,6 @@ import io.cameliceberg.internal.catalog.folder.FolderCatalog;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import org.apache.iceberg.BaseMetadataTable;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
@@ -34,10 +33,10 @@ public final class CatalogAdmin {
     /** Returns the catalog's own {@code Table}, which knows whether the server is to plan its scans. */
     public Table table(TableIdentifier id) {
         Table table = client.loadTable(client.catalog(id), id);
-if (!(table instanceof HasTableOperations)) {
-throw missing(CatalogAction.LOAD, id);
-}
-return table;
+        if (!(table instanceof HasTableOperations)) {
+            throw missing(CatalogAction.LOAD, id);
+        }
+        return table;
     }
 
     /** The full names of the namespaces directly under the parent. The empty namespace is the root. */

@@ -75,15 +75,15 @@ public final class CatalogClient implements AutoCloseable {
 
     /** Returns new operations, which no other caller shares, or null if the table or its namespace is missing. */
     public @Nullable TableOperations load(TableIdentifier id) {
-Catalog catalog = catalog(id);
-Table table = loadTable(catalog, id);
-return table == null ? null : operations(catalog, id, table);
-}
+        Catalog catalog = catalog(id);
+        Table table = loadTable(catalog, id);
+        return table == null ? null : operations(catalog, id, table);
+    }
 
-/** Null if the table or its namespace is missing. */
-@Nullable
-Table loadTable(Catalog catalog, TableIdentifier id) {
-try {
+    /** Null if the table or its namespace is missing. */
+    @Nullable
+    Table loadTable(Catalog catalog, TableIdentifier id) {
+        try {
             if (MissingNames.wouldLoadMetadataTable(catalog, id)) {
                 return null;
             }

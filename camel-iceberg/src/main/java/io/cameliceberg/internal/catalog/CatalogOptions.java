@@ -77,8 +77,6 @@ public record CatalogOptions(
         checkCredentials(access.credentials(), headers);
     }
 
-    
-
     /** The storage options as properties, overridden by {@code catalogProperty.*}. */
     Map<String, String> allProperties() {
         return storage.with(properties);
@@ -283,7 +281,6 @@ public record CatalogOptions(
             CatalogCredentials credentials,
             @Nullable Delegation delegation,
             @Nullable TlsSettings tls) {
-        
 
         /** The option {@code accessDelegation}. */
         public enum Delegation {

@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.catalog;
 
-import org.apache.iceberg.util.Tasks;
 import io.cameliceberg.internal.storage.LocalFileIO;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -23,6 +22,7 @@ import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.jdbc.JdbcClientPool;
 import org.apache.iceberg.jdbc.UncheckedInterruptedException;
 import org.apache.iceberg.jdbc.UncheckedSQLException;
+import org.apache.iceberg.util.Tasks;
 import org.jspecify.annotations.Nullable;
 
 /** Opens the embedded catalog: Iceberg's JDBC catalog on SQLite, in {@code <warehouse>/catalog.db}. */
@@ -62,16 +62,16 @@ final class EmbeddedCatalog {
         Map<String, String> properties = properties(options, folder);
         FileIO io = factory.openFileIO(properties);
         JdbcClientPool pool = new JdbcClientPool(url(folder), properties);
-factory.resources.addCloseable(pool);
-JdbcCatalog catalog = new JdbcCatalog(unused -> io, unused -> pool, true);
-// Iceberg adds a column to a new database, and fails if another process has just added it.
-Tasks.foreach(catalog)
-.retry(1)
-.exponentialBackoff(0, 0, Long.MAX_VALUE, 1)
-.shouldRetryTest(e -> e.getCause() instanceof SQLException sql && sql.getErrorCode() == SQLITE_ERROR)
-.run(unused -> catalog.initialize(options.catalogName(), properties));
-refuseMovedWarehouse(pool, folder);
-return catalog;
+        factory.resources.addCloseable(pool);
+        JdbcCatalog catalog = new JdbcCatalog(unused -> io, unused -> pool, true);
+        // Iceberg adds a column to a new database, and fails if another process has just added it.
+        Tasks.foreach(catalog)
+                .retry(1)
+                .exponentialBackoff(0, 0, Long.MAX_VALUE, 1)
+                .shouldRetryTest(e -> e.getCause() instanceof SQLException sql && sql.getErrorCode() == SQLITE_ERROR)
+                .run(unused -> catalog.initialize(options.catalogName(), properties));
+        refuseMovedWarehouse(pool, folder);
+        return catalog;
     }
 
     /** Metadata holds absolute paths, so a write or a purge in a copied warehouse would change the original. */

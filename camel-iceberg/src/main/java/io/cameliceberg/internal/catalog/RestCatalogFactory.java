@@ -1,9 +1,9 @@
 package io.cameliceberg.internal.catalog;
 
-import io.cameliceberg.internal.storage.StoreProperties;
 import io.cameliceberg.internal.catalog.CatalogOptions.CatalogAccess.Delegation;
 import io.cameliceberg.internal.catalog.CatalogOptions.CatalogCredentials;
 import io.cameliceberg.internal.storage.FileIOFactory;
+import io.cameliceberg.internal.storage.StoreProperties;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -21,7 +21,6 @@ import org.apache.iceberg.util.EnvironmentUtil;
 
 /** Opens Iceberg's REST catalog, with its requests going through a {@link RestChannel}, and with our FileIO. */
 final class RestCatalogFactory {
-    
 
     private RestCatalogFactory() {}
 

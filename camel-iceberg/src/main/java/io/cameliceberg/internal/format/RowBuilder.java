@@ -1,12 +1,10 @@
 package io.cameliceberg.internal.format;
 
-import io.cameliceberg.internal.format.objects.TextOrBytes;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.objects.AvroValue;
+import io.cameliceberg.internal.format.objects.TextOrBytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 

@@ -1,24 +1,20 @@
 package io.cameliceberg.internal.maintenance;
 
-import io.cameliceberg.internal.catalog.folder.Versions;
-import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import io.cameliceberg.internal.catalog.folder.Versions;
 import io.cameliceberg.internal.table.TableVersion;
 import java.io.CharConversionException;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsPrefixOperations;
-import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code metadata.json} files in a table's location that its log does not name. */
@@ -42,8 +38,8 @@ final class MetadataJsonFiles {
     /** Null if the file is gone, or does not say. */
     static @Nullable String tableUuid(FileIO io, String location) {
         try {
-return Versions.readTableUuid(io, location);
-} catch (JsonProcessingException | ZipException | EOFException | CharConversionException damaged) {
+            return Versions.readTableUuid(io, location);
+        } catch (JsonProcessingException | ZipException | EOFException | CharConversionException damaged) {
             return null;
         } catch (IOException | RuntimeException failure) {
             if (io.newInputFile(location).exists()) {

@@ -38,7 +38,6 @@ public final class StoreFileIO implements DelegateFileIO, SupportsStorageCredent
     private static final long serialVersionUID = 1L;
     private static final int DELETE_BATCH = 1000;
     private static final LocalFileIO LOCAL = new LocalFileIO();
-    
 
     /** For a catalog that gives no expiry: the shortest life that AWS gives to a session. */
     private static final Duration ASSUMED_LIFETIME = Duration.ofMinutes(15);

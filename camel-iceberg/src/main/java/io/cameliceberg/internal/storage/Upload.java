@@ -2,9 +2,9 @@ package io.cameliceberg.internal.storage;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.memory.TempFile;
 import io.cameliceberg.internal.storage.ObjectStore.Content;

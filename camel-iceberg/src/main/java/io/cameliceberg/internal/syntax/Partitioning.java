@@ -58,8 +58,6 @@ public final class Partitioning {
                 || (a.kind().isTime() && b.kind().isTime() && a.path().equals(b.path()));
     }
 
-    
-
     /** The columns under {@code year}, {@code month}, {@code day} or {@code hour}. */
     public List<List<String>> timeSources() {
         return TermList.timeSources(fields.stream().map(Field::term));

@@ -58,8 +58,6 @@ public final class Sorting {
         throw lexer.expected("'first' or 'last'");
     }
 
-    
-
     /** The columns under {@code year}, {@code month}, {@code day} or {@code hour}. */
     public List<List<String>> timeSources() {
         return TermList.timeSources(fields.stream().map(Field::term));

@@ -21,9 +21,10 @@ final class TermList {
         lexer.expectEnd(enclosed ? "the end" : "',' or the end");
     }
 
-    
-
     static List<List<String>> timeSources(Stream<Term> terms) {
-        return terms.filter(term -> term.kind().isTime()).map(Term::path).distinct().toList();
+        return terms.filter(term -> term.kind().isTime())
+                .map(Term::path)
+                .distinct()
+                .toList();
     }
 }

@@ -3,8 +3,8 @@ package io.cameliceberg.internal.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.internal.storage.StoreFileIO;
+import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.FaultyFileIO;
 import io.cameliceberg.testing.PlainThreads;

@@ -27,8 +27,7 @@ class CatalogOptionsTest {
         "           , http://127.0.0.1/HUSH HUSH       ,     , catalogUri"
     })
     void namesTheOptionToCorrectButNoSecret(String warehouse, String uri, String type, String option) {
-        assertThatThrownBy(() ->
-                        Catalogs.options(null, warehouse, uri, type, Map.of(), Map.of(), Duration.ZERO))
+        assertThatThrownBy(() -> Catalogs.options(null, warehouse, uri, type, Map.of(), Map.of(), Duration.ZERO))
                 .hasMessageStartingWith("INVALID_OPTION")
                 .hasMessageContaining(option)
                 .hasMessageNotContaining("HUSH");
@@ -38,24 +37,18 @@ class CatalogOptionsTest {
     void refusesOptionsThatTheChosenCatalogWouldIgnore() {
         Catalog bean = new InMemoryCatalog();
 
-        assertThatThrownBy(() -> Catalogs.options(
-                        bean, null, "http://127.0.0.1", null, Map.of(), Map.of(), Duration.ZERO))
+        assertThatThrownBy(
+                        () -> Catalogs.options(bean, null, "http://127.0.0.1", null, Map.of(), Map.of(), Duration.ZERO))
                 .hasMessageContainingAll("INVALID_OPTION", "catalog and catalogUri");
-        assertThatThrownBy(() -> Catalogs.options(
-                        null, "./lake", null, null, Map.of(), Map.of("Realm", "x"), Duration.ZERO))
+        assertThatThrownBy(() ->
+                        Catalogs.options(null, "./lake", null, null, Map.of(), Map.of("Realm", "x"), Duration.ZERO))
                 .hasMessageContainingAll("INVALID_OPTION", "catalogHeader");
     }
 
     @Test
     void showsNoSecret() {
         CatalogOptions options = Catalogs.options(
-                null,
-                null,
-                "http://127.0.0.1",
-                "REST",
-                Map.of("token", "HUSH"),
-                Map.of("Key", "HUSH"),
-                Duration.ZERO);
+                null, null, "http://127.0.0.1", "REST", Map.of("token", "HUSH"), Map.of("Key", "HUSH"), Duration.ZERO);
 
         assertThat(options.toString()).contains("http://127.0.0.1").doesNotContain("HUSH");
     }

@@ -28,7 +28,8 @@ class NewDatabaseTest extends LakeTest {
             sql.execute("alter table iceberg_tables add column iceberg_type varchar(5)");
 
             // Another timeout makes another client, which sets the database up again.
-            CompletableFuture<Exchange> write = CompletableFuture.supplyAsync(() -> lake.send(CREATE + "&requestTimeout=59s", json("{'id':2}")));
+            CompletableFuture<Exchange> write =
+                    CompletableFuture.supplyAsync(() -> lake.send(CREATE + "&requestTimeout=59s", json("{'id':2}")));
             await().until(NewDatabaseTest::isAddingTheColumn);
             rival.commit();
 

@@ -9,13 +9,13 @@ import static io.cameliceberg.internal.commit.Orders.row;
 import static io.cameliceberg.internal.commit.Orders.withColumn;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.NewTable;
 import io.cameliceberg.internal.table.TableVersion;
+import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Path;

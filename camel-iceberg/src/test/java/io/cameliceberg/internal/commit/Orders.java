@@ -3,7 +3,6 @@ package io.cameliceberg.internal.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogOptions;
@@ -12,6 +11,7 @@ import io.cameliceberg.internal.storage.LocalFileIO;
 import io.cameliceberg.internal.table.NewTable;
 import io.cameliceberg.internal.table.TableClient.Loaded;
 import io.cameliceberg.internal.table.TableVersion;
+import io.cameliceberg.testing.Catalogs;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;

@@ -3,11 +3,11 @@ package io.cameliceberg.internal.offsets;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cameliceberg.testing.Catalogs;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.OffsetUpdate;
+import io.cameliceberg.testing.Catalogs;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

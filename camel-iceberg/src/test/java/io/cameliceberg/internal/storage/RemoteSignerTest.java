@@ -17,21 +17,30 @@ class RemoteSignerTest extends WithGateways {
     @Test
     void sendsEachCatalogOnlyItsOwnHeaders() {
         lake.write(CREATE, json("{'id':1}"));
-        lake.table("ns.t").updateProperties().set("write.data.path", "s3://lake/data").commit();
+        lake.table("ns.t")
+                .updateProperties()
+                .set("write.data.path", "s3://lake/data")
+                .commit();
         Gateway store = closeLater(new Gateway(null, Rule.answer(".*", new Reply(403, ""))));
 
         for (String name : List.of("one", "two")) {
             Gateway catalog = gateway(
                     Rule.answer(SIGN, Reply.error(403, "ForbiddenException", "Needs WRITE_DATA")),
-                    Rule.on(Rule.LOAD_OR_CREATE, (request, next) -> next.apply(request).edit(answer -> answer.withObject("config")
-                            .put("s3.remote-signing-enabled", "true")
-                            .put("signer.endpoint", "v1/sign"))));
+                    Rule.on(
+                            Rule.LOAD_OR_CREATE,
+                            (request, next) -> next.apply(request)
+                                    .edit(answer -> answer.withObject("config")
+                                            .put("s3.remote-signing-enabled", "true")
+                                            .put("signer.endpoint", "v1/sign"))));
             String uri = through(catalog) + "&s3Endpoint=" + store.uri() + "&s3PathStyle=true&awsRegion=us-east-1"
                     + "&catalogHeader.X-Key=key-of-" + name;
 
-            assertThat(lake.refuse(uri, json("{'id':2}"), ErrorCode.ACCESS_DENIED)).contains("refused to sign");
+            assertThat(lake.refuse(uri, json("{'id':2}"), ErrorCode.ACCESS_DENIED))
+                    .contains("refused to sign");
 
-            assertThat(catalog.requests(SIGN)).extracting(request -> request.header("X-Key")).containsOnly("key-of-" + name);
+            assertThat(catalog.requests(SIGN))
+                    .extracting(request -> request.header("X-Key"))
+                    .containsOnly("key-of-" + name);
         }
         assertThat(store.requests).isEmpty();
     }

@@ -67,30 +67,30 @@ public final class Versions {
     }
 
     @Nullable
-String tableUuid(Version version) {
-try {
-return readTableUuid(io, version.location());
-} catch (IOException e) {
-throw new UncheckedIOException("Cannot read " + version.location(), e);
-}
-}
+    String tableUuid(Version version) {
+        try {
+            return readTableUuid(io, version.location());
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read " + version.location(), e);
+        }
+    }
 
-/** Parses any catalog's metadata file only up to that field. Null for a table from before Iceberg had UUIDs. */
-public static @Nullable String readTableUuid(FileIO io, String location) throws IOException {
-boolean zipped = location.endsWith(".gz") || location.endsWith(".gz.metadata.json");
-try (InputStream file = io.newInputFile(location).newStream();
-JsonParser json = JsonUtil.factory().createParser(zipped ? new GZIPInputStream(file) : file)) {
-json.nextToken();
-for (String field = json.nextFieldName(); field != null; field = json.nextFieldName()) {
-json.nextToken();
-if (field.equals("table-uuid")) {
-return json.getValueAsString();
-}
-json.skipChildren();
-}
-return null;
-}
-}
+    /** Parses any catalog's metadata file only up to that field. Null for a table from before Iceberg had UUIDs. */
+    public static @Nullable String readTableUuid(FileIO io, String location) throws IOException {
+        boolean zipped = location.endsWith(".gz") || location.endsWith(".gz.metadata.json");
+        try (InputStream file = io.newInputFile(location).newStream();
+                JsonParser json = JsonUtil.factory().createParser(zipped ? new GZIPInputStream(file) : file)) {
+            json.nextToken();
+            for (String field = json.nextFieldName(); field != null; field = json.nextFieldName()) {
+                json.nextToken();
+                if (field.equals("table-uuid")) {
+                    return json.getValueAsString();
+                }
+                json.skipChildren();
+            }
+            return null;
+        }
+    }
 
     /** Also deletes the checksum file that Hadoop keeps beside a local file. */
     private void delete(String location) {

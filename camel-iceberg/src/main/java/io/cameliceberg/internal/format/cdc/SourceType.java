@@ -18,8 +18,8 @@ sealed interface SourceType {
 
     /** Adds the value with its logical types decoded. */
     default void read(Tokens from, int value, TokenBuilder out) {
-out.copy(from, value);
-}
+        out.copy(from, value);
+    }
 
     static SourceType list(SourceType element) {
         return new Elements(ColumnTypes.list(element.column()), element);

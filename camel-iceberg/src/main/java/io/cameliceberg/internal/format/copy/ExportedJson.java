@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.format.copy;
 
-import io.cameliceberg.internal.format.Tokens;
-import io.cameliceberg.internal.format.Kind;
 import com.fasterxml.jackson.core.io.NumberOutput;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Tokens;
 import java.math.BigDecimal;
 import java.util.List;
 import org.apache.iceberg.types.Type;

@@ -1,10 +1,10 @@
 package io.cameliceberg.internal.format.copy;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.WriterSchema;
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.LocalDateTime;

@@ -1,9 +1,5 @@
 package io.cameliceberg.internal.format.registry;
 
-import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
-import org.apache.iceberg.util.Tasks;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -14,12 +10,16 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.iceberg.util.Tasks;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a request, with retries, and gives each failure its code. No error quotes an answer: it may echo a secret. */
@@ -48,26 +48,28 @@ final class RegistryHttp {
     /** The answer that holds a schema; empty if the registry says that it has none there. */
     Optional<JsonNode> get(String path) {
         List<String> nodes = options.urls();
-AtomicInteger attempts = new AtomicInteger();
-AtomicReference<@Nullable JsonNode> schema = new AtomicReference<>();
-try {
-Tasks.foreach(path)
-.retry(Math.max(MIN_ATTEMPTS, nodes.size()) - 1)
-.exponentialBackoff(PAUSE_MILLIS, 2 * PAUSE_MILLIS, Long.MAX_VALUE, 2)
-.shouldRetryTest(e -> e instanceof IcebergException coded && coded.retryable())
-.run(unused -> {
-String node = nodes.get(attempts.getAndIncrement() % nodes.size());
-schema.set(read(node, send(node, path)));
-}, InterruptedException.class);
-} catch (InterruptedException | RuntimeException e) {
-// After an interrupt, in a request or in a pause, Tasks has set the thread's flag again.
-if (e instanceof RuntimeException failure && !Thread.currentThread().isInterrupted()) {
-throw failure;
-}
-throw failure(ErrorCode.REGISTRY_UNAVAILABLE, options.toString(), "had not answered at an interrupt.", e);
-}
-return Optional.ofNullable(schema.get());
-}
+        AtomicInteger attempts = new AtomicInteger();
+        AtomicReference<@Nullable JsonNode> schema = new AtomicReference<>();
+        try {
+            Tasks.foreach(path)
+                    .retry(Math.max(MIN_ATTEMPTS, nodes.size()) - 1)
+                    .exponentialBackoff(PAUSE_MILLIS, 2 * PAUSE_MILLIS, Long.MAX_VALUE, 2)
+                    .shouldRetryTest(e -> e instanceof IcebergException coded && coded.retryable())
+                    .run(
+                            unused -> {
+                                String node = nodes.get(attempts.getAndIncrement() % nodes.size());
+                                schema.set(read(node, send(node, path)));
+                            },
+                            InterruptedException.class);
+        } catch (InterruptedException | RuntimeException e) {
+            // After an interrupt, in a request or in a pause, Tasks has set the thread's flag again.
+            if (e instanceof RuntimeException failure && !Thread.currentThread().isInterrupted()) {
+                throw failure;
+            }
+            throw failure(ErrorCode.REGISTRY_UNAVAILABLE, options.toString(), "had not answered at an interrupt.", e);
+        }
+        return Optional.ofNullable(schema.get());
+    }
 
     private HttpResponse<byte[]> send(String node, String path) throws InterruptedException {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(node + path))

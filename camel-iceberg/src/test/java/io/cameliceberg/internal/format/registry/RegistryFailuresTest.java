@@ -3,9 +3,9 @@ package io.cameliceberg.internal.format.registry;
 import static io.cameliceberg.internal.format.registry.FakeRegistry.frame;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 
-import static org.assertj.core.api.Assertions.catchThrowable;
 import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.error.ErrorCode;
@@ -54,19 +54,20 @@ class RegistryFailuresTest extends RegistryRoute {
     }
 
     @Test
-void takesAnInterruptForAnOutageAndNotForABadSchema() {
-SchemaRegistry schemas = new SchemaRegistry(RegistryOptions.of(registry.url(), null, null, null, Map.of(), Duration.ZERO), "t");
-registry.failures.add(FakeRegistry.STALL);
+    void takesAnInterruptForAnOutageAndNotForABadSchema() {
+        SchemaRegistry schemas =
+                new SchemaRegistry(RegistryOptions.of(registry.url(), null, null, null, Map.of(), Duration.ZERO), "t");
+        registry.failures.add(FakeRegistry.STALL);
 
-Thread.currentThread().interrupt();
-Throwable failure = catchThrowable(() -> schemas.fetch(new SchemaId(id, null, false)));
+        Thread.currentThread().interrupt();
+        Throwable failure = catchThrowable(() -> schemas.fetch(new SchemaId(id, null, false)));
 
-assertThat(Thread.interrupted()).isTrue();
-assertThat(failure).hasMessageStartingWith("REGISTRY_UNAVAILABLE").hasMessageContaining("interrupt");
-}
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(failure).hasMessageStartingWith("REGISTRY_UNAVAILABLE").hasMessageContaining("interrupt");
+    }
 
-@Test
-void turnsToTheNextNode() throws Exception {
+    @Test
+    void turnsToTheNextNode() throws Exception {
         try (FakeRegistry failing = new FakeRegistry()) {
             failing.failures.add(503);
             start(failing.url() + "," + registry.url() + "/", "autoCreate=true");
