@@ -8,6 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -17,33 +18,39 @@ class ArchitectureTest {
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages(BASE);
 
-    /** From the top down. Each takes its subpackages along, but for the root. */
+    /** From the top down. Each takes its subpackages along. */
     private static final List<String> LAYERS = List.of(
-            "",
-            ".kafka",
-            ".metrics",
-            ".internal.sink",
-            ".internal.read",
-            ".internal.upsert",
-            ".internal.overwrite",
-            ".internal.maintain",
-            ".internal.rewrite",
-            ".internal.scan",
-            ".internal.source",
-            ".internal.commit",
-            ".internal.write",
-            ".internal.row",
-            ".internal.column",
-            ".internal.schema",
-            ".internal.token",
-            ".internal.catalog",
-            ".internal.syntax",
-            ".internal.event",
-            ".error");
+            "camel",
+            "metrics",
+            "runtime",
+            "ingest",
+            "batch",
+            "read",
+            "operation",
+            "maintenance",
+            "rewrite",
+            "scan",
+            "offsets",
+            "commit",
+            "table",
+            "parquet",
+            "row",
+            "column",
+            "schema",
+            "format",
+            "catalog",
+            "storage",
+            "syntax",
+            "memory",
+            "event",
+            "error");
 
+    /** The API and its implementation in Camel use each other, so they are one layer. */
     private static int layerOf(JavaClass type) {
-        String name = type.getPackageName().substring(BASE.length());
-        int layer = LAYERS.indexOf(name.replaceFirst("^(\\.internal\\.\\w+)\\..*", "$1"));
+        String name = type.getPackageName()
+                .substring(BASE.length())
+                .replaceFirst("^(?:\\.internal)?\\.(\\w+).*", "$1");
+        int layer = LAYERS.indexOf(name.isEmpty() || name.equals("kafka") ? "camel" : name);
         assertThat(layer).as("the layer of %s", type).isNotNegative();
         return layer;
     }
@@ -61,10 +68,12 @@ class ArchitectureTest {
     }
 
     @Test
-    void keepsCamelOutOfInternal() {
+    void keepsCamelOutOfTheLayersBelowIt() {
         noClasses()
                 .that()
                 .resideInAnyPackage("..internal..", "..error..")
+                .and()
+                .resideOutsideOfPackage("..internal.camel..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("org.apache.camel..")
@@ -75,7 +84,7 @@ class ArchitectureTest {
     void keepsOptionalLibrariesInTheirOwnPackages() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage(BASE + ".kafka..")
+                .resideOutsideOfPackages(BASE + ".kafka", "..internal.camel.source.kafka")
                 .and()
                 .haveNameNotMatching(".*\\.internal\\..*\\.Connect[A-Z][^.]*")
                 .should()
@@ -88,6 +97,21 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.micrometer..")
+                .check(SOURCE);
+    }
+
+    /** Or else a test could not skip a wait, and the simulation could not replay a run. */
+    @Test
+    void takesTheTimeFromTheComponentsClock() {
+        noClasses()
+                .that()
+                .haveNameNotMatching(".*\\.(Clock|StallTimer)(\\$.*)?")
+                .should()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .orShould()
+                .callMethod(Instant.class, "now")
                 .check(SOURCE);
     }
 
@@ -107,9 +131,6 @@ class ArchitectureTest {
                         "IcebergConstants",
                         "MicrometerMetrics",
                         "IcebergEndpoint",
-                        "IcebergKafkaClientFactory",
-                        "KafkaSource",
-                        "SettingsProbe",
-                        "TextOrBytesDeserializer");
+                        "IcebergKafkaClientFactory");
     }
 }
