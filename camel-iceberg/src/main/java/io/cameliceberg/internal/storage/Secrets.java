@@ -1,5 +1,8 @@
 package io.cameliceberg.internal.storage;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import org.apache.iceberg.util.JsonUtil;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.PrintWriter;
@@ -24,9 +27,10 @@ public final class Secrets {
     private static final Pattern SECRET_NAME = Pattern.compile("(?i)secret|passw|credential(?!s-(provider|en))"
             + "|token(?!-)|key(?!-)|key-id|external-id|connection-string|^header\\.");
 
-    /** The secret inside a SAS token, a connection string or a Google key file, which may be quoted alone. */
-    private static final Pattern INNER_SECRET = Pattern.compile(
-            "(?:sig=|AccountKey=|\"(?:private_key|client_secret|refresh_token)\"\\s*:\\s*\")([^&;\"]+)");
+    /** The secret inside a SAS token or a connection string, which may be quoted alone. */
+    private static final Pattern INNER_SECRET = Pattern.compile("(?:sig=|AccountKey=)([^&;\"]+)");
+
+    private static final List<String> SECRETS_IN_GOOGLE_KEY = List.of("private_key", "client_secret", "refresh_token");
 
     /** Masking shorter texts would garble messages and protect nothing. */
     private static final int MIN_LENGTH = 4;
@@ -49,6 +53,9 @@ public final class Secrets {
                 secrets.add(value);
             }
             INNER_SECRET.matcher(value).results().forEach(inner -> secrets.add(inner.group(1)));
+            if (value.stripLeading().startsWith("{")) {
+                secrets.addAll(inGoogleKey(value));
+            }
         });
         String password = properties.get(AuthProperties.BASIC_PASSWORD);
         if (password != null) {
@@ -59,6 +66,18 @@ public final class Secrets {
                 .flatMap(Secrets::withWords)
                 .flatMap(Secrets::encodings)
                 .toList();
+    }
+
+    private static List<String> inGoogleKey(String json) {
+        try {
+            JsonNode key = JsonUtil.mapper().readTree(json);
+            return SECRETS_IN_GOOGLE_KEY.stream()
+                    .flatMap(field -> key.findValuesAsText(field).stream())
+                    .toList();
+        } catch (JsonProcessingException notJson) {
+            // No SDK can take a secret out of it either, so none is sent to a server.
+            return List.of();
+        }
     }
 
     /** Also masks a token that a server has issued. The oldest tokens are forgotten. */
