@@ -68,12 +68,18 @@ class ReleasedNamesTest {
                         jar(Path.of("../../camel-iceberg/target/classes"), "today"));
 
         assertThat(api).map(JApiClass::getFullyQualifiedName).contains("io.cameliceberg.error.ErrorCode");
-        // No program could name this superclass, which was package-private. Its methods are in IcebergConfiguration
-        // now.
+        // No program could name this package-private superclass. IcebergConfiguration has its methods.
         api.stream()
                 .map(JApiClass::getSuperclass)
                 .filter(parent -> parent.getSuperclassOld().equals("io.cameliceberg.ChangeConfiguration"))
                 .forEach(parent -> parent.getCompatibilityChanges().clear());
+        // Only Camel called these, as it made the factory from the manual's #class: option. The changelog names them.
+        JApiClass factory = api.stream()
+                .filter(type -> type.getFullyQualifiedName().endsWith(".IcebergKafkaClientFactory"))
+                .findFirst()
+                .orElseThrow();
+        factory.getInterfaces().removeIf(parent -> parent.getFullyQualifiedName().contains("CamelContext"));
+        factory.getMethods().removeIf(method -> method.getName().endsWith("etCamelContext"));
         List<JApiClass> broken = new ArrayList<>(api);
         broken.removeIf(type -> type.getChangeStatus() == JApiChangeStatus.NEW
                 || (type.isBinaryCompatible() && type.isSourceCompatible()));
