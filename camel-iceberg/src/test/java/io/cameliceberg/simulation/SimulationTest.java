@@ -16,7 +16,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 class SimulationTest {
@@ -56,12 +55,14 @@ class SimulationTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "simulation.replay", matches = "-?\\d+")
     void replaysOneSeed() throws InterruptedException {
-        long seed = Long.getLong("simulation.replay");
-        Simulation.trace(seed).forEach(System.out::println);
+        Long asked = Long.getLong("simulation.replay");
+        long seed = asked == null ? FIRST_SEED : asked;
+        if (asked != null) {
+            Simulation.trace(seed).forEach(System.out::println);
+        }
 
-        Simulation.run(seed, 1);
+        assertThat(Simulation.total(Simulation.run(seed, 1))).isPositive();
     }
 
     /** The other JVM has other identity hashes, and another order in its immutable sets and maps. */
