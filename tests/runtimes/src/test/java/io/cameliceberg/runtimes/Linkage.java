@@ -48,7 +48,7 @@ final class Linkage {
             Linkage linkage = new Linkage(loader);
             List<JavaClass> camelSide = new ClassFileImporter()
                     .importJar(jar).stream()
-                            .filter(type -> type.getPackageName().matches(OUR_CAMEL_SIDE))
+                            .filter(type -> type.getPackageName().matches(OUR_CAMEL_SIDE) && isChecked(type))
                             .toList();
             assertThat(camelSide).as("the classes that use Camel").hasSizeGreaterThan(50);
             camelSide.forEach(linkage::check);
@@ -85,9 +85,13 @@ final class Linkage {
                 .forEach(method -> missing.add(nameOf(ours) + " does not implement " + method));
     }
 
-    /** Ours too, since they inherit from Camel's. Kafka Connect's come with Debezium, not with camel-kafka. */
+    /**
+     * Ours too, since they inherit from Camel's. Kafka Connect comes with Debezium, not with camel-kafka, so neither its
+     * classes nor our store that extends one can be loaded here.
+     */
     private static boolean isChecked(JavaClass type) {
         return !type.isArray()
+                && !type.getName().contains(".ConnectOffsetStore")
                 && type.getPackageName().matches("org\\.apache\\.(camel|kafka\\.(clients|common)).*|" + OUR_CAMEL_SIDE);
     }
 
