@@ -47,9 +47,7 @@ class ArchitectureTest {
 
     /** The API and its implementation in Camel use each other, so they are one layer. */
     private static int layerOf(JavaClass type) {
-        String name = type.getPackageName()
-                .substring(BASE.length())
-                .replaceFirst("^(?:\\.internal)?\\.(\\w+).*", "$1");
+        String name = type.getPackageName().substring(BASE.length()).replaceFirst("^(?:\\.internal)?\\.(\\w+).*", "$1");
         int layer = LAYERS.indexOf(name.isEmpty() || name.equals("kafka") ? "camel" : name);
         assertThat(layer).as("the layer of %s", type).isNotNegative();
         return layer;

@@ -78,7 +78,8 @@ class ReleasedNamesTest {
                 .filter(type -> type.getFullyQualifiedName().endsWith(".IcebergKafkaClientFactory"))
                 .findFirst()
                 .orElseThrow();
-        factory.getInterfaces().removeIf(parent -> parent.getFullyQualifiedName().contains("CamelContext"));
+        factory.getInterfaces()
+                .removeIf(parent -> parent.getFullyQualifiedName().contains("CamelContext"));
         factory.getMethods().removeIf(method -> method.getName().endsWith("etCamelContext"));
         List<JApiClass> broken = new ArrayList<>(api);
         broken.removeIf(type -> type.getChangeStatus() == JApiChangeStatus.NEW
