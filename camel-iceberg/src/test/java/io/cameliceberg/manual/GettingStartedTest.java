@@ -3,6 +3,7 @@ package io.cameliceberg.manual;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.Page;
@@ -35,7 +36,7 @@ class GettingStartedTest extends LakeTest {
 
         try (Warnings log = new Warnings()) {
             for (int step = 0; step < 2; step++) {
-                Path file = Files.writeString(
+                Path file = Inbox.drop(
                         inbox.resolve(step + ".jsonl"), blocks("json").get(step));
                 await().atMost(Duration.ofSeconds(40)).until(() -> Files.notExists(file));
 

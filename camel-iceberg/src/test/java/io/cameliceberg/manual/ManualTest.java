@@ -5,14 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.testing.EnglishLocale;
+import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.JavaSnippet;
 import io.cameliceberg.testing.KafkaBroker;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Page;
 import io.cameliceberg.testing.Page.Snippet;
 import java.io.IOException;
 import java.io.StringReader;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 import org.apache.camel.main.Main;
 import org.apache.camel.support.PluginHelper;
 import org.apache.camel.support.ResourceHelper;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -63,7 +65,15 @@ class ManualTest extends LakeTest {
         return find("uri");
     }
 
+    /** Skips the period of a batch, which a snippet leaves at its default or sets to a realistic time. */
+    private final ManualClock clock = ManualClock.running();
+
     private String topic;
+
+    @BeforeEach
+    void installClock() {
+        clock.installIn(lake.camel);
+    }
 
     private String local(String snippet) {
         if (snippet.contains("kafka:orders")) {
@@ -78,15 +88,11 @@ class ManualTest extends LakeTest {
         if (topic != null) {
             KafkaBroker.shared().send(topic, 0, null, ORDER.replace('\'', '"'));
         }
-        Files.move(
-                Files.write(folder.resolve("order"), json(ORDER)),
-                Files.createDirectories(folder.resolve("inbox")).resolve("order.json"));
-        await().atMost(Duration.ofSeconds(40))
-                .ignoreExceptions()
-                .untilAsserted(() -> assertThat(lake.rows("shop.orders"))
-                        .singleElement()
-                        .asString()
-                        .contains("id=1"));
+        Inbox.drop(folder.resolve("inbox/order.json"), json(ORDER));
+        await().atMost(Duration.ofSeconds(40)).ignoreExceptions().untilAsserted(() -> {
+            clock.advance(Duration.ofSeconds(1));
+            assertThat(lake.rows("shop.orders")).singleElement().asString().contains("id=1");
+        });
     }
 
     @ParameterizedTest

@@ -23,6 +23,7 @@ public final class ManualClock implements Clock {
     private Future<?> wakeUp;
     private volatile long skippedNanos;
     private volatile int sleepers;
+    private boolean skipsSleeps;
 
     private ManualClock(boolean runs) {
         this.runs = runs;
@@ -36,6 +37,16 @@ public final class ManualClock implements Clock {
     /** Moves only at {@link #advance}, so no period ends and no sleep returns by itself. */
     public static ManualClock frozen() {
         return new ManualClock(false);
+    }
+
+    /**
+     * From now on a sleep moves the clock to its end and returns, also one that has begun. Not for a thread that sleeps
+     * until another has done real work, since it would reach its timeout at once.
+     */
+    public synchronized ManualClock skipSleeps() {
+        skipsSleeps = true;
+        notifyAll();
+        return this;
     }
 
     /** Gives it to the context's Iceberg components. Call it before their first endpoint starts. */
@@ -68,11 +79,18 @@ public final class ManualClock implements Clock {
 
     @Override
     public synchronized void sleep(Duration time) throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
         long due = nanoTime() + time.toNanos();
         sleepers++;
         try {
-            while (due - nanoTime() > 0) {
-                TimeUnit.NANOSECONDS.timedWait(this, due - nanoTime());
+            for (long left = time.toNanos(); left > 0; left = due - nanoTime()) {
+                if (skipsSleeps) {
+                    advance(Duration.ofNanos(left));
+                } else {
+                    TimeUnit.NANOSECONDS.timedWait(this, left);
+                }
             }
         } finally {
             sleepers--;

@@ -26,9 +26,8 @@ public final class PlainThreads implements Threads {
     }
 
     /** The FileIO that a catalog client makes for a user who has set these properties. */
-    public static StoreFileIO fileIO(Map<String, String> properties) {
-        return (StoreFileIO)
-                new FileIOFactory(properties, Clock.SYSTEM, new PlainThreads()).create(properties, null, null);
+    public static StoreFileIO fileIO(Map<String, String> properties, Clock clock) {
+        return (StoreFileIO) new FileIOFactory(properties, clock, new PlainThreads()).create(properties, null, null);
     }
 
     @Override

@@ -1,5 +1,9 @@
 package io.cameliceberg.examples;
 
+import java.time.Instant;
+import java.nio.file.attribute.FileTime;
+import java.util.Objects;
+import java.io.File;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
@@ -20,6 +24,8 @@ import org.apache.iceberg.jdbc.JdbcCatalog;
 
 /** An example that runs in a JVM of its own, with its lake in the directory, until it is closed. */
 final class Example implements AutoCloseable {
+    private static final FileTime LONG_AGO = FileTime.from(Instant.parse("2020-01-01T00:00:00Z"));
+
     private final Path directory;
     private final Path console;
     private final Process process;
@@ -28,11 +34,25 @@ final class Example implements AutoCloseable {
     Example(Path directory, String... args) throws IOException {
         this.directory = directory;
         this.console = directory.resolve("console.txt");
+        backdateInbox();
         this.process = new ProcessBuilder(Launch.command(RouteRunner.class, args))
                 .directory(directory.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(console.toFile())
                 .start();
+    }
+
+    /** So that the route does not wait for its files to settle. */
+    private void backdateInbox() throws IOException {
+        for (File file : Objects.requireNonNullElse(directory.resolve("inbox").toFile().listFiles(), new File[0])) {
+            Files.setLastModifiedTime(file.toPath(), LONG_AGO);
+        }
+    }
+
+    /** Puts a file into the inbox that was finished long ago. */
+    void drop(String name, String content) throws IOException {
+        Path draft = Files.writeString(directory.resolve("draft"), content);
+        Files.move(Files.setLastModifiedTime(draft, LONG_AGO), directory.resolve("inbox").resolve(name));
     }
 
     static String route(String name) {

@@ -100,12 +100,12 @@ class ExamplesTest {
 
     @Test
     void keepsTheNewestChangeOfEachCustomer() throws Exception {
-        Path inbox = inboxWith("changes.jsonl");
+        inboxWith("changes.jsonl");
 
         try (Example example = new Example(directory, Example.route("upsert.yaml"))) {
             example.awaitLine("changes.jsonl: 5 changes");
             String late = "{\"id\":2,\"version\":2,\"op\":\"u\",\"city\":\"Leeds\"}";
-            Files.move(Files.writeString(directory.resolve("late"), late), inbox.resolve("late.jsonl"));
+            example.drop("late.jsonl", late);
             example.awaitLine("late.jsonl: 1 changes");
 
             assertThat(example.rows("shop.customers"))

@@ -9,6 +9,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Tables;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -23,7 +24,9 @@ class AtomicTablesTest extends LakeTest {
 
     @Override
     protected Lake open() {
-        return Lake.rest(folder);
+        Lake opened = Lake.rest(folder);
+        ManualClock.running().skipSleeps().installIn(opened.camel);
+        return opened;
     }
 
     private static byte[] both(int id) {

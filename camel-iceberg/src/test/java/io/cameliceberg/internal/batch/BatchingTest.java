@@ -9,6 +9,7 @@ import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
+import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.ManualClock;
@@ -60,8 +61,8 @@ class BatchingTest extends LakeTest {
     }
 
     private String inbox(String content) throws IOException {
-        Path in = Files.createDirectories(folder.resolve("in"));
-        Files.write(in.resolve("rows.json"), json(content));
+        Path in = folder.resolve("in");
+        Inbox.drop(in.resolve("rows.json"), json(content));
         return "file:" + in + "?initialDelay=0&delay=60000&move=../done";
     }
 

@@ -12,10 +12,12 @@ import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Tables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -116,10 +118,13 @@ class GroupCommitTest extends LakeTest {
 
     @Test
     void withdrawsAnExchangeThatTimesOutBeforeItsCommitStarts() {
+        ManualClock clock = ManualClock.frozen().installIn(lake.camel);
         String hasty = CREATE + "&writeTimeout=3s";
         CompletableFuture<Exchange> started = stallACommit(hasty);
+        CompletableFuture<Exchange> waiting = lake.start(hasty, row(2));
 
-        failed(lake.start(hasty, row(2)).join(), ErrorCode.TIMEOUT);
+        clock.advance(Duration.ofSeconds(3));
+        failed(waiting.join(), ErrorCode.TIMEOUT);
         failed(started.join(), ErrorCode.COMMIT_UNKNOWN);
         CompletableFuture<Exchange> patient = lake.start(CREATE, row(3));
         gate.release();
@@ -131,13 +136,14 @@ class GroupCommitTest extends LakeTest {
 
     @Test
     void leavesAWithdrawnExchangeOutOfTheFileThatItShared() {
+        ManualClock clock = ManualClock.frozen().installIn(lake.camel);
         stallACommit(CREATE);
         String hasty = CREATE + "&writeTimeout=3s";
-        long start = System.nanoTime();
         CompletableFuture<Exchange> early = lake.start(hasty, row(2));
-        await().until(() -> System.nanoTime() - start > 2_000_000_000L);
+        clock.advance(Duration.ofSeconds(2));
         CompletableFuture<Exchange> late = lake.start(hasty, row(3));
 
+        clock.advance(Duration.ofSeconds(1));
         failed(early.join(), ErrorCode.TIMEOUT);
         gate.release();
 

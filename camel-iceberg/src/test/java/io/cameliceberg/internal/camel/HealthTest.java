@@ -6,6 +6,7 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.apache.camel.health.HealthCheck.State.DOWN;
 import static org.apache.camel.health.HealthCheck.State.UP;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.testing.Fault;
@@ -27,7 +28,7 @@ import org.junit.jupiter.api.Test;
 class HealthTest extends LakeTest {
     private static final String ONCE = CREATE + "&commitRetries=0";
 
-    private final ManualClock clock = ManualClock.running();
+    private final ManualClock clock = ManualClock.frozen();
 
     @Override
     protected Lake open() {
@@ -76,8 +77,11 @@ class HealthTest extends LakeTest {
         lake.server().commits().always(Fault.statusBefore(500));
 
         CompletableFuture<Exchange> write = lake.start(CREATE, json("{'id':2}"));
-        awaitState(lake.camel, DOWN);
+        // Each look ends one back-off, so that the commit does not run out of retries.
+        await().conditionEvaluationListener(look -> clock.advance(Duration.ofSeconds(clock.sleepers())))
+                .until(() -> readiness(lake.camel).getState() == DOWN);
         lake.server().commits().reset();
+        clock.skipSleeps();
 
         Lake.succeeded(write.join());
         assertThat(readiness(lake.camel).getState()).isEqualTo(UP);

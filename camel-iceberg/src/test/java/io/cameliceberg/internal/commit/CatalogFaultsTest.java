@@ -12,6 +12,7 @@ import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Tables;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -31,7 +32,9 @@ class CatalogFaultsTest extends LakeTest {
 
     @Override
     protected Lake open() {
-        return Lake.rest(folder);
+        Lake opened = Lake.rest(folder);
+        ManualClock.running().skipSleeps().installIn(opened.camel);
+        return opened;
     }
 
     @ParameterizedTest

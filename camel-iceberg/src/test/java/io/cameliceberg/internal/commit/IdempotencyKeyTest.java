@@ -91,7 +91,7 @@ class IdempotencyKeyTest extends RestFixture {
     void landsAgainAfterWindowAndRemovesExpiredKeys() {
         Duration brief = Duration.ofMillis(1);
         Orders.commit(handle, retries(0), List.of(row(created, 1, "a", brief), row(created, 2, "b", brief)));
-        clock.skip(brief);
+        clock.advance(brief);
         assertThat(handle.hasLanded(handle.current(), "main", "a")).isFalse();
 
         Orders.commit(handle, retries(0), List.of(row(created, 3, "a", Duration.ofSeconds(Long.MAX_VALUE))));

@@ -6,6 +6,7 @@ import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.TableListener.Commit;
 import io.cameliceberg.internal.table.TableVersion;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.RestServer;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ abstract class RestFixture {
     RestServer server;
     TableHandle handle;
     TableVersion created;
-    final SkippingClock clock = new SkippingClock();
+    final ManualClock clock = ManualClock.running().skipSleeps();
     final List<String> events = new CopyOnWriteArrayList<>();
     private final List<CatalogClient> clients = new ArrayList<>();
 

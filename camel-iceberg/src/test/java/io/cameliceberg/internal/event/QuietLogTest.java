@@ -4,12 +4,11 @@ import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Warnings;
+import java.time.Duration;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class QuietLogTest extends LakeTest {
@@ -28,13 +27,13 @@ class QuietLogTest extends LakeTest {
     }
 
     @Test
-    @Tag("large")
     void showsTheProgressOfABodyThatTakesLong() {
+        ManualClock clock = ManualClock.frozen().installIn(lake.camel);
         Map<String, String> row = Map.of("text", "x".repeat(200_000));
         lake.write(CREATE, row);
         try (Warnings log = new Warnings()) {
             Stream<Map<String, String>> slow = Stream.generate(() -> row)
-                    .peek(any -> LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(250)))
+                    .peek(any -> clock.advance(Duration.ofMillis(250)))
                     .limit(120)
                     .takeWhile(any -> log.containing("").isEmpty());
 

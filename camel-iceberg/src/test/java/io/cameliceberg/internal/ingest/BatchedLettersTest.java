@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
+import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.ManualClock;
@@ -37,7 +38,7 @@ class BatchedLettersTest extends LakeTest {
     }
 
     private Path splitFile(String content) throws IOException {
-        Path file = Files.write(Files.createDirectories(folder.resolve("in")).resolve("rows.json"), json(content));
+        Path file = Inbox.drop(folder.resolve("in/rows.json"), json(content));
         CountDownLatch split = new CountDownLatch(1);
         lake.routes(
                 routes -> routes.from("file:" + file.getParent() + "?initialDelay=0&delay=3600000&moveFailed=../failed")

@@ -10,12 +10,14 @@ import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Requests;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.attribute.FileTime;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.camel.Exchange;
 import org.apache.iceberg.Table;
@@ -27,9 +29,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Things that happen to a table between the reading of its files and the commit of the new ones. */
 class CompactionRacesTest extends LakeTest {
+    private final ManualClock clock = ManualClock.running().skipSleeps();
+
     @Override
     protected Lake open() {
-        return Lake.rest(folder);
+        Lake opened = Lake.rest(folder);
+        clock.installIn(opened.camel);
+        return opened;
     }
 
     /** The first request is the claim. */
@@ -145,6 +151,8 @@ class CompactionRacesTest extends LakeTest {
         onCommit(Fault.holdBefore(gate));
         CompletableFuture<?> compaction = CompletableFuture.runAsync(() -> MaintainedTable.run(lake, COMPACT));
         gate.awaitArrivals(1);
+        // Rows wait for a commit of maintenance for a second at most.
+        clock.advance(Duration.ofSeconds(1));
 
         lake.write(PLAIN + "&commitRetries=0", MaintainedTable.rows(6, 8));
         gate.release();
@@ -156,10 +164,13 @@ class CompactionRacesTest extends LakeTest {
 
     @Test
     void letsOneOfTwoCopiesDoTheWork() {
+        // The loser must sleep while the winner works, or the winner's claim would lapse at once.
+        ManualClock shared = ManualClock.running().installIn(lake.camel);
         Table table = MaintainedTable.fill(lake, PLAIN, 3, 2);
         Gate claims = new Gate();
         lake.server().commits().next(2, Fault.holdBefore(claims));
         try (Lake copy = Lake.embedded(folder.resolve("copy"))) {
+            shared.installIn(copy.camel);
             String uri = COMPACT + "&catalogUri=" + lake.server().uri();
             List<CompletableFuture<Object>> runs = Stream.of(lake, copy)
                     .map(each -> CompletableFuture.supplyAsync(
@@ -167,6 +178,8 @@ class CompactionRacesTest extends LakeTest {
                     .toList();
             claims.awaitArrivals(2);
             claims.release();
+            CompletableFuture.anyOf(runs.get(0), runs.get(1)).join();
+            shared.skipSleeps();
 
             assertThat(runs).map(CompletableFuture::join).containsExactlyInAnyOrder(0L, 6L);
         }
@@ -175,18 +188,25 @@ class CompactionRacesTest extends LakeTest {
     }
 
     @Test
-    void writesNothingUntilAnothersClaimLapses() throws IOException {
+    void writesNothingUntilAnothersClaimLapses() {
         Table table = MaintainedTable.fill(lake, PLAIN, 3, 2);
-        long until = System.currentTimeMillis() + 700;
+        long until = clock.currentTimeMillis() + 10_000;
         table.updateProperties()
                 .set("camel-iceberg.compaction.v1.dead", "" + until)
                 .commit();
+        List<Path> before = lake.parquetFiles();
+        AtomicLong claimedAt = new AtomicLong();
+        AtomicReference<List<Path>> filesAtTheClaim = new AtomicReference<>();
+        lake.server().commits().next(after(() -> {
+            claimedAt.set(clock.currentTimeMillis());
+            filesAtTheClaim.set(lake.parquetFiles());
+        }));
 
         MaintainedTable.run(lake, COMPACT);
 
-        assertThat(Files.getLastModifiedTime(MaintainedTable.path(
-                        MaintainedTable.tasks(table).get(0).file().location())))
-                .isGreaterThan(FileTime.fromMillis(until - 20));
+        assertThat(claimedAt).hasValueGreaterThanOrEqualTo(until);
+        assertThat(filesAtTheClaim).hasValue(before);
+        assertThat(MaintainedTable.tasks(table)).hasSize(1);
         assertThat(table.properties().keySet()).noneMatch(name -> name.contains("compaction"));
     }
 

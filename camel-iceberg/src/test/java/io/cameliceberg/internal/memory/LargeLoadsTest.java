@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.testing.ChildJvm;
+import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.OpenedFiles;
 import io.cameliceberg.testing.OrderCount;
@@ -67,7 +68,7 @@ public class LargeLoadsTest {
                 bytes += line.length;
             }
         }
-        return file;
+        return Files.setLastModifiedTime(file, Inbox.LONG_AGO);
     }
 
     /** Returns the rows that the exchange reported. */

@@ -13,12 +13,14 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.testing.AddedFile;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Tables;
 import io.cameliceberg.testing.Warnings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -340,6 +342,7 @@ class AddedFilesTest extends LakeTest {
 
     @Test
     void compactsBesideTheWritesAroundAnUnreadableFile() {
+        ManualClock clock = ManualClock.frozen().installIn(lake.camel);
         AddedFile file = new AddedFile("required int64 id; optional int64 k (INTEGER(64,false));");
         set(file.row().append("id", 1L), "k", -1L);
         DataFile added = file.addTo(create("k long"));
@@ -349,7 +352,8 @@ class AddedFilesTest extends LakeTest {
                 lake.write(CREATE, json("{'id':" + id + "}"));
             }
 
-            await().untilAsserted(
+            await().conditionEvaluationListener(look -> clock.advance(Duration.ofSeconds(2)))
+                    .untilAsserted(
                             () -> assertThat(locations()).hasSizeLessThan(13).contains(added.location()));
             assertThat(log.containing(added.location())).hasSize(1);
         }

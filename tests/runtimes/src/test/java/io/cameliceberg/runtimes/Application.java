@@ -1,5 +1,6 @@
 package io.cameliceberg.runtimes;
 
+import io.cameliceberg.testing.Inbox;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -28,10 +29,8 @@ record Application(Command command, Path folder) implements AutoCloseable {
     }
 
     void assertLandsOrders(Lake lake) throws IOException {
-        Path orders = Files.write(
-                folder.resolve("orders"),
+        Inbox.drop(folder.resolve("inbox/a&b+c%.json"),
                 json("{'id':1,'ts':'2026-03-01T12:00:00Z'}\n{'id':2,'ts':'2026-03-02T12:00:00'}\n"));
-        Files.move(orders, Files.createDirectories(folder.resolve("inbox")).resolve("a&b+c%.json"));
 
         await(() -> assertThat(folder.resolve("inbox/.camel/a&b+c%.json")).exists());
 

@@ -9,12 +9,12 @@ import static org.awaitility.Awaitility.await;
 import io.cameliceberg.IcebergAggregationStrategy;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
+import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.SerializingRepository;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.util.HashMap;
@@ -44,9 +44,9 @@ class AggregationTest extends LakeTest {
     }
 
     private String inbox(String... contents) throws IOException {
-        Path in = Files.createDirectories(folder.resolve("in"));
+        Path in = folder.resolve("in");
         for (int i = 0; i < contents.length; i++) {
-            Files.write(in.resolve(i + ".json"), json(contents[i]));
+            Inbox.drop(in.resolve(i + ".json"), json(contents[i]));
         }
         return "file:" + in + "?initialDelay=0&delay=20&sortBy=file:name&move=../done&moveFailed=../failed";
     }
@@ -136,8 +136,7 @@ class AggregationTest extends LakeTest {
         awaitIds("ns.t", 1L, 2L);
         assertThat(filesIn("in")).isEqualTo(1);
 
-        Files.move(
-                Files.write(folder.resolve("next"), json("{'id':4}\n{'id':5}\nbad")), folder.resolve("in/next.json"));
+        Inbox.drop(folder.resolve("in/next.json"), json("{'id':4}\n{'id':5}\nbad"));
 
         await().until(() -> filesIn("in") == 0);
         assertThat(folder.resolve("done/0.json")).exists();

@@ -12,6 +12,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.Tables;
@@ -246,8 +247,8 @@ class BodiesTest extends LakeTest {
 
     @Test
     void readsAFileInTheCharsetOfItsEndpoint() throws IOException {
-        Path in = Files.createDirectories(folder.resolve("in"));
-        Files.write(in.resolve("a.json"), "{\"s\":\"été\"}".getBytes(ISO_8859_1));
+        Path in = folder.resolve("in");
+        Inbox.drop(in.resolve("a.json"), "{\"s\":\"été\"}".getBytes(ISO_8859_1));
 
         lake.routes(routes -> routes.from("file:" + in + "?charset=iso-8859-1&initialDelay=0&move=done")
                 .to(CREATE));

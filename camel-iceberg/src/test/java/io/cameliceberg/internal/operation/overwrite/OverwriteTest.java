@@ -13,6 +13,7 @@ import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Tables;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +32,9 @@ class OverwriteTest extends LakeTest {
 
     @Override
     protected Lake open() {
-        return Lake.rest(folder);
+        Lake opened = Lake.rest(folder);
+        ManualClock.running().skipSleeps().installIn(opened.camel);
+        return opened;
     }
 
     private void assertRows(String... rows) {

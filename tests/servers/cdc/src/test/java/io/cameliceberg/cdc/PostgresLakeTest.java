@@ -1,5 +1,9 @@
 package io.cameliceberg.cdc;
 
+import io.cameliceberg.testing.Warnings;
+import io.cameliceberg.testing.ManualClock;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+import org.junit.jupiter.api.function.Executable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -17,10 +21,13 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(EnglishLocale.class)
 abstract class PostgresLakeTest extends LakeTest {
     final Database database = new Database();
+    private final ManualClock clock = ManualClock.running();
 
     @Override
     protected Lake open() {
-        return Lake.rest(folder);
+        Lake opened = Lake.rest(folder);
+        clock.installIn(opened.camel);
+        return opened;
     }
 
     @AfterEach
@@ -49,6 +56,18 @@ abstract class PostgresLakeTest extends LakeTest {
 
     static ConditionFactory soon() {
         return await().atMost(Duration.ofSeconds(60)).ignoreExceptions();
+    }
+
+    /**
+     * Does something that makes the route fail, and skips the back-off after which it reads again. The clock jumps only
+     * then, because a running engine would take the jump for the server's silence.
+     */
+    void failAndSkipBackOff(Executable cause) {
+        try (Warnings log = new Warnings()) {
+            assertDoesNotThrow(cause);
+            soon().until(() -> !log.containing("goes back to its stored offset").isEmpty());
+        }
+        clock.advance(Duration.ofSeconds(1));
     }
 
     void awaitMirror(String table) {

@@ -57,7 +57,7 @@ class PostgresPositionsTest extends PostgresLakeTest {
                 "insert into t values (3, '3'); insert into u values (11, '11'); insert into t values (4, '4')",
                 "insert into u values (12, '12')");
         database.run("insert into t values (5, '5')", "insert into u values (13, '13')");
-        lake.camel.getRouteController().startRoute("in");
+        failAndSkipBackOff(() -> lake.camel.getRouteController().startRoute("in"));
 
         awaitIds("t", upTo(5));
         awaitIds("u", List.of(11L, 12L, 13L));
@@ -77,8 +77,10 @@ class PostgresPositionsTest extends PostgresLakeTest {
                 .to(APPEND));
         awaitSnapshot();
 
+        failAndSkipBackOff(() -> {
         database.copyIds("t", LongStream.rangeClosed(2, 99));
         database.run("insert into t values (100, '100')");
+        });
 
         awaitIds("t", upTo(100));
     }

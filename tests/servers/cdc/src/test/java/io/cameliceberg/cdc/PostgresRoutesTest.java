@@ -133,7 +133,7 @@ class PostgresRoutesTest extends PostgresLakeTest {
         awaitMirror("t");
 
         fails.set(true);
-        database.run("delete from t where id = 1", "insert into t values (2, '2')");
+        failAndSkipBackOff(() -> database.run("delete from t where id = 1", "insert into t values (2, '2')"));
 
         awaitMirror("t");
         assertThat(fails).isFalse();
@@ -183,7 +183,7 @@ class PostgresRoutesTest extends PostgresLakeTest {
         awaitMirror("t");
 
         lake.server().goDown();
-        database.run("insert into t values (2, '2')");
+        failAndSkipBackOff(() -> database.run("insert into t values (2, '2')"));
         soon().until(() -> reads.get() > 2);
         lake.server().comeBack();
 

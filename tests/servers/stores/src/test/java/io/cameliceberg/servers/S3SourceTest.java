@@ -1,5 +1,6 @@
 package io.cameliceberg.servers;
 
+import io.cameliceberg.testing.ManualClock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -32,6 +33,7 @@ class S3SourceTest {
 
     private final String bucket = "inbox-" + UUID.randomUUID();
     private final AtomicInteger writes = new AtomicInteger();
+    private final ManualClock clock = ManualClock.running();
     private S3Client s3;
     private Lake lake;
 
@@ -62,6 +64,7 @@ class S3SourceTest {
     }
 
     private void route(String options, Processor afterTheCommit) {
+        clock.installIn(lake.camel);
         lake.camel.getRegistry().bind("s3", s3);
         lake.routes(routes -> routes.from("aws2-s3:" + bucket + "?amazonS3Client=#s3&initialDelay=0&delay=50" + options)
                 .to("iceberg:ns.t?schemaEvolution=true")
@@ -73,11 +76,14 @@ class S3SourceTest {
         await().atMost(Duration.ofSeconds(60)).until(condition);
     }
 
+    /** Skips the pause after which the mark of a deleted object is removed. */
     private void awaitDeletion() {
-        until(() ->
-                s3.listObjectsV2(request -> request.bucket(bucket)).contents().isEmpty()
-                        && lake.table("ns.t").properties().keySet().stream()
-                                .noneMatch(name -> name.startsWith("camel-iceberg.file.")));
+        until(() -> s3.listObjectsV2(request -> request.bucket(bucket)).contents().isEmpty());
+        until(() -> {
+            clock.advance(Duration.ofSeconds(1));
+            return lake.table("ns.t").properties().keySet().stream()
+                    .noneMatch(name -> name.startsWith("camel-iceberg.file."));
+        });
     }
 
     @ParameterizedTest

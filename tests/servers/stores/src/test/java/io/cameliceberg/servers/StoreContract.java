@@ -1,5 +1,6 @@
 package io.cameliceberg.servers;
 
+import io.cameliceberg.testing.ManualClock;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -54,6 +55,8 @@ abstract class StoreContract extends CatalogContract
     static final String MARKER = "M4RK3RM4RK3RM4RK";
 
     private static final int MIB = 1 << 20;
+
+    private final ManualClock clock = ManualClock.running();
 
     /** With no slash at its end. */
     abstract String bucket(String name);
@@ -175,7 +178,7 @@ abstract class StoreContract extends CatalogContract
         try (Wire wire = new Wire(port())) {
             List<Map<String, String>> issued = new CopyOnWriteArrayList<>();
             IntFunction<StoreFileIO> load = millis -> {
-                issued.add(vended(issued.size(), System.currentTimeMillis() + millis));
+                issued.add(vended(issued.size(), clock.currentTimeMillis() + millis));
                 return vendedTo(wire.uri(), issued.get(issued.size() - 1));
             };
             StoreFileIO io = load.apply(0);
@@ -189,6 +192,8 @@ abstract class StoreContract extends CatalogContract
                 assertThat(ours(endpoint()).newInputFile(file).exists()).isFalse();
                 before = issued.size();
                 life.set(600_000);
+                // Even credentials that come expired are used for a moment.
+                clock.advance(Duration.ofSeconds(1));
                 await().until(() -> io.newInputFile(root() + "/none").exists() || issued.size() > before);
                 stream.write(bytes, 16 * MIB + 1, bytes.length - 16 * MIB - 1);
             }
@@ -213,6 +218,7 @@ abstract class StoreContract extends CatalogContract
     @ParameterizedTest
     @EnumSource
     void failsTheExchangeAndRecoversWhenTheStoreFailsMidUpload(Wire.Fault fault) throws IOException {
+        clock.installIn(lake.camel);
         try (Wire wire = new Wire(port())) {
             String uri = orders(storage(wire.uri())) + "&compression=uncompressed&partitionSpec=kind&"
                     + socketTimeoutOption() + "=" + (fault == Wire.Fault.STALL ? "700ms" : "30s");
@@ -237,6 +243,8 @@ abstract class StoreContract extends CatalogContract
 
             wire.mend();
             await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
+                // Skips the back-offs of the cleanup.
+                clock.advance(Duration.ofSeconds(1));
                 assertThat(parquetFiles()).isEqualTo(committedFiles());
                 assertThat(unfinishedUploads(namespace)).isEmpty();
                 assertThat(lake.spillFiles()).isEmpty();
@@ -332,7 +340,7 @@ abstract class StoreContract extends CatalogContract
     }
 
     private StoreFileIO vendedTo(String endpoint, Map<String, String> credentials) {
-        StoreFileIO io = PlainThreads.fileIO(address(endpoint));
+        StoreFileIO io = PlainThreads.fileIO(address(endpoint), clock);
         io.setCredentials(List.of(
                 StorageCredential.create(root(), credentials),
                 StorageCredential.create(bucket("missing"), credentials)));

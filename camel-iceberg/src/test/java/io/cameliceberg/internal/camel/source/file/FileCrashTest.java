@@ -1,10 +1,9 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import static io.cameliceberg.internal.camel.source.file.FileSourceTest.drop;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.ids;
-import static io.cameliceberg.internal.camel.source.file.FileSourceTest.marks;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.rows;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.until;
+import static io.cameliceberg.testing.Inbox.drop;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.testing.CrashPoint;
@@ -57,11 +56,12 @@ class FileCrashTest {
         }
 
         drop(inbox.resolve("last.json"), rows(rows, rows + 1));
-        try (Lake lake = start(folder, CrashPoint.NONE)) {
+        SettleClock clock = new SettleClock();
+        try (Lake lake = start(clock.installIn(Lake.embedded(folder)), folder, CrashPoint.NONE)) {
             until(() -> isDrained(inbox));
             for (String table : TABLES) {
                 assertThat(lake.ids(table)).as("%s, with seed %d", table, SEED).isEqualTo(ids(rows + 1));
-                until(() -> marks(lake, table).isEmpty());
+                clock.awaitNoMarks(lake, table);
             }
         }
     }
@@ -73,12 +73,12 @@ class FileCrashTest {
     }
 
     public static void main(String[] arguments) throws Exception {
-        start(Path.of(arguments[0]), CrashPoint.of(arguments));
+        Path folder = Path.of(arguments[0]);
+        start(Lake.embedded(folder), folder, CrashPoint.of(arguments));
         CrashPoint.awaitKill();
     }
 
-    private static Lake start(Path folder, CrashPoint crash) {
-        Lake lake = Lake.embedded(folder);
+    private static Lake start(Lake lake, Path folder, CrashPoint crash) {
         lake.routes(routes -> routes.from("file:" + folder.resolve("inbox") + "?initialDelay=0&delay=20")
                 .process(exchange -> {
                     exchange.getUnitOfWork().addSynchronization(new AfterTheMove(crash));

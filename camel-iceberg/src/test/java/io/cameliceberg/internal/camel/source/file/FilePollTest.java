@@ -1,8 +1,8 @@
 package io.cameliceberg.internal.camel.source.file;
 
-import static io.cameliceberg.internal.camel.source.file.FileSourceTest.drop;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.ids;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.rows;
+import static io.cameliceberg.testing.Inbox.drop;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.testing.Lake;
@@ -117,7 +117,7 @@ class FilePollTest {
 
         assertThat(file).doesNotExist();
         assertThat(lake.ids("ns.t")).isEqualTo(ids(3));
-        clock.awaitNoMarks(lake);
+        clock.awaitNoMarks(lake, "ns.t");
     }
 
     @Test

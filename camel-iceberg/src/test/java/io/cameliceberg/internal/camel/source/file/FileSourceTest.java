@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.camel.source.file;
 
+import static io.cameliceberg.testing.Inbox.LONG_AGO;
+import static io.cameliceberg.testing.Inbox.drop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -13,11 +15,9 @@ import io.cameliceberg.testing.Tables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -47,7 +47,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A file from a file consumer lands whole, and once. {@link FileCrashTest} kills such routes. */
 public class FileSourceTest {
     private static final String TABLE = "iceberg:ns.t?schemaEvolution=true";
-    private static final FileTime LONG_AGO = FileTime.from(Instant.parse("2020-01-01T00:00:00Z"));
 
     @TempDir
     Path folder;
@@ -90,12 +89,6 @@ public class FileSourceTest {
         return lake.table(table).properties().keySet().stream()
                 .filter(name -> name.startsWith("camel-iceberg.file."))
                 .toList();
-    }
-
-    /** A finished file, which always has the same time. */
-    static void drop(Path file, String content) throws IOException {
-        Path draft = Files.writeString(file.resolveSibling(".draft"), content);
-        Files.move(Files.setLastModifiedTime(draft, LONG_AGO), file, StandardCopyOption.ATOMIC_MOVE);
     }
 
     static void append(Path file, String content) throws IOException {
@@ -156,7 +149,7 @@ public class FileSourceTest {
         }
         route("&delete=true", route -> route.to(TABLE + "&batchCount=250&batchPeriod=30s"));
         until(() -> Lake.filesUnder(inbox).isEmpty());
-        clock.awaitNoMarks(lake);
+        clock.awaitNoMarks(lake, "ns.t");
 
         assertThat(lake.ids("ns.t")).isEqualTo(ids(1000));
         assertThat(lake.table("ns.t").snapshots()).hasSizeLessThanOrEqualTo(4);
@@ -248,7 +241,7 @@ public class FileSourceTest {
 
         assertThat(takes).hasValue(3);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(5));
-        clock.awaitNoMarks(lake);
+        clock.awaitNoMarks(lake, "ns.t");
     }
 
     @ParameterizedTest
@@ -381,7 +374,7 @@ public class FileSourceTest {
         awaitMove();
 
         assertThat(lake.ids("ns.t")).isEqualTo(ids(3));
-        clock.awaitNoMarks(lake);
+        clock.awaitNoMarks(lake, "ns.t");
     }
 
     @Test

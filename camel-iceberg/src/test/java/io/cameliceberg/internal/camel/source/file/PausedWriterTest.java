@@ -1,16 +1,18 @@
 package io.cameliceberg.internal.camel.source.file;
 
+import static io.cameliceberg.testing.Inbox.LONG_AGO;
+import static io.cameliceberg.testing.Inbox.drop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,12 +22,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 @EnabledOnOs(OS.LINUX)
 class PausedWriterTest extends LakeTest {
     private static final String ROWS = "{\"id\":1}\n{\"id\":2}\n";
-    private static final FileTime LONG_AGO = FileTime.fromMillis(1_000_000);
 
     /** Before the first byte, at the end of a row, and inside one. */
     @ParameterizedTest
     @ValueSource(ints = {0, 9, 12})
     void waitsUntilTheWriterClosesTheFile(int pauseAt) throws IOException {
+        ManualClock.running().skipSleeps().installIn(lake.camel);
         Path inbox = Files.createDirectory(folder.resolve("inbox"));
         Path slow = inbox.resolve("slow.json");
         Path finished = Files.writeString(inbox.resolve("finished.json"), "{\"id\":0}");
@@ -41,8 +43,7 @@ class PausedWriterTest extends LakeTest {
             // A reader holds no file back. The second file shows that the first poll is over.
             await().until(() -> Files.notExists(finished));
             assertThat(reader.readLine()).isNotEmpty();
-            Path later = Files.setLastModifiedTime(Files.writeString(folder.resolve("later.json"), "[]"), LONG_AGO);
-            Files.move(later, finished);
+            drop(finished, "[]");
             await().until(() -> Files.notExists(finished));
             assertThat(slow).exists();
 

@@ -40,10 +40,10 @@ final class SettleClock implements Clock {
     }
 
     /** Skips the pause after which the marks of moved files are removed. */
-    void awaitNoMarks(Lake lake) {
+    void awaitNoMarks(Lake lake, String table) {
         FileSourceTest.until(() -> {
             time.advance(Duration.ofSeconds(1));
-            return FileSourceTest.marks(lake, "ns.t").isEmpty();
+            return FileSourceTest.marks(lake, table).isEmpty();
         });
     }
 

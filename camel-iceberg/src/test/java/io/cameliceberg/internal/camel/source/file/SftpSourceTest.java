@@ -1,10 +1,10 @@
 package io.cameliceberg.internal.camel.source.file;
 
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.append;
-import static io.cameliceberg.internal.camel.source.file.FileSourceTest.drop;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.ids;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.rows;
 import static io.cameliceberg.internal.camel.source.file.FileSourceTest.until;
+import static io.cameliceberg.testing.Inbox.drop;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.testing.Lake;
@@ -85,7 +85,7 @@ class SftpSourceTest {
 
         assertThat(lake.ids("ns.t")).isEqualTo(ids(1000));
         assertThat(lake.table("ns.t").snapshots()).hasSize(1);
-        clock.awaitNoMarks(lake);
+        clock.awaitNoMarks(lake, "ns.t");
     }
 
     @Test

@@ -2,13 +2,13 @@ package io.cameliceberg.internal.camel.source.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.offsets.GapCheck;
 import io.cameliceberg.internal.offsets.RecordHolder;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.testing.ManualClock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -83,27 +83,10 @@ class TrackingConsumerTest {
         }
     }
 
-    /** Time passes only when a test says so, or when the consumer sleeps. */
-    private final class SteppingClock implements Clock {
-        @Override
-        public long nanoTime() {
-            return now.toNanos();
-        }
-
-        @Override
-        public long currentTimeMillis() {
-            return now.toMillis();
-        }
-
-        @Override
-        public void sleep(Duration time) {
-            now = now.plus(time);
-        }
-    }
-
     private final Map<TopicPartition, OffsetAndMetadata> group = new HashMap<>();
     private final List<SourceRecord> inRoute = new ArrayList<>();
-    private Duration now = Duration.ZERO;
+    private final ManualClock clock = ManualClock.frozen().skipSleeps();
+    private final long start = clock.nanoTime();
     private Uuid topicId = new Uuid(1, 1);
     private long logStart;
     private long logEnd = 4;
@@ -112,7 +95,6 @@ class TrackingConsumerTest {
 
     private void assign(String resetPolicy) {
         Client client = new Client();
-        Clock clock = new SteppingClock();
         TopicPartitionInfo only = new TopicPartitionInfo(0, Node.noNode(), List.of(), List.of());
         TopicIds topicIds = new TopicIds(
                 topics -> Map.of(
@@ -141,7 +123,7 @@ class TrackingConsumerTest {
 
     /** Polls after so long, and returns the offsets of the records that enter the route. */
     private List<Long> poll(long millis) {
-        now = now.plusMillis(millis);
+        clock.advance(Duration.ofMillis(millis));
         List<Long> offsets = new ArrayList<>();
         for (ConsumerRecord<Object, Object> record : consumer.poll(Duration.ZERO)) {
             inRoute.add(consumer.polled().take(record.headers()));
@@ -228,7 +210,7 @@ class TrackingConsumerTest {
 
         consumer.beforeClose();
 
-        assertThat(now).isEqualTo(Duration.ofSeconds(15));
+        assertThat(Duration.ofNanos(clock.nanoTime() - start)).isEqualTo(Duration.ofSeconds(15));
         assertThat(groupOffset()).isZero();
         assertThat(stuck.isGivenUp()).isTrue();
     }
