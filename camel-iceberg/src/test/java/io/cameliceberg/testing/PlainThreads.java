@@ -26,6 +26,10 @@ public final class PlainThreads implements Threads {
     }
 
     /** The FileIO that a catalog client makes for a user who has set these properties. */
+    public static StoreFileIO fileIO(Map<String, String> properties) {
+        return fileIO(properties, Clock.SYSTEM);
+    }
+
     public static StoreFileIO fileIO(Map<String, String> properties, Clock clock) {
         return (StoreFileIO) new FileIOFactory(properties, clock, new PlainThreads()).create(properties, null, null);
     }

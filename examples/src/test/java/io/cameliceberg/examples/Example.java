@@ -1,18 +1,18 @@
 package io.cameliceberg.examples;
 
-import java.time.Instant;
-import java.nio.file.attribute.FileTime;
-import java.util.Objects;
-import java.io.File;
 import static org.awaitility.Awaitility.await;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.Table;
@@ -44,7 +44,8 @@ final class Example implements AutoCloseable {
 
     /** So that the route does not wait for its files to settle. */
     private void backdateInbox() throws IOException {
-        for (File file : Objects.requireNonNullElse(directory.resolve("inbox").toFile().listFiles(), new File[0])) {
+        for (File file :
+                Objects.requireNonNullElse(directory.resolve("inbox").toFile().listFiles(), new File[0])) {
             Files.setLastModifiedTime(file.toPath(), LONG_AGO);
         }
     }
@@ -52,7 +53,9 @@ final class Example implements AutoCloseable {
     /** Puts a file into the inbox that was finished long ago. */
     void drop(String name, String content) throws IOException {
         Path draft = Files.writeString(directory.resolve("draft"), content);
-        Files.move(Files.setLastModifiedTime(draft, LONG_AGO), directory.resolve("inbox").resolve(name));
+        Files.move(
+                Files.setLastModifiedTime(draft, LONG_AGO),
+                directory.resolve("inbox").resolve(name));
     }
 
     static String route(String name) {

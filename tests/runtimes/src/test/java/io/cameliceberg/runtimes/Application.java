@@ -1,12 +1,11 @@
 package io.cameliceberg.runtimes;
 
-import io.cameliceberg.testing.Inbox;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.Lake;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.awaitility.Awaitility;
@@ -29,7 +28,8 @@ record Application(Command command, Path folder) implements AutoCloseable {
     }
 
     void assertLandsOrders(Lake lake) throws IOException {
-        Inbox.drop(folder.resolve("inbox/a&b+c%.json"),
+        Inbox.drop(
+                folder.resolve("inbox/a&b+c%.json"),
                 json("{'id':1,'ts':'2026-03-01T12:00:00Z'}\n{'id':2,'ts':'2026-03-02T12:00:00'}\n"));
 
         await(() -> assertThat(folder.resolve("inbox/.camel/a&b+c%.json")).exists());

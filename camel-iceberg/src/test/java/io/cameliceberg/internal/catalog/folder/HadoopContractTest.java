@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cameliceberg.error.ErrorCode;
-import io.cameliceberg.internal.catalog.folder.FolderCatalog;
 import io.cameliceberg.internal.storage.LocalFileIO;
 import io.cameliceberg.testing.CatalogContract;
 import io.cameliceberg.testing.Lake;

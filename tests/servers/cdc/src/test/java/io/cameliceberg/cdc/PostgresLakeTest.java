@@ -1,21 +1,21 @@
 package io.cameliceberg.cdc;
 
-import io.cameliceberg.testing.Warnings;
-import io.cameliceberg.testing.ManualClock;
-import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
-import org.junit.jupiter.api.function.Executable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import io.cameliceberg.servers.Servers;
 import io.cameliceberg.testing.EnglishLocale;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
+import io.cameliceberg.testing.Warnings;
 import java.sql.SQLException;
 import java.time.Duration;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.function.Executable;
 
 /** A lake behind a REST catalog, and a database of its own on a real PostgreSQL. */
 @ExtendWith(EnglishLocale.class)

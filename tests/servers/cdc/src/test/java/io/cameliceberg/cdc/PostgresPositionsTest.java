@@ -78,8 +78,8 @@ class PostgresPositionsTest extends PostgresLakeTest {
         awaitSnapshot();
 
         failAndSkipBackOff(() -> {
-        database.copyIds("t", LongStream.rangeClosed(2, 99));
-        database.run("insert into t values (100, '100')");
+            database.copyIds("t", LongStream.rangeClosed(2, 99));
+            database.run("insert into t values (100, '100')");
         });
 
         awaitIds("t", upTo(100));

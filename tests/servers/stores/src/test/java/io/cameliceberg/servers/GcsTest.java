@@ -3,8 +3,8 @@ package io.cameliceberg.servers;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.testing.PlainThreads;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -121,17 +121,23 @@ class GcsTest extends StoreContract {
     }
 
     @Test
-void billsADeleteToTheUsersProject() throws IOException {
-try (Wire wire = new Wire(port())) {
-PlainThreads.fileIO(Map.of("gcs.service.host", wire.uri(), "gcs.oauth2.token", GoogleFront.TOKEN, "gcs.user-project", "payer"))
-.deleteFile(root() + "/none");
+    void billsADeleteToTheUsersProject() throws IOException {
+        try (Wire wire = new Wire(port())) {
+            PlainThreads.fileIO(Map.of(
+                            "gcs.service.host",
+                            wire.uri(),
+                            "gcs.oauth2.token",
+                            GoogleFront.TOKEN,
+                            "gcs.user-project",
+                            "payer"))
+                    .deleteFile(root() + "/none");
 
-assertThat(wire.requests()).containsPattern("DELETE \\S*[?&]userProject=payer");
-}
-}
+            assertThat(wire.requests()).containsPattern("DELETE \\S*[?&]userProject=payer");
+        }
+    }
 
-@Test
-void refusesAHadoopCatalogInAStoreThatPassesOverConditions() {
+    @Test
+    void refusesAHadoopCatalogInAStoreThatPassesOverConditions() {
         google.checksConditions = false;
         try {
             String uri = "iceberg:shop.orders?autoCreate=true&catalogType=hadoop&warehouse=" + root() + "&"

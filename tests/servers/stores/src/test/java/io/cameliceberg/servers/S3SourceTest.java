@@ -1,10 +1,10 @@
 package io.cameliceberg.servers;
 
-import io.cameliceberg.testing.ManualClock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.testing.Lake;
+import io.cameliceberg.testing.ManualClock;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -78,7 +78,8 @@ class S3SourceTest {
 
     /** Skips the pause after which the mark of a deleted object is removed. */
     private void awaitDeletion() {
-        until(() -> s3.listObjectsV2(request -> request.bucket(bucket)).contents().isEmpty());
+        until(() ->
+                s3.listObjectsV2(request -> request.bucket(bucket)).contents().isEmpty());
         until(() -> {
             clock.advance(Duration.ofSeconds(1));
             return lake.table("ns.t").properties().keySet().stream()

@@ -1,6 +1,5 @@
 package io.cameliceberg.servers;
 
-import io.cameliceberg.testing.ManualClock;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -11,6 +10,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.storage.StoreFileIO;
 import io.cameliceberg.testing.CatalogContract;
 import io.cameliceberg.testing.Lake;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.PlainThreads;
 import io.cameliceberg.testing.Tables;
 import java.io.IOException;

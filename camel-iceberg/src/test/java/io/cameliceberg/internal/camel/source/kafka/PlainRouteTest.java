@@ -1,12 +1,12 @@
 package io.cameliceberg.internal.camel.source.kafka;
 
-import io.cameliceberg.kafka.IcebergKafkaClientFactory;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cameliceberg.IcebergAggregationStrategy;
+import io.cameliceberg.kafka.IcebergKafkaClientFactory;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Tables;

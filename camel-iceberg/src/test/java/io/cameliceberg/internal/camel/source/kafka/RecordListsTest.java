@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cameliceberg.IcebergAggregationStrategy;
 import io.cameliceberg.error.IcebergException;
-import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
 import io.cameliceberg.testing.Lake;
 import java.util.List;
 import java.util.Map;

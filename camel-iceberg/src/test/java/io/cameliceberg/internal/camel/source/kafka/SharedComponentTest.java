@@ -1,10 +1,10 @@
 package io.cameliceberg.internal.camel.source.kafka;
 
-import io.cameliceberg.kafka.IcebergKafkaClientFactory;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.IcebergAggregationStrategy;
+import io.cameliceberg.kafka.IcebergKafkaClientFactory;
 import io.cameliceberg.testing.Tables;
 import java.util.List;
 import java.util.Map;

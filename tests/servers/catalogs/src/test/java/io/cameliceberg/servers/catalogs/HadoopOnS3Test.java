@@ -1,6 +1,5 @@
 package io.cameliceberg.servers.catalogs;
 
-import io.cameliceberg.internal.event.Clock;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,7 +36,7 @@ class HadoopOnS3Test extends OnS3Contract implements CatalogContract.NestedNames
     protected Catalog openCatalog() {
         Map<String, String> properties = new HashMap<>(icebergsProperties());
         properties.remove("io-impl");
-        return new FolderCatalog("other", warehouse(), properties, PlainThreads.fileIO(properties, Clock.SYSTEM));
+        return new FolderCatalog("other", warehouse(), properties, PlainThreads.fileIO(properties));
     }
 
     @Test
