@@ -1,5 +1,6 @@
 package io.cameliceberg.metrics;
 
+import io.cameliceberg.testing.ManualClock;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -48,6 +49,7 @@ class MetricsTest extends LakeTest {
 
     @Test
     void countsAKnownLoad() {
+        ManualClock.running().skipSleeps().installIn(lake.camel);
         String uri = EVOLVE + "&partitionSpec=kind&idempotencyKey=${header.key}&" + Lake.LETTERS;
         String first = "{'id':1,'kind':'a'}\n{'id':2,'kind':'b'}\n{'id':'x','kind':'a'}\n{'id':\n{'id':3,'kind':'a'}";
         Lake.succeeded(lake.send(uri, json(first), Map.of("key", 1)));

@@ -96,7 +96,8 @@ class StoredOffsetsTest extends KafkaLakeTest {
             successor.routes(routes -> routes.from(kafka())
                     .to(EXACTLY_ONCE + "&catalogUri=" + lake.server().uri()));
             produce(10, 12);
-            soon().until(() -> lake.ids("ns.t").size() > 2);
+            // If the zombie joins the group again, it first waits for its commit until the drain times out.
+            afterBackOffs().until(() -> lake.ids("ns.t").size() > 2);
             gate.release();
 
             awaitCommitted(6, 6);

@@ -86,6 +86,7 @@ class TableHistoryTest extends OffsetsTest {
 
         produce(10, 12);
 
+        afterBackOffs().until(() -> lake.camel.getRouteController().getRouteStatus("in").isStopped());
         assertStopped("offsets 2 to 4");
     }
 
