@@ -86,7 +86,9 @@ class TableHistoryTest extends OffsetsTest {
 
         produce(10, 12);
 
-        afterBackOffs().until(() -> lake.camel.getRouteController().getRouteStatus("in").isStopped());
+        afterBackOffs()
+                .until(() ->
+                        lake.camel.getRouteController().getRouteStatus("in").isStopped());
         assertStopped("offsets 2 to 4");
     }
 
