@@ -1,5 +1,8 @@
 package io.cameliceberg;
 
+import static io.cameliceberg.internal.camel.options.Operation.Kind.COMMANDS;
+import static io.cameliceberg.internal.camel.options.Operation.Kind.KEYED_WRITES;
+import static io.cameliceberg.internal.camel.options.Operation.Kind.OVERWRITES;
 import static io.cameliceberg.internal.camel.options.Operation.COMPACT;
 import static io.cameliceberg.internal.camel.options.Operation.DELETE;
 import static io.cameliceberg.internal.camel.options.Operation.DESCRIBE;
@@ -330,17 +333,7 @@ public class IcebergConfiguration implements Cloneable {
             description =
                     "The field whose value takes the place of the asterisk in the path, so that each row picks its table.")
     @OptionRule(
-            notFor = {
-                READ,
-                DESCRIBE,
-                LIST_NAMESPACES,
-                LIST_TABLES,
-                DROP_TABLE,
-                DROP_NAMESPACE,
-                COMPACT,
-                EXPIRE_SNAPSHOTS,
-                REMOVE_ORPHANS
-            })
+            notForKinds = COMMANDS)
     private @Nullable String tableField;
 
     @UriParam(
@@ -568,7 +561,7 @@ public class IcebergConfiguration implements Cloneable {
 
     @UriParam(label = "writing", description = "Lets overwrite, overwritePartitions and replace run with no rows.")
     @OptionRule(
-            onlyFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
+            onlyForKinds = OVERWRITES,
             refusal = "is for the overwrites: overwrite, overwritePartitions and replace",
             off = "false")
     private boolean allowEmpty;
@@ -580,14 +573,14 @@ public class IcebergConfiguration implements Cloneable {
 
     @UriParam(label = "batching", description = "Closes a table's batch at this many rows.")
     @OptionRule(
-            notFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
+            notForKinds = OVERWRITES,
             refusal = ONE_SNAPSHOT,
             off = "0")
     private int batchCount;
 
     @UriParam(label = "batching", description = "Closes a table's batch at this size of input.")
     @OptionRule(
-            notFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
+            notForKinds = OVERWRITES,
             refusal = ONE_SNAPSHOT)
     private @Nullable String batchBytes;
 
@@ -597,13 +590,13 @@ public class IcebergConfiguration implements Cloneable {
                     "Closes a table's batch this long after its first row; 0 for never. By default 10s once another "
                             + "batch option is set or the exchange does not wait.")
     @OptionRule(
-            notFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
+            notForKinds = OVERWRITES,
             refusal = ONE_SNAPSHOT)
     private @Nullable String batchPeriod;
 
     @UriParam(label = "batching", description = "A predicate. The message for which it is true ends its batch. Simple.")
     @OptionRule(
-            notFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
+            notForKinds = OVERWRITES,
             refusal = ONE_SNAPSHOT,
             allowsExpression = true)
     private @Nullable String batchCheck;
@@ -614,7 +607,7 @@ public class IcebergConfiguration implements Cloneable {
                     "A Processor bean that gets each closed batch as a list of messages. What it leaves in the body "
                             + "is written.")
     @OptionRule(
-            notFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
+            notForKinds = OVERWRITES,
             refusal = ONE_SNAPSHOT)
     private @Nullable Processor batchProcessor;
 
@@ -632,7 +625,7 @@ public class IcebergConfiguration implements Cloneable {
             description = "With exactlyOnce, the source's offsets are stored in the table with their rows. By default"
                     + " exactly once wherever the route allows it, else at least once.")
     @OptionRule(
-            notFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
+            notForKinds = OVERWRITES,
             refusal = ONE_SNAPSHOT,
             off = "atLeastOnce")
     private @Nullable String delivery;
@@ -662,7 +655,7 @@ public class IcebergConfiguration implements Cloneable {
             description =
                     "The columns that identify a row, with commas between them. By default the table's identifier fields; with Debezium, else the fields of the message's key. Simple.")
     @OptionRule(
-            onlyFor = {UPSERT, DELETE},
+            onlyForKinds = KEYED_WRITES,
             allowsExpression = true)
     private @Nullable String keys;
 
@@ -670,11 +663,11 @@ public class IcebergConfiguration implements Cloneable {
             label = "upserts",
             description =
                     "Ignores a change in which this column is less than in the stored row, or than in an earlier change of its batch.")
-    @OptionRule(onlyFor = {UPSERT, DELETE})
+    @OptionRule(onlyForKinds = KEYED_WRITES)
     private @Nullable String orderField;
 
     @UriParam(label = "upserts", description = "A boolean column that a delete sets, in place of removing the row.")
-    @OptionRule(onlyFor = {UPSERT, DELETE})
+    @OptionRule(onlyForKinds = KEYED_WRITES)
     private @Nullable String softDeleteField;
 
     @UriParam(
@@ -697,7 +690,7 @@ public class IcebergConfiguration implements Cloneable {
             description =
                     "How old rows are removed. With equality they are never looked up, but fewer engines can read the table.")
     @OptionRule(
-            onlyFor = {UPSERT, DELETE},
+            onlyForKinds = KEYED_WRITES,
             off = "position")
     private String deleteMode = "position";
 
@@ -848,7 +841,7 @@ public class IcebergConfiguration implements Cloneable {
             label = "errors",
             description = "An endpoint that gets each bad row, so that the good rows of its exchange land.")
     @OptionRule(
-            notFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
+            notForKinds = OVERWRITES,
             refusal = NO_BAD_ROWS,
             allowsExpression = true)
     private @Nullable String deadLetterUri;
@@ -859,7 +852,7 @@ public class IcebergConfiguration implements Cloneable {
                     "A table of the same catalog that gets each bad row, in place of deadLetterUri. It is created if "
                             + "it is missing.")
     @OptionRule(
-            notFor = {OVERWRITE, OVERWRITE_PARTITIONS, REPLACE},
+            notForKinds = OVERWRITES,
             refusal = NO_BAD_ROWS)
     private @Nullable String deadLetterTable;
 

@@ -61,15 +61,15 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
 
     @Override
     public AsyncProducer createProducer() {
+        if (options.operation().writes()) {
+            options.readProducer();
+            return new IcebergProducer(this, component);
+        }
         return switch (options.operation()) {
-            case APPEND, OVERWRITE, OVERWRITE_PARTITIONS, REPLACE, UPSERT, DELETE -> {
-                options.readProducer();
-                yield new IcebergProducer(this, component);
-            }
             case READ, DESCRIBE -> new ReadProducer(this, component);
             case LIST_NAMESPACES, LIST_TABLES, DROP_TABLE, DROP_NAMESPACE -> new AdminProducer(this, component);
             case COMPACT, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS -> new MaintenanceProducer(this, component);
-            case TAIL -> throw new IllegalStateException("No option names the tail");
+            default -> throw new IllegalStateException("No producer is made for " + options.operation());
         };
     }
 

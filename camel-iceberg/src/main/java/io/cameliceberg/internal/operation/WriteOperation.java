@@ -20,10 +20,10 @@ import org.jspecify.annotations.Nullable;
  *   <li>On a commit thread, the {@link Edit} from an {@link EditFactory} turns the segments into one snapshot.
  * </ol>
  *
- * <p>To add an operation, implement this interface in a new subpackage, and add a constant to the enum
- * {@code Operation}. The compiler then shows where to return it. {@code AppendOperation} is the smallest example. If
- * the new rows can be written before the commit, extend {@code AppendSink} and give it an {@link Edit} of your own, as
- * {@code OverwriteSink} does.
+ * <p>To add an operation, implement this interface in a new subpackage, and return it from a new constant of the enum
+ * {@code Operation}. {@code AppendOperation} is the smallest example. If the new rows can be written before the commit,
+ * extend {@code AppendSink} and finish it with an {@link Effect} and an {@link Edit} of your own, as {@code
+ * OverwriteSink} does.
  */
 public interface WriteOperation {
     /** Starts the rows of one exchange for one table. Does no I/O. */

@@ -171,11 +171,11 @@ public final class EndpointOptions {
         }
         IcebergConfiguration applicable = configuration.copy();
         for (OptionTable.Option option : OptionTable.where(option -> !option.appliesTo(operation))) {
-            List<Operation> takers = List.of(option.rule().onlyFor());
+            List<Operation> takers = option.takers();
             boolean isIgnored =
                     !operation.writes() && !takers.isEmpty() && takers.stream().allMatch(Operation::writes);
             if (!isIgnored && isTurnedOnHere(option)) {
-                throw invalid(option.name() + " " + refusal(option.rule(), operation));
+                throw invalid(option.name() + " " + refusal(option, operation));
             }
             option.turnOff(applicable);
         }
@@ -191,13 +191,14 @@ public final class EndpointOptions {
                 && (isSetByUri(option.name()) || !Objects.equals(value, option.get(inherited)));
     }
 
-    private static String refusal(OptionRule rule, Operation operation) {
+    private static String refusal(OptionTable.Option option, Operation operation) {
+        OptionRule rule = option.rule();
         if (!rule.refusal().isEmpty()) {
             return rule.refusal() + ". The endpoint is used with " + operation.usage() + ".";
-        } else if (rule.onlyFor().length == 0) {
+        } else if (option.takers().isEmpty()) {
             return "does not apply to " + operation.usage() + ". Remove it.";
         }
-        String takers = Arrays.stream(rule.onlyFor()).map(Operation::usage).collect(Collectors.joining(" or "));
+        String takers = option.takers().stream().map(Operation::usage).collect(Collectors.joining(" or "));
         return "is for " + takers + ", and not for " + operation.usage() + ".";
     }
 

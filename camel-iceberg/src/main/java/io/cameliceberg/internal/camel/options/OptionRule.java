@@ -31,8 +31,13 @@ public @interface OptionRule {
      */
     Operation[] onlyFor() default {};
 
+    /** As {@link #onlyFor}, for all the operations of these kinds. */
+    Operation.Kind[] onlyForKinds() default {};
+
     /** The operations that do not take the option. */
     Operation[] notFor() default {};
+
+    Operation.Kind[] notForKinds() default {};
 
     /** What the refusal says after the option's name, if listing the operations would not explain it. */
     String refusal() default "";

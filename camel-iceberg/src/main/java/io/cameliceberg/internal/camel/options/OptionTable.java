@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.camel.spi.UriParam;
 import org.apache.camel.util.StringHelper;
 import org.jspecify.annotations.Nullable;
@@ -42,9 +43,22 @@ public final class OptionTable {
             return param.secret();
         }
 
+        /** The operations that the option is limited to; none if it is not. */
+        List<Operation> takers() {
+            return operations(rule.onlyFor(), rule.onlyForKinds());
+        }
+
         boolean appliesTo(Operation operation) {
-            return (rule.onlyFor().length == 0 || List.of(rule.onlyFor()).contains(operation))
-                    && !List.of(rule.notFor()).contains(operation);
+            List<Operation> takers = takers();
+            return (takers.isEmpty() || takers.contains(operation))
+                    && !operations(rule.notFor(), rule.notForKinds()).contains(operation);
+        }
+
+        private static List<Operation> operations(Operation[] named, Operation.Kind[] kinds) {
+            return Stream.concat(
+                            Stream.of(named),
+                            Stream.of(Operation.values()).filter(each -> List.of(kinds).contains(each.kind)))
+                    .toList();
         }
 
         boolean appliesTo(CatalogKind catalog) {

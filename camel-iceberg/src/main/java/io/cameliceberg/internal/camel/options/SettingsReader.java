@@ -294,14 +294,7 @@ public final class SettingsReader {
         if (operation == Operation.REPLACE && !commit.branch().equals(SnapshotRef.MAIN_BRANCH)) {
             throw invalid("operation=replace changes the whole table, so it cannot go with branch. Use overwrite.");
         }
-        return switch (operation) {
-            case APPEND -> AppendOperation.INSTANCE;
-            case UPSERT, DELETE -> new UpsertOperation(changes(operation), limits());
-            case OVERWRITE -> overwrite(OverwriteOperation.Kind.ROWS);
-            case OVERWRITE_PARTITIONS -> overwrite(OverwriteOperation.Kind.PARTITIONS);
-            case REPLACE -> overwrite(OverwriteOperation.Kind.TABLE);
-            default -> throw new IllegalStateException("No WriteOperation is made for " + operation);
-        };
+        return operation.writeOperation(this);
     }
 
     private OffsetRules offsetRules() {
@@ -310,7 +303,7 @@ public final class SettingsReader {
                 choice("onDataLoss", options.getOnDataLoss(), Choices.FailOrSkip.class) == Choices.FailOrSkip.SKIP);
     }
 
-    private WriteOperation overwrite(OverwriteOperation.Kind kind) {
+    WriteOperation overwrite(OverwriteOperation.Kind kind) {
         // An empty filter is refused, where other empty options are taken as unset: that would remove every row.
         String filter = options.getFilter();
         return new OverwriteOperation(
@@ -320,7 +313,7 @@ public final class SettingsReader {
                 options.isAllowEmpty());
     }
 
-    private UpsertOptions changes(Operation operation) {
+    WriteOperation upsert(boolean onlyDeletes) {
         boolean equality =
                 choice("deleteMode", options.getDeleteMode(), Choices.DeleteMode.class) == Choices.DeleteMode.EQUALITY;
         List<String> order = path("orderField", options.getOrderField());
@@ -337,13 +330,12 @@ public final class SettingsReader {
             throw invalid((order.isEmpty() ? "softDeleteField" : "orderField")
                     + " needs the stored row, which deleteMode=equality never reads. Set deleteMode=position.");
         }
-        return new UpsertOptions(
-                operation == Operation.DELETE,
+        return new UpsertOperation(new UpsertOptions(onlyDeletes,
                 equality,
                 order,
                 flag.isEmpty() ? null : flag.get(0),
                 cdcField,
-                debezium);
+                debezium), limits());
     }
 
     private static List<String> path(String option, @Nullable String text) {

@@ -90,7 +90,7 @@ public final class DeliveryGuarantees {
         }
         String routeId = exchange.getFromRouteId();
         boolean repeatsRows =
-                options.isUnset() && options.operation() == Operation.APPEND && !options.hasIdempotencyKey();
+                options.isUnset() && options.operation().appends() && !options.hasIdempotencyKey();
         // A file has its marks, and a tail logs for itself.
         boolean isUnprotected = isFromKafka || (tail == TailRoute.Mode.NO_TAIL && ConsumedFile.of(message) == null);
         if (repeatsRows && isUnprotected && routeId != null && logged.add(routeId)) {

@@ -38,7 +38,7 @@ class OptionTableTest extends LakeTest {
         assertThat(options).hasSizeGreaterThan(15);
         for (OptionTable.Option option : options) {
             for (String choice : option.param().enums().split(",")) {
-                Operation[] takers = option.rule().onlyFor();
+                Operation[] takers = option.takers().toArray(Operation[]::new);
                 Operation operation = takers.length == 0 ? Operation.APPEND : takers[0];
                 boolean namesIt = takers.length > 0 && operation != Operation.TAIL;
                 IcebergEndpoint endpoint =
