@@ -1,21 +1,18 @@
 package io.cameliceberg;
 
-import static io.cameliceberg.internal.camel.options.Operation.Kind.COMMANDS;
-import static io.cameliceberg.internal.camel.options.Operation.Kind.KEYED_WRITES;
-import static io.cameliceberg.internal.camel.options.Operation.Kind.OVERWRITES;
 import static io.cameliceberg.internal.camel.options.Operation.COMPACT;
-import static io.cameliceberg.internal.camel.options.Operation.DELETE;
 import static io.cameliceberg.internal.camel.options.Operation.DESCRIBE;
 import static io.cameliceberg.internal.camel.options.Operation.DROP_NAMESPACE;
 import static io.cameliceberg.internal.camel.options.Operation.DROP_TABLE;
 import static io.cameliceberg.internal.camel.options.Operation.EXPIRE_SNAPSHOTS;
+import static io.cameliceberg.internal.camel.options.Operation.Kind.COMMANDS;
+import static io.cameliceberg.internal.camel.options.Operation.Kind.KEYED_WRITES;
+import static io.cameliceberg.internal.camel.options.Operation.Kind.OVERWRITES;
 import static io.cameliceberg.internal.camel.options.Operation.LIST_NAMESPACES;
 import static io.cameliceberg.internal.camel.options.Operation.LIST_TABLES;
 import static io.cameliceberg.internal.camel.options.Operation.OVERWRITE;
-import static io.cameliceberg.internal.camel.options.Operation.OVERWRITE_PARTITIONS;
 import static io.cameliceberg.internal.camel.options.Operation.READ;
 import static io.cameliceberg.internal.camel.options.Operation.REMOVE_ORPHANS;
-import static io.cameliceberg.internal.camel.options.Operation.REPLACE;
 import static io.cameliceberg.internal.camel.options.Operation.TAIL;
 import static io.cameliceberg.internal.camel.options.Operation.UPSERT;
 import static io.cameliceberg.internal.camel.options.OptionRule.Authentication.BEARER_TOKEN;
@@ -332,8 +329,7 @@ public class IcebergConfiguration implements Cloneable {
             label = "routing",
             description =
                     "The field whose value takes the place of the asterisk in the path, so that each row picks its table.")
-    @OptionRule(
-            notForKinds = COMMANDS)
+    @OptionRule(notForKinds = COMMANDS)
     private @Nullable String tableField;
 
     @UriParam(
@@ -572,16 +568,11 @@ public class IcebergConfiguration implements Cloneable {
     private boolean atomicTables;
 
     @UriParam(label = "batching", description = "Closes a table's batch at this many rows.")
-    @OptionRule(
-            notForKinds = OVERWRITES,
-            refusal = ONE_SNAPSHOT,
-            off = "0")
+    @OptionRule(notForKinds = OVERWRITES, refusal = ONE_SNAPSHOT, off = "0")
     private int batchCount;
 
     @UriParam(label = "batching", description = "Closes a table's batch at this size of input.")
-    @OptionRule(
-            notForKinds = OVERWRITES,
-            refusal = ONE_SNAPSHOT)
+    @OptionRule(notForKinds = OVERWRITES, refusal = ONE_SNAPSHOT)
     private @Nullable String batchBytes;
 
     @UriParam(
@@ -589,16 +580,11 @@ public class IcebergConfiguration implements Cloneable {
             description =
                     "Closes a table's batch this long after its first row; 0 for never. By default 10s once another "
                             + "batch option is set or the exchange does not wait.")
-    @OptionRule(
-            notForKinds = OVERWRITES,
-            refusal = ONE_SNAPSHOT)
+    @OptionRule(notForKinds = OVERWRITES, refusal = ONE_SNAPSHOT)
     private @Nullable String batchPeriod;
 
     @UriParam(label = "batching", description = "A predicate. The message for which it is true ends its batch. Simple.")
-    @OptionRule(
-            notForKinds = OVERWRITES,
-            refusal = ONE_SNAPSHOT,
-            allowsExpression = true)
+    @OptionRule(notForKinds = OVERWRITES, refusal = ONE_SNAPSHOT, allowsExpression = true)
     private @Nullable String batchCheck;
 
     @UriParam(
@@ -606,9 +592,7 @@ public class IcebergConfiguration implements Cloneable {
             description =
                     "A Processor bean that gets each closed batch as a list of messages. What it leaves in the body "
                             + "is written.")
-    @OptionRule(
-            notForKinds = OVERWRITES,
-            refusal = ONE_SNAPSHOT)
+    @OptionRule(notForKinds = OVERWRITES, refusal = ONE_SNAPSHOT)
     private @Nullable Processor batchProcessor;
 
     @UriParam(
@@ -624,10 +608,7 @@ public class IcebergConfiguration implements Cloneable {
             enums = "atLeastOnce,exactlyOnce",
             description = "With exactlyOnce, the source's offsets are stored in the table with their rows. By default"
                     + " exactly once wherever the route allows it, else at least once.")
-    @OptionRule(
-            notForKinds = OVERWRITES,
-            refusal = ONE_SNAPSHOT,
-            off = "atLeastOnce")
+    @OptionRule(notForKinds = OVERWRITES, refusal = ONE_SNAPSHOT, off = "atLeastOnce")
     private @Nullable String delivery;
 
     @UriParam(
@@ -654,9 +635,7 @@ public class IcebergConfiguration implements Cloneable {
             label = "upserts",
             description =
                     "The columns that identify a row, with commas between them. By default the table's identifier fields; with Debezium, else the fields of the message's key. Simple.")
-    @OptionRule(
-            onlyForKinds = KEYED_WRITES,
-            allowsExpression = true)
+    @OptionRule(onlyForKinds = KEYED_WRITES, allowsExpression = true)
     private @Nullable String keys;
 
     @UriParam(
@@ -689,9 +668,7 @@ public class IcebergConfiguration implements Cloneable {
             enums = "position,equality",
             description =
                     "How old rows are removed. With equality they are never looked up, but fewer engines can read the table.")
-    @OptionRule(
-            onlyForKinds = KEYED_WRITES,
-            off = "position")
+    @OptionRule(onlyForKinds = KEYED_WRITES, off = "position")
     private String deleteMode = "position";
 
     @UriParam(
@@ -840,10 +817,7 @@ public class IcebergConfiguration implements Cloneable {
     @UriParam(
             label = "errors",
             description = "An endpoint that gets each bad row, so that the good rows of its exchange land.")
-    @OptionRule(
-            notForKinds = OVERWRITES,
-            refusal = NO_BAD_ROWS,
-            allowsExpression = true)
+    @OptionRule(notForKinds = OVERWRITES, refusal = NO_BAD_ROWS, allowsExpression = true)
     private @Nullable String deadLetterUri;
 
     @UriParam(
@@ -851,9 +825,7 @@ public class IcebergConfiguration implements Cloneable {
             description =
                     "A table of the same catalog that gets each bad row, in place of deadLetterUri. It is created if "
                             + "it is missing.")
-    @OptionRule(
-            notForKinds = OVERWRITES,
-            refusal = NO_BAD_ROWS)
+    @OptionRule(notForKinds = OVERWRITES, refusal = NO_BAD_ROWS)
     private @Nullable String deadLetterTable;
 
     @UriParam(

@@ -10,7 +10,6 @@ import io.cameliceberg.IcebergConfiguration;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogKind;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

@@ -3,12 +3,12 @@ package io.cameliceberg.internal.camel.options;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.operation.append.AppendOperation;
 import io.cameliceberg.internal.operation.overwrite.OverwriteOperation;
-import java.util.Objects;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Function;
 import org.apache.camel.util.StringHelper;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What an endpoint does: a value of the option {@code operation}, or the tail of {@code from("iceberg:...")}.

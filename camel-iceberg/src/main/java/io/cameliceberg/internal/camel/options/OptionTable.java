@@ -57,7 +57,8 @@ public final class OptionTable {
         private static List<Operation> operations(Operation[] named, Operation.Kind[] kinds) {
             return Stream.concat(
                             Stream.of(named),
-                            Stream.of(Operation.values()).filter(each -> List.of(kinds).contains(each.kind)))
+                            Stream.of(Operation.values())
+                                    .filter(each -> List.of(kinds).contains(each.kind)))
                     .toList();
         }
 

@@ -24,7 +24,6 @@ import io.cameliceberg.internal.ingest.WriteSettings.TableSettings;
 import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.offsets.OffsetRules;
 import io.cameliceberg.internal.operation.WriteOperation;
-import io.cameliceberg.internal.operation.append.AppendOperation;
 import io.cameliceberg.internal.operation.overwrite.OverwriteOperation;
 import io.cameliceberg.internal.operation.upsert.UpsertOperation;
 import io.cameliceberg.internal.operation.upsert.UpsertOptions;
@@ -330,12 +329,10 @@ public final class SettingsReader {
             throw invalid((order.isEmpty() ? "softDeleteField" : "orderField")
                     + " needs the stored row, which deleteMode=equality never reads. Set deleteMode=position.");
         }
-        return new UpsertOperation(new UpsertOptions(onlyDeletes,
-                equality,
-                order,
-                flag.isEmpty() ? null : flag.get(0),
-                cdcField,
-                debezium), limits());
+        return new UpsertOperation(
+                new UpsertOptions(
+                        onlyDeletes, equality, order, flag.isEmpty() ? null : flag.get(0), cdcField, debezium),
+                limits());
     }
 
     private static List<String> path(String option, @Nullable String text) {

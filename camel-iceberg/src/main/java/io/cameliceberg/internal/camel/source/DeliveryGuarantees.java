@@ -4,7 +4,6 @@ import io.cameliceberg.IcebergAggregationStrategy;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.DeliveryOptions;
-import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumRoute;
@@ -89,8 +88,7 @@ public final class DeliveryGuarantees {
             throw DebeziumRoute.refuseUntracked(exchange, endpoint);
         }
         String routeId = exchange.getFromRouteId();
-        boolean repeatsRows =
-                options.isUnset() && options.operation().appends() && !options.hasIdempotencyKey();
+        boolean repeatsRows = options.isUnset() && options.operation().appends() && !options.hasIdempotencyKey();
         // A file has its marks, and a tail logs for itself.
         boolean isUnprotected = isFromKafka || (tail == TailRoute.Mode.NO_TAIL && ConsumedFile.of(message) == null);
         if (repeatsRows && isUnprotected && routeId != null && logged.add(routeId)) {
