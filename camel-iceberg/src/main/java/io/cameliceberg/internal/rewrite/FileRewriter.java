@@ -34,7 +34,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FileRewriter {
     private static final int BLOCK_BYTES = 256 << 10;
-    private static final int ROWS_BETWEEN_CHECKS = 16;
 
     private final String tableName;
     private final TableVersion table;
@@ -115,7 +114,7 @@ public final class FileRewriter {
                                 .add(0, firstTag + (Long) row.get(positionField));
                     }
                     add(columns, row, task);
-                    if (block.rows() % ROWS_BETWEEN_CHECKS == 0 && block.dataBytes() >= BLOCK_BYTES) {
+                    if (block.dataBytes() >= BLOCK_BYTES) {
                         writer.write(block);
                     }
                 });

@@ -91,6 +91,17 @@ public class SmallHeapTest {
         }
     }
 
+    /** In the heap that the manual's formula gives. */
+    @Test
+    void filesWithRowsOf4MegabytesAreCompactedIn152() throws Exception {
+        assertThat(outcomes(152, "compactedLargeRows")).hasSize(21).containsOnly(LANDED);
+
+        try (Lake lake = Lake.embedded(folder)) {
+            assertThat(Tables.files(lake.table("ns.t"))).hasSize(1);
+            assertHoldsTexts(lake, "ns.t", 20, 4 * MB);
+        }
+    }
+
     @Test
     void largeRowsThatWaitForFirstRowsDoNotWaitForEachOther() throws Exception {
         assertThat(outcomes(256, "pausedLargeRows")).containsExactly(LANDED, LANDED);
@@ -264,6 +275,12 @@ public class SmallHeapTest {
                     IntStream.range(0, 16).mapToObj(id -> file(id, 8 * MB)).toList();
             sendAtOnce("sorted", SORTED, files.stream());
             sendAtOnce("keyed", KEYED, files.stream());
+        }
+
+        void compactedLargeRows() {
+            lake.component.setMaxBufferBytes("16MiB");
+            IntStream.range(0, 20).forEach(id -> send("t", "&autoCompact=false", row(id, 4 * MB)));
+            send("t", "&operation=compact", null);
         }
 
         void pausedLargeRows() {
