@@ -11,6 +11,7 @@ import io.cameliceberg.internal.event.EventLog;
 import io.cameliceberg.internal.event.Listeners;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Totals;
+import io.cameliceberg.internal.memory.HeapLimits;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
@@ -28,12 +29,16 @@ import org.apache.camel.health.HealthCheck;
 import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.util.ObjectHelper;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Ties a component's {@link ComponentRuntime} to Camel. It starts the runtime on first use, with Camel's thread pools and,
  * where they are present, Micrometer and the health checks. It flushes it when a route stops, and closes it.
  */
 public final class CamelRuntime {
+    private static final Logger LOG = LoggerFactory.getLogger(CamelRuntime.class);
+
     private static final String METER_REGISTRY = "io.micrometer.core.instrument.MeterRegistry";
     private static final long DEFAULT_BUFFER_BYTES = 256 << 20;
     private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(30);
@@ -136,6 +141,13 @@ public final class CamelRuntime {
     @GuardedBy("this")
     private ComponentRuntime start() {
         long bufferBytes = bufferBytes();
+        if (bufferBytes > HeapLimits.HEAP_BYTES / 2) {
+            LOG.warn(
+                    "maxBufferBytes is {} MiB, which is more than half of the heap of {} MiB. A large load will run out of"
+                            + " memory. Lower it, or raise -Xmx.",
+                    bufferBytes >> 20,
+                    HeapLimits.HEAP_BYTES >> 20);
+        }
         CamelContext context = Objects.requireNonNull(component.getCamelContext());
         String name = context.getComponentNames().stream()
                 .filter(each -> component.equals(context.hasComponent(each)))

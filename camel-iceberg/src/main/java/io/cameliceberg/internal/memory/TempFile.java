@@ -45,6 +45,16 @@ public final class TempFile extends OutputStream {
 
     /** Makes the folder if need be. Only the process's own user can read the file. */
     public static TempFile create(Path folder) throws IOException {
+        try {
+            return open(folder);
+        } catch (IOException failure) {
+            // With no cause, since an error's message quotes its innermost one.
+            throw new IOException("Cannot make a temporary file in " + folder + " (" + failure
+                    + "). Set spillDirectory to a folder that this process can write to.");
+        }
+    }
+
+    private static TempFile open(Path folder) throws IOException {
         // createDirectories refuses a link to a folder on some JDKs.
         if (!Files.isDirectory(folder)) {
             Files.createDirectories(folder);
