@@ -447,7 +447,7 @@
           </execution>
         </executions>
       </plugin>
-      <!-- Many tests wait for timeouts and retries. This order starts the crash test early, and the large loads late. -->
+      <!-- A fixed order, in which the long tests start well before the end, so that both JVMs finish together. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

@@ -35,7 +35,7 @@ final class JsonSchemas {
 
     static SourceType ofRows(Tokens tokens, int envelope) {
         Map<String, SourceType> fields = fields(tokens, envelope);
-        return fields.getOrDefault("after", fields.getOrDefault("before", SourceType.ANY));
+        return fields.getOrDefault("after", fields.getOrDefault("before", SourceType.Plain.ANY));
     }
 
     private static SourceType type(Tokens tokens, int schema) {

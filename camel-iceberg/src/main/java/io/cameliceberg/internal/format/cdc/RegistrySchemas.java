@@ -15,7 +15,7 @@ final class RegistrySchemas {
 
     static SourceType ofRows(WriterSchema envelope) {
         Types.NestedField after = envelope.columns().field("after");
-        return after == null ? SourceType.ANY : type(after.type(), field(envelope.avro(), "after"));
+        return after == null ? SourceType.Plain.ANY : type(after.type(), field(envelope.avro(), "after"));
     }
 
     private static SourceType type(Type column, @Nullable Schema declared) {

@@ -11,9 +11,6 @@ import org.apache.iceberg.types.Type;
 
 /** A type in an event's schema: the column that it gets, and how its values are read. */
 sealed interface SourceType {
-    /** For values that no schema describes. */
-    SourceType ANY = new Plain(ColumnTypes.OPEN);
-
     Type column();
 
     /** Adds the value with its logical types decoded. */
@@ -29,7 +26,7 @@ sealed interface SourceType {
     static SourceType map(SourceType key, SourceType value) {
         return key.column().typeId() == Type.TypeID.STRING
                 ? new Elements(ColumnTypes.map(key.column(), value.column()), value)
-                : ANY;
+                : Plain.ANY;
     }
 
     static SourceType struct(Map<String, SourceType> fields) {
@@ -45,7 +42,10 @@ sealed interface SourceType {
     /** A smallint or an enum, which shares its column with a type that has a placeholder. */
     record Narrow(Type column) implements SourceType {}
 
-    record Plain(Type column) implements SourceType {}
+    record Plain(Type column) implements SourceType {
+        /** For values that no schema describes. */
+        static final SourceType ANY = new Plain(ColumnTypes.OPEN);
+    }
 
     record Encoded(Type column, LogicalEncoding encoding, int scale) implements SourceType {
         @Override
@@ -95,7 +95,7 @@ sealed interface SourceType {
         SourceType field(Tokens from, int name, int position) {
             return position < names.size() && names.get(position).is(from, name)
                     ? types.get(position)
-                    : byName.getOrDefault(from.text(name), ANY);
+                    : byName.getOrDefault(from.text(name), Plain.ANY);
         }
     }
 }
