@@ -181,8 +181,7 @@ public final class ExchangeReader {
         try {
             resources.tables().checkRunning(ingestor.name);
             if (ranges == null) {
-                // A reader that resumes is in memory already, and those behind it cannot free theirs before it has
-                // gone.
+                // A reader that resumes must not wait, since the memory may be that of the readers behind it.
                 if (waitsForMemory() && !resumed) {
                     resources
                             .memory()
@@ -271,6 +270,19 @@ public final class ExchangeReader {
         SchemaChanger.checkAttempts(schemaChanges, table.name());
 
         rows.readAhead(0, 0);
+        try {
+            return changeSchemaForFirstRows(table);
+        } catch (IcebergException failure) {
+            if (later.isEmpty() || failure.retryable()) {
+                throw failure;
+            }
+            // A later exchange may be the cause, as when it names no keys. So the row is tried again without those.
+            later = List.of();
+            return true;
+        }
+    }
+
+    private boolean changeSchemaForFirstRows(TargetTable table) {
         List<InputRow> firstRows = new ArrayList<>(rows.ahead());
         for (ExchangeReader other : later) {
             if (other.delivery.policy().equals(delivery.policy())) {
@@ -290,7 +302,9 @@ public final class ExchangeReader {
             }
         }
         Size size = size();
-        if (mayPause && change.altersTable() && !SchemaProposer.areEnough(size.rows(), size.bytes())) {
+        // A table that replaces another has the rows of one exchange, so those of later ones must not shape it.
+        boolean wantsMoreRows = !table.isReplacement() && !SchemaProposer.areEnough(size.rows(), size.bytes());
+        if (mayPause && wantsMoreRows && change.altersTable()) {
             openBatch = table.openBatchSize();
             return false;
         }

@@ -180,8 +180,6 @@ final class TargetTable implements WriteTarget {
     }
 
     private void adopt(@Nullable TableVersion next) {
-        version = next;
-        layout = next == null ? null : writer.get().layout(next, settings.files());
         if (next != null && settings.tables().strict()) {
             String difference = DeclaredColumns.difference(
                     settings.tables().declared(), next.metadata().schema().asStruct());
@@ -191,6 +189,8 @@ final class TargetTable implements WriteTarget {
                         "Cannot write to " + name() + " with strictColumns: " + difference + ".");
             }
         }
+        version = next;
+        layout = next == null ? null : writer.get().layout(next, settings.files());
     }
 
     /**

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.IcebergConstants;
+import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.memory.MemoryPart;
+import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import java.io.ByteArrayInputStream;
@@ -136,5 +138,46 @@ class FirstRowsTest extends LakeTest {
         assertThat(lake.ids("ns.t")).containsExactly(0L);
         assertThat(partition.tracker.failure().cause()).hasMessageContaining("TYPE_MISMATCH");
         await().until(() -> lake.component.getBufferedBytes() == 0);
+    }
+
+    /** Together the rows would make {@code p} a double, which has no buckets. */
+    @Test
+    void failsNoExchangeForASchemaThatOnlyALaterOneMakesImpossible() throws InterruptedException {
+        String uri = HOURLY + "&batchCount=3&partitionSpec=bucket(4, p)";
+        List<CompletableFuture<Exchange>> sent = Stream.of("{'id':0,'p':1}", "{'id':1,'p':1.5}", "{'id':2,'p':2}")
+                .map(row -> lake.start(uri, json(row)))
+                .toList();
+
+        Lake.failed(sent.get(1).join(), ErrorCode.TYPE_MISMATCH);
+        lake.component.flush();
+        succeeded(sent.get(0).join());
+        succeeded(sent.get(2).join());
+        assertThat(lake.ids("ns.t")).containsExactly(0L, 2L);
+    }
+
+    @Test
+    void failsNoExchangeForALaterOneThatNamesNoKeys() {
+        String uri = HOURLY + "&batchCount=2&operation=upsert&keys=${body[key]}";
+        CompletableFuture<Exchange> good = lake.start(uri, Map.of("id", 1, "key", "id"));
+
+        // By its turn the table exists, and has identifier fields.
+        succeeded(lake.start(uri, Map.of("id", 2)).join());
+        succeeded(good.join());
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L);
+    }
+
+    @Test
+    void replacesATableWithTheColumnsOfOneRecordAlone() {
+        lake.routes(routes -> routes.from("direct:in")
+                .routeId("in")
+                .to("iceberg:ns.t?operation=replace&waitForCommit=false&delivery=atLeastOnce"));
+        TrackedPartition partition = new TrackedPartition(lake);
+        partition.send(json("{'a':1}"));
+        SourceRecord later = partition.enter(json("{'b':2}"));
+
+        partition.drainTo(1);
+
+        assertThat(lake.schema("ns.t")).isEqualTo("a long");
+        TrackedPartition.leave(later, null);
     }
 }
