@@ -34,6 +34,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,6 +104,10 @@ final class DeadLetterTable implements EndpointId {
         this.resources = resources;
         this.ingestor = new Ingestor(resources, this, settings, null);
         this.maxPayloadBytes = Math.max(COMMIT_BYTES, resources.memory().maxBufferBytes() / 4);
+    }
+
+    boolean is(TableIdentifier table) {
+        return table.equals(ingestor.fixedTable);
     }
 
     DeadLetters forExchange(Delivery delivery, Deadline deadline) {

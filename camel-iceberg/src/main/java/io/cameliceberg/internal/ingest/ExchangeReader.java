@@ -498,6 +498,11 @@ public final class ExchangeReader {
     /** Does all that can fail for every table, before it submits the rows of any. */
     private void submit(List<OffsetRange> offsets) {
         Supplier<CompletableFuture<?>> beforeCommit = letters == null ? null : letters.finish();
+        if (beforeCommit != null && tables.keySet().stream().anyMatch(ingestor::isLetterTable)) {
+            // A table commits in order, so a batch of it that waited for the letters behind it would never end.
+            deadline.await(beforeCommit.get());
+            beforeCommit = null;
+        }
         tables.values().forEach(table -> table.finish(offsets));
         deadline.check();
         resources.tables().checkRunning(ingestor.name);

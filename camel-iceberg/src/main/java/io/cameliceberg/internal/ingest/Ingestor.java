@@ -139,6 +139,11 @@ public final class Ingestor {
         }
     }
 
+    /** Whether it is the {@code deadLetterTable}, which a row can pick as its own table too. */
+    boolean isLetterTable(TableIdentifier table) {
+        return letterTable != null && letterTable.is(table);
+    }
+
     /** Finds the schemas of a message's values or keys in the registry. Null if the endpoint has no registry. */
     PayloadFormat.@Nullable Lookup payloadFormats(
             Supplier<? extends IncomingMessage> message, boolean ofKeys, Deadline deadline) {

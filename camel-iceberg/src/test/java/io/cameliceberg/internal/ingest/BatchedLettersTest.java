@@ -123,4 +123,15 @@ class BatchedLettersTest extends LakeTest {
         assertThat(partition.tracker.resumeOffset()).isZero();
         assertThat(lake.ids("ns.t")).containsExactly(-1L);
     }
+
+    /** A table commits its batches in order, so one that waited for a later batch of letters would never end. */
+    @Test
+    void landsRowsThatPickTheTableOfTheLetters() {
+        String routed = "iceberg:ns.*?tableField=t&schemaEvolution=true&deadLetterTable=ns.dead"
+                + "&waitForCommit=false&batchPeriod=1h&batchCount=1";
+        lake.write(routed, json("{'id':1}"));
+        lake.write(routed, json("{'t':'dead','id':2} {'id':3}"));
+
+        await().untilAsserted(() -> assertThat(lake.rows("ns.dead")).hasSize(3));
+    }
 }
