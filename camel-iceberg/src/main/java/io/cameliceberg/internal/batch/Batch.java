@@ -132,8 +132,8 @@ final class Batch {
             if (waits) {
                 segment.shares.add(new Share(handle, chunk.rows()));
             }
-            segment.rows.add(
-                    chunk, waits ? handle : null, write.table().chunkSequence.incrementAndGet());
+            long sequence = handle.writer.nextChunkSequence(write.table().name());
+            segment.rows.add(chunk, waits ? handle : null, sequence);
             full |= segment.rows.isFull();
         }
     }

@@ -50,13 +50,13 @@ public final class TableWriter {
     /** When the catalog was last asked for the table, as {@link Clock#nanoTime} counts. */
     public volatile long lastAsked;
 
-    /** Numbers the table's chunks as they arrive, whichever batch they join, so that the last change of a key wins. */
-    final AtomicLong chunkSequence = new AtomicLong();
-
     private final String name;
     private final TableHandle table;
     private final BatchContext context;
     private final Map<WriteOptions, TableLayout> layouts = new ConcurrentHashMap<>();
+
+    /** By table. With {@code atomicTables} a table's own writer may be dropped and made anew while its rows wait here. */
+    private final Map<String, AtomicLong> chunkCounts = new ConcurrentHashMap<>(2);
 
     /** The lock guards the batches in it too, except while a file thread or a commit thread has them. */
     @GuardedBy("this")
@@ -91,6 +91,11 @@ public final class TableWriter {
             layouts.put(options, layout);
         }
         return layout;
+    }
+
+    /** Numbers a table's chunks as they arrive, whichever batch they join, so that the last change of a key wins. */
+    long nextChunkSequence(String tableName) {
+        return chunkCounts.computeIfAbsent(tableName, any -> new AtomicLong()).incrementAndGet();
     }
 
     /** Whether it has no batch. While it has one, its commits keep the cached metadata of the table up to date. */

@@ -3,14 +3,19 @@ package io.cameliceberg.internal.batch;
 import static io.cameliceberg.testing.Lake.json;
 import static io.cameliceberg.testing.Lake.succeeded;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.batch.TableWriters.Loan;
+import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Tables;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -22,10 +27,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 class AtomicTablesTest extends LakeTest {
     private static final String ATOMIC = "iceberg:ns.*?tableField=t&autoCreate=true&atomicTables=true";
 
+    private final ManualClock clock = ManualClock.running().skipSleeps();
+
     @Override
     protected Lake open() {
         Lake opened = Lake.rest(folder);
-        ManualClock.running().skipSleeps().installIn(opened.camel);
+        clock.installIn(opened.camel);
         return opened;
     }
 
@@ -126,5 +133,25 @@ class AtomicTablesTest extends LakeTest {
 
         assertThat(lake.refuse(ATOMIC, both(1), ErrorCode.INVALID_OPTION)).contains("atomicTables");
         assertThat(lake.exists("ns.a")).isFalse();
+    }
+
+    /** The writer of {@code ns.a} has no batch of its own, so it is dropped as unused while its rows wait. */
+    @Test
+    void appliesTheLastChangeOfAKeyThoughItsTableWasQuietForMostOfTheBatch() throws InterruptedException {
+        String uri = ATOMIC + "&operation=upsert&keys=id&schemaEvolution=true&waitForCommit=false&batchPeriod=24h";
+        lake.write(uri, json("{'t':'a','id':1,'v':'first'}"));
+        lake.write(uri, json("{'t':'a','id':1,'v':'second','added':1}"));
+        TableWriters tables = lake.component.runtime().get().tables();
+        await().until(() -> {
+            clock.advance(Duration.ofMinutes(10));
+            List<Loan<TableHandle>> known = tables.borrowNamed("ns.a");
+            known.forEach(Loan::close);
+            return known.isEmpty();
+        });
+
+        lake.write(uri, json("{'t':'a','id':1,'v':'last'}"));
+        lake.component.flush();
+
+        assertThat(lake.rows("ns.a")).singleElement().asString().contains("last");
     }
 }
