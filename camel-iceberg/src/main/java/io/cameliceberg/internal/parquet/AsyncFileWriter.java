@@ -112,6 +112,11 @@ public final class AsyncFileWriter {
             write(block);
         }
         block.freeArrays();
+        freeMemory();
+    }
+
+    /** Has the writer free what memory it can, once the blocks so far are written. */
+    public void freeMemory() {
         last = last.thenRunAsync(
                 () -> {
                     dropSpares();

@@ -37,6 +37,9 @@ final class FileSegment implements BatchSegment {
     /** The estimate at which the block's heap was last counted. Zero while the block has no arrays. */
     private long countedAt;
 
+    /** Whether it has taken over the open files of one exchange, whose last row groups are still in the heap. */
+    private boolean holdsRowGroups;
+
     FileSegment(OperationResources resources, TableLayout layout) {
         this.resources = resources;
         this.layout = layout;
@@ -58,6 +61,7 @@ final class FileSegment implements BatchSegment {
         if (chunk.block == null) {
             files = chunk.files;
             chunk.files = null;
+            holdsRowGroups = true;
             return;
         }
         if (owner != null && files == null) {
@@ -85,6 +89,9 @@ final class FileSegment implements BatchSegment {
     public void spill() {
         if (block != null && countedAt > 0) {
             write(block, true);
+        } else if (files != null && holdsRowGroups) {
+            files.freeMemory();
+            holdsRowGroups = false;
         }
     }
 
