@@ -347,7 +347,7 @@ final class BatchScheduler<B> {
                 .filter(entry -> entry.key.policy().equals(policy))
                 .map(entry -> new Size(entry.rows, entry.inputBytes))
                 .findFirst()
-                .orElse(new Size(0, 0));
+                .orElse(Size.ZERO);
     }
 
     /** Zero if there is no batch. */

@@ -218,9 +218,8 @@ final class CommitAttempts {
             }
             id = gained == null ? expired.takeParentOf(id) : gained.parentId();
         }
-        // The walk has ended at a snapshot with no parent. That may be the branch's first, or that of a replaced table.
-        // But
-        // Nessie and PyIceberg's expiry also hide the parent, which may then have been ours.
+        // The walk has ended at a snapshot with no parent. That may be the branch's first, or that of a replaced
+        // table. But Nessie and PyIceberg's expiry also hide the parent, which may then have been ours.
         Long parentId = attempt.snapshot.parentId();
         return gained != null && Ancestry.startsEmpty(gained) && (parentId == null || table.snapshot(parentId) != null);
     }

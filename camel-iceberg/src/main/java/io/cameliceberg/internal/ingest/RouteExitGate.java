@@ -75,7 +75,7 @@ public final class RouteExitGate {
 
     private final long limitBytes;
 
-    /** In order of arrival. */
+    /** In order of arrival. The lock guards the fields of the entries too. */
     @GuardedBy("this")
     private final List<Entry> waiting = new ArrayList<>();
 

@@ -227,8 +227,14 @@ public final class MemoryPool {
 
     private final class LargeRows implements LongConsumer {
         private final @Nullable Deadline deadline;
+
+        @GuardedBy("lock")
         private long held;
+
+        @GuardedBy("lock")
         private boolean queued;
+
+        /** Other readers look at it, also under the pool's lock. */
         private Thread thread = Thread.currentThread();
 
         LargeRows(@Nullable Deadline deadline) {

@@ -78,6 +78,7 @@ public final class KeyIndex {
         }
     }
 
+    /** The lock guards the fields of the entries too. */
     @GuardedBy("this")
     private final Map<Subject, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
 

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One table as one exchange sees it. It shows one version of the table at a time. */
 public interface WriteTarget {
+    String name();
+
     TableHandle handle();
 
     /** What {@link WriteOperation#definitionOf} returned. */
@@ -35,8 +37,4 @@ public interface WriteTarget {
 
     /** The same handler for all tables of the exchange. */
     LateRowHandler lateRows();
-
-    default String name() {
-        return handle().id().toString();
-    }
 }

@@ -100,6 +100,7 @@ public final class WaitingExchanges {
     private final MessageExpressions expressions;
     private final @Nullable Processor processor;
 
+    /** The lock guards the fields of the groups, and their readers, too. */
     @GuardedBy("this")
     private final Map<Key, Group> groups = new LinkedHashMap<>();
 
