@@ -2,6 +2,7 @@ package io.cameliceberg.internal.batch;
 
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.SourceConsumer;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** The batches that a flush closes. Every flush has a scope, so that one route's rebalance leaves the others alone. */
@@ -31,6 +32,12 @@ public final class FlushScope {
     /** The batches that hold rows of exchanges which began in a route, or reached their endpoint in it. */
     public static FlushScope route(String routeId) {
         return new FlushScope(batch -> batch.hasRowsOf(routeId));
+    }
+
+    /** The batches in which exchanges wait, and which hold rows of one of these routes. */
+    public static FlushScope waitingIn(Set<String> routeIds) {
+        return new FlushScope(
+                batch -> WAITING_EXCHANGES.includes(batch) && routeIds.stream().anyMatch(batch::hasRowsOf));
     }
 
     boolean includes(Batch batch) {

@@ -5,6 +5,7 @@ import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.internal.batch.FlushScope;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.producer.WaitingExchanges;
+import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.file.FileMarkCleaner;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.EventLog;
@@ -19,6 +20,7 @@ import io.cameliceberg.metrics.MicrometerMetrics;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -200,12 +202,14 @@ public final class CamelRuntime {
         }
     }
 
-    /** Closes every batch in which an exchange waits. */
-    public void flushWaitingExchanges() {
-        waitingExchanges.forEach(waiting -> waiting.flush(kept -> kept.ack().waits()));
+    /** Closes the batches in which the exchanges of a route may wait: all, if its steps do not show where they write. */
+    public void flushWaitingExchanges(RoutePaths paths) {
+        boolean anywhere = paths.mayHideWrite();
+        waitingExchanges.forEach(waiting -> waiting.flush(
+                kept -> kept.ack().waits() && (anywhere || !Collections.disjoint(kept.routes(), paths.routeIds()))));
         ComponentRuntime runtime = started;
         if (runtime != null) {
-            runtime.tables().flush(FlushScope.WAITING_EXCHANGES);
+            runtime.tables().flush(anywhere ? FlushScope.WAITING_EXCHANGES : FlushScope.waitingIn(paths.routeIds()));
         }
     }
 

@@ -222,6 +222,48 @@ class BatchingTest extends LakeTest {
     }
 
     @Test
+    void leavesTheWaitingExchangesOfOtherRoutesAloneWhileASlowRouteStops() throws Exception {
+        String inPairs = "iceberg:ns.other?batchPeriod=1h&batchCount=2";
+        lake.write("iceberg:ns.other?autoCreate=true", row(0));
+        // The route's exchange stays in flight, with no code of the user's that could hide a write.
+        lake.routes(routes -> {
+            routes.from("direct:slow")
+                    .routeId("slow")
+                    .loopDoWhile(routes.simple("${variable.global:done} == null"))
+                    .delay(10)
+                    .syncDelayed()
+                    .end()
+                    .end()
+                    .to(CREATE);
+            routes.from("direct:other").to(inPairs);
+        });
+        CompletableFuture<Exchange> slow = CompletableFuture.supplyAsync(() -> lake.send("direct:slow", row(0)));
+        await().until(() -> lake.camel.getInflightRepository().size("slow") == 1);
+        CompletableFuture<Exchange> first = lake.start("direct:other", row(1));
+
+        assertThat(lake.camel.getRouteController().stopRoute("slow", 2, TimeUnit.SECONDS, true))
+                .isFalse();
+        lake.camel.setVariable("done", true);
+        CompletableFuture<Exchange> second = lake.start("direct:other", row(2));
+
+        assertThat(CompletableFuture.allOf(slow, first, second)).succeedsWithin(Duration.ofSeconds(30));
+        assertThat(snapshotSizes("ns.other")).containsExactly("1", "2");
+    }
+
+    @Test
+    void stopsARouteWhoseOwnCodeWaitsForACommit() throws Exception {
+        lake.write(CREATE, row(0));
+        lake.routes(routes -> routes.from("seda:in").routeId("in").process(any -> lake.write(HOURLY, row(1))));
+        lake.send("seda:in?waitForTaskToComplete=Never", "");
+        await().until(() -> lake.component.getOldestUncommittedMillis() > 0);
+
+        assertThat(lake.camel.getRouteController().stopRoute("in", 15, TimeUnit.SECONDS, true))
+                .isTrue();
+
+        assertThat(lake.ids("ns.t")).containsExactly(0L, 1L);
+    }
+
+    @Test
     void stopsARouteThatAWaitingExchangeOnlyPassesThrough() throws Exception {
         lake.write(CREATE, row(0));
         lake.routes(routes -> {

@@ -36,7 +36,7 @@ public final class RouteHooks extends LifecycleStrategySupport {
             // Any route may lead here, through direct: or toD.
             if (route.getServices().stream()
                     .noneMatch(service -> service instanceof RouteDrain drain && drain.component.equals(component))) {
-                route.addService(new RouteDrain(component, route.getRouteId()));
+                route.addService(new RouteDrain(component, route));
             }
             FileRoute.guardRunning(route, component.runtime().fileMarkCleaner());
         }
@@ -79,12 +79,12 @@ public final class RouteHooks extends LifecycleStrategySupport {
         private static final Duration FINAL_WAIT = Duration.ofSeconds(10);
 
         private final IcebergComponent component;
-        private final String routeId;
+        private final Route route;
         private volatile boolean ownBatchesEnded;
 
-        RouteDrain(IcebergComponent component, String routeId) {
+        RouteDrain(IcebergComponent component, Route route) {
             this.component = component;
-            this.routeId = routeId;
+            this.route = route;
         }
 
         @Override
@@ -94,12 +94,12 @@ public final class RouteHooks extends LifecycleStrategySupport {
 
         @Override
         public int getPendingExchangesSize() {
-            // A batch knows only the first and the last route of an exchange. If exchanges are still in flight a second
-            // after the route's own batches have ended, it may be a route in between, and would wait out a batch
-            // period.
+            // A batch knows only the first and the last route of an exchange. If exchanges are still in flight a
+            // second after the route's own batches have ended, it may be a route in between.
+            String routeId = route.getRouteId();
             if (ownBatchesEnded
-                    && component.getCamelContext().getInflightRepository().size(routeId) > 0) {
-                component.runtime().flushWaitingExchanges();
+                    && route.getCamelContext().getInflightRepository().size(routeId) > 0) {
+                component.runtime().flushWaitingExchanges(RoutePaths.of(route));
             }
             int pending = component.runtime().drain(routeId, WAIT_PER_CHECK);
             ownBatchesEnded = pending == 0;
@@ -113,7 +113,7 @@ public final class RouteHooks extends LifecycleStrategySupport {
         @Override
         public void prepareShutdown(boolean suspendOnly, boolean forced) {
             ownBatchesEnded = false;
-            component.runtime().drain(routeId, forced ? Duration.ZERO : FINAL_WAIT);
+            component.runtime().drain(route.getRouteId(), forced ? Duration.ZERO : FINAL_WAIT);
         }
     }
 }

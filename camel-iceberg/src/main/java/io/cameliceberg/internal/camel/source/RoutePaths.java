@@ -31,6 +31,7 @@ import org.apache.camel.processor.WireTapProcessor;
 import org.apache.camel.processor.aggregate.AggregateProcessor;
 import org.apache.camel.processor.errorhandler.RedeliveryErrorHandler;
 import org.apache.camel.spi.InternalProcessor;
+import org.apache.camel.support.processor.DelegateAsyncProcessor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -108,6 +109,7 @@ public final class RoutePaths {
     private final List<Write> writes = new ArrayList<>();
     private final List<Step> steps = new ArrayList<>();
     private final Set<List<Object>> visited = new HashSet<>();
+    private final Set<String> routeIds = new HashSet<>();
     private boolean hasUnknownDestination;
 
     private RoutePaths(CamelContext context) {
@@ -153,14 +155,24 @@ public final class RoutePaths {
 
     /** Whether it may write by a way that does not show. The user's own code can, with a {@code ProducerTemplate}. */
     public boolean mayHideWrite() {
-        return hasUnknownDestination
-                || steps.stream()
-                        .map(step -> step.processor() instanceof EndpointAware sender && sender.getEndpoint() != null
-                                ? sender.getEndpoint()
-                                : step.processor())
-                        .map(step -> step.getClass().getName())
-                        .anyMatch(name -> !name.startsWith("org.apache.camel.")
-                                || name.startsWith("org.apache.camel.component.bean."));
+        return hasUnknownDestination || steps.stream().map(Step::processor).anyMatch(RoutePaths::runsUsersCode);
+    }
+
+    private static boolean runsUsersCode(Object processor) {
+        Object step = processor instanceof EndpointAware sender && sender.getEndpoint() != null
+                ? sender.getEndpoint()
+                : processor;
+        // A wrapper, such as the one that we put around a Kafka route, is followed by the steps inside it.
+        if (step instanceof IcebergEndpoint || step instanceof DelegateAsyncProcessor) {
+            return false;
+        }
+        String name = step.getClass().getName();
+        return !name.startsWith("org.apache.camel.") || name.startsWith("org.apache.camel.component.bean.");
+    }
+
+    /** The route itself, and those that it links to. */
+    public Set<String> routeIds() {
+        return routeIds;
     }
 
     public List<Step> steps() {
@@ -169,6 +181,7 @@ public final class RoutePaths {
 
     private void visitRoute(Route route, Way way) {
         if (visited.add(List.of(route, way))) {
+            routeIds.add(route.getRouteId());
             visit(route.getProcessor(), null, way);
             route.getOnExceptions().forEach(handler -> visit(handler, null, way.onError()));
             route.getOnCompletions().forEach(completion -> visit(completion, null, way.after(AsyncStep.ON_COMPLETION)));
