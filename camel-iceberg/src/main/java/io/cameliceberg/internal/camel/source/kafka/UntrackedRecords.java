@@ -3,6 +3,7 @@ package io.cameliceberg.internal.camel.source.kafka;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.options.OptionValues;
+import io.cameliceberg.internal.camel.source.RouteLinks;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.RouteStops;
 import java.util.List;
@@ -10,7 +11,10 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
+import org.apache.camel.Route;
+import org.apache.camel.processor.PollEnricher;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -56,28 +60,45 @@ public final class UntrackedRecords {
     }
 
     /**
-     * Past a queue or a Kamelet, only its topic tells which route a record is from. Of several readers, one whose steps
-     * cannot have sent it here comes last, so that it is not stopped in place of the one that did.
+     * Past a queue or a Kamelet, only its topic tells which route a record is from. A reader whose steps cannot have sent
+     * it here does not count, so that it is not stopped for what another has done.
      */
     private static @Nullable KafkaRoute origin(Exchange exchange, KafkaExchanges.@Nullable Position position) {
         CamelContext context = exchange.getContext();
-        KafkaRoute from =
-                exchange.getFromRouteId() == null ? null : KafkaRoute.of(context.getRoute(exchange.getFromRouteId()));
-        if (from != null || position == null) {
-            return from;
+        Route from = exchange.getFromRouteId() == null ? null : context.getRoute(exchange.getFromRouteId());
+        KafkaRoute own = KafkaRoute.of(from);
+        if (own != null || position == null) {
+            return own;
         }
+        // A ConsumerTemplate gives an exchange that has an endpoint and no route.
+        Endpoint source = exchange.getFromEndpoint();
         List<KafkaRoute> readers = context.getRoutes().stream()
+                .filter(route -> !KafkaExchanges.isKafka(source)
+                        || RouteLinks.unwrap(route.getEndpoint()).equals(source))
                 .map(KafkaRoute::of)
                 .filter(Objects::nonNull)
                 .filter(kafka -> kafka.readsTopic(position.topic()))
                 .toList();
+        if (readers.isEmpty() || (from != null && pollsKafka(from))) {
+            return null;
+        }
         return readers.stream()
                 .filter(kafka -> kafka.isTakenOver())
                 .findFirst()
-                .or(() -> readers.stream()
-                        .filter(kafka -> RoutePaths.of(kafka.route).mayHideWrite())
-                        .findFirst())
-                .orElse(readers.isEmpty() ? null : readers.get(0));
+                .or(() ->
+                        readers.stream().filter(kafka -> mayWrite(kafka.route)).findFirst())
+                .orElse(null);
+    }
+
+    private static boolean pollsKafka(Route route) {
+        return RoutePaths.of(route).steps().stream()
+                .anyMatch(step -> step.processor() instanceof PollEnricher poll
+                        && String.valueOf(poll.getExpression()).contains("kafka:"));
+    }
+
+    private static boolean mayWrite(Route route) {
+        RoutePaths paths = RoutePaths.of(route);
+        return paths.reachesTable() || paths.mayHideWrite();
     }
 
     /** Until the route has stopped, camel-kafka passes over each record that fails, so each partition gets a line. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.IcebergAggregationStrategy;
 import io.cameliceberg.kafka.IcebergKafkaClientFactory;
+import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Tables;
 import java.util.List;
 import java.util.Map;
@@ -12,15 +13,20 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.CamelContext;
+import org.apache.camel.ConsumerTemplate;
 import org.apache.camel.Exchange;
+import org.apache.camel.Message;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.ServiceStatus;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.apache.camel.model.ProcessorDefinition;
+import org.apache.camel.model.RouteDefinition;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Routes share the component's memory, but not each other's fate. */
 class SharedComponentTest extends KafkaLakeTest {
@@ -134,6 +140,40 @@ class SharedComponentTest extends KafkaLakeTest {
 
         awaitStopped("hidden");
         assertThat(lake.camel.getRouteController().getRouteStatus("other")).isEqualTo(ServiceStatus.Started);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"pollEnrich", "ConsumerTemplate", "copied headers"})
+    void stopsNoReaderOfATopicForARecordThatWasPolledElsewhere(String way) throws Exception {
+        String polled = kafka() + "&autoOffsetReset=earliest&pollTimeoutMs=100";
+        produce(0, 1);
+        lake.routes(routes -> {
+            RouteDefinition reader = routes.from(polled.replace(group, group + "-other"))
+                    .routeId("reader")
+                    .to("log:other?level=DEBUG");
+            if (!way.equals("copied headers")) {
+                // With code of the user's, the reader could have sent the record.
+                reader.process(any -> {});
+            }
+            routes.from("direct:poll").pollEnrich(polled, 30_000).to(PLAIN);
+        });
+
+        if (way.equals("pollEnrich")) {
+            lake.write("direct:poll", "");
+        } else {
+            try (ConsumerTemplate consumer = lake.camel.createConsumerTemplate();
+                    ProducerTemplate producer = lake.camel.createProducerTemplate()) {
+                Exchange record = consumer.receive(polled, 30_000);
+                Message message = record.getMessage();
+                Lake.succeeded(
+                        way.equals("ConsumerTemplate")
+                                ? producer.send(PLAIN, record)
+                                : lake.send(PLAIN, message.getBody(), message.getHeaders()));
+            }
+        }
+
+        assertThat(lake.ids("ns.t")).containsExactly(0L);
+        assertThat(lake.camel.getRouteController().getRouteStatus("reader")).isEqualTo(ServiceStatus.Started);
     }
 
     @Test
