@@ -86,16 +86,13 @@ public final class KafkaRoute {
     }
 
     /** Whether the route asks to be taken over although it shows no way to a table. */
-    public static boolean asksForTakeover(Route route) {
+    public static boolean asksForTakeover(Route route, RoutePaths paths) {
         KafkaRoute kafka = of(route);
-        return kafka != null && kafka.namesOurFactory();
+        return kafka != null && (kafka.namesOurFactory() || (kafka.hasOurFactory() && paths.hasUnknownDestination()));
     }
 
     private void prepare(RoutePaths paths) {
-        if (paths.reachesTable()
-                || isTakenOver()
-                || namesOurFactory()
-                || (hasOurFactory() && paths.hasUnknownDestination())) {
+        if (paths.reachesTable() || isTakenOver() || asksForTakeover(route, paths)) {
             check(paths);
             if (!isTakenOver()) {
                 RecordAdvice.install(route, endpoint);

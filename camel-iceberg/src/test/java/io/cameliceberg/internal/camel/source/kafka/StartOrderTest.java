@@ -2,9 +2,12 @@ package io.cameliceberg.internal.camel.source.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.kafka.IcebergKafkaClientFactory;
 import org.apache.camel.CamelContext;
 import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.component.kafka.KafkaComponent;
 import org.apache.camel.impl.DefaultCamelContext;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -35,5 +38,24 @@ class StartOrderTest extends KafkaLakeTest {
             awaitCommitted(2, 2);
         }
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 4));
+    }
+
+    @Test
+    void takesOverAComputedDestinationIfTheKafkaComponentHasOurFactory() throws Exception {
+        produce(0, 4);
+        String to = PLAIN + "&catalogUri=" + lake.server().uri();
+        try (CamelContext camel = new DefaultCamelContext()) {
+            camel.disableJMX();
+            camel.getComponent("kafka", KafkaComponent.class).setKafkaClientFactory(new IcebergKafkaClientFactory());
+            RouteBuilder.addRoutes(
+                    camel,
+                    routes -> routes.from(kafka() + "&autoOffsetReset=earliest")
+                            .setHeader("to", routes.constant(to))
+                            .toD("${header.to}"));
+            camel.start();
+
+            soon().untilAsserted(() -> assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 4)));
+            awaitCommitted(2, 2);
+        }
     }
 }
