@@ -143,18 +143,14 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
         if (parts == null) {
             return 0;
         }
-        // A scheduler may run several polls at once.
-        synchronized (parts) {
-            try {
-                return parts.tracker().poll(() -> running == parts && isPollAllowed(), batch -> {
-                    // Camel would report the consumer as ready only after the poll, which lasts as long as there are
-                    // rows.
-                    forceConsumerAsReady();
-                    return send(batch, parts.tracker());
-                });
-            } catch (RuntimeException | Error failure) {
-                throw InternalErrors.report(parts.listener(), "tail " + options.table(), failure);
-            }
+        try {
+            return parts.tracker().poll(() -> running == parts && isPollAllowed(), batch -> {
+                // Camel would report the consumer as ready only after the poll, which lasts as long as there are rows.
+                forceConsumerAsReady();
+                return send(batch, parts.tracker());
+            });
+        } catch (RuntimeException | Error failure) {
+            throw InternalErrors.report(parts.listener(), "tail " + options.table(), failure);
         }
     }
 

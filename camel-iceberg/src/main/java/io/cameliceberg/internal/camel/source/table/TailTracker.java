@@ -20,7 +20,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.apache.camel.CamelContext;
@@ -142,8 +141,13 @@ public final class TailTracker {
 
     private volatile @Nullable SourceRecord latest;
 
-    // Only a poll uses these, and the consumer runs one poll at a time.
+    /** Held for a whole poll, since a scheduler may run several at once. It is taken before this. */
+    private final Object pollLock = new Object();
+
+    @GuardedBy("pollLock")
     private boolean hasFoundEndpoints;
+
+    @GuardedBy("pollLock")
     private boolean wasFenced;
 
     private volatile boolean hasLoadedCheckpoints;
@@ -170,29 +174,32 @@ public final class TailTracker {
 
     /** @param send sends the batch as an exchange that it has {@linkplain #track tracked}, and tells if it succeeded */
     int poll(BooleanSupplier isAllowed, Predicate<Tail.Batch> send) {
-        runCompletions();
-        if (consumer.isStopping() || !recover()) {
-            return 0;
-        }
-        AtomicInteger sent = new AtomicInteger();
-        tail.poll(() -> awaitRoom(isAllowed), batch -> {
-            sent.addAndGet(send.test(batch) ? 1 : 0);
+        synchronized (pollLock) {
             runCompletions();
-            if (route != null && route.needsPromptCheckpoints()) {
+            if (consumer.isStopping() || !recover()) {
+                return 0;
+            }
+            AtomicInteger sent = new AtomicInteger();
+            tail.poll(() -> awaitRoom(isAllowed), batch -> {
+                sent.addAndGet(send.test(batch) ? 1 : 0);
+                runCompletions();
+                if (route != null && route.needsPromptCheckpoints()) {
+                    storeIdleCheckpoint();
+                }
+            });
+            runCompletions();
+            if (route != null && (route.needsPromptCheckpoints() || clock.nanoTime() - nextIdleAt > 0)) {
                 storeIdleCheckpoint();
             }
-        });
-        runCompletions();
-        if (route != null && (route.needsPromptCheckpoints() || clock.nanoTime() - nextIdleAt > 0)) {
-            storeIdleCheckpoint();
+            return sent.get();
         }
-        return sent.get();
     }
 
     /**
      * Goes back to the stored checkpoints at the start and after a failure. Returns false while exchanges from before
      * the failure are still on their way.
      */
+    @GuardedBy("pollLock")
     private boolean recover() {
         PartitionTracker.Failure failure = tracker.failure();
         if (failure != null) {
@@ -247,10 +254,18 @@ public final class TailTracker {
             if (!consumer.isFull()) {
                 return true;
             }
-            LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+            pause();
             runCompletions();
         }
         return false;
+    }
+
+    private void pause() {
+        try {
+            clock.sleep(POLL_INTERVAL);
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /**
@@ -356,7 +371,7 @@ public final class TailTracker {
             while (tracker.hasUncommittedRows()
                     && clock.nanoTime() - deadline < 0
                     && !Thread.currentThread().isInterrupted()) {
-                LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+                pause();
             }
             advancePosition();
             if (hasLoadedCheckpoints) {
