@@ -847,7 +847,7 @@ public class IcebergConfiguration implements Cloneable {
     private int maxColumns = 2000;
 
     /** A copy that can be changed without changing this one. Beans are shared. */
-    public IcebergConfiguration copy() {
+    IcebergConfiguration copy() {
         try {
             IcebergConfiguration copy = (IcebergConfiguration) clone();
             OptionTable.copyMaps(copy);

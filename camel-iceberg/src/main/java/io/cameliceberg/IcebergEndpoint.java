@@ -50,7 +50,7 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
         this.component = component;
         this.table = table;
         this.configuration = configuration;
-        this.options = new EndpointOptions(this, configuration);
+        this.options = new EndpointOptions(this, configuration, configuration::copy);
         // Else pollEnrich would have a tail read a thousand exchanges ahead.
         setPollingConsumerQueueSize(1);
     }

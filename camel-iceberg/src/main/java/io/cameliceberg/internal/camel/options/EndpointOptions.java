@@ -14,7 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -43,21 +45,24 @@ public final class EndpointOptions {
     /** The endpoint's own, which a program may still change with its setters. */
     private final IcebergConfiguration configuration;
 
+    private final Supplier<IcebergConfiguration> copies;
     /** The component's, as it was when the endpoint was made. */
     private final IcebergConfiguration inherited;
 
     private Set<String> setByUri = Set.of();
     private volatile @Nullable ProducerSettings producer;
 
-    public EndpointOptions(IcebergEndpoint endpoint, IcebergConfiguration configuration) {
+    /** @param copies of the configuration, as it is at each call */
+    public EndpointOptions(
+            IcebergEndpoint endpoint, IcebergConfiguration configuration, Supplier<IcebergConfiguration> copies) {
         this.endpoint = endpoint;
         this.configuration = configuration;
-        this.inherited = configuration.copy();
+        this.copies = copies;
+        this.inherited = copies.get();
     }
 
     /** @param schedulerOptions takes Camel's {@code scheduler.*} options out of a map */
-    public void applyUri(
-            Map<String, Object> parameters, java.util.function.Consumer<Map<String, Object>> schedulerOptions) {
+    public void applyUri(Map<String, Object> parameters, Consumer<Map<String, Object>> schedulerOptions) {
         UriOptions uri = new UriOptions(endpoint);
         Map<String, Object> given = uri.read(parameters);
         schedulerOptions.accept(given);
@@ -134,6 +139,11 @@ public final class EndpointOptions {
         return choice("operation", configuration.getOperation(), Operation.class);
     }
 
+    /** A copy of the configuration, which the caller may change. */
+    IcebergConfiguration copy() {
+        return copies.get();
+    }
+
     /** Whether the URI gives the option a value. */
     boolean isSetByUri(String option) {
         return setByUri.contains(OptionTable.canonical(option));
@@ -168,7 +178,7 @@ public final class EndpointOptions {
             throw invalid("from() tails a table, and takes no operation. Use "
                     + operation().usage() + " in to(), after a timer.");
         }
-        IcebergConfiguration applicable = configuration.copy();
+        IcebergConfiguration applicable = copies.get();
         for (OptionTable.Option option : OptionTable.where(option -> !option.appliesTo(operation))) {
             List<Operation> takers = option.takers();
             boolean isIgnored =

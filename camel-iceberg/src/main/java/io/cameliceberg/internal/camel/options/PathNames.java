@@ -34,13 +34,12 @@ public final class PathNames {
     }
 
     public static PathNames ofTable(IcebergEndpoint endpoint) {
-        return new PathNames(
-                endpoint, endpoint.getTable(), endpoint.getConfiguration().copy());
+        return new PathNames(endpoint, endpoint.getTable(), endpoint.options().copy());
     }
 
     /** For a path that names a namespace. Its identifiers have that namespace, and a made-up table. */
     public static PathNames ofNamespace(IcebergEndpoint endpoint, String namespace) {
-        IcebergConfiguration options = endpoint.getConfiguration().copy();
+        IcebergConfiguration options = endpoint.options().copy();
         options.setAllowedTables(null);
         return new PathNames(endpoint, namespace + ".table", options);
     }

@@ -27,15 +27,15 @@ public final class TableLocator {
         this.file = location == null ? null : MetadataFileTable.of(location, orNull(options.getWarehouse()));
         this.isBareName = file != null && !endpoint.getTable().contains(".");
         this.names = isBareName ? PathNames.ofNamespace(endpoint, endpoint.getTable()) : PathNames.ofTable(endpoint);
-        this.catalog = CatalogSettings.read(file == null ? options : filesOnly(options, file));
+        this.catalog = CatalogSettings.read(
+                file == null ? options : filesOnly(endpoint.options().copy(), file));
     }
 
     /**
      * Options for a client that reads files and asks no server. A Hadoop catalog is just that: a FileIO with a
      * warehouse.
      */
-    private static IcebergConfiguration filesOnly(IcebergConfiguration given, MetadataFileTable file) {
-        IcebergConfiguration options = given.copy();
+    private static IcebergConfiguration filesOnly(IcebergConfiguration options, MetadataFileTable file) {
         OptionTable.where(option -> !option.appliesTo(CatalogKind.HADOOP)).forEach(option -> option.reset(options));
         options.setCatalog(null);
         options.setCatalogUri(null);
