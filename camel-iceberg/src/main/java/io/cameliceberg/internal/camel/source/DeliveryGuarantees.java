@@ -24,6 +24,7 @@ import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Route;
 import org.apache.camel.processor.aggregate.AggregateProcessor;
+import org.apache.camel.support.ConstantExpressionAdapter;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -199,7 +200,7 @@ public final class DeliveryGuarantees {
         for (RoutePaths.Step step : paths.steps()) {
             if (step.processor() instanceof AggregateProcessor aggregator
                     && aggregator.getAggregationStrategy() instanceof IcebergAggregationStrategy) {
-                if (!isConstant(aggregator.getCorrelationExpression().getClass())) {
+                if (!(aggregator.getCorrelationExpression() instanceof ConstantExpressionAdapter)) {
                     return "the key of its aggregator splits a partition, so an offset cannot stand for all rows before it";
                 } else if (step.way().split()) {
                     return "its aggregator can end a group between the pieces of a record. Use the endpoint's batching";
@@ -207,12 +208,6 @@ public final class DeliveryGuarantees {
             }
         }
         return null;
-    }
-
-    /** By name, since the class of a constant expression differs between versions of Camel. */
-    private static boolean isConstant(@Nullable Class<?> expression) {
-        return expression != null
-                && (expression.getSimpleName().startsWith("Constant") || isConstant(expression.getSuperclass()));
     }
 
     /** False if a step has merged the bodies of several records into one message. */
