@@ -217,7 +217,7 @@ public final class PartitionTracker {
         return abandoned;
     }
 
-    public boolean hasGivenUp(long offset) {
+    boolean hasGivenUp(long offset) {
         return offset >= givenUpFrom;
     }
 

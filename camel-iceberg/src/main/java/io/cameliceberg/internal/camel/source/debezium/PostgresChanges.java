@@ -115,8 +115,7 @@ final class PostgresChanges {
             return new Event(null, false, false);
         }
         // A connector that reconnects sends an LSN's changes again from the first. No key comes twice within one LSN,
-        // so
-        // seeing the first key again shows that.
+        // so seeing the first key again shows that.
         boolean continues = last != null
                 && last.lsn() == lsn
                 && last.transaction() == transaction

@@ -127,7 +127,7 @@ public final class ConsumedFile extends SourceFile {
     }
 
     /** Whether that is the exchange that took the file, and no copy of it. */
-    public boolean isTakenBy(Exchange message) {
+    boolean isTakenBy(Exchange message) {
         return exchangeId.equals(message.getExchangeId());
     }
 

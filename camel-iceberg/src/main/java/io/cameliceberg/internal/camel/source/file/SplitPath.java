@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * the innermost index, so an advice on each splitter notes the others in an exchange property.
  */
 public final class SplitPath {
-    public static final SplitPath WHOLE = new SplitPath(new int[0]);
+    static final SplitPath WHOLE = new SplitPath(new int[0]);
 
     private static final String PROPERTY = "CamelIcebergSplitPath";
 
@@ -26,7 +26,7 @@ public final class SplitPath {
      *
      * @param series which mark has it
      */
-    public record Slot(String series, int bit) {}
+    record Slot(String series, int bit) {}
 
     /**
      * The value of the property.
@@ -58,7 +58,7 @@ public final class SplitPath {
         }
     }
 
-    public static boolean hasUntrackedSplit(RoutePaths paths) {
+    static boolean hasUntrackedSplit(RoutePaths paths) {
         return paths.steps().stream().anyMatch(SplitPath::isUntracked);
     }
 
@@ -68,7 +68,7 @@ public final class SplitPath {
     }
 
     /** The message's path; null if it might get another one after a restart. */
-    public static @Nullable SplitPath of(Exchange message, ConsumedFile file) {
+    static @Nullable SplitPath of(Exchange message, ConsumedFile file) {
         Object index = message.getProperty(ExchangePropertyKey.SPLIT_INDEX);
         if (!(message.getProperty(PROPERTY) instanceof Position position)
                 || !position.file().equals(file)) {
@@ -83,7 +83,7 @@ public final class SplitPath {
     }
 
     /** Gives the message that path, whatever its {@code CamelSplitIndex} says. */
-    public static void set(Exchange message, ConsumedFile file, @Nullable SplitPath path) {
+    static void set(Exchange message, ConsumedFile file, @Nullable SplitPath path) {
         message.setProperty(PROPERTY, new Position(file, path, null));
     }
 
@@ -93,7 +93,7 @@ public final class SplitPath {
         return new SplitPath(longer);
     }
 
-    public boolean isWhole() {
+    boolean isWhole() {
         return indexes.length == 0;
     }
 
@@ -104,7 +104,8 @@ public final class SplitPath {
      *
      * @return null if the number would not fit a long
      */
-    public @Nullable Slot slot() {
+    @Nullable
+    Slot slot() {
         if (indexes.length <= 1) {
             return isWhole() ? new Slot("whole", 0) : new Slot("split", indexes[0]);
         }
