@@ -19,7 +19,7 @@ import org.springframework.jdbc.core.RowMapper;
 /**
  * Makes Camel's {@code sql:} endpoints read their rows with {@link JdbcColumns}, unless they have a row mapper of the
  * user's. It takes every such endpoint, since a query's rows can reach a table by ways that no route shows. Other steps
- * still get the same JDBC types with the same values.
+ * still get the driver's own objects or, for a timestamp, an equal one.
  */
 public final class SqlEndpoints extends LifecycleStrategySupport {
     private SqlEndpoints() {}

@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.format.objects;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import java.sql.Array;
 import java.sql.Date;
 import java.sql.ResultSet;
@@ -31,24 +33,63 @@ public final class JdbcColumns {
 
     private static final Pattern WITHIN_A_DAY = Pattern.compile("([01]\\d|2[0-3]):.*");
 
+    /**
+     * What was read for a date, a time or an array, by the identity of the driver's object. These must keep their class:
+     * Jackson would write a subclass of {@link Time} as a number, and a program may cast an array.
+     */
+    private static final Cache<Object, Object> EXACT =
+            Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
+
+    /** Nearly every timestamp needs what was read for it, which costs less here than in {@link #EXACT}. */
+    @SuppressWarnings("JavaUtilDate")
+    private static final class ExactTimestamp extends Timestamp {
+        private static final long serialVersionUID = 1L;
+
+        private final transient Object exact;
+
+        ExactTimestamp(Timestamp value, Object exact) {
+            super(value.getTime());
+            setNanos(value.getNanos());
+            this.exact = exact;
+        }
+
+        /** So that a reader needs no class of ours. */
+        private Object writeReplace() {
+            Timestamp plain = new Timestamp(getTime());
+            plain.setNanos(getNanos());
+            return plain;
+        }
+    }
+
     private final Map<Integer, Boolean> zoned = new HashMap<>();
 
-    /** The driver's value or, if that is not the whole of it, an equal one that is also an {@link ExactJdbcValue}. */
+    /** Notes what the driver's value lacks, and returns that value or, for a timestamp, an equal one. */
     public @Nullable Object exact(ResultSet row, int column, @Nullable Object value) {
         try {
             if (value instanceof Timestamp timestamp) {
                 Class<?> type = isZoned(row, column) ? OffsetDateTime.class : LocalDateTime.class;
-                return new ExactJdbcValue.OfTimestamp(timestamp, row.getObject(column, type));
-            } else if (value instanceof Date date) {
-                return new ExactJdbcValue.OfDate(date, row.getObject(column, LocalDate.class));
-            } else if (value instanceof Time time) {
-                return new ExactJdbcValue.OfTime(time, time(row, column));
+                return new ExactTimestamp(timestamp, row.getObject(column, type));
+            } else if (value instanceof Date || value instanceof Time) {
+                Object exact = value instanceof Date ? row.getObject(column, LocalDate.class) : time(row, column);
+                if (!exact.equals(JdbcValues.simplify(value))) {
+                    EXACT.put(value, exact);
+                }
+            } else if (value instanceof Array array) {
+                EXACT.put(array, elements(array));
             }
-            return value instanceof Array array ? new ExactJdbcValue.OfArray(array, elements(array)) : value;
+            return value;
         } catch (SQLException | RuntimeException unsupported) {
             // Some drivers lack java.time. The query may have nothing to do with a table, so it must not fail here.
             return value;
         }
+    }
+
+    /** What {@link #exact} has read for the value: one of {@code java.time}, text, or a list of elements. */
+    static @Nullable Object exactOf(Object value) {
+        if (value instanceof Timestamp) {
+            return value instanceof ExactTimestamp timestamp ? timestamp.exact : null;
+        }
+        return EXACT.getIfPresent(value);
     }
 
     private boolean isZoned(ResultSet row, int column) throws SQLException {

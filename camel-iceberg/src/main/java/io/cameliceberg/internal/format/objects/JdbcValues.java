@@ -28,7 +28,15 @@ public final class JdbcValues {
     public record Json(String text) {}
 
     private static final List<Class<?>> TYPES = List.of(
-            Date.class, Time.class, Array.class, Clob.class, Blob.class, SQLXML.class, Struct.class, RowId.class);
+            Timestamp.class,
+            Date.class,
+            Time.class,
+            Array.class,
+            Clob.class,
+            Blob.class,
+            SQLXML.class,
+            Struct.class,
+            RowId.class);
 
     /** Drivers' classes whose text is their value, with their subclasses. */
     private static final Pattern AS_TEXT = Pattern.compile(
@@ -47,8 +55,7 @@ public final class JdbcValues {
     private static final ClassValue<Boolean> IS_JDBC = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
-            return ExactJdbcValue.class.isAssignableFrom(type)
-                    || TYPES.stream().anyMatch(known -> known.isAssignableFrom(type))
+            return TYPES.stream().anyMatch(known -> known.isAssignableFrom(type))
                     || IS_TEXT.get(type)
                     || OF_A_DRIVER.matcher(type.getName()).matches();
         }
@@ -62,7 +69,7 @@ public final class JdbcValues {
 
     /** Whether nothing says if its column had a zone. Such a value has a token of its own; see {@link Kind#TIMESTAMP}. */
     public static boolean isPlainTimestamp(Object value) {
-        return value instanceof Timestamp && !(value instanceof ExactJdbcValue);
+        return value instanceof Timestamp && JdbcColumns.exactOf(value) == null;
     }
 
     static @Nullable Object simplify(Object value) {
@@ -74,8 +81,9 @@ public final class JdbcValues {
     }
 
     private static @Nullable Object read(Object value) throws SQLException, ReflectiveOperationException {
-        if (value instanceof ExactJdbcValue known) {
-            return known.exact();
+        Object exact = JdbcColumns.exactOf(value);
+        if (exact != null) {
+            return exact;
         } else if (value instanceof Date date) {
             return date.toLocalDate();
         } else if (value instanceof Time time) {

@@ -4,6 +4,8 @@ import static io.cameliceberg.error.ErrorCode.TYPE_MISMATCH;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
 import io.cameliceberg.IcebergAggregationStrategy;
 import io.cameliceberg.servers.Servers;
 import io.cameliceberg.testing.Lake;
@@ -21,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.postgresql.ds.PGSimpleDataSource;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Rows that Camel's SQL component has read from PostgreSQL. Each query has a connection of its own, and closes it. */
 class PostgresQueriesTest extends LakeTest {
@@ -136,5 +139,20 @@ class PostgresQueriesTest extends LakeTest {
         Lake.succeeded(lake.send("sql:insert into t (id, born, counts) values (2, :#born, :#counts)", row));
         assertThat(database.rows("(select born, counts from t where id = 2) copy"))
                 .containsExactly("{born=1962-02-18 00:00:00, counts={1,NULL}}");
+    }
+
+    /** Jackson chooses how to write a date or a time by its exact class, and a program may cast an array. */
+    @Test
+    void changesNothingThatARouteWithoutATableCanSee() throws Exception {
+        String query = "select born, paid, old, born::date as day, opens, closes, zoned, counts from t";
+        lake.routes(routes -> routes.from("direct:report").to("sql:" + query + "?outputType=SelectOne"));
+        Map<String, Object> ofDriver = new JdbcTemplate(source).queryForMap(query);
+
+        Map<?, ?> row =
+                Lake.succeeded(lake.send("direct:report", null)).getMessage().getBody(Map.class);
+
+        assertThat(row.remove("counts")).hasSameClassAs(ofDriver.remove("counts"));
+        ObjectMapper json = new ObjectMapper().disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS);
+        assertThat(json.writeValueAsString(row)).isEqualTo(json.writeValueAsString(ofDriver));
     }
 }
