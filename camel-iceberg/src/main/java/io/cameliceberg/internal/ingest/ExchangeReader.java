@@ -409,6 +409,11 @@ public final class ExchangeReader {
 
     /** With no rows, a read of an empty table still creates its copy, and an overwrite still removes the stored rows. */
     private void handleEmptyBody() {
+        InputMessage message = rows.lastMessage();
+        // The body of a record that will be read again has not been read, which does not make it empty.
+        if (message != null && InputRows.isGivenUp(message)) {
+            return;
+        }
         WriteOperation operation = settings.operation();
         if (!operation.allowsEmptyBody()) {
             throw new IcebergException(
@@ -416,7 +421,6 @@ public final class ExchangeReader {
                     "Cannot overwrite " + ingestor.name + ": the body has no rows. If the stored ones are to go all the"
                             + " same, set allowEmpty=true.");
         }
-        InputMessage message = rows.lastMessage();
         if (message == null) {
             return;
         }

@@ -220,7 +220,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         }
     }
 
-    private static boolean isGivenUp(InputMessage message) {
+    static boolean isGivenUp(InputMessage message) {
         SourceRecord record = message.record;
         return record != null && record.isGivenUp();
     }
