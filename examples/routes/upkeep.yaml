@@ -3,9 +3,9 @@
 #
 #   examples/run examples/routes/upkeep.yaml table=shop.orders
 - route:
-    id: upkeep
+    id: maintenance
     from:
-      uri: timer:upkeep
+      uri: timer:maintenance
       parameters:
         delay: 0
         period: "{{period:1h}}"

@@ -775,7 +775,7 @@ public class IcebergConfiguration implements Cloneable {
     private boolean purge;
 
     @UriParam(
-            label = "upkeep",
+            label = "maintenance",
             description = "Expires snapshots older than this, and deletes the files that only they held; 0 turns"
                     + " expiry off. On managed tables the default is the table's"
                     + " history.expire.max-snapshot-age-ms, else 24h.")
@@ -783,34 +783,34 @@ public class IcebergConfiguration implements Cloneable {
     private @Nullable String maxSnapshotAge;
 
     @UriParam(
-            label = "upkeep",
+            label = "maintenance",
             description = "The newest snapshots of a branch, which never expire. The default is the table's"
                     + " history.expire.min-snapshots-to-keep, else 10 on managed tables and 1 on others.")
     @OptionRule(notFor = {COMPACT, REMOVE_ORPHANS})
     private @Nullable Integer minSnapshots;
 
     @UriParam(
-            label = "upkeep",
+            label = "maintenance",
             description = "Past this count the oldest snapshots expire early, but none younger than 10 minutes; 0"
                     + " is no limit. On managed tables the default is 1000.")
     @OptionRule(notFor = {COMPACT, REMOVE_ORPHANS})
     private @Nullable Integer maxSnapshots;
 
     @UriParam(
-            label = "upkeep",
+            label = "maintenance",
             description = "Merges small files and manifests, and folds deletes into data files, beside the writes."
                     + " On managed tables the default is true.")
     private @Nullable Boolean autoCompact;
 
     @UriParam(
-            label = "upkeep",
+            label = "maintenance",
             defaultValue = "72h",
             description =
                     "For removeOrphans: spares files younger than this, which a writer may be about to" + " commit.")
     @OptionRule(onlyFor = REMOVE_ORPHANS, refusal = "is for operation=removeOrphans. For snapshots, set maxSnapshotAge")
     private String olderThan = "72h";
 
-    @UriParam(label = "upkeep", description = "For removeOrphans: finds the orphans, and deletes none.")
+    @UriParam(label = "maintenance", description = "For removeOrphans: finds the orphans, and deletes none.")
     @OptionRule(onlyFor = REMOVE_ORPHANS, off = "false")
     private boolean dryRun;
 

@@ -37,7 +37,7 @@ class OptionReferenceTest {
             "kafka",
             "upserts",
             "reading",
-            "upkeep",
+            "maintenance",
             "errors",
             "memory");
 

@@ -224,7 +224,7 @@ public final class EventLog implements TableListener {
 
     @Override
     public void maintenanceFailed(String table, IcebergException failure) {
-        LOG.warn("Upkeep will be tried again, and writes go on. {}", failure.getMessage());
+        LOG.warn("Maintenance will be tried again, and writes go on. {}", failure.getMessage());
     }
 
     @Override

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A component that stops first does the upkeep that is due, so a table that it leaves untouched had none due. */
+/** A component that stops first does the maintenance that is due, so a table that it leaves untouched had none due. */
 class BesideWritesTest extends LakeTest {
     private static final String SHORT = "&maxSnapshotAge=1ms&minSnapshots=2";
 

@@ -213,7 +213,7 @@ class CompactionRacesTest extends LakeTest {
     /** Its snapshot has expired and its file has been merged, so only the record of the expiry can tell. */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void letsAWriterInDoubtLearnItsOutcomeAfterUpkeep(boolean landed) {
+    void letsAWriterInDoubtLearnItsOutcomeAfterMaintenance(boolean landed) {
         MaintainedTable.fill(lake, PLAIN, 1, 2);
         Gate gate = new Gate();
         // A write may load the table before its commit too.

@@ -32,11 +32,11 @@ import org.apache.iceberg.deletes.EqualityDeleteWriter;
 import org.apache.iceberg.encryption.EncryptedFiles;
 import org.apache.iceberg.io.OutputFile;
 
-/** What the tests of upkeep do to the table {@code ns.t}, as a route and as another engine. */
+/** What the tests of maintenance do to the table {@code ns.t}, as a route and as another engine. */
 final class MaintainedTable {
     static final String TABLE = "iceberg:ns.t?";
 
-    /** Writes with no upkeep beside it. */
+    /** Writes with no maintenance beside it. */
     static final String PLAIN = TABLE + "autoCreate=true&autoCompact=false&maxSnapshotAge=0";
 
     static final String COMPACT = TABLE + "operation=compact";

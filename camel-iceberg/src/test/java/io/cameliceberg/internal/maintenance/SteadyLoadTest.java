@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Two components, which share only the catalog, write without a pause. {@code upkeep.commits} sets the size. */
+/** Two components, which share only the catalog, write without a pause. {@code maintenance.commits} sets the size. */
 @Tag("large")
 @Timeout(value = 15, unit = TimeUnit.MINUTES)
 class SteadyLoadTest {
@@ -89,7 +89,7 @@ class SteadyLoadTest {
 
     @Test
     void keepsATableSmallUnderManySmallCommits() {
-        int commits = Integer.getInteger("upkeep.commits", 300);
+        int commits = Integer.getInteger("maintenance.commits", 300);
         String uri = SHORT_RETENTION + "&partitionSpec=part";
         try (Lake one = Lake.embedded(folder);
                 Lake other = Lake.embedded(folder)) {

@@ -171,7 +171,7 @@ class ModelTest {
                 : table.updateSpec().removeField(Expressions.bucket("id", 2)));
     }
 
-    /** Iceberg does not retry a change of schema or spec, which can lose to a commit of the writers' upkeep. */
+    /** Iceberg does not retry a change of schema or spec, which can lose to a commit of the writers' maintenance. */
     private void alter(Function<Table, PendingUpdate<?>> change) {
         Tasks.foreach(change)
                 .retry(10)

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Kafka to a REST catalog and S3, exactly once and with upkeep, under a random fault every few seconds. One copy of the
+ * Kafka to a REST catalog and S3, exactly once and with maintenance, under a random fault every few seconds. One copy of the
  * route lives throughout and is watched for leaks; another comes and goes. {@code benchmarks/run soak} is the long run.
  */
 class SoakTest {
