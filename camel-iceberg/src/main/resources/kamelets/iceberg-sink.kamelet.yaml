@@ -152,6 +152,22 @@ spec:
         title: "Sink Id"
         description: "The name under which offsets are stored, unique for each table. By default the id that you gave the route, else a name that stays the same over restarts."
         type: string
+      autoCompact:
+        title: "Auto Compact"
+        description: "Merges small files and manifests, and folds deletes into data files, beside the writes. On managed tables the default is true. By default false."
+        type: boolean
+      maxSnapshotAge:
+        title: "Max Snapshot Age"
+        description: "Expires snapshots older than this, and deletes the files that only they held; 0 turns expiry off. On managed tables the default is the table's history.expire.max-snapshot-age-ms, else 24h."
+        type: string
+      maxSnapshots:
+        title: "Max Snapshots"
+        description: "Past this count the oldest snapshots expire early, but none younger than 10 minutes; 0 is no limit. On managed tables the default is 1000."
+        type: integer
+      minSnapshots:
+        title: "Min Snapshots"
+        description: "The newest snapshots of a branch, which never expire. The default is the table's history.expire.min-snapshots-to-keep, else 10 on managed tables and 1 on others."
+        type: integer
       filter:
         title: "Filter"
         description: "The rows to read, tail or overwrite, such as: country = 'DE' and status = :#status."
@@ -396,22 +412,6 @@ spec:
         title: "S3 Socket Timeout"
         description: "How long S3 may take no byte or send none before a request fails; 0 for no limit. By default 30s."
         type: string
-      autoCompact:
-        title: "Auto Compact"
-        description: "Merges small files and manifests, and folds deletes into data files, beside the writes. On managed tables the default is true. By default false."
-        type: boolean
-      maxSnapshotAge:
-        title: "Max Snapshot Age"
-        description: "Expires snapshots older than this, and deletes the files that only they held; 0 turns expiry off. On managed tables the default is the table's history.expire.max-snapshot-age-ms, else 24h."
-        type: string
-      maxSnapshots:
-        title: "Max Snapshots"
-        description: "Past this count the oldest snapshots expire early, but none younger than 10 minutes; 0 is no limit. On managed tables the default is 1000."
-        type: integer
-      minSnapshots:
-        title: "Min Snapshots"
-        description: "The newest snapshots of a branch, which never expire. The default is the table's history.expire.min-snapshots-to-keep, else 10 on managed tables and 1 on others."
-        type: integer
       cdcField:
         title: "Cdc Field"
         description: "The field of a flat record that holds c, r, u or d (insert, update or delete)."
@@ -577,6 +577,10 @@ spec:
               kafkaMetadata: "{{?kafkaMetadata}}"
               onDataLoss: "{{?onDataLoss}}"
               sinkId: "RAW({{?sinkId}})"
+              autoCompact: "{{?autoCompact}}"
+              maxSnapshotAge: "RAW({{?maxSnapshotAge}})"
+              maxSnapshots: "{{?maxSnapshots}}"
+              minSnapshots: "{{?minSnapshots}}"
               filter: "RAW({{?filter}})"
               schemaRegistryUrl: "RAW({{?schemaRegistryUrl}})"
               allowedTables: "RAW({{?allowedTables}})"
@@ -627,10 +631,6 @@ spec:
               s3KeepAliveInterval: "RAW({{?s3KeepAliveInterval}})"
               s3PathStyle: "{{?s3PathStyle}}"
               s3SocketTimeout: "RAW({{?s3SocketTimeout}})"
-              autoCompact: "{{?autoCompact}}"
-              maxSnapshotAge: "RAW({{?maxSnapshotAge}})"
-              maxSnapshots: "{{?maxSnapshots}}"
-              minSnapshots: "{{?minSnapshots}}"
               cdcField: "RAW({{?cdcField}})"
               cdcFormat: "{{?cdcFormat}}"
               deleteMode: "{{?deleteMode}}"

@@ -93,7 +93,8 @@ final class Instance implements EndpointId {
                 process,
                 episode.random);
         MemoryPool memory = new MemoryPool(64 << 20, () -> {});
-        this.writer = new TableWriter(table, new BatchContext(process, process, listener, memory, (any, maintenance) -> {}));
+        this.writer =
+                new TableWriter(table, new BatchContext(process, process, listener, memory, (any, maintenance) -> {}));
         this.gate = new RouteExitGate(memory);
 
         AckMode ack = options.exactlyOnce() ? new AckMode.ExactlyOnce(false, ROUTE) : new AckMode.AtLeastOnce(false);
