@@ -7,6 +7,7 @@ import io.cameliceberg.internal.batch.TableWriter.BatchContext;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.TableHandle;
+import org.jspecify.annotations.Nullable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -60,6 +61,10 @@ public final class TableWriters {
     @GuardedBy("this")
     private final Map<CatalogOptions, CatalogEntry> catalogs = new HashMap<>();
 
+    /** The options that were last looked up, and their entry. Hashing them for every exchange shows in a profile. */
+    @GuardedBy("this")
+    private Map.@Nullable Entry<CatalogOptions, CatalogEntry> latest;
+
     private volatile boolean stopping;
 
     public TableWriters(BatchContext context) {
@@ -104,9 +109,14 @@ public final class TableWriters {
     }
 
     @GuardedBy("this")
+    @SuppressWarnings("ReferenceEquality")
     private CatalogEntry catalog(CatalogOptions options) {
-        return catalogs.computeIfAbsent(
-                options, any -> new CatalogEntry(new CatalogClient(options, context.clock(), context.threads())));
+        if (latest == null || latest.getKey() != options) {
+            CatalogEntry catalog = catalogs.computeIfAbsent(
+                    options, any -> new CatalogEntry(new CatalogClient(options, context.clock(), context.threads())));
+            latest = Map.entry(options, catalog);
+        }
+        return latest.getValue();
     }
 
     @GuardedBy("this")
@@ -205,6 +215,7 @@ public final class TableWriters {
                 }
                 table.usedSinceSweep = false;
             }
+            latest = null;
             catalogs.values()
                     .removeIf(catalog -> catalog.tables.isEmpty() && catalog.loans == 0 && unused.add(catalog.client));
         }
@@ -246,6 +257,7 @@ public final class TableWriters {
         synchronized (this) {
             all = List.copyOf(catalogs.values());
             catalogs.clear();
+            latest = null;
         }
         all.forEach(catalog -> catalog.client.close());
     }

@@ -59,11 +59,13 @@ public final class RowWriterPool<K> {
     /** Takes a writer back, and drops its rows. Its arrays stay unless they are large, to spare growing them again. */
     public void give(K key, long version, RowWriter writer) {
         RowBlock block = writer.block();
-        if (block.heapBytes() > memory.limit(MemoryPart.SCHEMAS) / 8) {
+        long arrayBytes = block.heapBytes();
+        if (arrayBytes > memory.limit(MemoryPart.SCHEMAS) / 8) {
             block.freeArrays();
+            arrayBytes = block.heapBytes();
         }
         block.clear();
-        Idle given = new Idle(writer, version, block.heapBytes() + (long) COLUMN_BYTES * block.columnCount());
+        Idle given = new Idle(writer, version, arrayBytes + (long) COLUMN_BYTES * block.columnCount());
         synchronized (this) {
             // Before the writer is added, so that the latest is kept however small the pool is.
             Iterator<Deque<Idle>> oldest = idle.values().iterator();
