@@ -14,8 +14,11 @@ public final class HeapLimits {
     /** What one row may take beyond its own size, as tokens or in its columns. A list of empty objects takes far more than its JSON. */
     public static final long EXPANDED_ROW_BYTES = Math.min(1 << 30, HEAP_BYTES / 12);
 
-    /** A larger row is not buffered, sorted or spilled, since each of those steps would copy it. */
-    public static final long BUFFERED_ROW_BYTES = HEAP_BYTES / 32;
+    /**
+     * A larger row is not buffered, sorted or spilled, but written at once, while its reader has reserved its copies. A
+     * row that waited is copied about six times as its file is finished, and four batches may be finishing at once.
+     */
+    public static final long BUFFERED_ROW_BYTES = HEAP_BYTES / 64;
 
     private HeapLimits() {}
 }
