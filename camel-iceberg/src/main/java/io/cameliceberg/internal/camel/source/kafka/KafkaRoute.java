@@ -88,11 +88,15 @@ public final class KafkaRoute {
     /** Whether the route asks to be taken over although it shows no way to a table. */
     public static boolean asksForTakeover(Route route, RoutePaths paths) {
         KafkaRoute kafka = of(route);
-        return kafka != null && (kafka.namesOurFactory() || (kafka.hasOurFactory() && paths.hasUnknownDestination()));
+        return kafka != null && kafka.asksForTakeover(paths);
+    }
+
+    private boolean asksForTakeover(RoutePaths paths) {
+        return namesOurFactory() || (hasOurFactory() && paths.hasUnknownDestination());
     }
 
     private void prepare(RoutePaths paths) {
-        if (paths.reachesTable() || isTakenOver() || asksForTakeover(route, paths)) {
+        if (paths.reachesTable() || isTakenOver() || asksForTakeover(paths)) {
             check(paths);
             if (!isTakenOver()) {
                 RecordAdvice.install(route, endpoint);
