@@ -55,6 +55,12 @@ public final class ManualClock implements Clock {
         return this;
     }
 
+    /** As {@link #installIn(CamelContext)}, for a lake that is being opened. */
+    public Lake installIn(Lake lake) {
+        installIn(lake.camel);
+        return lake;
+    }
+
     /** Wakes the sleepers that are due, and hands the due tasks to their timers without waiting for them. */
     public synchronized void advance(Duration time) {
         skippedNanos += time.toNanos();

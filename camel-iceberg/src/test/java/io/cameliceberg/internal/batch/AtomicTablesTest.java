@@ -31,9 +31,7 @@ class AtomicTablesTest extends LakeTest {
 
     @Override
     protected Lake open() {
-        Lake opened = Lake.rest(folder);
-        clock.installIn(opened.camel);
-        return opened;
+        return clock.installIn(Lake.rest(folder));
     }
 
     private static byte[] both(int id) {

@@ -32,9 +32,7 @@ class HealthTest extends LakeTest {
 
     @Override
     protected Lake open() {
-        Lake opened = Lake.rest(folder);
-        clock.installIn(opened.camel);
-        return opened;
+        return clock.installIn(Lake.rest(folder));
     }
 
     @Test

@@ -32,9 +32,7 @@ class CatalogFaultsTest extends LakeTest {
 
     @Override
     protected Lake open() {
-        Lake opened = Lake.rest(folder);
-        ManualClock.running().skipSleeps().installIn(opened.camel);
-        return opened;
+        return ManualClock.running().skipSleeps().installIn(Lake.rest(folder));
     }
 
     @ParameterizedTest

@@ -27,9 +27,7 @@ class BatchedLettersTest extends LakeTest {
 
     @Override
     protected Lake open() {
-        Lake opened = Lake.rest(folder);
-        clock.installIn(opened.camel);
-        return opened;
+        return clock.installIn(Lake.rest(folder));
     }
 
     /** So that the next commit is that of the test's own rows. */

@@ -33,9 +33,7 @@ class CompactionRacesTest extends LakeTest {
 
     @Override
     protected Lake open() {
-        Lake opened = Lake.rest(folder);
-        clock.installIn(opened.camel);
-        return opened;
+        return clock.installIn(Lake.rest(folder));
     }
 
     /** The first request is the claim. */

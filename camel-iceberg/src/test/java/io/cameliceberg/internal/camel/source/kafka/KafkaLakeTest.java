@@ -38,9 +38,7 @@ abstract class KafkaLakeTest extends LakeTest {
 
     @Override
     protected Lake open() {
-        Lake opened = Lake.rest(folder);
-        clock.installIn(opened.camel);
-        return opened;
+        return clock.installIn(Lake.rest(folder));
     }
 
     String kafka() {
