@@ -1,10 +1,12 @@
 package io.cameliceberg;
 
+import static io.cameliceberg.internal.camel.options.Operation.ALTER;
 import static io.cameliceberg.internal.camel.options.Operation.COMPACT;
 import static io.cameliceberg.internal.camel.options.Operation.DESCRIBE;
 import static io.cameliceberg.internal.camel.options.Operation.DROP_NAMESPACE;
 import static io.cameliceberg.internal.camel.options.Operation.DROP_TABLE;
 import static io.cameliceberg.internal.camel.options.Operation.EXPIRE_SNAPSHOTS;
+import static io.cameliceberg.internal.camel.options.Operation.Kind.APPENDS;
 import static io.cameliceberg.internal.camel.options.Operation.Kind.COMMANDS;
 import static io.cameliceberg.internal.camel.options.Operation.Kind.KEYED_WRITES;
 import static io.cameliceberg.internal.camel.options.Operation.Kind.OVERWRITES;
@@ -13,6 +15,9 @@ import static io.cameliceberg.internal.camel.options.Operation.LIST_TABLES;
 import static io.cameliceberg.internal.camel.options.Operation.OVERWRITE;
 import static io.cameliceberg.internal.camel.options.Operation.READ;
 import static io.cameliceberg.internal.camel.options.Operation.REMOVE_ORPHANS;
+import static io.cameliceberg.internal.camel.options.Operation.REPLAY;
+import static io.cameliceberg.internal.camel.options.Operation.ROLLBACK;
+import static io.cameliceberg.internal.camel.options.Operation.TAG;
 import static io.cameliceberg.internal.camel.options.Operation.TAIL;
 import static io.cameliceberg.internal.camel.options.Operation.UPSERT;
 import static io.cameliceberg.internal.camel.options.OptionRule.Authentication.BEARER_TOKEN;
@@ -348,14 +353,43 @@ public class IcebergConfiguration implements Cloneable {
     @UriParam(label = "routing", defaultValue = "1000", description = "The most tables that the endpoint writes to.")
     private int maxTables = 1000;
 
+    @UriParam(
+            label = "shaping",
+            description = "Where the rows are in each document of a body, such as: data.items. It is read as a stream.")
+    @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
+    private @Nullable String rowsPath;
+
+    @UriParam(
+            label = "shaping",
+            description = "Fields that are never stored, such as: card, who.mail. With alter, the columns to drop.")
+    @OptionRule(
+            onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES},
+            onlyFor = {ALTER, REPLAY})
+    private @Nullable String exclude;
+
+    @UriParam(
+            label = "shaping",
+            description = "New names for fields, or with alter for columns, such as: ID as order_id, who.city as town."
+                    + " Other options use the new name.")
+    @OptionRule(
+            onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES},
+            onlyFor = {ALTER, REPLAY})
+    private @Nullable String rename;
+
     @UriParam(label = "schema", description = "Creates a missing namespace and table, from columns and the first rows.")
     private boolean autoCreate;
 
     @UriParam(
             label = "schema",
-            description = "Adds new fields as optional columns, and widens int, float and decimal columns when a value "
-                    + "needs it. Implies autoCreate.")
+            description = "Adds new fields as optional columns, and widens or retypes a column when a value needs it."
+                    + " Implies autoCreate.")
     private boolean schemaEvolution;
+
+    @UriParam(
+            label = "schema",
+            defaultValue = "1GiB",
+            description = "The largest table that schemaEvolution rewrites to retype a column; 0 for none.")
+    private String retypeLimit = "1GiB";
 
     @UriParam(
             label = "schema",
@@ -411,6 +445,12 @@ public class IcebergConfiguration implements Cloneable {
             description = "With auto, 7 is inferred as long and 7.5 as double. With double, both are double.")
     private String numbers = "auto";
 
+    @UriParam(
+            label = "values",
+            description = "Objects below this level become one column of JSON text, or a variant in format version 3."
+                    + " The row is level 1. Off by default.")
+    private int inferDepth;
+
     @UriParam(label = "values", description = "Infers timestamptz, timestamp or date from ISO 8601 text.")
     private boolean inferTimestamps;
 
@@ -445,12 +485,11 @@ public class IcebergConfiguration implements Cloneable {
 
     @UriParam(
             label = "values",
-            defaultValue = "reject",
             enums = "reject,ignore,rescue",
             description =
                     "What becomes of a field that has no column and gets none. With rescue it is kept as JSON in the "
-                            + "column _rescued.")
-    private String unknownFields = "reject";
+                            + "column _rescued. By default rescue under schemaEvolution, else reject.")
+    private @Nullable String unknownFields;
 
     @UriParam(
             label = "values",
@@ -697,22 +736,25 @@ public class IcebergConfiguration implements Cloneable {
             description = "Whether filter and select must spell a column in its own letter case.")
     private boolean caseSensitive = true;
 
-    @UriParam(label = "reading", description = "Reads the table as it was at this snapshot. Simple.")
+    @UriParam(label = "reading", description = "The snapshot to read, describe, tag or roll back to. Simple.")
     @OptionRule(
-            onlyFor = {READ, DESCRIBE},
+            onlyFor = {READ, DESCRIBE, TAG, ROLLBACK},
             allowsExpression = true)
     private @Nullable String snapshotId;
 
     @UriParam(
             label = "reading",
-            description = "Reads the table as it was at this time, such as 2026-03-01T12:00:00Z. Simple.")
+            description = "In place of snapshotId: the snapshot that was current at this time, such as"
+                    + " 2026-03-01T12:00:00Z. Simple.")
     @OptionRule(
-            onlyFor = {READ, DESCRIBE},
+            onlyFor = {READ, DESCRIBE, TAG, ROLLBACK},
             allowsExpression = true)
     private @Nullable String asOf;
 
-    @UriParam(label = "reading", description = "Reads the table as it was at this tag.")
-    @OptionRule(onlyFor = {READ, DESCRIBE})
+    @UriParam(
+            label = "reading",
+            description = "The tag to read, describe or roll back to. With operation=tag, the name to give.")
+    @OptionRule(onlyFor = {READ, DESCRIBE, TAG, ROLLBACK})
     private @Nullable String tag;
 
     @UriParam(
@@ -810,8 +852,12 @@ public class IcebergConfiguration implements Cloneable {
     @OptionRule(onlyFor = REMOVE_ORPHANS, refusal = "is for operation=removeOrphans. For snapshots, set maxSnapshotAge")
     private String olderThan = "72h";
 
-    @UriParam(label = "maintenance", description = "For removeOrphans: finds the orphans, and deletes none.")
-    @OptionRule(onlyFor = REMOVE_ORPHANS, off = "false")
+    @UriParam(
+            label = "maintenance",
+            description = "For alter and removeOrphans: says what would be done, and changes nothing.")
+    @OptionRule(
+            onlyFor = {ALTER, REMOVE_ORPHANS},
+            off = "false")
     private boolean dryRun;
 
     @UriParam(
@@ -1442,7 +1488,9 @@ public class IcebergConfiguration implements Cloneable {
     }
 
     public String getUnknownFields() {
-        return unknownFields;
+        return unknownFields != null && !unknownFields.isEmpty()
+                ? unknownFields
+                : schemaEvolution ? "rescue" : "reject";
     }
 
     public void setUnknownFields(String unknownFields) {
@@ -1935,5 +1983,45 @@ public class IcebergConfiguration implements Cloneable {
 
     public void setMaxColumns(int maxColumns) {
         this.maxColumns = maxColumns;
+    }
+
+    public String getRetypeLimit() {
+        return retypeLimit;
+    }
+
+    public void setRetypeLimit(String retypeLimit) {
+        this.retypeLimit = retypeLimit;
+    }
+
+    public int getInferDepth() {
+        return inferDepth;
+    }
+
+    public void setInferDepth(int inferDepth) {
+        this.inferDepth = inferDepth;
+    }
+
+    public @Nullable String getRowsPath() {
+        return rowsPath;
+    }
+
+    public void setRowsPath(@Nullable String rowsPath) {
+        this.rowsPath = rowsPath;
+    }
+
+    public @Nullable String getExclude() {
+        return exclude;
+    }
+
+    public void setExclude(@Nullable String exclude) {
+        this.exclude = exclude;
+    }
+
+    public @Nullable String getRename() {
+        return rename;
+    }
+
+    public void setRename(@Nullable String rename) {
+        this.rename = rename;
     }
 }

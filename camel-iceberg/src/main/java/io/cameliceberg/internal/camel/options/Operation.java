@@ -33,6 +33,11 @@ public enum Operation {
     COMPACT(Kind.COMMANDS),
     EXPIRE_SNAPSHOTS(Kind.COMMANDS),
     REMOVE_ORPHANS(Kind.COMMANDS),
+    ALTER(Kind.COMMANDS),
+    TAG(Kind.COMMANDS),
+    ROLLBACK(Kind.COMMANDS),
+    PUBLISH(Kind.COMMANDS),
+    REPLAY(Kind.COMMANDS),
 
     /** What a consumer does. The option cannot name it. */
     TAIL(Kind.CONSUMERS);
@@ -52,7 +57,8 @@ public enum Operation {
 
     /** The values of the option. Camel's annotation needs them as one constant. */
     public static final String NAMES = "append,overwrite,overwritePartitions,replace,upsert,delete,read,describe,"
-            + "listNamespaces,listTables,dropTable,dropNamespace,compact,expireSnapshots,removeOrphans";
+            + "listNamespaces,listTables,dropTable,dropNamespace,compact,expireSnapshots,removeOrphans,"
+            + "alter,tag,rollback,publish,replay";
 
     final Kind kind;
 
