@@ -1,6 +1,6 @@
 /**
- * Parses the small languages of the options {@code columns}, {@code partitionSpec}, {@code sortOrder} and {@code
- * filter}, which share one {@code Lexer}.
+ * Parses the small languages of the options {@code columns}, {@code partitionSpec}, {@code sortOrder}, {@code
+ * filter}, {@code rename} and {@code exclude}, which share one {@code Lexer}.
  */
 @NullMarked
 package io.cameliceberg.internal.syntax;
