@@ -204,6 +204,11 @@ public final class MicrometerMetrics implements TableListener {
     }
 
     @Override
+    public void fieldsRescued(String table, long rows, String example, boolean evolves) {
+        metersOf(table).rescued.increment((double) rows);
+    }
+
+    @Override
     public void replaysSkipped(String table, int messages) {
         metersOf(table).replays.increment(messages);
     }
@@ -239,6 +244,7 @@ public final class MicrometerMetrics implements TableListener {
         final Counter failures;
         final Counter unknown;
         final Counter replays;
+        final Counter rescued;
         final Counter schemaChanges;
         final Counter blocked;
 
@@ -264,6 +270,8 @@ public final class MicrometerMetrics implements TableListener {
             this.failures = counter("iceberg.commit.failures", "Commits that are known not to have landed")
                     .register(registry);
             this.unknown = counter("iceberg.commit.unknown", "Commits that may or may not have landed")
+                    .register(registry);
+            this.rescued = counter("iceberg.rescued.rows", "Rows with a field that has no column, kept in _rescued")
                     .register(registry);
             this.replays = counter("iceberg.replays.skipped", "Messages whose offset or idempotency key had landed")
                     .register(registry);

@@ -48,6 +48,13 @@ class MetricsTest extends LakeTest {
     }
 
     @Test
+    void countsTheRowsWithRescuedFields() {
+        lake.write(EVOLVE + "&maxColumns=1", json("{'id':1} {'id':2,'a':1,'b':1} {'id':3,'c':1}"));
+
+        assertThat(scrape.value("iceberg_rescued_rows_total", TABLE)).isEqualTo(2);
+    }
+
+    @Test
     void countsAKnownLoad() {
         ManualClock.running().skipSleeps().installIn(lake.camel);
         String uri = EVOLVE + "&partitionSpec=kind&idempotencyKey=${header.key}&" + Lake.LETTERS;

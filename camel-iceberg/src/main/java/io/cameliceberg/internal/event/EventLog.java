@@ -33,6 +33,11 @@ public final class EventLog implements TableListener {
     private static final Duration DEAD_LETTER_PERIOD = Duration.ofSeconds(10);
     private static final int MAX_NAMED_FILES = 100;
 
+    private static final Duration RESCUE_PERIOD = Duration.ofMinutes(10);
+    private static final int MAX_WARNED_TABLES = 100;
+
+    private static final int MAX_LISTED_CHARACTERS = 300;
+
     private static final class OpenOutage {
         final long start;
 
@@ -71,6 +76,13 @@ public final class EventLog implements TableListener {
     @GuardedBy("this")
     private long nextDeadLetterWarning;
 
+    /** The tables whose rescued fields have had a warning in the present period. */
+    @GuardedBy("this")
+    private final Set<String> rescuingTables = new HashSet<>();
+
+    @GuardedBy("this")
+    private long rescuePeriodStart;
+
     public EventLog(Clock clock) {
         this.clock = clock;
         this.nextDeadLetterWarning = clock.nanoTime();
@@ -90,7 +102,7 @@ public final class EventLog implements TableListener {
                 .sorted()
                 .toList();
         if (!renamed.isEmpty()) {
-            LOG.info("Renamed in {}, as in its source: {}", table, renamed);
+            LOG.info("Renamed in {}, as in its source: {}", table, shortList(renamed));
             return;
         }
         List<String> added = after.idToName().keySet().stream()
@@ -99,7 +111,32 @@ public final class EventLog implements TableListener {
                 .map(id -> after.idToName().get(id) + " " + after.findType(id))
                 .sorted()
                 .toList();
-        LOG.info("Added or widened in {}: {}", table, added);
+        LOG.info("Added or widened in {}: {}", table, shortList(added));
+    }
+
+    /** One row can bring hundreds of columns, each with a long path. */
+    private static String shortList(List<String> items) {
+        String all = items.toString();
+        return all.length() <= MAX_LISTED_CHARACTERS
+                ? all
+                : all.substring(0, MAX_LISTED_CHARACTERS) + "...] (" + items.size() + " in all)";
+    }
+
+    @Override
+    public synchronized void fieldsRescued(String table, long rows, String example, boolean evolves) {
+        long now = clock.nanoTime();
+        if (rescuingTables.isEmpty() || now - rescuePeriodStart >= RESCUE_PERIOD.toNanos()) {
+            rescuePeriodStart = now;
+            rescuingTables.clear();
+        }
+        if (evolves && rescuingTables.size() < MAX_WARNED_TABLES && rescuingTables.add(table)) {
+            LOG.warn(
+                    "Fields that can get no column in {} are kept in _rescued, such as {}. The table has maxColumns"
+                            + " columns, or no column can have that name. Raise maxColumns, or set inferDepth, exclude"
+                            + " or rename.",
+                    table,
+                    example);
+        }
     }
 
     private static boolean isRenamed(Types.@Nullable NestedField before, Types.NestedField after) {

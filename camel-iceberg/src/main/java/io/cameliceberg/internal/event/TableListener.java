@@ -55,6 +55,14 @@ public interface TableListener {
     /** A bad row went to the dead letters or, if not, failed its exchange. {@code file} is its source, if it is one. */
     default void rowRejected(String table, @Nullable String file, IcebergException reason, boolean deadLettered) {}
 
+    /**
+     * Rows of one exchange had fields with no column, which were kept in {@code _rescued}.
+     *
+     * @param example the first such field
+     * @param evolves whether the endpoint adds columns, so that the user expects one for each field
+     */
+    default void fieldsRescued(String table, long rows, String example, boolean evolves) {}
+
     /** Messages were left out because the table has their offset or their idempotency key. */
     default void replaysSkipped(String table, int messages) {}
 

@@ -3,8 +3,9 @@ package io.cameliceberg.internal.format;
 import java.util.Arrays;
 
 /**
- * Reads one value of strict JSON (RFC 8259) into tokens, without copying it. Each step returns the position after what
- * it read, or one of the negative outcomes.
+ * Reads one value of JSON (RFC 8259) into tokens, without copying it. It is strict, but for the bare {@code NaN}, {@code
+ * Infinity} and {@code -Infinity} that Python writes. Each step returns the position after what it read, or one of the
+ * negative outcomes.
  */
 final class JsonScanner {
     /** The bytes end inside the value. */
@@ -19,6 +20,8 @@ final class JsonScanner {
     private static final byte[] TRUE = {'t', 'r', 'u', 'e'};
     private static final byte[] FALSE = {'f', 'a', 'l', 's', 'e'};
     private static final byte[] NULL = {'n', 'u', 'l', 'l'};
+    private static final byte[] NAN = {'N', 'a', 'N'};
+    private static final byte[] INFINITY = {'I', 'n', 'f', 'i', 'n', 'i', 't', 'y'};
 
     private final Tokens tokens;
     private final JsonStrings strings;
@@ -166,7 +169,23 @@ final class JsonScanner {
     }
 
     private int word(byte[] json, int from, int limit, long[] tape, int token) {
-        byte[] word = json[from] == 'n' ? NULL : json[from] == 't' ? TRUE : FALSE;
+        byte first = json[from];
+        if (first < 'a') {
+            return notFinite(json, from, limit, tape, token);
+        }
+        byte[] word = first == 'n' ? NULL : first == 't' ? TRUE : FALSE;
+        tape[token] = Tokens.pack(first == 'n' ? Kind.NULL : Kind.BOOLEAN, from, word.length);
+        return pass(word, json, from, limit);
+    }
+
+    private int notFinite(byte[] json, int from, int limit, long[] tape, int token) {
+        int sign = json[from] == '-' ? 1 : 0;
+        byte[] word = json[from] == 'N' ? NAN : INFINITY;
+        tape[token] = Tokens.pack(Kind.FRACTION, from, sign + word.length);
+        return pass(word, json, from + sign, limit);
+    }
+
+    private int pass(byte[] word, byte[] json, int from, int limit) {
         for (int i = 0; i < word.length; i++) {
             if (from + i == limit) {
                 return INCOMPLETE;
@@ -175,7 +194,6 @@ final class JsonScanner {
                 return malformed(from, "expected a value");
             }
         }
-        tape[token] = Tokens.pack(json[from] == 'n' ? Kind.NULL : Kind.BOOLEAN, from, word.length);
         return from + word.length;
     }
 
@@ -183,7 +201,9 @@ final class JsonScanner {
         int first = json[from] == '-' ? from + 1 : from;
         int at = skipDigits(json, first, limit);
         if (at == first || at == limit) {
-            return expected(at, limit, "a value");
+            return is('I', json, at, limit)
+                    ? notFinite(json, from, limit, tape, token)
+                    : expected(at, limit, "a value");
         }
         if (json[first] == '0' && at > first + 1) {
             return malformed(first, "a number starts with a zero");

@@ -9,7 +9,7 @@ public enum Kind {
     BOOLEAN,
     /** A number with no point and no exponent. */
     INTEGER,
-    /** Any other number; from Java also {@code NaN} and the infinities. */
+    /** Any other number; also {@code NaN} and the infinities. */
     FRACTION,
     TEXT,
     OBJECT,

@@ -32,6 +32,9 @@ public final class Tokens {
     @Nullable
     Object origin;
 
+    /** Set as the row is written: the name of its first field that had no column and was rescued, or 0 for none. */
+    public int rescuedField;
+
     private final RowMemory memory;
 
     Tokens() {

@@ -200,7 +200,8 @@ final class SchemaChanger {
                 timeSources,
                 values.times().epochDigits() != null,
                 skipsBadRows,
-                values.rescues());
+                values.rescues(),
+                values.unknownFields() == ValueOptions.Unknown.RESCUE);
     }
 
     /** Whether a producer's schema, such as an Avro one, adds, widens or relaxes a column, though no value need show it. */

@@ -14,7 +14,9 @@ import io.cameliceberg.internal.commit.MarkUpdate.PartRows;
 import io.cameliceberg.internal.commit.SourceFile.FilePart;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.FieldPaths;
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;
@@ -29,6 +31,7 @@ import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowSink;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.DeclaredColumns;
 import io.cameliceberg.internal.table.TableDefinition;
 import io.cameliceberg.internal.table.TableVersion;
@@ -82,6 +85,8 @@ final class TargetTable implements WriteTarget {
 
     private boolean hasRows;
     private long inputBytes;
+    private long rescuedRows;
+    private String firstRescuedField = "";
     private @Nullable PreparedRows prepared;
 
     TargetTable(ExchangeReader reader, TableIdentifier id) {
@@ -222,7 +227,10 @@ final class TargetTable implements WriteTarget {
             try {
                 boolean lacksColumns =
                         described != null && mayAddFields && schemaChanger().lacksColumnsOf(described);
-                if (!lacksColumns && sink.add(row, layout, mayAddFields) == null) {
+                if (!lacksColumns && sink.add(row, layout, mayAddFields && !rescuesAllNewFields(layout)) == null) {
+                    if (row.row.tokens().rescuedField != 0) {
+                        countRescued(row.row.tokens());
+                    }
                     hasRows = true;
                     inputBytes += row.row.size();
                     progress.addFileRow(row.numberInMessage);
@@ -236,6 +244,18 @@ final class TargetTable implements WriteTarget {
                     throw fault;
                 }
             }
+        }
+    }
+
+    /** A table that has {@code maxColumns} need not read ahead, or ask the catalog, for a field that has no column. */
+    private boolean rescuesAllNewFields(TableLayout current) {
+        return current.columnCount >= settings.tables().maxColumns()
+                && settings.values().unknownFields() == ValueOptions.Unknown.RESCUE;
+    }
+
+    private void countRescued(Tokens row) {
+        if (rescuedRows++ == 0) {
+            firstRescuedField = Excerpts.of(FieldPaths.of(row, row.rescuedField));
         }
     }
 
@@ -369,6 +389,15 @@ final class TargetTable implements WriteTarget {
         PreparedRows rows = Objects.requireNonNull(prepared);
         if (skippedMessages > 0) {
             resources.listener().replaysSkipped(name(), skippedMessages);
+        }
+        if (rescuedRows > 0) {
+            resources
+                    .listener()
+                    .fieldsRescued(
+                            name(),
+                            rescuedRows,
+                            firstRescuedField,
+                            settings.tables().evolves());
         }
         WriteHandle handle = new WriteHandle(batches.get(), lateRows);
         if (rows.isEmpty()) {

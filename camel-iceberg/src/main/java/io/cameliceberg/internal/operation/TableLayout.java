@@ -34,6 +34,7 @@ public final class TableLayout {
 
     public final PartitionSpec spec;
     public final boolean managed;
+    public final int columnCount;
 
     /** Lets the pool of row writers tell layouts apart without keeping them alive. */
     final long id = IDS.incrementAndGet();
@@ -53,6 +54,7 @@ public final class TableLayout {
         this.tableUuid = version.metadata().uuid();
         this.schema = version.metadata().schema();
         this.files = FileLayout.of(table, version.metadata(), version.io(), version.locations(), options);
+        this.columnCount = SchemaDraft.columnCount(schema.asStruct());
         this.spec = version.metadata().spec();
         this.managed = SchemaDraft.isManaged(version.metadata());
 

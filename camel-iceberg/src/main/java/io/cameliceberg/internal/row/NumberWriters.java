@@ -152,12 +152,20 @@ final class NumberWriters {
             column.add(repetition, narrow ? Float.floatToIntBits((float) number) : Double.doubleToLongBits(number));
         }
 
-        /** Whether the nearest float or double will do: it is finite, and exact if the number is an integer. */
+        /**
+         * Whether the nearest float or double will do. It must be finite. An integer must be its exact value or, as
+         * JavaScript writes a large double, its shortest spelling.
+         */
         private boolean isCloseEnough(double nearest, boolean asFloat) {
             return Double.isFinite(nearest)
                     && (!parser.hasIntegerForm()
                             || parser.precisionAt(0) <= (asFloat ? SAFE_FLOAT_DIGITS : SAFE_DOUBLE_DIGITS)
-                            || new BigDecimal(nearest).compareTo(parser.toDecimal()) == 0);
+                            || isParsed(new BigDecimal(nearest))
+                            || (!asFloat && isParsed(new BigDecimal(NumberOutput.toString(nearest, true)))));
+        }
+
+        private boolean isParsed(BigDecimal number) {
+            return number.compareTo(parser.toDecimal()) == 0;
         }
 
         /** Whether the float is the parsed number exactly, or prints as it. */
@@ -167,8 +175,8 @@ final class NumberWriters {
                 return digits == 0;
             }
             return (digits <= SAFE_FLOAT_DIGITS && Math.abs(nearest) >= Float.MIN_NORMAL)
-                    || new BigDecimal(NumberOutput.toString(nearest, true)).compareTo(parser.toDecimal()) == 0
-                    || new BigDecimal(nearest).compareTo(parser.toDecimal()) == 0;
+                    || isParsed(new BigDecimal(NumberOutput.toString(nearest, true)))
+                    || isParsed(new BigDecimal(nearest));
         }
 
         @Override

@@ -2,10 +2,12 @@ package io.cameliceberg.internal.row;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.FieldPaths;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.RowMemory;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.schema.Names;
 import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -120,10 +122,11 @@ final class RowContext {
             return;
         }
         unknownCount++;
-        if (addsFields) {
+        if (addsFields && Names.suitsAColumn(row.name(name))) {
             hasNewFields = true;
         } else if (options.unknownFields() == ValueOptions.Unknown.RESCUE) {
             rescue(value);
+            row.rescuedField = row.rescuedField == 0 ? name : row.rescuedField;
         } else if (options.unknownFields() == ValueOptions.Unknown.REJECT && firstUnknown == NONE) {
             firstUnknown = name;
         }
@@ -141,6 +144,13 @@ final class RowContext {
             return;
         }
         String path = FieldPaths.of(row, firstUnknown);
+        if (row.name(firstUnknown).length() > Names.MAX_NAME_LENGTH) {
+            throw new RowFault(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    Excerpts.of(path),
+                    Excerpts.of(path) + " is too long for the name of a column, which may have " + Names.MAX_NAME_LENGTH
+                            + " characters. Set unknownFields=rescue, or declare a map in columns where names are data.");
+        }
         String subject = row.length(firstUnknown) == 0 ? "a field with an empty name" : path;
         String remedy = options.widens() || row.length(firstUnknown) == 0
                 ? " and cannot get one of that name. Set unknownFields=ignore or rescue."

@@ -78,6 +78,7 @@ public final class RowWriter {
      */
     public @Nullable RequiredChange write(Tokens row, boolean mayAddFields) {
         context.startRow(mayAddFields);
+        row.rescuedField = 0;
         try {
             root.write(row, Tokens.ROOT, 0);
             context.refuseUnknownField(row);

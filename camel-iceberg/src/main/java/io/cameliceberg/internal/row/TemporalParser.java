@@ -2,6 +2,7 @@ package io.cameliceberg.internal.row;
 
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Tokens;
+import java.nio.charset.StandardCharsets;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -15,6 +16,8 @@ import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +31,13 @@ final class TemporalParser {
     private static final int LARGEST_OFFSET = 18 * 3600;
     /** Far longer than any date. Parsing by a pattern makes a string, and a failure copies it. */
     private static final int LONGEST_PATTERNED = 200;
+
+    /** Longer than any offset with the name of its zone. */
+    private static final int LONGEST_ZONE = 64;
+
+    /** An offset or {@code UTC}, perhaps after a space; then perhaps a name, as Go writes it or in Java's brackets. */
+    private static final Pattern SPELLED_ZONE = Pattern.compile(
+            " ?(?:UTC|GMT|(?<offset>Z|[+-][0-9:]+)(?: (?<name>[A-Z][A-Za-z]{2,4}|[+-][0-9]{2,4})|\\[[\\w/+:-]+])?)");
 
     private final TimeFormats formats;
     /** The last ISO date, as yyyyMMdd: rows mostly repeat it. */
@@ -115,7 +125,7 @@ final class TemporalParser {
         if (at == end) {
             return Kind.TIMESTAMP;
         }
-        return readOffset(text, at, end) ? Kind.TIMESTAMPTZ : null;
+        return readOffset(text, at, end) || readSpelledZone(text, at, end) ? Kind.TIMESTAMPTZ : null;
     }
 
     private boolean readDate(byte[] text, int at) {
@@ -166,6 +176,19 @@ final class TemporalParser {
             nano += (text[at] - '0') * weight;
         }
         return at == from ? -1 : at;
+    }
+
+    /** The offset alone gives the instant. A name by itself, such as {@code CST}, can mean several zones. */
+    private boolean readSpelledZone(byte[] text, int from, int end) {
+        if (end - from > LONGEST_ZONE) {
+            return false;
+        }
+        Matcher zone = SPELLED_ZONE.matcher(new String(text, from, end - from, StandardCharsets.ISO_8859_1));
+        offsetSeconds = 0;
+        return zone.matches()
+                && (zone.group("offset") == null
+                        || readOffset(text, from + zone.start("offset"), from + zone.end("offset")))
+                && (offsetSeconds == 0 || !"UTC".equals(zone.group("name")));
     }
 
     /** Reads {@code Z}, {@code +02}, {@code +0200} or {@code +02:00}; and seconds, which old zones have. */

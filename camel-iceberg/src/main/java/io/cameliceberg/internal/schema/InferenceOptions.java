@@ -11,6 +11,7 @@ import org.apache.iceberg.types.Types;
  * @param hasEpochUnit whether a number under a time transform is a timestamp
  * @param rejectsOtherTimes whether a row with anything else there is at fault, rather than the transform
  * @param rescues whether a field called {@code _rescued} is ours, and so a string
+ * @param rescuesUnknownFields whether a field that can get no column is kept there
  */
 public record InferenceOptions(
         Types.StructType declared,
@@ -19,4 +20,5 @@ public record InferenceOptions(
         List<List<String>> timeSources,
         boolean hasEpochUnit,
         boolean rejectsOtherTimes,
-        boolean rescues) {}
+        boolean rescues,
+        boolean rescuesUnknownFields) {}

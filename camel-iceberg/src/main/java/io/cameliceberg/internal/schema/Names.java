@@ -14,6 +14,9 @@ public final class Names {
     /** The column for the fields and values that have no other. */
     public static final String RESCUED = "_rescued";
 
+    /** Every commit writes each name once for each schema. */
+    public static final int MAX_NAME_LENGTH = 1000;
+
     /** Inference makes a new struct for each column that it adds, so only the latest are worth keeping. */
     private static final int MAX_INDEXED_TYPES = 256;
 
@@ -24,6 +27,11 @@ public final class Names {
             .build(Names::indexByFoldedName);
 
     private Names() {}
+
+    /** Whether a field of this name can get a column. */
+    public static boolean suitsAColumn(String name) {
+        return !name.isEmpty() && name.length() <= MAX_NAME_LENGTH;
+    }
 
     /** The form in which Iceberg, and the engines through it, compare names. */
     public static String fold(String name) {

@@ -16,6 +16,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /** A schema that is not committed yet. Immutable; a draft equals only itself. */
 public final class SchemaDraft {
@@ -39,12 +40,15 @@ public final class SchemaDraft {
     final int lastId;
     final Map<Integer, Provisional> open;
     private final Schema schema;
+    private final int room;
+    private @Nullable Set<String> paths;
 
     private SchemaDraft(Base base, Schema schema, int lastId, Map<Integer, Provisional> open) {
         this.base = base;
         this.schema = schema;
         this.lastId = lastId;
         this.open = open;
+        this.room = base.maxColumns() - columnCount(schema.asStruct());
     }
 
     /** For a new table, which starts with its declared columns. */
@@ -69,6 +73,26 @@ public final class SchemaDraft {
         return schema;
     }
 
+    /** The columns that count towards {@code maxColumns}. A full table can still get {@code _rescued}. */
+    public static int columnCount(Types.StructType columns) {
+        return NestedTypes.leaves(columns) - (columns.field(Names.RESCUED) == null ? 0 : 1);
+    }
+
+    /** How many more columns {@code maxColumns} allows. */
+    int room() {
+        return room;
+    }
+
+    /** @param path in lower case, with dots between its names */
+    boolean hasPath(String path) {
+        if (paths == null) {
+            paths = TypeUtil.indexByName(schema.asStruct()).keySet().stream()
+                    .map(Names::fold)
+                    .collect(Collectors.toSet());
+        }
+        return paths.contains(path);
+    }
+
     public static boolean isManaged(TableMetadata table) {
         return table.propertyAsBoolean("camel-iceberg.managed", false);
     }
@@ -88,7 +112,7 @@ public final class SchemaDraft {
 
     /** @throws RowFault if Iceberg or {@code maxColumns} does not allow these columns */
     SchemaDraft with(Types.StructType columns, int newLastId, Map<Integer, Provisional> nowOpen) {
-        if (newLastId > lastId && NestedTypes.leaves(columns) > base.maxColumns()) {
+        if (newLastId > lastId && columnCount(columns) > Math.max(base.maxColumns(), base.maxColumns() - room)) {
             throw tooManyColumns();
         }
         try {
@@ -105,7 +129,7 @@ public final class SchemaDraft {
 
     /** @throws RowFault if the columns that a new table starts with are too many already */
     public void checkDeclaredColumns() {
-        if (NestedTypes.leaves(schema.asStruct()) > base.maxColumns()) {
+        if (room < 0) {
             throw tooManyColumns();
         }
     }
@@ -114,7 +138,8 @@ public final class SchemaDraft {
         return new RowFault(
                 ErrorCode.LIMIT_EXCEEDED,
                 "it would give the table more than " + base.maxColumns()
-                        + " columns. Raise maxColumns, or declare a map in columns where names are data.");
+                        + " columns. Set unknownFields=rescue, raise maxColumns, or declare a map in columns where names"
+                        + " are data.");
     }
 
     /** The schema with its new columns in the order in which these rows first name them, with a value or without. */

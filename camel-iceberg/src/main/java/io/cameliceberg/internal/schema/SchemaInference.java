@@ -64,14 +64,15 @@ public final class SchemaInference {
         private final Map<Integer, Provisional> open = new HashMap<>();
         private final Set<Integer> settled = new HashSet<>();
         private final List<String> path = new ArrayList<>();
+        private final NewColumns newColumns;
         private int lastId;
         private int changes;
-        private int newLeaves;
         private int depth;
 
         Walk(SchemaDraft draft, Tokens row) {
             this.draft = draft;
             this.row = row;
+            this.newColumns = new NewColumns(draft, options);
             this.lastId = draft.lastId;
         }
 
@@ -92,13 +93,13 @@ public final class SchemaInference {
                     if (changes > before) {
                         changed.put(field.fieldId(), merged);
                     }
-                } else if (object != Tokens.ROOT || !draft.base.reserved().contains(name)) {
+                } else {
                     int value = token + 1;
-                    added.computeIfAbsent(Names.fold(name), folded -> newField(name, hint, value));
+                    added.computeIfAbsent(
+                            Names.fold(name), folded -> newColumns.add(path, () -> newField(name, hint, value)));
                 }
                 path.remove(path.size() - 1);
             }
-            added.values().removeIf(field -> NestedTypes.leaves(field.type()) == 0);
             if (changed.isEmpty() && added.isEmpty()) {
                 return struct;
             }
@@ -135,9 +136,6 @@ public final class SchemaInference {
                 }
                 int elementId = ++lastId;
                 return Types.ListType.ofOptional(elementId, firstType(elementId, first));
-            }
-            if (++newLeaves > draft.base.maxColumns()) {
-                throw draft.tooManyColumns();
             }
             if (row.isEmptyText(value)) {
                 open.put(id, Provisional.BLANK);

@@ -19,11 +19,13 @@ public final class WriterColumns {
     private final InferenceOptions options;
     private final Set<List<String>> timeSources = new HashSet<>();
     private final List<String> path = new ArrayList<>();
+    private final NewColumns newColumns;
     private int lastId;
 
     private WriterColumns(SchemaDraft draft, InferenceOptions options) {
         this.draft = draft;
         this.options = options;
+        this.newColumns = new NewColumns(draft, options);
         this.lastId = draft.lastId;
         for (List<String> source : options.timeSources()) {
             timeSources.add(source.stream().map(Names::fold).toList());
@@ -50,7 +52,7 @@ public final class WriterColumns {
                 Type type = merge(field.type(), source.type(), chosen == null ? null : chosen.type());
                 changed.put(field.fieldId(), type.equals(field.type()) ? field : NestedTypes.withType(field, type));
             } else if (mayAdd(name)) {
-                added.computeIfAbsent(Names.fold(name), folded -> newField(source, chosen));
+                added.computeIfAbsent(Names.fold(name), folded -> newColumns.add(path, () -> newField(source, chosen)));
             }
             path.remove(path.size() - 1);
         }

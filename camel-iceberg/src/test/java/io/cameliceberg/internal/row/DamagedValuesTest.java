@@ -16,6 +16,8 @@ import io.cameliceberg.testing.Damage;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeParseException;
@@ -132,12 +134,25 @@ class DamagedValuesTest {
                         .isEqualTo(exact.abs().compareTo(new BigDecimal("1e15")) < 0 ? thousandths : null);
                 assertThat(stored(doubles, text))
                         .as(text)
-                        .isEqualTo(stands(wide, exact, integer) ? (Long) Double.doubleToLongBits(wide) : null);
+                        .isEqualTo(
+                                stands(wide, exact, integer) || isShortestSpelling(exact, wide)
+                                        ? (Long) Double.doubleToLongBits(wide)
+                                        : null);
                 assertThat(stored(floats, text))
                         .as(text)
                         .isEqualTo(stands(narrow, exact, integer) ? (Long) (long) Float.floatToIntBits(narrow) : null);
             }
         }
+    }
+
+    private static boolean isShortestSpelling(BigDecimal written, double nearest) {
+        for (int digits = 1; Double.isFinite(nearest); digits++) {
+            BigDecimal rounded = new BigDecimal(nearest).round(new MathContext(digits, RoundingMode.HALF_EVEN));
+            if (Double.parseDouble(rounded.toString()) == nearest) {
+                return rounded.compareTo(written) == 0;
+            }
+        }
+        return false;
     }
 
     @Test
@@ -259,7 +274,14 @@ class DamagedValuesTest {
             }
             Types.StructType declared = struct(round % 3 == 0 ? "n int, m map<string,struct<w: int>>" : "");
             InferenceOptions inference = new InferenceOptions(
-                    declared, false, round % 5 == 0, List.of(List.of("t")), false, round % 4 < 2, options.rescues());
+                    declared,
+                    false,
+                    round % 5 == 0,
+                    List.of(List.of("t")),
+                    false,
+                    round % 4 < 2,
+                    options.rescues(),
+                    options.unknownFields() == ValueOptions.Unknown.RESCUE);
 
             SchemaProposer.Proposal proposal =
                     SchemaProposer.propose(SchemaDraft.ofNewTable(declared, 12), rows, true, options, inference);

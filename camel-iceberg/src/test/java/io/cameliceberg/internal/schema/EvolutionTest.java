@@ -54,7 +54,8 @@ class EvolutionTest extends LakeTest {
 
     @Test
     void changesNothingForARejectedRow() {
-        String uri = EVOLVE + "&columns=id long, n int&partitionSpec=bucket(2, id)&maxColumns=3&" + LETTERS;
+        String uri = EVOLVE + "&columns=id long, n int&partitionSpec=bucket(2, id)&maxColumns=3&unknownFields=reject&"
+                + LETTERS;
         lake.write(uri, json("{'id':1}"));
 
         lake.write(uri, json("{'n':3000000000,'x':1,'id':'?'} {'a':1,'b':1} {'id_bucket':1} {'id':2,'c':1}"));
