@@ -234,7 +234,7 @@ final class PendingSnapshot {
         Snapshot snapshot = SnapshotUtil.latestSnapshot(change, branch);
         List<MarkUpdate> marks = marks();
 
-        Map<String, String> added = new HashMap<>();
+        Map<String, String> added = new HashMap<>(MetadataBudget.propertiesFor(base));
         offsets().forEach(update -> added.putAll(update.properties(branch, snapshot)));
         included().map(Append::key).filter(Objects::nonNull).forEach(key -> key.addTo(added, branch, snapshot, now));
         Set<String> removed = CommitStamp.obsoleteProperties(base, branch, now);
@@ -310,11 +310,13 @@ final class PendingSnapshot {
         final Queue<String> files = new ConcurrentLinkedQueue<>();
 
         private final TableOperations real;
+        private final FileIO io;
         private final long snapshotId;
         private volatile TableMetadata current;
 
         StagingOperations(TableOperations real, TableMetadata base, long snapshotId) {
             this.real = real;
+            this.io = SlimManifests.ifWide(real.io(), base);
             this.current = base;
             this.snapshotId = snapshotId;
         }
@@ -348,7 +350,7 @@ final class PendingSnapshot {
 
         @Override
         public FileIO io() {
-            return real.io();
+            return io;
         }
 
         @Override

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.maintenance;
 
+import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.table.ExpiredSnapshots;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.HashMap;
@@ -17,12 +18,16 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Expires snapshots, and then deletes the files that only they held. Iceberg chooses the snapshots. Its own cleanup is
  * not used: it compares locations as text, and holds them all in memory.
  */
 final class SnapshotExpiry {
+    private static final Logger LOG = LoggerFactory.getLogger(SnapshotExpiry.class);
+
     private final MaintenanceContext context;
     private final SnapshotRetention retention;
 
@@ -48,11 +53,25 @@ final class SnapshotExpiry {
             for (Iterator<Snapshot> left = expired.iterator(); left.hasNext(); ) {
                 deleteFilesOfSome(before, left);
             }
+            removeUnusedSchemas(after);
         }
         Map<String, Long> counts = new LinkedHashMap<>();
         counts.put("snapshotsExpired", (long) expired.size());
         counts.put("filesDeleted", filesDeleted);
         return counts;
+    }
+
+    /** In a commit of its own that may fail, since older REST catalogs do not know the request. */
+    private void removeUnusedSchemas(TableVersion table) {
+        if (UnusedSchemas.removeFrom(table.metadata()).changes().isEmpty()) {
+            return;
+        }
+        try {
+            context.table()
+                    .change(context.options().commit().retries(), base -> UnusedSchemas.removeFrom(base.metadata()));
+        } catch (IcebergException failure) {
+            LOG.debug("Cannot remove the unused schemas of {}", context.name(), failure);
+        }
     }
 
     private TableMetadata expire(TableVersion before, TableVersion version) {
