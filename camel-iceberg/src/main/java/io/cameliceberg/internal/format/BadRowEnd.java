@@ -11,6 +11,8 @@ final class BadRowEnd {
         BRACKETS,
         /** Before the array's next comma or closing bracket. */
         ELEMENT,
+        /** As {@link #ELEMENT}, but if it is never closed, before the next line that starts an object. */
+        PAGE_ELEMENT,
         /** Nothing after it can be trusted to be a row. */
         BODY
     }
@@ -29,6 +31,11 @@ final class BadRowEnd {
         return rule == Rule.BODY;
     }
 
+    /** Whether a {@link Rule#PAGE_ELEMENT} was never closed. */
+    boolean endedAtLine() {
+        return rule == Rule.BLOCK;
+    }
+
     /** The position after the row, or -1 if it goes on past these bytes. */
     int find(byte[] bytes, int from, int to) {
         for (int at = from; at < to && rule != Rule.BODY; at++) {
@@ -37,7 +44,8 @@ final class BadRowEnd {
             if (lineEnd && (rule == Rule.LINE || (inText && rule == Rule.BRACKETS))) {
                 return at;
             }
-            if (rule == Rule.BLOCK && atLineStart && b == '{') {
+            if ((rule == Rule.BLOCK || rule == Rule.PAGE_ELEMENT) && atLineStart && b == '{') {
+                rule = Rule.BLOCK;
                 return at;
             }
             if (rule == Rule.LINE || rule == Rule.BLOCK) {
@@ -47,8 +55,8 @@ final class BadRowEnd {
             if (inText) {
                 inText = escaped || b != '"';
                 escaped = !escaped && b == '\\';
-                rule = lineEnd ? Rule.BODY : rule;
-            } else if (rule == Rule.ELEMENT ? depth == 0 && (b == ',' || b == ']') : atLineStart && b == '{') {
+                rule = lineEnd ? afterBreak() : rule;
+            } else if (rule != Rule.BRACKETS ? depth == 0 && (b == ',' || b == ']') : atLineStart && b == '{') {
                 return at;
             } else if (b == '{' || b == '[') {
                 depth++;
@@ -56,12 +64,17 @@ final class BadRowEnd {
                 if (--depth <= 0 && rule == Rule.BRACKETS) {
                     return at + 1;
                 }
-                rule = depth < 0 ? Rule.BODY : rule;
+                rule = depth < 0 ? afterBreak() : rule;
             } else {
                 inText = b == '"';
             }
             atLineStart = lineEnd;
         }
         return -1;
+    }
+
+    /** The rule once quotes or brackets are out of balance. */
+    private Rule afterBreak() {
+        return rule == Rule.PAGE_ELEMENT ? Rule.BLOCK : Rule.BODY;
     }
 }

@@ -27,6 +27,11 @@ final class BodyDiagnosis {
         this.format = FileSignature.of(head);
     }
 
+    /** False if the first bytes look like another format, such as CSV or gzip. */
+    boolean mayBeJson() {
+        return format == FileSignature.JSON || format == FileSignature.TEXT;
+    }
+
     boolean headHasRows() throws IOException {
         return hasRows(new ByteWindow(head), headIsAll);
     }
@@ -49,12 +54,12 @@ final class BodyDiagnosis {
             all++;
             objects += JsonRowReader.parses(row) ? 1 : 0;
         }
-        boolean isOneRow = isWhole && all == 1 && (format == FileSignature.JSON || format == FileSignature.TEXT);
+        boolean isOneRow = isWhole && all == 1 && mayBeJson();
         return isOneRow || format.holdsRows(objects, rows.otherLines());
     }
 
     RowFault faultOfBody(RowFault ofFirstRow) {
-        String first = format == FileSignature.JSON || format == FileSignature.TEXT
+        String first = mayBeJson()
                 ? " As for its first row, " + ofFirstRow.getMessage()
                 : "";
         return new RowFault(

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -22,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * Reads a message body as rows of tokens. This is where every row enters the component.
  *
  * <p>A body of bytes (an array, text, a file or a stream) goes to the {@link RowReader} of its format. A collection is
- * read element by element, each as a body. Any other object, such as a map or a POJO, is one row.
+ * read element by element, each as a body. Any other object, such as a map or a POJO, is one row. With {@code rowsPath},
+ * what would be a row is a document that holds the rows.
  *
  * <p>One instance reads the bodies of an exchange in turn, and reuses one {@link Row} for all of them.
  */
@@ -56,6 +58,8 @@ public final class BodyReader implements Closeable {
     private @Nullable Object unread;
     private @Nullable RowReader reader;
     private @Nullable InputStream stream;
+    private RowShape shape = RowShape.NONE;
+
     /** @param refused where rows that are not JSON or past a limit go; without it, JSON ends at the first of them */
     public BodyReader(ReadLimits limits, Adapter adapter, @Nullable RefusedRows refused) {
         this(limits, adapter, refused, null);
@@ -72,6 +76,11 @@ public final class BodyReader implements Closeable {
         this.limits = limits;
         this.adapter = adapter;
         this.refused = refused;
+    }
+
+    /** Follows the shape's {@code rowsPath}, and keeps what it may exclude out of errors. The caller applies the rest. */
+    public void follow(RowShape rowShape) {
+        shape = rowShape;
     }
 
     /** Has large rows reserved in a memory pool, until {@link #close}. */
@@ -114,8 +123,12 @@ public final class BodyReader implements Closeable {
             Object known = adapter.adapt(element);
             if (known != null && !openBytes(known)) {
                 Iterator<?> elements = collections.size() < limits.maxDepth() ? elementsOf(known) : null;
-                if (elements == null) {
-                    return tokenize(known);
+                if (elements == null && !shape.rowsPath().isEmpty()) {
+                    reader = new ObjectPageReader(
+                            known, known, SourceTable.schemaOfRead(known), row, this::tokenize, shape);
+                } else if (elements == null) {
+                    tokenize(known);
+                    return checked();
                 } else if (!openCollection(elements)) {
                     return checked();
                 }
@@ -159,17 +172,47 @@ public final class BodyReader implements Closeable {
      * @param isText whether the body was a String, in which case its dead letters are Strings too
      */
     private RowReader readerFor(ByteWindow body, boolean isText) throws IOException {
+        boolean isPaged = !shape.rowsPath().isEmpty();
         if (registry != null && !isText && RegistryValueReader.matches(body)) {
-            return new RegistryValueReader(body, registry, row, limits, refused);
+            RowReader value = new RegistryValueReader(body, registry, row, limits, refused);
+            return isPaged ? new DecodedPageReader(value) : value;
         }
-        return new JsonRowReader(body, isText, row, scanner, limits, refused);
+        return isPaged
+                ? new JsonPageReader(body, isText, row, scanner, limits, shape, refused)
+                : new JsonRowReader(body, isText, row, scanner, limits, shape.allowsExcerpts(), refused);
+    }
+
+    /** Follows {@code rowsPath} in a format that is decoded whole: each row of that format is a document. */
+    private final class DecodedPageReader implements RowReader {
+        private final RowReader documents;
+        private @Nullable RowReader rows;
+
+        DecodedPageReader(RowReader documents) {
+            this.documents = documents;
+        }
+
+        @Override
+        public boolean next() throws IOException {
+            while (rows == null || !rows.next()) {
+                if (!documents.next()) {
+                    return false;
+                } else if (row.fault() != null) {
+                    return true;
+                }
+                Row page = row.copy();
+                TokenValue root = new TokenValue(page.tokens(), Tokens.ROOT);
+                rows = new ObjectPageReader(
+                        root, page.payload(), page.writerSchema(), row, BodyReader.this::tokenize, shape);
+            }
+            return true;
+        }
     }
 
     /** Returns false if its elements are refused together, as the present row. */
     private boolean openCollection(Iterator<?> elements) throws IOException {
         CollectionElements collection = new CollectionElements(elements, limits, registry == null);
         collections.push(collection);
-        RowFault fault = collection.fault();
+        RowFault fault = collection.fault(shape.allowsExcerpts());
         if (fault != null) {
             row.setOriginal(
                     refused == null ? new byte[0] : refused.keep(out -> collection.writeRefused(out, adapter)), false);
@@ -194,7 +237,7 @@ public final class BodyReader implements Closeable {
         return body instanceof Object[] array ? Arrays.asList(array).iterator() : null;
     }
 
-    private Row tokenize(Object value) throws IOException {
+    private void tokenize(Object value) throws IOException {
         row.setOriginal(value, false);
         try {
             ValueTokenizer tokenizer = new ValueTokenizer(row.tokens(), limits);
@@ -206,7 +249,6 @@ public final class BodyReader implements Closeable {
             row.tokens().clear();
             row.reject(fault);
         }
-        return checked();
     }
 
     private Row checked() {
@@ -215,12 +257,16 @@ public final class BodyReader implements Closeable {
         }
         row.isNull = row.fault() == null && row.tokens().kind(Tokens.ROOT) == Kind.NULL;
         if (row.fault() == null && row.tokens().kind(Tokens.ROOT) != Kind.OBJECT) {
-            row.reject(notAnObject(row));
+            row.reject(notAnObject(row, shape.allowsExcerpts()));
         }
         return row;
     }
 
-    static RowFault notAnObject(Row row) {
+    static RowFault notAnObject(Row row, boolean allowsExcerpts) {
+        Kind kind = row.tokens().kind(Tokens.ROOT);
+        if (!allowsExcerpts && (kind == Kind.ARRAY || kind == Kind.TEXT)) {
+            return notAnObject(kind == Kind.ARRAY ? "an array" : "text");
+        }
         return notAnObject(Excerpts.of(row.tokens(), Tokens.ROOT));
     }
 

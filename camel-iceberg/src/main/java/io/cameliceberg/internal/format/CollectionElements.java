@@ -42,7 +42,7 @@ final class CollectionElements {
 
     /** Reads ahead. Returns null to go on element by element, as for one bad value, whose own fault says the most. */
     @Nullable
-    RowFault fault() throws IOException {
+    RowFault fault(boolean allowsExcerpts) throws IOException {
         while (head.size() < HEAD_ELEMENTS && (bytes < HEAD_BYTES || head.size() < 2)) {
             Object element = nextOfRest();
             if (element == null) {
@@ -53,15 +53,15 @@ final class CollectionElements {
                 return null;
             }
         }
-        return badValues < 2 ? null : new RowFault(ErrorCode.INVALID_ROW, describe(head.getFirst()));
+        return badValues < 2 ? null : new RowFault(ErrorCode.INVALID_ROW, describe(head.getFirst(), allowsExcerpts));
     }
 
-    private static String describe(Object first) {
+    private static String describe(Object first, boolean allowsExcerpts) {
         if (first instanceof MalformedCsvRow partial) {
             return "no line of the body fits its headings, so it is refused whole. As for the first, "
                     + partial.fault().getMessage();
         }
-        String example = Excerpts.of(new String(line(first), StandardCharsets.UTF_8));
+        String example = allowsExcerpts ? Excerpts.of(new String(line(first), StandardCharsets.UTF_8)) : "one that exclude hides";
         return isList(first)
                 ? "the body is lists of cells, such as " + example + ", and is refused whole. Give the CSV format"
                         + " useOrderedMaps, or send a map for each row."

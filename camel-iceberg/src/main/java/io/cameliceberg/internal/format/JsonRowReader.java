@@ -26,6 +26,7 @@ final class JsonRowReader implements RowReader {
     private final Row row;
     private final JsonScanner scanner;
     private final ReadLimits limits;
+    private final boolean allowsExcerpts;
     private final @Nullable RefusedRows refused;
     private Place place = Place.START;
     private boolean atFirstRow = true;
@@ -41,19 +42,21 @@ final class JsonRowReader implements RowReader {
             Row row,
             JsonScanner scanner,
             ReadLimits limits,
+            boolean allowsExcerpts,
             @Nullable RefusedRows refused) {
         this.window = window;
         this.fromText = fromText;
         this.row = row;
         this.scanner = scanner;
         this.limits = limits;
+        this.allowsExcerpts = allowsExcerpts;
         this.refused = refused;
     }
 
     /** For a {@link BodyDiagnosis}. */
     static JsonRowReader forCounting(ByteWindow window, Row row, ReadLimits limits) {
         JsonRowReader rows =
-                new JsonRowReader(window, false, row, new JsonScanner(row.tokens(), limits.maxDepth()), limits, null);
+                new JsonRowReader(window, false, row, new JsonScanner(row.tokens(), limits.maxDepth()), limits, false, null);
         rows.atFirstRow = false;
         rows.onlyCounts = true;
         return rows;
@@ -88,7 +91,7 @@ final class JsonRowReader implements RowReader {
 
     /** After a bad first row, makes the whole body one bad row unless it has good ones. */
     private void startAgainOrRefuseBody() throws IOException {
-        RowFault first = Objects.requireNonNullElseGet(row.fault(), () -> BodyReader.notAnObject(row));
+        RowFault first = Objects.requireNonNullElseGet(row.fault(), () -> BodyReader.notAnObject(row, allowsExcerpts));
         window.rewind();
         BodyDiagnosis survey = new BodyDiagnosis(window, limits);
         boolean hasRows = survey.headHasRows();
@@ -194,9 +197,9 @@ final class JsonRowReader implements RowReader {
         } else if (end == JsonScanner.INCOMPLETE) {
             refuse(unfinished(inArray), inArray ? BadRowEnd.Rule.BODY : malformed);
         } else if (end == JsonScanner.MALFORMED) {
-            refuse(notJson(scanner.problem() + position(scanner.problemAt())), malformed);
+            refuse(notJson(scanner.problem() + position(window, scanner.problemAt(), allowsExcerpts)), malformed);
         } else if (!inArray && after < window.limit && !mayFollowObject(window.bytes[after])) {
-            refuse(notJson("expected the end of the line" + position(after)), malformed);
+            refuse(notJson("expected the end of the line" + position(window, after, allowsExcerpts)), malformed);
         } else {
             row.setJson(window.position, end, fromText);
             window.position = end;
@@ -226,14 +229,16 @@ final class JsonRowReader implements RowReader {
         return next == '\n' || next == '\r' || next == '{' || next == (byte) 0xEF;
     }
 
-    private String position(int at) {
+    /** Words a place in the row that the window starts with. */
+    static String position(ByteWindow window, int at, boolean withExcerpt) {
+        String place = " at byte " + (at - window.position + 1) + " of the row";
         int from = Math.max(window.position, at - EXCERPT_BYTES);
         int to = Math.min(window.limit, at + EXCERPT_BYTES);
         String near = new String(window.bytes, from, to - from, StandardCharsets.UTF_8);
-        return " at byte " + (at - window.position + 1) + " of the row, near " + Excerpts.of(near.strip());
+        return withExcerpt ? place + ", near " + Excerpts.of(near.strip()) : place;
     }
 
-    private static RowFault notJson(String reason) {
+    static RowFault notJson(String reason) {
         return new RowFault(ErrorCode.INVALID_ROW, "it is not JSON: " + reason + ".");
     }
 

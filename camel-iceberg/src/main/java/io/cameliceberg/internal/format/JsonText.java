@@ -61,11 +61,27 @@ public final class JsonText {
 
     /** The tokens of a {@link Kind#JSON} token, which may also be a scalar; null if it is not JSON after all. */
     public static @Nullable Tokens parseDocument(Tokens outer, int token) {
+        return parseDocument(outer.text(token));
+    }
+
+    static @Nullable Tokens parseDocument(String text) {
         // The scanner takes a number for complete only if something follows it.
-        byte[] json = (outer.text(token) + " ").getBytes(StandardCharsets.UTF_8);
+        byte[] json = (text + " ").getBytes(StandardCharsets.UTF_8);
         Tokens tokens = new Tokens();
         int end = new JsonScanner(tokens, ReadLimits.HIGHEST.maxDepth()).scan(json, 0, json.length);
         return end >= 0 && JsonScanner.skipSpace(json, end, json.length) == json.length ? tokens : null;
+    }
+
+    /** Whether a token is text that starts as a JSON object or array does. */
+    static boolean mayHoldFields(Tokens tokens, int token) {
+        Kind kind = tokens.kind(token);
+        if (kind != Kind.TEXT && kind != Kind.JSON && kind != Kind.TEXT_OR_BYTES) {
+            return false;
+        }
+        byte[] text = tokens.bytes(token);
+        int end = tokens.start(token) + tokens.length(token);
+        int first = JsonScanner.skipSpace(text, tokens.start(token), end);
+        return first < end && (text[first] == '{' || text[first] == '[');
     }
 
     private static byte[] render(Content content) {

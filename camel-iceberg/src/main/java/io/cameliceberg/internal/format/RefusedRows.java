@@ -71,7 +71,8 @@ public final class RefusedRows implements Closeable {
                 : new ByteWindow((byte[]) cut);
     }
 
-    private static void copy(ByteWindow window, BadRowEnd end, OutputStream out) throws IOException {
+    /** Moves the window past the row that it starts with, and writes that row. */
+    static void copy(ByteWindow window, BadRowEnd end, OutputStream out) throws IOException {
         while (window.has(1)) {
             int stop = window.position + Math.min(window.available(), LARGEST_IN_MEMORY);
             int found = end.find(window.bytes, window.position, stop);

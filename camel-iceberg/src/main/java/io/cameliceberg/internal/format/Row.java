@@ -53,6 +53,12 @@ public final class Row {
         return original;
     }
 
+    /** Whether the row arrived as a Java object, which later steps of its route could change. */
+    public boolean isJavaObject() {
+        return original != null
+                && !(original instanceof byte[] || original instanceof SpooledRow || original instanceof TokenValue);
+    }
+
     public boolean isNull() {
         return isNull;
     }
@@ -68,7 +74,9 @@ public final class Row {
 
     /** The row as it arrived: bytes or text as its body was, a Java object, or a {@link SpooledRow}. */
     public Object payload() {
-        if (original != null) {
+        if (original instanceof TokenValue part) {
+            return JsonText.of(part.tokens(), part.token());
+        } else if (original != null) {
             return fromText && original instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : original;
         }
         return fromText

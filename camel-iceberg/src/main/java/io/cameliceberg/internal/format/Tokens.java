@@ -161,6 +161,22 @@ public final class Tokens {
         return count++;
     }
 
+    /** Adds the tokens {@code [from, to)} again. */
+    void repeat(int from, int to) {
+        while (count + (to - from) > tape.length) {
+            grow();
+        }
+        System.arraycopy(tape, from, tape, count, to - from);
+        count += to - from;
+    }
+
+    void addOwn(Kind kind, byte[] bytes) {
+        int start = ownLength;
+        System.arraycopy(bytes, 0, reserve(bytes.length), start, bytes.length);
+        ownLength += bytes.length;
+        add(packOwn(kind, start));
+    }
+
     void grow() {
         RowMemory.checkExpansion((long) Long.BYTES * tape.length);
         memory.reserveRow((long) Long.BYTES * tape.length);

@@ -62,8 +62,20 @@ final class ValueTokenizer {
             object(map, depth);
         } else if (value instanceof Iterable<?> elements && !(value instanceof JsonNode || value instanceof Path)) {
             array(elements, depth);
+        } else if (value instanceof TokenValue part) {
+            copy(part.tokens(), part.token());
         } else if (!scalar(value)) {
             value(JavaValues.simplify(value), depth);
+        }
+    }
+
+    private void copy(Tokens from, int value) {
+        for (int token = value, end = from.next(value); token < end; token++) {
+            if (from.kind(token).isContainer()) {
+                tokens.add(from.tape[token]);
+            } else {
+                add(from.kind(token), ByteBuffer.wrap(from.bytes(token), from.start(token), from.length(token)));
+            }
         }
     }
 

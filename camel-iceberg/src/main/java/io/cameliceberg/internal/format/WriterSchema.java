@@ -1,7 +1,9 @@
 package io.cameliceberg.internal.format;
 
 import io.cameliceberg.internal.format.copy.SourceTable;
+import java.util.List;
 import org.apache.avro.Schema;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
@@ -43,5 +45,47 @@ public final class WriterSchema {
     /** Their ids mean nothing, and the type {@code unknown} leaves a field to inference. */
     public Types.StructType columns() {
         return columns;
+    }
+
+    /** The schema of the rows at {@code rowsPath} in a document of this schema; null if it does not say. */
+    @Nullable
+    WriterSchema ofRowsAt(List<String> path) {
+        Type type = columns;
+        Schema record = avro;
+        for (String name : path) {
+            Types.NestedField field = type instanceof Types.StructType struct ? find(struct, name) : null;
+            if (field == null) {
+                return null;
+            }
+            type = field.type();
+            while (type.isListType()) {
+                type = type.asListType().elementType();
+            }
+            Schema.Field declared = record == null ? null : record.getField(field.name());
+            record = declared == null ? null : recordIn(declared.schema());
+        }
+        return type instanceof Types.StructType struct ? new WriterSchema(struct, record) : null;
+    }
+
+    private static Types.@Nullable NestedField find(Types.StructType struct, String name) {
+        Types.NestedField exact = struct.field(name);
+        return exact != null
+                ? exact
+                : struct.fields().stream()
+                        .filter(field -> field.name().equalsIgnoreCase(name))
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    /** The record inside arrays and optional values. */
+    private static @Nullable Schema recordIn(Schema avro) {
+        if (avro.getType() == Schema.Type.UNION) {
+            List<Schema> branches =
+                    avro.getTypes().stream().filter(branch -> !branch.isNullable()).toList();
+            return branches.size() == 1 ? recordIn(branches.get(0)) : null;
+        } else if (avro.getType() == Schema.Type.ARRAY) {
+            return recordIn(avro.getElementType());
+        }
+        return avro.getType() == Schema.Type.RECORD ? avro : null;
     }
 }

@@ -11,6 +11,7 @@ import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.SpooledRow;
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.OffsetRules;
@@ -91,6 +92,7 @@ final class DeadLetterTable implements EndpointId {
                 tables,
                 values,
                 ReadLimits.HIGHEST,
+                RowShape.NONE,
                 null,
                 of.files(),
                 commit,

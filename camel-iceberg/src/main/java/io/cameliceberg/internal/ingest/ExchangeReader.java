@@ -432,7 +432,7 @@ public final class ExchangeReader {
                     && copy != null
                     && rejected == 0
                     && settings.tables().creates()) {
-                table(copy).schemaChanger().createEmptyCopy(source, message);
+                table(copy).schemaChanger().createEmptyCopy(settings.shape().table(source), message);
             }
         } catch (RowFault fault) {
             throw new IcebergException(fault.code(), "Cannot create " + copy + ": " + fault.getMessage());

@@ -7,10 +7,11 @@ import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.format.BodyReader;
+import io.cameliceberg.internal.format.DeadLetterFilter;
 import io.cameliceberg.internal.format.RefusedRows;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
-import io.cameliceberg.internal.format.SpooledRow;
+import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.format.objects.BodyCopier;
@@ -21,6 +22,7 @@ import io.cameliceberg.internal.row.NullValues;
 import io.cameliceberg.internal.row.SchemaProposer;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -37,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class InputRows implements BodyReader.Adapter, Closeable {
     /** A row with its place in the exchange. One instance is reused for every row that has not been read ahead. */
-    static final class InputRow implements IncomingRow {
+    final class InputRow implements IncomingRow {
         final Row row;
         InputMessage message;
         RowChange change = RowChange.UPSERT;
@@ -73,9 +75,16 @@ final class InputRows implements BodyReader.Adapter, Closeable {
             return copy;
         }
 
-        /** The row as it arrived, for its dead letter. */
-        Object payload() {
-            return detachedPayload == null ? row.payload() : detachedPayload;
+        @Override
+        public Object payload() {
+            Object arrived = detachedPayload == null ? row.payload() : detachedPayload;
+            try {
+                return letterFilter == null
+                        ? arrived
+                        : letterFilter.filter(arrived, ingestor.payloadFormats(() -> message, false, deadline));
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
         }
 
         @Override
@@ -99,9 +108,13 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         }
     }
 
+    private final Ingestor ingestor;
+    private final Deadline deadline;
     private final Iterator<InputMessage> messages;
     private final @Nullable RefusedRows refused;
     private final BodyReader body;
+    private final RowShape shape;
+    private final @Nullable DeadLetterFilter letterFilter;
     private final NullValues nullValues;
     private final ChangeReader changes;
     private final @Nullable TableIdentifier fixedTable;
@@ -127,11 +140,16 @@ final class InputRows implements BodyReader.Adapter, Closeable {
             Deadline deadline,
             boolean mayBlock) {
         WriteSettings settings = ingestor.settings;
+        this.ingestor = ingestor;
+        this.deadline = deadline;
         this.messages = messages;
         this.refused = hasDeadLetters ? new RefusedRows(settings.files().spillDirectory()) : null;
         this.body = new BodyReader(
                 settings.limits(), this, refused, ingestor.payloadFormats(this::currentMessage, false, deadline));
         body.reserveLargeRowsIn(ingestor.resources.memory().largeRows(mayBlock ? deadline : null));
+        this.shape = settings.shape();
+        body.follow(shape);
+        this.letterFilter = refused == null ? null : shape.newDeadLetterFilter(refused);
         this.nullValues = ingestor.nullValues;
         this.changes = settings.operation().newChangeReader();
         this.fixedTable = ingestor.fixedTable;
@@ -197,11 +215,8 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     void detach() throws IOException {
         for (InputRow row : ahead) {
             row.message.detach();
-            Object original = row.row.original();
-            if (refused != null
-                    && original != null
-                    && !(original instanceof byte[] || original instanceof SpooledRow)) {
-                row.detachedPayload = new BodyCopier(any -> any, Integer.MAX_VALUE - 1).ofBody(original);
+            if (refused != null && row.row.isJavaObject()) {
+                row.detachedPayload = new BodyCopier(any -> any, Integer.MAX_VALUE - 1).ofBody(row.row.payload());
             }
         }
         if (message != null) {
@@ -268,9 +283,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         }
     }
 
+    /** Takes the row out of its change event, and shapes it. Null if the event changes no row. */
     private @Nullable RowChange unwrap(Row row, InputMessage from) {
         try {
-            return changes.unwrap(row, from);
+            RowChange change = changes.unwrap(row, from);
+            return shape.changesFields() && change != null && row.fault() == null ? shape.apply(row, change) : change;
         } catch (RowFault fault) {
             row.reject(fault);
             return RowChange.UPSERT;

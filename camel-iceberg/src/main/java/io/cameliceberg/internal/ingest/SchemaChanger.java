@@ -4,6 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.copy.SourceTable;
@@ -29,6 +30,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.TypeUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +44,7 @@ final class SchemaChanger {
     private final TargetTable table;
     private final WriteSettings.TableSettings options;
     private final ValueOptions values;
+    private final RowShape shape;
 
     /** The table that the latest first rows were read from, if they were. */
     private @Nullable SourceTable source;
@@ -50,6 +53,7 @@ final class SchemaChanger {
         this.table = table;
         this.options = settings.tables();
         this.values = settings.values();
+        this.shape = settings.shape();
     }
 
     static void checkAttempts(int attempt, String table) {
@@ -372,7 +376,7 @@ final class SchemaChanger {
         return stored != null
                         && readFrom != null
                         && Objects.equals(stored.metadata().uuid(), readFrom.uuid())
-                ? new KeptLayout(stored.metadata())
+                ? new KeptLayout(stored.metadata(), TypeUtil.indexNameById(shape.columns(stored.metadata().schema().asStruct())))
                 : null;
     }
 }

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.ingest;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.format.ReadLimits;
+import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.registry.RegistryOptions;
 import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.offsets.OffsetRules;
@@ -27,6 +28,7 @@ public record WriteSettings(
         TableSettings tables,
         ValueOptions values,
         ReadLimits limits,
+        RowShape shape,
         @Nullable RegistryOptions registry,
         WriteOptions files,
         CommitOptions commit,

@@ -9,6 +9,9 @@ public interface IncomingRow {
 
     RowChange change();
 
+    /** The row as it arrived, less its excluded fields, for its dead letter. */
+    Object payload();
+
     /** Counted from 1 within the exchange, for error messages. */
     long number();
 

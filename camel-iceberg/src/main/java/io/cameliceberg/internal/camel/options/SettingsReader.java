@@ -17,6 +17,7 @@ import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.format.ReadLimits;
+import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.registry.RegistryOptions;
 import io.cameliceberg.internal.ingest.TablePattern;
 import io.cameliceberg.internal.ingest.WriteSettings;
@@ -36,6 +37,8 @@ import io.cameliceberg.internal.scan.RowFilter;
 import io.cameliceberg.internal.schema.DeclaredColumns;
 import io.cameliceberg.internal.syntax.ColumnDeclaration;
 import io.cameliceberg.internal.syntax.ColumnPath;
+import io.cameliceberg.internal.syntax.Exclusions;
+import io.cameliceberg.internal.syntax.Renames;
 import io.cameliceberg.internal.syntax.Sorting;
 import java.nio.file.Path;
 import java.time.DateTimeException;
@@ -137,6 +140,7 @@ public final class SettingsReader {
                 tables(operation),
                 values(),
                 limits(),
+                shape(),
                 registry(),
                 files(spillDirectory),
                 commit(),
@@ -147,6 +151,15 @@ public final class SettingsReader {
                 writeOperation(operation, catalog, commit()),
                 options.isAtomicTables(),
                 offsetRules());
+    }
+
+    private RowShape shape() {
+        Renames renames = Renames.parse(requireNonNullElse(options.getRename(), ""));
+        return new RowShape(
+                ColumnPath.parse("rowsPath", requireNonNullElse(options.getRowsPath(), "")),
+                Exclusions.parse(requireNonNullElse(options.getExclude(), ""), renames),
+                renames,
+                isDebezium());
     }
 
     private ReadLimits limits() {

@@ -222,6 +222,7 @@ public final class WaitingExchanges {
         long rows = 0;
         long bytes = 0;
         try (BodyReader reader = new BodyReader(settings.limits(), any -> any, null, null)) {
+            reader.follow(settings.shape());
             reader.open(body);
             for (Row row = reader.next(); row != null; row = reader.next()) {
                 rows++;

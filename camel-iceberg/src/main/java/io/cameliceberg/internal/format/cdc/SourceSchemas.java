@@ -19,6 +19,8 @@ public final class SourceSchemas {
         Object origin = row.origin();
         if (origin instanceof WriterSchema writer) {
             return writer.columns();
+        } else if (origin instanceof Type renamed) {
+            return renamed;
         } else if (origin instanceof Record record) {
             return record.struct();
         } else if (origin instanceof GenericContainer avro) {

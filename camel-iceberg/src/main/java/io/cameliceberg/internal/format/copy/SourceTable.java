@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
@@ -73,6 +74,16 @@ public final class SourceTable {
         return whole;
     }
 
+    /** The same table, with one change made to its columns and to all its earlier schemas. */
+    public SourceTable withColumns(UnaryOperator<StructType> change) {
+        return new SourceTable(
+                uuid,
+                change.apply(columns),
+                history.stream()
+                        .map(schema -> new Schema(change.apply(schema.asStruct()).fields()))
+                        .toList());
+    }
+
     /** The names that a field is known to have had. */
     public Stream<String> namesOf(int fieldId) {
         return history.stream()
@@ -104,10 +115,16 @@ public final class SourceTable {
             return;
         }
         if (own != null) {
-            row.setWriterSchema(own.schemaOf(narrow(own.columns, row.original()).asStructType()));
+            row.setWriterSchema(schemaOfRead(row.original()));
         } else if (ofMessage != null && ofMessage.isWholeIn(row)) {
             row.setWriterSchema(ofMessage.whole);
         }
+    }
+
+    /** What still holds of its table's schema for a map that a read has made; null for any other object. */
+    public static @Nullable WriterSchema schemaOfRead(@Nullable Object row) {
+        SourceTable own = row instanceof FromTable read ? read.source() : null;
+        return own == null ? null : own.schemaOf(narrow(own.columns, row).asStructType());
     }
 
     private boolean isWholeIn(Row row) {

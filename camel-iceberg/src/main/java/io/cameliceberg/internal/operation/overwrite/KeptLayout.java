@@ -2,6 +2,7 @@ package io.cameliceberg.internal.operation.overwrite;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -22,12 +23,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The keys, partitioning and sort order of a table that is replaced with its own rows. Columns are matched by name, and
  * what rests on a column that the new schema lacks is left out.
+ *
+ * @param names the path that each old column has after {@code rename}, by its id
  */
-public record KeptLayout(TableMetadata old) {
+public record KeptLayout(TableMetadata old, Map<Integer, String> names) {
     /** Keeps the keys whole or not at all, since a part of them would not identify a row. */
     public Schema withKeys(Schema schema) {
-        Set<Types.NestedField> keys = old.schema().identifierFieldNames().stream()
-                .map(schema::findField)
+        Set<Types.NestedField> keys = old.schema().identifierFieldIds().stream()
+                .map(id -> column(schema, id))
                 .collect(Collectors.toSet());
         boolean hold = keys.stream()
                 .allMatch(key -> key != null
@@ -71,9 +74,13 @@ public record KeptLayout(TableMetadata old) {
     }
 
     private Types.@Nullable NestedField column(Schema schema, int oldId, Transform<?, ?> transform) {
-        String name = old.schema().findColumnName(oldId);
-        Types.NestedField column = name == null ? null : schema.findField(name);
+        Types.NestedField column = column(schema, oldId);
         return column != null && unbound(transform).canTransform(column.type()) ? column : null;
+    }
+
+    private Types.@Nullable NestedField column(Schema schema, int oldId) {
+        String name = names.get(oldId);
+        return name == null ? null : schema.findField(name);
     }
 
     /** A table's own transform may be tied to the type that its column had. */

@@ -41,7 +41,7 @@ final class PartialRow {
         this.number = row.number();
         this.handler = table.lateRows();
         this.origin = handler.hasDeadLetters() ? row.message().origin() : null;
-        this.payload = handler.hasDeadLetters() ? row.row().payload() : null;
+        this.payload = handler.hasDeadLetters() ? row.payload() : null;
         this.heapBytes = OWN_BYTES
                 + (payload == null ? 0 : (long) ORIGIN_BYTES + row.row().size());
     }

@@ -1,0 +1,197 @@
+package io.cameliceberg.internal.format;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.cameliceberg.internal.format.FieldRules.Rule;
+import io.cameliceberg.internal.format.JsonStream.MalformedException;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the excluded fields out of a row as it arrived, for its dead letter. Names stay as they were, so that a replay
+ * with the same options gives the same row. It serves one exchange.
+ *
+ * <p>Bytes stay bytes, text stays text, and a map stays a map. A POJO, an Avro record or a registry value cannot lose a
+ * field, so it becomes JSON. A row that has no excluded field, or that does not parse, is left as it is.
+ */
+public final class DeadLetterFilter {
+    /** JSON inside text is looked into if it is no longer than this. */
+    private static final int LONGEST_TEXT = 64 << 20;
+
+    private final FieldRules rules;
+    private final RefusedRows refused;
+
+    DeadLetterFilter(FieldRules rules, RefusedRows refused) {
+        this.rules = rules;
+        this.refused = refused;
+    }
+
+    /** @param registry null if the endpoint has none */
+    public Object filter(Object payload, PayloadFormat.@Nullable Lookup registry) throws IOException {
+        if (payload instanceof SpooledRow spooled) {
+            JsonFilter filter = new JsonFilter(new ByteWindow(spooled.open(), LONGEST_TEXT, new RowMemory()), 0);
+            Object filtered = refused.keep(out -> filter.copyAll(rules, out));
+            return filter.changed ? filtered : payload;
+        } else if (payload instanceof byte[] bytes) {
+            boolean isEncoded = registry != null && RegistryValueReader.matches(new ByteWindow(bytes));
+            byte[] json = isEncoded ? decode(bytes, registry) : bytes;
+            byte[] filtered = filterJson(rules, json, 0);
+            return filtered == null ? payload : filtered;
+        }
+        Object plain = payload instanceof String ? payload : filterPlain(rules, payload, 0);
+        try {
+            byte[] filtered = filterJson(
+                    rules, plain instanceof String text ? Utf8.encode(text) : JsonText.ofValue(plain), 0);
+            return filtered == null ? plain : new String(filtered, StandardCharsets.UTF_8);
+        } catch (RowFault noJson) {
+            return plain;
+        }
+    }
+
+    /** The value as JSON, or as it is if it does not decode. */
+    private static byte[] decode(byte[] value, PayloadFormat.@Nullable Lookup registry) throws IOException {
+        try (BodyReader reader = new BodyReader(ReadLimits.HIGHEST, any -> any, null, registry)) {
+            reader.open(value);
+            Row row = reader.next();
+            return row == null || row.fault() != null ? value : JsonText.of(row.tokens(), Tokens.ROOT);
+        }
+    }
+
+    /** Filters as far as maps, lists and bytes go. Returns the same instance if it has found nothing. */
+    @SuppressWarnings("ReferenceEquality")
+    private static Object filterPlain(FieldRules rules, Object value, int depth) throws IOException {
+        boolean changed = false;
+        if (value instanceof byte[] bytes) {
+            byte[] filtered = filterJson(rules, bytes, depth);
+            return filtered == null ? value : filtered;
+        } else if (value instanceof Map<?, ?> fields && !(value instanceof MalformedCsvRow)) {
+            Map<@Nullable Object, @Nullable Object> kept = new LinkedHashMap<>();
+            for (Map.Entry<?, ?> field : fields.entrySet()) {
+                Rule rule = rules.find(Tokens.withoutByteOrderMark(String.valueOf(field.getKey())));
+                Object inner = field.getValue();
+                if (rule != null && rule.inner != null && inner != null) {
+                    inner = filterPlain(rule.inner, inner, depth + 1);
+                }
+                if (rule == null || !rule.excluded) {
+                    kept.put(field.getKey(), inner);
+                }
+                changed |= inner != field.getValue();
+            }
+            return changed || kept.size() < fields.size() ? kept : value;
+        } else if (value instanceof Collection<?> elements && depth < ReadLimits.HIGHEST.maxDepth()) {
+            List<@Nullable Object> kept = new ArrayList<>();
+            for (Object element : elements) {
+                kept.add(element == null ? null : filterPlain(rules, element, depth + 1));
+                changed |= kept.get(kept.size() - 1) != element;
+            }
+            return changed ? kept : value;
+        }
+        return value;
+    }
+
+    /** Null if the JSON has no excluded field, or is malformed. */
+    private static byte @Nullable [] filterJson(FieldRules rules, byte[] json, int depth) throws IOException {
+        JsonFilter filter = new JsonFilter(new ByteWindow(json), depth);
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        filter.copyAll(rules, out);
+        return filter.changed ? out.toByteArray() : null;
+    }
+
+    /** Works on a stream, because a row that is refused for its size or depth must lose its excluded fields too. */
+    private static final class JsonFilter {
+        private final JsonStream json;
+        private int depth;
+
+        /** Whether what it has written is whole, and differs from what it has read. */
+        boolean changed;
+
+        JsonFilter(ByteWindow window, int depth) {
+            this.json = new JsonStream(window);
+            this.depth = depth;
+        }
+
+        void copyAll(FieldRules rules, OutputStream out) throws IOException {
+            try {
+                for (boolean isFirst = true; json.peekDocument() != JsonStream.END; isFirst = false) {
+                    if (!isFirst) {
+                        out.write('\n');
+                    }
+                    copyValue(rules, out);
+                }
+            } catch (MalformedException notJson) {
+                changed = false;
+            }
+        }
+
+        private void copyValue(@Nullable FieldRules rules, OutputStream out) throws IOException {
+            int first = json.peek();
+            if (rules != null && depth < ReadLimits.HIGHEST.maxDepth()) {
+                if (first == '{' || first == '[') {
+                    copyContainer(rules, first == '{', out);
+                    return;
+                } else if (copyJsonInText(rules, out)) {
+                    return;
+                }
+            }
+            json.copyTo(out);
+            json.passValue();
+            json.copyTo(null);
+        }
+
+        private void copyContainer(FieldRules rules, boolean isObject, OutputStream out) throws IOException {
+            depth++;
+            json.accept(isObject ? '{' : '[');
+            out.write(isObject ? '{' : '[');
+            boolean hasWritten = false;
+            for (boolean isFirst = true; json.nextEntry(isObject, isFirst); isFirst = false) {
+                Rule rule = isObject ? rules.find(json.peekName()) : null;
+                if (rule != null && rule.excluded) {
+                    changed = true;
+                    json.passName();
+                    json.passValue();
+                    continue;
+                }
+                if (hasWritten) {
+                    out.write(',');
+                }
+                hasWritten = true;
+                if (isObject) {
+                    json.copyTo(out);
+                    json.passName();
+                    json.copyTo(null);
+                }
+                copyValue(!isObject ? rules : rule == null ? null : rule.inner, out);
+            }
+            out.write(isObject ? '}' : ']');
+            depth--;
+        }
+
+        /** Returns false, with nothing read, unless the next value is text whose JSON has an excluded field. */
+        private boolean copyJsonInText(FieldRules rules, OutputStream out) throws IOException {
+            Tokens text = json.peekText(LONGEST_TEXT);
+            if (text == null || !JsonText.mayHoldFields(text, Tokens.ROOT)) {
+                return false;
+            }
+            int start = text.start(Tokens.ROOT);
+            byte[] inner = Arrays.copyOfRange(text.bytes(Tokens.ROOT), start, start + text.length(Tokens.ROOT));
+            byte[] filtered = filterJson(rules, inner, depth + 1);
+            if (filtered == null) {
+                return false;
+            }
+            changed = true;
+            json.passValue();
+            out.write('"');
+            out.write(JsonStringEncoder.getInstance().quoteAsUTF8(new String(filtered, StandardCharsets.UTF_8)));
+            out.write('"');
+            return true;
+        }
+    }
+}
