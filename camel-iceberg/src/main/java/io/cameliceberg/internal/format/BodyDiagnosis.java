@@ -59,9 +59,7 @@ final class BodyDiagnosis {
     }
 
     RowFault faultOfBody(RowFault ofFirstRow) {
-        String first = mayBeJson()
-                ? " As for its first row, " + ofFirstRow.getMessage()
-                : "";
+        String first = mayBeJson() ? " As for its first row, " + ofFirstRow.getMessage() : "";
         return new RowFault(
                 ErrorCode.INVALID_ROW,
                 "the body seems to be " + format.description + ", and is refused whole. " + format.cure(head) + "."

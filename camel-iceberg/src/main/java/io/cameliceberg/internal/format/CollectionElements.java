@@ -61,7 +61,9 @@ final class CollectionElements {
             return "no line of the body fits its headings, so it is refused whole. As for the first, "
                     + partial.fault().getMessage();
         }
-        String example = allowsExcerpts ? Excerpts.of(new String(line(first), StandardCharsets.UTF_8)) : "one that exclude hides";
+        String example = allowsExcerpts
+                ? Excerpts.of(new String(line(first), StandardCharsets.UTF_8))
+                : "one that exclude hides";
         return isList(first)
                 ? "the body is lists of cells, such as " + example + ", and is refused whole. Give the CSV format"
                         + " useOrderedMaps, or send a map for each row."

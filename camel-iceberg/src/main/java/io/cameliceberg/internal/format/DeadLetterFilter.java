@@ -3,6 +3,7 @@ package io.cameliceberg.internal.format;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.cameliceberg.internal.format.FieldRules.Rule;
 import io.cameliceberg.internal.format.JsonStream.MalformedException;
+import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -27,9 +28,12 @@ public final class DeadLetterFilter {
     private static final int LONGEST_TEXT = 64 << 20;
 
     private final FieldRules rules;
+    private final @Nullable DebeziumEnvelopes envelopes;
     private final RefusedRows refused;
 
-    DeadLetterFilter(FieldRules rules, RefusedRows refused) {
+    /** @param envelopes null unless the rows arrive in change events */
+    DeadLetterFilter(FieldRules rules, @Nullable DebeziumEnvelopes envelopes, RefusedRows refused) {
+        this.envelopes = envelopes;
         this.rules = rules;
         this.refused = refused;
     }
@@ -42,27 +46,34 @@ public final class DeadLetterFilter {
             return filter.changed ? filtered : payload;
         } else if (payload instanceof byte[] bytes) {
             boolean isEncoded = registry != null && RegistryValueReader.matches(new ByteWindow(bytes));
-            byte[] json = isEncoded ? decode(bytes, registry) : bytes;
-            byte[] filtered = filterJson(rules, json, 0);
+            byte[] json = isEncoded ? toJson(bytes, registry) : bytes;
+            byte[] filtered = json == null ? null : filterJson(rules, json, 0);
             return filtered == null ? payload : filtered;
         }
         Object plain = payload instanceof String ? payload : filterPlain(rules, payload, 0);
-        try {
-            byte[] filtered = filterJson(
-                    rules, plain instanceof String text ? Utf8.encode(text) : JsonText.ofValue(plain), 0);
-            return filtered == null ? plain : new String(filtered, StandardCharsets.UTF_8);
-        } catch (RowFault noJson) {
-            return plain;
-        }
+        byte[] json = plain instanceof String text ? Utf8.encode(text) : toJson(plain, null);
+        byte[] filtered = json == null ? null : filterJson(rules, json, 0);
+        return filtered == null ? plain : new String(filtered, StandardCharsets.UTF_8);
     }
 
-    /** The value as JSON, or as it is if it does not decode. */
-    private static byte[] decode(byte[] value, PayloadFormat.@Nullable Lookup registry) throws IOException {
-        try (BodyReader reader = new BodyReader(ReadLimits.HIGHEST, any -> any, null, registry)) {
-            reader.open(value);
-            Row row = reader.next();
-            return row == null || row.fault() != null ? value : JsonText.of(row.tokens(), Tokens.ROOT);
+    /** A registry value or a Java object as JSON; null if it has no such form. */
+    private byte @Nullable [] toJson(Object value, PayloadFormat.@Nullable Lookup registry) throws IOException {
+        Row row = new Row();
+        try {
+            if (registry != null && value instanceof byte[] bytes) {
+                new RegistryValueReader(new ByteWindow(bytes), registry, row, ReadLimits.HIGHEST, null).next();
+            } else {
+                new RowBuilder(row, value, ReadLimits.HIGHEST).add(value);
+            }
+        } catch (RowFault noJson) {
+            return null;
         }
+        if (row.fault() != null) {
+            return null;
+        }
+        return envelopes != null && row.tokens().kind(Tokens.ROOT) == Kind.OBJECT
+                ? envelopes.toJson(row)
+                : JsonText.of(row.tokens(), Tokens.ROOT);
     }
 
     /** Filters as far as maps, lists and bytes go. Returns the same instance if it has found nothing. */

@@ -55,8 +55,8 @@ final class JsonRowReader implements RowReader {
 
     /** For a {@link BodyDiagnosis}. */
     static JsonRowReader forCounting(ByteWindow window, Row row, ReadLimits limits) {
-        JsonRowReader rows =
-                new JsonRowReader(window, false, row, new JsonScanner(row.tokens(), limits.maxDepth()), limits, false, null);
+        JsonRowReader rows = new JsonRowReader(
+                window, false, row, new JsonScanner(row.tokens(), limits.maxDepth()), limits, false, null);
         rows.atFirstRow = false;
         rows.onlyCounts = true;
         return rows;

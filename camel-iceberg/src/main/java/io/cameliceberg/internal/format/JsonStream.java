@@ -133,8 +133,7 @@ final class JsonStream {
         }
         int end;
         do {
-            end = scanner.scan(
-                    window.bytes, window.position, window.position + Math.min(maxBytes, window.available()));
+            end = scanner.scan(window.bytes, window.position, window.position + Math.min(maxBytes, window.available()));
         } while (end == JsonScanner.INCOMPLETE && window.available() < maxBytes && fill());
         return end < 0 ? null : text;
     }

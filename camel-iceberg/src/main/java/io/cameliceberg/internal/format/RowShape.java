@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cameliceberg.internal.format.FieldRules.NewName;
 import io.cameliceberg.internal.format.FieldRules.Rule;
+import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.cdc.SourceSchemas;
 import io.cameliceberg.internal.format.cdc.UnloggedFields;
@@ -43,6 +44,8 @@ public final class RowShape {
     /** The rules for a row as it arrived, which may be a change event. Null if nothing is excluded. */
     private final @Nullable FieldRules rulesOnArrival;
 
+    private final @Nullable DebeziumEnvelopes envelopes;
+
     // A schema equals only itself, and rows of one schema must still share one after they are shaped.
     private final Cache<WriterSchema, WriterSchema> writerSchemas = newCache();
     private final Cache<WriterSchema, Optional<WriterSchema>> rowSchemas = newCache();
@@ -56,6 +59,7 @@ public final class RowShape {
         this.renames = !renames.isEmpty();
         this.rules = FieldRules.of(exclusions, renames);
         this.rulesOnArrival = exclusions.isEmpty() ? null : debezium ? rules.inEnvelope() : rules;
+        this.envelopes = debezium ? new DebeziumEnvelopes(ReadLimits.HIGHEST) : null;
     }
 
     private static <K, V> Cache<K, V> newCache() {
@@ -102,7 +106,7 @@ public final class RowShape {
 
     /** Null if nothing is excluded. */
     public @Nullable DeadLetterFilter newDeadLetterFilter(RefusedRows refused) {
-        return rulesOnArrival == null ? null : new DeadLetterFilter(rulesOnArrival, refused);
+        return rulesOnArrival == null ? null : new DeadLetterFilter(rulesOnArrival, envelopes, refused);
     }
 
     /**
@@ -296,7 +300,8 @@ public final class RowShape {
                 String name = rule.newNameOf(field.name(), names);
                 Type inner = rule.inner == null ? field.type() : shape(rule.inner, field.type());
                 fields.putIfAbsent(
-                        name, NestedField.from(field).withName(name).ofType(inner).build());
+                        name,
+                        NestedField.from(field).withName(name).ofType(inner).build());
             }
         }
         return StructType.of(List.copyOf(fields.values()));

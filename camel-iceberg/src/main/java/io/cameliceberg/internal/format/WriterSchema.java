@@ -80,8 +80,9 @@ public final class WriterSchema {
     /** The record inside arrays and optional values. */
     private static @Nullable Schema recordIn(Schema avro) {
         if (avro.getType() == Schema.Type.UNION) {
-            List<Schema> branches =
-                    avro.getTypes().stream().filter(branch -> !branch.isNullable()).toList();
+            List<Schema> branches = avro.getTypes().stream()
+                    .filter(branch -> !branch.isNullable())
+                    .toList();
             return branches.size() == 1 ? recordIn(branches.get(0)) : null;
         } else if (avro.getType() == Schema.Type.ARRAY) {
             return recordIn(avro.getElementType());

@@ -76,6 +76,7 @@ final class DeadLetterTable implements EndpointId {
                 false,
                 false,
                 false,
+                0,
                 Integer.MAX_VALUE,
                 Sorting.parse(""),
                 of.tables().locationPrefix(),

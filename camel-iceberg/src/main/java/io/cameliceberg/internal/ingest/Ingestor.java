@@ -160,7 +160,8 @@ public final class Ingestor {
     }
 
     List<String> namesInKey(IncomingMessage message, Deadline deadline) {
-        return settings.shape().keyNames(envelopes.keyNames(message.messageKey(), payloadFormats(() -> message, true, deadline)));
+        return settings.shape()
+                .keyNames(envelopes.keyNames(message.messageKey(), payloadFormats(() -> message, true, deadline)));
     }
 
     /** Checked with the first rows, since only a connection shows whether a catalog can do what the option asks. */

@@ -205,7 +205,18 @@ final class SchemaChanger {
                 values.times().epochDigits() != null,
                 skipsBadRows,
                 values.rescues(),
-                values.unknownFields() == ValueOptions.Unknown.RESCUE);
+                values.unknownFields() == ValueOptions.Unknown.RESCUE,
+                options.inferDepth(),
+                formatVersion());
+    }
+
+    /** That of the table, or the one that it would be created in. */
+    private int formatVersion() {
+        TableVersion version = table.version();
+        return version != null
+                ? version.metadata().formatVersion()
+                : Objects.requireNonNullElse(
+                        options.formatVersion(), table.catalogRules().defaultFormatVersion());
     }
 
     /** Whether a producer's schema, such as an Avro one, adds, widens or relaxes a column, though no value need show it. */
@@ -376,7 +387,10 @@ final class SchemaChanger {
         return stored != null
                         && readFrom != null
                         && Objects.equals(stored.metadata().uuid(), readFrom.uuid())
-                ? new KeptLayout(stored.metadata(), TypeUtil.indexNameById(shape.columns(stored.metadata().schema().asStruct())))
+                ? new KeptLayout(
+                        stored.metadata(),
+                        TypeUtil.indexNameById(
+                                shape.columns(stored.metadata().schema().asStruct())))
                 : null;
     }
 }

@@ -44,6 +44,7 @@ public record WriteSettings(
      *
      * @param declared the option {@code columns}
      * @param strict whether the declared columns are the whole schema
+     * @param inferDepth 0 if it is off
      * @param formatVersion null to leave it to the rules of the catalog
      */
     public record TableSettings(
@@ -53,6 +54,7 @@ public record WriteSettings(
             boolean strict,
             boolean numbersAsDoubles,
             boolean infersTimestamps,
+            int inferDepth,
             int maxColumns,
             Sorting sorting,
             @Nullable String locationPrefix,

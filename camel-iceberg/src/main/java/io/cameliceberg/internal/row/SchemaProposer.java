@@ -67,6 +67,7 @@ public final class SchemaProposer {
 
     private Proposal propose(List<Row> rows) {
         SchemaDraft start = draft;
+        inference.expect(start, rows);
         RowWriter startWriter = writer;
         for (int round = 1; round <= MAX_ROUNDS; round++) {
             draft = start;

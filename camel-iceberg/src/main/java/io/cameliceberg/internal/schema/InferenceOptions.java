@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.schema;
 
 import java.util.List;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
 /**
@@ -12,6 +13,8 @@ import org.apache.iceberg.types.Types;
  * @param rejectsOtherTimes whether a row with anything else there is at fault, rather than the transform
  * @param rescues whether a field called {@code _rescued} is ours, and so a string
  * @param rescuesUnknownFields whether a field that can get no column is kept there
+ * @param depth the option {@code inferDepth}; 0 if it is off
+ * @param formatVersion the table's
  */
 public record InferenceOptions(
         Types.StructType declared,
@@ -21,4 +24,16 @@ public record InferenceOptions(
         boolean hasEpochUnit,
         boolean rejectsOtherTimes,
         boolean rescues,
-        boolean rescuesUnknownFields) {}
+        boolean rescuesUnknownFields,
+        int depth,
+        int formatVersion) {
+    /** Whether an object at this level is kept whole. The row is level 1, and lists do not count as levels. */
+    boolean isBelowDepth(int level) {
+        return depth > 0 && level > depth;
+    }
+
+    /** The column for an object that is kept whole. */
+    Type wholeObjectType() {
+        return formatVersion >= 3 ? Types.VariantType.get() : Types.StringType.get();
+    }
+}

@@ -22,6 +22,15 @@ public final class NestedTypes {
                 "its columns are nested more deeply than can be written. Declare the field as a string or a variant in columns.");
     }
 
+    /** Whether it is a struct with no fields, or a list or map of such. Parquet cannot store those. */
+    static boolean isEmpty(Type type) {
+        List<Types.NestedField> fields =
+                type.isNestedType() ? type.asNestedType().fields() : List.of();
+        return type.isStructType()
+                ? fields.isEmpty()
+                : !fields.isEmpty() && isEmpty(fields.get(fields.size() - 1).type());
+    }
+
     static int leaves(Type type) {
         return type.isNestedType()
                 ? type.asNestedType().fields().stream()

@@ -36,7 +36,7 @@ final class NewColumns {
         }
         int before = leaves;
         Types.NestedField field = column.get();
-        int size = field == null ? 0 : NestedTypes.leaves(field.type());
+        int size = field == null || NestedTypes.isEmpty(field.type()) ? 0 : NestedTypes.leaves(field.type());
         if (size == 0 || (rescues && before + size > draft.room())) {
             leaves = before;
             return null;

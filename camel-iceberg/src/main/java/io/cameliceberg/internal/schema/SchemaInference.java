@@ -4,6 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.FieldPaths;
 import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.schema.SchemaDraft.Provisional;
@@ -36,12 +37,31 @@ public final class SchemaInference {
     private final Times times;
     private final Set<List<String>> timeSources;
 
+    private List<Row> firstRows = List.of();
+    private Types.StructType firstColumns = Types.StructType.of();
+    private @Nullable MapSurvey survey;
+
     public SchemaInference(InferenceOptions options, Times times) {
         this.options = options;
         this.times = times;
         this.timeSources = options.timeSources().stream()
                 .map(path -> path.stream().map(Names::fold).toList())
                 .collect(Collectors.toSet());
+    }
+
+    /** Names all the rows that are going to extend a draft, since only together do they show which objects are maps. */
+    public void expect(SchemaDraft start, List<Row> rows) {
+        firstRows = rows;
+        firstColumns = start.schema().asStruct();
+        survey = null;
+    }
+
+    /** Made only once a new column is to hold an object. */
+    private MapSurvey survey() {
+        if (survey == null) {
+            survey = new MapSurvey(firstRows.stream().map(Row::tokens).toList(), firstColumns, options, times);
+        }
+        return survey;
     }
 
     /** Returns the same draft if the row shows nothing new. */
@@ -68,6 +88,9 @@ public final class SchemaInference {
         private int lastId;
         private int changes;
         private int depth;
+
+        /** Of the object whose fields are being visited. */
+        private int level = 1;
 
         Walk(SchemaDraft draft, Tokens row) {
             this.draft = draft;
@@ -119,15 +142,16 @@ public final class SchemaInference {
             boolean ours =
                     options.rescues() && path.size() == 1 && Names.fold(name).equals(Names.RESCUED);
             return merge(
-                    Types.NestedField.optional(id, name, ours ? Types.StringType.get() : firstType(id, value)),
+                    Types.NestedField.optional(
+                            id, name, ours ? Types.StringType.get() : firstType(id, value, level + 1)),
                     null,
                     value);
         }
 
         /** The type that a value starts a column with, before its fields and later elements are merged in. */
-        private Type firstType(int id, int value) {
+        private Type firstType(int id, int value, int objectLevel) {
             if (row.kind(value) == Kind.OBJECT) {
-                return Types.StructType.of();
+                return objectType(value, objectLevel);
             }
             if (row.kind(value) == Kind.ARRAY) {
                 int first = value + 1;
@@ -135,7 +159,7 @@ public final class SchemaInference {
                     first = row.next(first);
                 }
                 int elementId = ++lastId;
-                return Types.ListType.ofOptional(elementId, firstType(elementId, first));
+                return Types.ListType.ofOptional(elementId, firstType(elementId, first, objectLevel));
             }
             if (row.isEmptyText(value)) {
                 open.put(id, Provisional.BLANK);
@@ -143,6 +167,22 @@ public final class SchemaInference {
                 open.put(id, Provisional.NUMBER);
             }
             return scalarType(value);
+        }
+
+        private Type objectType(int object, int objectLevel) {
+            if (options.isBelowDepth(objectLevel)) {
+                return options.wholeObjectType();
+            } else if (!survey().isMap(row, object)) {
+                return Types.StructType.of();
+            }
+            int first = object + 2;
+            while (row.isVoid(first)) {
+                first = row.next(first) + 1;
+            }
+            int keyId = ++lastId;
+            int valueId = ++lastId;
+            return Types.MapType.ofOptional(
+                    keyId, valueId, Types.StringType.get(), firstType(valueId, first, objectLevel + 1));
         }
 
         private Types.NestedField merge(Types.NestedField field, @Nullable Type declared, int value) {
@@ -153,6 +193,8 @@ public final class SchemaInference {
             int before = changes;
             Type type = field.type();
             Kind kind = row.kind(value);
+            int levels = kind == Kind.OBJECT ? 1 : 0;
+            level += levels;
             if (type.isStructType() && kind == Kind.OBJECT) {
                 type = struct(type.asStructType(), declared, value);
             } else if ((type.isListType() && kind == Kind.ARRAY) || (type.isMapType() && kind == Kind.OBJECT)) {
@@ -160,6 +202,7 @@ public final class SchemaInference {
             } else if (kind != Kind.NULL && !row.isEmptyText(value)) {
                 type = scalar(field, value);
             }
+            level -= levels;
             depth--;
             return changes == before ? field : NestedTypes.withType(field, type);
         }
@@ -198,7 +241,8 @@ public final class SchemaInference {
         private Type scalarType(int value) {
             Kind kind = row.kind(value);
             boolean timeSource = isTimeSource();
-            Kind time = timeSource || options.infersTimestamps() ? times.kindOf(row, value) : null;
+            boolean isPlainText = survey != null && survey.isPlainText(row, value);
+            Kind time = timeSource || (options.infersTimestamps() && !isPlainText) ? times.kindOf(row, value) : null;
             if (time == null && timeSource && !row.isEmptyText(value)) {
                 if (options.hasEpochUnit()) {
                     time = Kind.TIMESTAMPTZ;

@@ -22,6 +22,9 @@ public final class WriterColumns {
     private final NewColumns newColumns;
     private int lastId;
 
+    /** The maps around the present field. As levels of {@code inferDepth}, they count like the names in the path. */
+    private int maps;
+
     private WriterColumns(SchemaDraft draft, InferenceOptions options) {
         this.draft = draft;
         this.options = options;
@@ -79,14 +82,18 @@ public final class WriterColumns {
 
     /** Null where the values must decide. */
     private @Nullable Type newType(Type written) {
-        if (written.isStructType()) {
+        if ((written.isStructType() || written.isMapType()) && options.isBelowDepth(path.size() + maps + 1)) {
+            return options.wholeObjectType();
+        } else if (written.isStructType()) {
             Types.StructType struct = struct(Types.StructType.of(), written.asStructType(), null);
             return struct.fields().isEmpty() ? null : struct;
         } else if (written.isListType()) {
             Type element = newType(written.asListType().elementType());
             return element == null ? null : Types.ListType.ofOptional(++lastId, element);
         } else if (written instanceof Types.MapType map) {
+            maps++;
             Type value = newType(map.valueType());
+            maps--;
             Type key = withNewIds(map.keyType());
             lastId += 2;
             return Types.MapType.ofOptional(lastId - 1, lastId, key, value == null ? Types.StringType.get() : value);
@@ -113,12 +120,14 @@ public final class WriterColumns {
         // A list's element or a map's value. Iceberg never evolves a key.
         List<Types.NestedField> fields = new ArrayList<>(type.asNestedType().fields());
         int last = fields.size() - 1;
+        maps += type.isMapType() ? 1 : 0;
         Type inner = merge(
                 fields.get(last).type(),
                 written.asNestedType().fields().get(last).type(),
                 declared != null && declared.typeId() == type.typeId()
                         ? declared.asNestedType().fields().get(last).type()
                         : null);
+        maps -= type.isMapType() ? 1 : 0;
         fields.set(last, NestedTypes.withType(fields.get(last), inner));
         return NestedTypes.withFields(type, fields);
     }

@@ -281,7 +281,9 @@ class DamagedValuesTest {
                     false,
                     round % 4 < 2,
                     options.rescues(),
-                    options.unknownFields() == ValueOptions.Unknown.RESCUE);
+                    options.unknownFields() == ValueOptions.Unknown.RESCUE,
+                    round % 7,
+                    2);
 
             SchemaProposer.Proposal proposal =
                     SchemaProposer.propose(SchemaDraft.ofNewTable(declared, 12), rows, true, options, inference);

@@ -251,6 +251,7 @@ public final class SettingsReader {
                 choice("numbers", options.getNumbers(), Choices.NumberInference.class)
                         == Choices.NumberInference.DOUBLE,
                 options.isInferTimestamps(),
+                between("inferDepth", options.getInferDepth(), 0, ANY),
                 between("maxColumns", options.getMaxColumns(), 1, ANY),
                 Sorting.parse(requireNonNullElse(options.getSortOrder(), "")),
                 orNull(options.getTableLocation()),

@@ -82,6 +82,27 @@ public final class DebeziumEnvelopes {
         };
     }
 
+    /**
+     * An event as JSON that needs no schema: the logical types of its rows are decoded, so a date is no longer a count of
+     * days.
+     */
+    public byte[] toJson(Row event) {
+        Tokens tokens = event.tokens();
+        RowType type = types.of(event, ABSENT);
+        TokenBuilder out = TokenBuilder.apart();
+        int object = out.open(Kind.OBJECT);
+        for (int name = Tokens.ROOT + 1; name < tokens.next(Tokens.ROOT); name = tokens.next(name + 1)) {
+            out.copy(tokens, name);
+            if (BEFORE.is(tokens, name) || AFTER.is(tokens, name)) {
+                type.fields().read(tokens, name + 1, out);
+            } else {
+                out.copy(tokens, name + 1);
+            }
+        }
+        out.close(object);
+        return JsonText.of(out.finish(), Tokens.ROOT);
+    }
+
     /** The value itself or, if it is the JSON converter's pair of a schema and a payload, the payload. */
     private static int payload(Tokens tokens) {
         int schema = SCHEMA.in(tokens, Tokens.ROOT);

@@ -80,7 +80,8 @@ public final class SourceTable {
                 uuid,
                 change.apply(columns),
                 history.stream()
-                        .map(schema -> new Schema(change.apply(schema.asStruct()).fields()))
+                        .map(schema ->
+                                new Schema(change.apply(schema.asStruct()).fields()))
                         .toList());
     }
 

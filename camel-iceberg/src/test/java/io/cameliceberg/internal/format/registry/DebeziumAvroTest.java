@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import org.apache.avro.Schema;
+import org.apache.avro.SchemaBuilder;
 import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.generic.GenericRecordBuilder;
@@ -69,6 +70,48 @@ class DebeziumAvroTest extends LakeTest {
         new GenericDatumWriter<>(record.getSchema())
                 .write(record, EncoderFactory.get().directBinaryEncoder(bytes, null));
         return FakeRegistry.frame(id, bytes.toByteArray());
+    }
+
+    @Test
+    void theLetterOfAnEventWithAnExcludedFieldIsJsonThatLandsLater() throws IOException {
+        String shaped = MIRROR + "&keys=key&exclude=total&rename=id as key";
+        try (FakeRegistry registry = new FakeRegistry()) {
+            int valueId = registry.register("AVRO", ENVELOPE.toString());
+            String uri = shaped + "&schemaRegistryUrl=" + registry.url();
+            lake.write(uri, framed(valueId, event("c", 1)));
+            lake.write(uri + "&orderField=ref&" + Lake.LETTERS, framed(valueId, event("c", 2)));
+        }
+
+        assertThat(lake.letterBodies()).singleElement().asString().doesNotContain("total");
+        lake.write(shaped, lake.letterBodies().get(0));
+        assertThat(lake.schema("ns.t"))
+                .isEqualTo("key long not null, days list<date>, seen timestamp, rate decimal(38,9), ref uuid");
+        assertThat(lake.rows("ns.t"))
+                .contains("{key=2, days=[1970-01-02], seen=1970-01-01T00:00:00.000007, rate=0.100000000}");
+    }
+
+    @Test
+    void followsRowsPathInARegistryValueAndInAnAvroRecord() throws IOException {
+        Schema page = SchemaBuilder.record("Page")
+                .fields()
+                .name("events")
+                .type(Schema.createArray(ENVELOPE))
+                .noDefault()
+                .endRecord();
+        GenericRecord events = new GenericRecordBuilder(page)
+                .set("events", List.of(event("c", 1), event("c", 2), event("d", 1)))
+                .build();
+        String options = "&keys=id&rowsPath=events";
+        try (FakeRegistry registry = new FakeRegistry()) {
+            byte[] value = framed(registry.register("AVRO", page.toString()), events);
+            lake.write(MIRROR + options + "&schemaRegistryUrl=" + registry.url(), value);
+        }
+        lake.write(MIRROR.replace("ns.t", "ns.u") + options, events);
+
+        for (String table : List.of("ns.t", "ns.u")) {
+            assertThat(lake.schema(table)).isEqualTo(COLUMNS);
+            assertThat(lake.rows(table)).containsExactly(SECOND);
+        }
     }
 
     @Test
