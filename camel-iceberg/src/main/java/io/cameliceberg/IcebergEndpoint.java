@@ -1,6 +1,7 @@
 package io.cameliceberg;
 
 import io.cameliceberg.internal.camel.command.AdminProducer;
+import io.cameliceberg.internal.camel.command.AlterProducer;
 import io.cameliceberg.internal.camel.command.MaintenanceProducer;
 import io.cameliceberg.internal.camel.command.ReadProducer;
 import io.cameliceberg.internal.camel.options.EndpointOptions;
@@ -68,6 +69,7 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
         return switch (options.operation()) {
             case READ, DESCRIBE -> new ReadProducer(this, component);
             case LIST_NAMESPACES, LIST_TABLES, DROP_TABLE, DROP_NAMESPACE -> new AdminProducer(this, component);
+            case ALTER -> new AlterProducer(this, component);
             case COMPACT, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS -> new MaintenanceProducer(this, component);
             default -> throw new IllegalStateException("No producer is made for " + options.operation());
         };

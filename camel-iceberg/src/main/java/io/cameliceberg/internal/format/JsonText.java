@@ -64,7 +64,8 @@ public final class JsonText {
         return parseDocument(outer.text(token));
     }
 
-    static @Nullable Tokens parseDocument(String text) {
+    /** Null if the text is not one JSON value. */
+    public static @Nullable Tokens parseDocument(String text) {
         // The scanner takes a number for complete only if something follows it.
         byte[] json = (text + " ").getBytes(StandardCharsets.UTF_8);
         Tokens tokens = new Tokens();

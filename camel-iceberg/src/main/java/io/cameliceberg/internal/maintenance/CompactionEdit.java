@@ -157,7 +157,7 @@ final class CompactionEdit implements Edit {
         if (!worthIt || records(targets) > records(removedFiles) || (!deleted.isEmpty() && removedDeletes.isEmpty())) {
             return false;
         }
-        carried = carry(table, targets, deleted);
+        carried = carry(table, targets, moves, deleted);
         return true;
     }
 
@@ -201,21 +201,24 @@ final class CompactionEdit implements Edit {
                 .collect(Collectors.toCollection(DeleteFileSet::create));
     }
 
-    private PositionDeletes.Change carry(
-            TableVersion table, List<DataFile> targets, Map<String, LongPredicate> deleted) {
+    /** Deletes the copies of some rows of old files. Copies in other files than the targets are passed over. */
+    static PositionDeletes.Change carry(
+            TableVersion table, List<DataFile> targets, RowMoves moves, Map<String, LongPredicate> deleted) {
         PositionDeletes deletes = new PositionDeletes(table);
         Map<String, PositionDeleteIndex> positions = new HashMap<>();
         targets.forEach(file -> positions.put(file.location(), deletes.in(file, List.of())));
         if (!deleted.isEmpty()) {
-            moves.follow(
-                    deleted,
-                    (location, position) ->
-                            Objects.requireNonNull(positions.get(location)).delete(position));
+            moves.follow(deleted, (location, position) -> {
+                PositionDeleteIndex target = positions.get(location);
+                if (target != null) {
+                    target.delete(position);
+                }
+            });
         }
         return deletes.write();
     }
 
-    private static List<DeleteFile> deleteFiles(TableVersion table, Snapshot head) {
+    static List<DeleteFile> deleteFiles(TableVersion table, Snapshot head) {
         List<DeleteFile> files = new ArrayList<>();
         for (ManifestFile manifest : head.deleteManifests(table.io())) {
             FileTasks.forEach(

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.maintenance;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.InternalErrors;
@@ -14,6 +15,7 @@ import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -28,6 +30,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -132,6 +135,35 @@ public final class Maintenance implements AutoCloseable {
             TableHandle table, MaintenanceOptions options, Duration olderThan, boolean dryRun, Consumer<String> found) {
         MaintenanceContext context = context(table, options);
         return runOnDemand(context, "removeOrphans", () -> new OrphanRemoval(context, dryRun, found).run(olderThan));
+    }
+
+    /**
+     * Gives columns other types, by rewriting every file of {@code main}. A retyped column gets a new field id, and keeps
+     * its doc and defaults.
+     *
+     * @param wanted has the field ids of {@code base}, with other types on some of them, and perhaps new columns
+     * @return the table as it then is: unchanged by this call if another writer has changed its schema first
+     * @throws IcebergException {@code TYPE_MISMATCH} if a stored value does not fit
+     */
+    public TableVersion retype(TableHandle table, TableMetadata base, Schema wanted, MaintenanceOptions options) {
+        MaintenanceContext context = context(table, options.forAlter());
+        runOnDemand(context, "retype", () -> new Alteration(context).retype(base, wanted));
+        TableVersion after = table.current();
+        return after != null ? after : context.load();
+    }
+
+    /** @param changes each in a few words; empty if the table agreed with the options already */
+    public record Altered(
+            List<String> changes,
+            MaintenanceReport report,
+            @Nullable Long snapshotId) {}
+
+    /** Makes a table agree with the options, in one commit. */
+    public Altered alter(TableHandle table, AlterOptions asked, MaintenanceOptions options) {
+        MaintenanceContext context = context(table, options.forAlter());
+        Alteration alteration = new Alteration(context);
+        MaintenanceReport report = runOnDemand(context, "alter", () -> alteration.alter(asked));
+        return new Altered(alteration.changes(), report, alteration.snapshotId());
     }
 
     private MaintenanceContext context(TableHandle table, MaintenanceOptions options) {

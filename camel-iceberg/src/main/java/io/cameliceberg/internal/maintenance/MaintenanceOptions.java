@@ -4,6 +4,7 @@ import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import java.time.Duration;
 import java.util.Map;
+import org.apache.iceberg.SnapshotRef;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,13 @@ public record MaintenanceOptions(
     /** Without the endpoint's {@code commitRetries} and snapshot properties, which are meant for its rows. */
     public MaintenanceOptions forBackground() {
         CommitOptions own = new CommitOptions(commit.branch(), BACKGROUND_RETRIES, true, Map.of());
+        return new MaintenanceOptions(files, own, maxSnapshotAge, minSnapshots, maxSnapshots, autoCompact);
+    }
+
+    /** For a change of the table's definition. It goes to {@code main}, with enough retries to ask for a turn. */
+    MaintenanceOptions forAlter() {
+        int retries = Math.max(commit.retries(), BACKGROUND_RETRIES);
+        CommitOptions own = new CommitOptions(SnapshotRef.MAIN_BRANCH, retries, true, Map.of());
         return new MaintenanceOptions(files, own, maxSnapshotAge, minSnapshots, maxSnapshots, autoCompact);
     }
 }

@@ -11,6 +11,7 @@ import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.ExtraColumns;
 import io.cameliceberg.internal.scan.FileTasks;
+import io.cameliceberg.internal.schema.NestedTypes;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.ArrayList;
 import java.util.List;
@@ -87,15 +88,41 @@ public final class FileRewriter {
      * @param keep sees records that have the table's columns first, in order, so a test bound to its schema fits
      */
     public List<DataFile> rewrite(List<FileScanTask> tasks, Predicate<Record> keep) {
-        return copy(tasks, keep, null);
+        return copy(tasks, read, keep, null);
     }
 
     /** Keeps every live row, and records where each has gone. */
     public List<DataFile> rewrite(List<FileScanTask> tasks, RowMoves moves) {
-        return copy(tasks, row -> true, moves);
+        return copy(tasks, read, row -> true, moves);
     }
 
-    private List<DataFile> copy(List<FileScanTask> tasks, Predicate<Record> keep, @Nullable RowMoves moves) {
+    /**
+     * As {@link #rewrite(List, RowMoves)}, with a change to each row.
+     *
+     * @param change sees records that have the table's columns first, and may find nulls in required ones
+     */
+    public List<DataFile> rewrite(List<FileScanTask> tasks, RowMoves moves, Consumer<Record> change) {
+        Predicate<Record> changeAndKeep = row -> {
+            change.accept(row);
+            return true;
+        };
+        return copy(tasks, NestedTypes.allOptional(read), changeAndKeep, moves);
+    }
+
+    /** Passes on these columns of each live row, even if a required one is null. */
+    public void forEach(FileScanTask task, Schema columns, Consumer<Record> action) {
+        rows.forEach(task, ExtraColumns.withPositions(NestedTypes.allOptional(columns)), action);
+    }
+
+    /** The positions that any kind of delete removes from a file. */
+    public PositionDeleteIndex deletedPositions(FileScanTask task) {
+        return task.deletes().stream().anyMatch(file -> file.content() == FileContent.EQUALITY_DELETES)
+                ? rows.deletedBy(task, LiveRows.groups(task))
+                : PositionDeletes.read(table.io(), task.file(), task.deletes());
+    }
+
+    private List<DataFile> copy(
+            List<FileScanTask> tasks, Schema columnsRead, Predicate<Record> keep, @Nullable RowMoves moves) {
         FileLayout layout = FileLayout.ofRewrite(
                 tableName, table.metadata(), table.io(), table.locations(), options, stored, moves);
         DataFileWriter writer = new DataFileWriter(layout, memory);
@@ -105,7 +132,7 @@ public final class FileRewriter {
         try {
             for (FileScanTask task : tasks) {
                 long firstTag = moves == null ? 0 : moves.firstTagOf(task.file());
-                rows.forEach(task, read, row -> {
+                rows.forEach(task, columnsRead, row -> {
                     if (!keep.test(row)) {
                         return;
                     }
@@ -147,8 +174,18 @@ public final class FileRewriter {
         /** @param schema ends with {@code _pos} */
         void forEach(FileScanTask task, Schema schema, Consumer<Record> action) {
             List<List<DeleteFile>> groups = groups(task);
+            PositionDeleteIndex deleted = deletedBy(task, groups.subList(1, groups.size()));
+            int position = schema.columns().size() - 1;
+            read(groups.size() == 1 ? task : withDeletes(task, groups.get(0)), schema, row -> {
+                if (!deleted.isDeleted((Long) row.get(position))) {
+                    action.accept(row);
+                }
+            });
+        }
+
+        PositionDeleteIndex deletedBy(FileScanTask task, List<List<DeleteFile>> groups) {
             PositionDeleteIndex deleted = PositionDeletes.noPositions();
-            for (List<DeleteFile> group : groups.subList(1, groups.size())) {
+            for (List<DeleteFile> group : groups) {
                 long[] next = {0};
                 read(withDeletes(task, group), POSITION, row -> {
                     long position = (Long) row.get(0);
@@ -157,12 +194,7 @@ public final class FileRewriter {
                 });
                 deleted.delete(next[0], task.file().recordCount());
             }
-            int position = schema.columns().size() - 1;
-            read(groups.size() == 1 ? task : withDeletes(task, groups.get(0)), schema, row -> {
-                if (!deleted.isDeleted((Long) row.get(position))) {
-                    action.accept(row);
-                }
-            });
+            return deleted;
         }
 
         /** Groups the delete files. The first group has all the position deletes. */

@@ -6,6 +6,8 @@ import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.scan.parquet.ParquetRows;
 import io.cameliceberg.internal.scan.parquet.UnreadableParquet;
+import io.cameliceberg.internal.table.NameMappings;
+import io.cameliceberg.internal.table.RetypedColumns;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Comparator;
@@ -49,6 +51,9 @@ import org.jspecify.annotations.Nullable;
  * Reads the data files of one table as Iceberg's generic records, without the rows that its delete files and deletion
  * vectors remove. All work is on the calling thread. Use one instance for all files of a job, since it caches their
  * shared delete files. The caller gives storage failures their error codes.
+ *
+ * <p>Where a file has a column under another id than is asked for, as after a retype, {@link RecordConverter} converts
+ * its values.
  */
 public final class DataFileReader {
     /** A key in a set of equality deletes, with its wrappers and its values as objects. */
@@ -58,6 +63,7 @@ public final class DataFileReader {
     private final FileIO io;
     private final List<Schema> newestFirst;
     private final @Nullable NameMapping names;
+    private final RetypedColumns retyped;
     private final DeleteFileCache deleteFiles;
     private final boolean lossless;
     private LongConsumer deleteBytes = bytes -> {};
@@ -84,6 +90,7 @@ public final class DataFileReader {
                 .sorted(Comparator.comparingInt(Schema::schemaId).reversed())
                 .toList();
         this.names = mapping == null ? null : NameMappingParser.fromJson(mapping);
+        this.retyped = RetypedColumns.of(table.properties());
         this.deleteFiles = new DeleteFileCache(io);
         this.lossless = lossless;
     }
@@ -106,6 +113,18 @@ public final class DataFileReader {
 
     /** @param pruning on columns of the projection. Row groups with no match are skipped; the others are read whole */
     public CloseableIterable<Record> read(FileScanTask task, Schema projection, Expression pruning) {
+        RecordConverter converter = new RecordConverter(tableName, retyped);
+        StructType wanted = projection.asStruct();
+        StructType versions = retyped.isEmpty() ? wanted : converter.withAllVersions(wanted, newestFirst);
+        if (versions.equals(wanted)) {
+            return readAsStored(task, projection, pruning);
+        }
+        // Deletes come first, since a deleted row may hold a value that does not convert.
+        Schema stored = new Schema(versions.fields());
+        return CloseableIterable.transform(readAsStored(task, stored, pruning), converter.between(stored, projection));
+    }
+
+    private CloseableIterable<Record> readAsStored(FileScanTask task, Schema projection, Expression pruning) {
         requireReader(task.file());
         if (task.deletes().isEmpty()) {
             return open(task, projection, pruning);
@@ -114,7 +133,7 @@ public final class DataFileReader {
         DeleteFilter<Record> deletes = deleteFiles.filter(
                 task,
                 withDeleteKeys(projection, task),
-                (file, keys) -> open(file, keys, Map.of(), Expressions.alwaysTrue()));
+                (file, keys) -> open(file, keys, names, Map.of(), Expressions.alwaysTrue()));
         Schema wide = deletes.requiredSchema();
         CloseableIterable<Record> rows = CloseableIterable.transform(
                 deletes.filter(open(task, wide, pruning)),
@@ -134,17 +153,26 @@ public final class DataFileReader {
     }
 
     private CloseableIterable<Record> open(FileScanTask task, Schema schema, Expression pruning) {
-        return open(task.file(), schema, constants(task, schema), pruning);
+        // A name in a file without ids means the column as it was in the scanned snapshot.
+        NameMapping mapping = names == null
+                ? null
+                : NameMappings.acrossRetypes(names, task.spec().schema(), retyped);
+        return open(task.file(), schema, mapping, constants(task, schema), pruning);
     }
 
     private CloseableIterable<Record> open(
-            ContentFile<?> file, Schema schema, Map<Integer, ?> constants, Expression pruning) {
+            ContentFile<?> file,
+            Schema schema,
+            @Nullable NameMapping mapping,
+            Map<Integer, ?> constants,
+            Expression pruning) {
         InputFile input = file instanceof DataFile data ? io.newInputFile(data) : io.newInputFile((DeleteFile) file);
         if (file.format() == FileFormat.PARQUET) {
             return new ParquetDataFile(
                     tableName,
                     input,
-                    new ParquetRows.Request(schema, names, constants, lossless, usable -> on(usable, pruning, schema)));
+                    new ParquetRows.Request(
+                            schema, mapping, constants, lossless, usable -> on(usable, pruning, schema)));
         }
         ReadBuilder<Record, Object> reader = FormatModelRegistry.readBuilder(file.format(), Record.class, input);
         reader.project(schema).idToConstant(constants);
@@ -153,7 +181,7 @@ public final class DataFileReader {
         if (inFile.op() != Expression.Operation.TRUE) {
             reader.filter(inFile);
         }
-        return (names == null ? reader : reader.withNameMapping(names)).build();
+        return (mapping == null ? reader : reader.withNameMapping(mapping)).build();
     }
 
     private static Expression on(IntPredicate fieldIds, Expression pruning, Schema schema) {
@@ -170,6 +198,10 @@ public final class DataFileReader {
                 .keySet()
                 .removeIf(
                         id -> schema.findField(id) != null && schema.asStruct().field(id) == null);
+        // Iceberg cannot read the partition values of a column that the scan's schema lacks.
+        task.spec().identitySourceIds().stream()
+                .filter(id -> task.spec().schema().findField(id) == null)
+                .forEach(constants::remove);
         return constants;
     }
 

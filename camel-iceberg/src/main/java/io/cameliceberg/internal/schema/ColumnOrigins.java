@@ -69,6 +69,20 @@ public final class ColumnOrigins {
                 : new ColumnOrigins(name, table, source).change(written);
     }
 
+    /** The properties to set when columns get new ids, which are given by their old ones. */
+    public static Map<String, String> renumbered(Map<String, String> properties, Map<Integer, Integer> newIds) {
+        Map<String, String> changed = new HashMap<>();
+        properties.forEach((key, pairs) -> {
+            if (key.startsWith(PREFIX)) {
+                changed.put(key, PAIR.matcher(pairs).replaceAll(pair -> {
+                    Integer column = Integer.valueOf(pair.group(1));
+                    return newIds.getOrDefault(column, column) + ":" + pair.group(2);
+                }));
+            }
+        });
+        return changed;
+    }
+
     private @Nullable Change change(StructType written) {
         Schema schema = table.schema();
         StructType columns = struct(schema.asStruct(), source.columns(), written, "");

@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -58,6 +59,14 @@ public final class NestedTypes {
                 .fields();
     }
 
+    /** For reading files that may lack a column which is to become required. */
+    public static Schema allOptional(Schema schema) {
+        UnaryOperator<List<Types.NestedField>> optional =
+                fields -> fields.stream().map(Types.NestedField::asOptional).toList();
+        return new Schema(
+                rebuild(schema.asStruct(), optional, true).asStructType().fields());
+    }
+
     /** Applies a change to the fields of each struct and, unless told not to, of each list and map. */
     private static Type rebuild(Type type, UnaryOperator<List<Types.NestedField>> change, boolean structsOnly) {
         if (!type.isNestedType()) {
@@ -69,12 +78,12 @@ public final class NestedTypes {
         return withFields(type, structsOnly && !type.isStructType() ? fields : change.apply(fields));
     }
 
-    static Types.NestedField withType(Types.NestedField field, Type type) {
+    public static Types.NestedField withType(Types.NestedField field, Type type) {
         return Types.NestedField.from(field).ofType(type).build();
     }
 
     /** A struct, list or map like the one given, with other fields. */
-    static Type withFields(Type nested, List<Types.NestedField> fields) {
+    public static Type withFields(Type nested, List<Types.NestedField> fields) {
         if (nested.isStructType()) {
             return Types.StructType.of(fields);
         }

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
@@ -12,6 +13,7 @@ import org.apache.iceberg.mapping.MappedFields;
 import org.apache.iceberg.mapping.MappingUtil;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +32,32 @@ public final class NameMappings {
         MappedFields merged = merge(
                 NameMappingParser.fromJson(stored).asMappedFields(),
                 MappingUtil.create(schema).asMappedFields());
-        return Map.of(TableProperties.DEFAULT_NAME_MAPPING, NameMappingParser.toJson(NameMapping.of(merged)));
+        NameMapping mapping = acrossRetypes(NameMapping.of(merged), schema, RetypedColumns.of(properties));
+        return Map.of(TableProperties.DEFAULT_NAME_MAPPING, NameMappingParser.toJson(mapping));
+    }
+
+    /** Gives all names of each retyped column to the id that it has in the schema. */
+    public static NameMapping acrossRetypes(NameMapping mapping, Schema schema, RetypedColumns retyped) {
+        return retyped.isEmpty() ? mapping : NameMapping.of(acrossRetypes(mapping.asMappedFields(), schema, retyped));
+    }
+
+    private static MappedFields acrossRetypes(MappedFields siblings, Schema schema, RetypedColumns retyped) {
+        List<MappedField> fields = new ArrayList<>();
+        for (MappedField field : siblings.fields()) {
+            Set<String> names = new LinkedHashSet<>(field.names());
+            NestedField current = field.id() == null ? null : retyped.findIn(schema, field.id());
+            if (current != null && current.fieldId() == field.id()) {
+                retyped.versionsOf(field.id()).stream()
+                        .map(version -> siblings.field(version.fieldId()))
+                        .filter(Objects::nonNull)
+                        .forEach(version -> names.addAll(version.names()));
+            } else if (current != null && siblings.field(current.fieldId()) != null) {
+                names.clear();
+            }
+            MappedFields inner = field.nestedMapping();
+            fields.add(MappedField.of(field.id(), names, inner == null ? null : acrossRetypes(inner, schema, retyped)));
+        }
+        return MappedFields.of(fields);
     }
 
     /** A field that the mapping has keeps its names, unless a new field takes one. */

@@ -9,6 +9,7 @@ import io.cameliceberg.internal.table.TableClient.Loaded;
 import java.nio.file.InvalidPathException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
@@ -88,27 +89,36 @@ public final class TableCreation {
 
     /** Checked here, because a catalog's refusal does not say whether it is about the name or the definition. */
     private Map<String, String> properties() {
-        definition.properties().forEach((name, value) -> {
-            if (TableProperties.RESERVED_PROPERTIES.contains(name) && !name.equals(TableProperties.FORMAT_VERSION)) {
-                throw invalid("tableProperty." + name + " is reserved by Iceberg. Remove it.");
-            }
-            if (NUMERIC.matcher(name).matches() && !value.matches("-?[0-9]{1,18}")) {
-                throw invalid("tableProperty." + name + " is " + value + ". Give a whole number, with no unit.");
-            }
-        });
+        checkProperties(definition.properties(), this::invalid);
         Map<String, String> properties = new HashMap<>();
         properties.put(TableProperties.FORMAT_VERSION, Integer.toString(definition.formatVersion()));
         properties.putAll(definition.properties());
         try {
             TableMetadata.newTableMetadata(
                     definition.schema(), definition.spec(), definition.sortOrder(), "unused", properties);
-            LocationProviders.locationsFor("unused", properties);
-            TableMetadataParser.getFileExtension(properties.getOrDefault(
-                    TableProperties.METADATA_COMPRESSION, TableProperties.METADATA_COMPRESSION_DEFAULT));
         } catch (RuntimeException e) {
             throw invalid(e.getMessage() + ". Check tableProperty.*, formatVersion and columns.");
         }
         return properties;
+    }
+
+    /** Refuses the values of {@code tableProperty.*} that a catalog would take, although no write could follow. */
+    public static void checkProperties(Map<String, String> properties, Function<String, IcebergException> invalid) {
+        properties.forEach((name, value) -> {
+            if (TableProperties.RESERVED_PROPERTIES.contains(name) && !name.equals(TableProperties.FORMAT_VERSION)) {
+                throw invalid.apply("tableProperty." + name + " is reserved by Iceberg. Remove it.");
+            }
+            if (NUMERIC.matcher(name).matches() && !value.matches("-?[0-9]{1,18}")) {
+                throw invalid.apply("tableProperty." + name + " is " + value + ". Give a whole number, with no unit.");
+            }
+        });
+        try {
+            LocationProviders.locationsFor("unused", properties);
+            TableMetadataParser.getFileExtension(properties.getOrDefault(
+                    TableProperties.METADATA_COMPRESSION, TableProperties.METADATA_COMPRESSION_DEFAULT));
+        } catch (RuntimeException e) {
+            throw invalid.apply(e.getMessage() + ". Check tableProperty.*.");
+        }
     }
 
     private IcebergException invalid(String reason) {

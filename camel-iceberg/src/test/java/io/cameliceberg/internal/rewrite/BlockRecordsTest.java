@@ -3,6 +3,7 @@ package io.cameliceberg.internal.rewrite;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.scan.BlockRecords;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;

@@ -22,6 +22,7 @@ import io.cameliceberg.internal.format.registry.RegistryOptions;
 import io.cameliceberg.internal.ingest.TablePattern;
 import io.cameliceberg.internal.ingest.WriteSettings;
 import io.cameliceberg.internal.ingest.WriteSettings.TableSettings;
+import io.cameliceberg.internal.maintenance.AlterOptions;
 import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.offsets.OffsetRules;
 import io.cameliceberg.internal.operation.WriteOperation;
@@ -32,12 +33,14 @@ import io.cameliceberg.internal.parquet.Compression;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.row.NumberFormat;
 import io.cameliceberg.internal.row.TimeFormats;
+import io.cameliceberg.internal.row.ValueFormats;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.scan.RowFilter;
 import io.cameliceberg.internal.schema.DeclaredColumns;
 import io.cameliceberg.internal.syntax.ColumnDeclaration;
 import io.cameliceberg.internal.syntax.ColumnPath;
 import io.cameliceberg.internal.syntax.Exclusions;
+import io.cameliceberg.internal.syntax.Partitioning;
 import io.cameliceberg.internal.syntax.Renames;
 import io.cameliceberg.internal.syntax.Sorting;
 import java.nio.file.Path;
@@ -351,6 +354,27 @@ public final class SettingsReader {
 
     private static List<String> path(String option, @Nullable String text) {
         return ColumnPath.parse(option, Objects.requireNonNullElse(orNull(text), ""));
+    }
+
+    public AlterOptions alter() {
+        Renames renames = Renames.parse(requireNonNullElse(options.getRename(), ""));
+        ValueOptions values = values();
+        return new AlterOptions(
+                ColumnDeclaration.parseAll(requireNonNullElse(options.getColumns(), "")),
+                renames,
+                Exclusions.parse(requireNonNullElse(options.getExclude(), ""), renames),
+                Partitioning.parse(requireNonNullElse(options.getPartitionSpec(), "")),
+                Sorting.parse(requireNonNullElse(options.getSortOrder(), "")),
+                entries("tableProperty", options.getTableProperty()),
+                new ValueFormats(
+                        orNull(options.getTimeZone()),
+                        values.times().epochDigits(),
+                        orNull(options.getDateFormat()),
+                        orNull(options.getTimestampFormat()),
+                        orNull(options.getDecimalSeparator()),
+                        orNull(options.getGroupingSeparator()),
+                        values.nullValues()),
+                options.isDryRun());
     }
 
     public MaintenanceOptions maintenance(Path spillDirectory) {

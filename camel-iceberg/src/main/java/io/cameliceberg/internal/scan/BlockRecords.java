@@ -1,4 +1,4 @@
-package io.cameliceberg.internal.rewrite;
+package io.cameliceberg.internal.scan;
 
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.RowBlock;
@@ -27,11 +27,11 @@ import org.apache.iceberg.variants.VariantValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the rows of a block as Iceberg's generic records: the reverse of {@link RecordColumns}.
+ * Reads the rows of a block as Iceberg's generic records: the reverse of {@code rewrite.RecordColumns}.
  *
  * <p>The records may have a later schema than the block, so fields are matched by id. A new field gets its initial
  * default or null. A value whose column has been promoted since keeps its narrower class, such as {@code Integer} in a
- * {@code long} column; {@link RecordColumns} widens it.
+ * {@code long} column; {@code RecordColumns} widens it.
  */
 public final class BlockRecords {
     @FunctionalInterface
@@ -150,7 +150,8 @@ public final class BlockRecords {
         };
     }
 
-    private static Object toGeneric(Type type, Object internal) {
+    /** From the form of defaults and bounds to that of a record. */
+    public static Object toGeneric(Type type, Object internal) {
         if (type instanceof Types.TimestampNanoType timestamp) {
             LocalDateTime time = DateTimeUtil.timestampFromNanos((Long) internal);
             return timestamp.shouldAdjustToUTC() ? time.atOffset(ZoneOffset.UTC) : time;

@@ -1,0 +1,240 @@
+package io.cameliceberg.internal.maintenance;
+
+import io.cameliceberg.internal.format.JsonText;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.TokenBuilder;
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.row.NullValues;
+import io.cameliceberg.internal.row.RowWriter;
+import io.cameliceberg.internal.row.TextRules;
+import io.cameliceberg.internal.row.ValueOptions;
+import io.cameliceberg.internal.scan.BlockRecords;
+import io.cameliceberg.internal.schema.Names;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.types.Types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves values from {@code _rescued} into the columns that now take them.
+ *
+ * <p>That column holds a JSON object whose names are paths, such as {@code items[1].qty}. A value moves if its path
+ * leads to a place in the row that is null, and the value rules take it there. Of an object or array, the parts that
+ * still do not fit stay rescued under their longer paths, as they would if the row were written today.
+ */
+final class RescuedValues {
+    private static final String VALUE = "value";
+    private static final Pattern INDEX = Pattern.compile("\\[(\\d{1,9})]");
+    private static final Pattern QUOTED = Pattern.compile("`((?:[^`]++|``)++)`");
+
+    /** A null in a row. */
+    private record Place(NestedField field, Consumer<Object> fill) {}
+
+    private record Writer(Schema schema, RowWriter rows) {}
+
+    private final Schema schema;
+    private final int column;
+    private final ValueOptions options;
+    private final NullValues nullValues;
+    private final Function<NestedField, Set<String>> namesOf;
+    private final Set<Integer> mayLoseSpelling;
+    private final Map<Integer, Writer> writers = new HashMap<>();
+
+    /** For the struct of each field id, its positions by folded name; -1 for a name that two fields have had. */
+    private final Map<Integer, Map<String, Integer>> positions = new HashMap<>();
+
+    private long moved;
+
+    /**
+     * @param schema has the column {@code _rescued}
+     * @param namesOf the names, old and new, under which a column's values may have been rescued
+     * @param mayLoseSpelling the fields in which text such as {@code 007} may become a number
+     */
+    RescuedValues(
+            Schema schema,
+            ValueOptions strict,
+            Function<NestedField, Set<String>> namesOf,
+            Set<Integer> mayLoseSpelling) {
+        this.schema = schema;
+        this.column = schema.columns().indexOf(Names.find(schema.asStruct(), Names.RESCUED));
+        this.options = new ValueOptions(
+                ValueOptions.Unknown.RESCUE, true, false, strict.times(), strict.numbers(), strict.nullValues(), false);
+        this.nullValues = new NullValues(options);
+        this.namesOf = namesOf;
+        this.mayLoseSpelling = mayLoseSpelling;
+    }
+
+    /** The values that have moved so far. */
+    long moved() {
+        return moved;
+    }
+
+    /**
+     * Returns whether the row has changed.
+     *
+     * @param counts false for a row that is only being looked at
+     */
+    boolean moveIn(Record row, boolean counts) {
+        Tokens json = row.get(column) instanceof String text ? JsonText.parseDocument(text) : null;
+        if (json == null || json.kind(Tokens.ROOT) != Kind.OBJECT) {
+            return false;
+        }
+        TokenBuilder builder = TokenBuilder.apart();
+        int object = builder.open(Kind.OBJECT);
+        int values = 0;
+        for (int name = Tokens.ROOT + 1; name < json.next(Tokens.ROOT); name = json.next(name + 1)) {
+            Place place = inStruct(-1, schema.asStruct(), row, json.text(name));
+            if (place != null && fill(place, json, name, builder)) {
+                values++;
+            } else {
+                builder.copy(json, name);
+                builder.copy(json, name + 1);
+            }
+        }
+        builder.close(object);
+        if (values > 0) {
+            Tokens left = builder.finish();
+            boolean isEmpty = left.next(Tokens.ROOT) == Tokens.ROOT + 1;
+            row.set(column, isEmpty ? null : new String(JsonText.of(left, Tokens.ROOT), StandardCharsets.UTF_8));
+            moved += counts ? values : 0;
+        }
+        return values > 0;
+    }
+
+    /** Returns false if no part of the value fits. Otherwise adds the parts that do not to {@code left}. */
+    private boolean fill(Place place, Tokens json, int name, TokenBuilder left) {
+        Record written = write(place.field(), json, name + 1);
+        if (written == null || (written.get(0) == null && written.get(1) != null)) {
+            return false;
+        }
+        if (written.get(0) != null) {
+            place.fill().accept(written.get(0));
+        }
+        if (written.get(1) instanceof String text) {
+            Tokens rest = Objects.requireNonNull(JsonText.parseDocument(text));
+            for (int part = Tokens.ROOT + 1; part < rest.next(Tokens.ROOT); part = rest.next(part + 1)) {
+                left.add(json.text(name) + rest.text(part).substring(VALUE.length()));
+                left.copy(rest, part + 1);
+            }
+        }
+        return true;
+    }
+
+    /** Writes the value as the one field of a row that rescues, and reads it back with its rescued parts. */
+    private @Nullable Record write(NestedField field, Tokens json, int value) {
+        Writer writer = writers.computeIfAbsent(field.fieldId(), id -> {
+            Schema two = new Schema(
+                    NestedField.optional(0, VALUE, field.type()),
+                    NestedField.optional(Integer.MAX_VALUE, Names.RESCUED, Types.StringType.get()));
+            TextRules text = new TextRules(StructType.of(), !mayLoseSpelling.contains(id));
+            return new Writer(two, new RowWriter(two, options, text));
+        });
+        TokenBuilder builder = TokenBuilder.apart();
+        int object = builder.open(Kind.OBJECT);
+        builder.add(VALUE);
+        builder.copy(json, value);
+        builder.close(object);
+        Tokens row = builder.finish();
+        nullValues.apply(row);
+        writer.rows().block().clear();
+        try {
+            writer.rows().write(row, false);
+        } catch (RowFault refused) {
+            return null;
+        }
+        return BlockRecords.read(writer.rows().block(), writer.schema(), writer.schema())
+                .get(0);
+    }
+
+    // Following a path. A name with a dot is in backticks only where two paths of its row would look alike.
+
+    private @Nullable Place inStruct(int id, StructType type, Record struct, String path) {
+        Map<String, Integer> byName = positions.computeIfAbsent(id, any -> positionsIn(type));
+        return byName(path, (name, rest) -> {
+            int position = byName.getOrDefault(Names.fold(name), -1);
+            return position < 0 || (id < 0 && position == column)
+                    ? null
+                    : at(type.fields().get(position), struct.get(position), rest, value -> struct.set(position, value));
+        });
+    }
+
+    private Map<String, Integer> positionsIn(StructType type) {
+        Map<String, Integer> byName = new HashMap<>();
+        for (int position = 0; position < type.fields().size(); position++) {
+            for (String name : namesOf.apply(type.fields().get(position))) {
+                byName.merge(Names.fold(name), position, (one, other) -> one.equals(other) ? one : -1);
+            }
+        }
+        return byName;
+    }
+
+    @SuppressWarnings("unchecked") // The lists and maps of a record take any value.
+    private @Nullable Place at(NestedField field, @Nullable Object value, String rest, Consumer<Object> fill) {
+        if (rest.isEmpty() || value == null) {
+            return rest.isEmpty() && value == null ? new Place(field, fill) : null;
+        }
+        Type type = field.type();
+        if (type.isListType()) {
+            List<Object> list = (List<Object>) value;
+            Matcher index = INDEX.matcher(rest);
+            int at = index.lookingAt() ? Integer.parseInt(index.group(1)) : list.size();
+            return at >= list.size()
+                    ? null
+                    : at(
+                            type.asListType().fields().get(0),
+                            list.get(at),
+                            rest.substring(index.end()),
+                            item -> list.set(at, item));
+        } else if (!rest.startsWith(".") || !type.isNestedType()) {
+            return null;
+        } else if (type.isStructType()) {
+            return inStruct(field.fieldId(), type.asStructType(), (Record) value, rest.substring(1));
+        }
+        Map<Object, Object> map = (Map<Object, Object>) value;
+        return byName(rest.substring(1), (name, after) -> {
+            Object key = map.containsKey(name)
+                    ? name
+                    : map.keySet().stream()
+                            .filter(other -> other.toString().equals(name))
+                            .findFirst()
+                            .orElse(null);
+            return key == null
+                    ? null
+                    : at(type.asMapType().fields().get(1), map.get(key), after, entry -> map.put(key, entry));
+        });
+    }
+
+    @FunctionalInterface
+    private interface Lookup {
+        @Nullable
+        Place find(String name, String rest);
+    }
+
+    /** Tries each start of the path that may be a name. */
+    private static @Nullable Place byName(String path, Lookup lookup) {
+        Matcher quoted = QUOTED.matcher(path);
+        Place place = quoted.lookingAt()
+                ? lookup.find(quoted.group(1).replace("``", "`"), path.substring(quoted.end()))
+                : null;
+        for (int end = 1; place == null && end <= path.length(); end++) {
+            if (end == path.length() || path.charAt(end) == '.' || path.charAt(end) == '[') {
+                place = lookup.find(path.substring(0, end), path.substring(end));
+            }
+        }
+        return place;
+    }
+}

@@ -1,0 +1,184 @@
+package io.cameliceberg.internal.table;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.row.ValueFormats;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.JsonUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which field ids are one column under different types.
+ *
+ * <p>Iceberg cannot change a long into a double, so a retyped column gets a new field id. The table property
+ * {@code camel-iceberg.retyped.v1.<new id>} then holds, as JSON, the field before and after, and the formats by which
+ * its values were read. It has the whole fields because a schema that no snapshot uses may be removed. The properties
+ * stay for good: a rollback brings an old id back, and a second retype of that id then starts another line from it.
+ *
+ * <p>Only the fields of structs are recorded. A list or map whose element, key or value is retyped is retyped itself.
+ */
+public final class RetypedColumns {
+    private static final String PREFIX = "camel-iceberg.retyped.v1.";
+
+    /** One change of a column's type. */
+    public record Retype(NestedField from, NestedField to, ValueFormats formats) {
+
+        /** Whether this undoes a recorded retype. Ids are given out in ascending order. */
+        public boolean isReversed() {
+            return to.fieldId() < from.fieldId();
+        }
+
+        /** The table property that records it. */
+        public Map.Entry<String, String> toProperty() {
+            ObjectNode json = JsonUtil.mapper().createObjectNode();
+            json.set("from", toJson(from));
+            json.set("to", toJson(to));
+            if (!formats.equals(ValueFormats.DEFAULTS)) {
+                json.putObject("formats")
+                        .put("timeZone", formats.timeZone())
+                        .put("epochDigits", formats.epochDigits())
+                        .put("dateFormat", formats.dateFormat())
+                        .put("timestampFormat", formats.timestampFormat())
+                        .put("decimalSeparator", formats.decimalSeparator())
+                        .put("groupingSeparator", formats.groupingSeparator())
+                        .set("nullValues", JsonUtil.mapper().valueToTree(formats.nullValues()));
+            }
+            return Map.entry(PREFIX + to.fieldId(), json.toString());
+        }
+    }
+
+    private final NavigableMap<Integer, Retype> byNewId = new TreeMap<>();
+
+    /** For each id, all the fields of its column, oldest first. The ids of one column share the list. */
+    private final Map<Integer, List<NestedField>> versions = new HashMap<>();
+
+    private RetypedColumns(Map<String, String> properties) {
+        properties.forEach((name, value) -> {
+            if (name.startsWith(PREFIX)) {
+                Retype retype = parse(name, value);
+                byNewId.put(retype.to().fieldId(), retype);
+            }
+        });
+        for (Retype retype : byNewId.values()) {
+            int oldId = retype.from().fieldId();
+            List<NestedField> fields = versions.computeIfAbsent(oldId, id -> new ArrayList<>(List.of(retype.from())));
+            // The column may have been widened since it got that id.
+            fields.replaceAll(field -> field.fieldId() == oldId ? retype.from() : field);
+            fields.add(retype.to());
+            versions.put(retype.to().fieldId(), fields);
+        }
+    }
+
+    public static RetypedColumns of(TableMetadata table) {
+        return of(table.properties());
+    }
+
+    public static RetypedColumns of(Map<String, String> tableProperties) {
+        return new RetypedColumns(tableProperties);
+    }
+
+    public boolean isEmpty() {
+        return byNewId.isEmpty();
+    }
+
+    /** The column under each id that it has had, this one included. Empty if it was never retyped. */
+    public List<NestedField> versionsOf(int fieldId) {
+        return Collections.unmodifiableList(versions.getOrDefault(fieldId, List.of()));
+    }
+
+    public boolean isSameColumn(int fieldId, int otherId) {
+        return fieldId == otherId || versionsOf(fieldId).stream().anyMatch(field -> field.fieldId() == otherId);
+    }
+
+    /** The column as a schema has it, under this id or another. Null if the schema does not have it. */
+    public @Nullable NestedField findIn(Schema schema, int fieldId) {
+        NestedField same = schema.findField(fieldId);
+        return same != null
+                ? same
+                : versionsOf(fieldId).stream()
+                        .map(version -> schema.findField(version.fieldId()))
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    /** Whether {@code now} has one of the columns of {@code written} under another id. */
+    public boolean isRetypedBetween(Schema written, Schema now) {
+        return versions.keySet().stream()
+                .anyMatch(id -> written.findField(id) != null && now.findField(id) == null && findIn(now, id) != null);
+    }
+
+    /** The retypes that lead from one id of a column to another: first back, if need be, and then forward. */
+    public List<Retype> between(int fromId, int toId) {
+        List<Retype> steps = new ArrayList<>();
+        int stepsBack = 0;
+        for (int from = fromId, to = toId; from != to; ) {
+            Retype last = Objects.requireNonNull(byNewId.get(Math.max(from, to)), "The ids are of two columns");
+            if (from > to) {
+                steps.add(stepsBack++, new Retype(last.to(), last.from(), last.formats()));
+                from = last.from().fieldId();
+            } else {
+                steps.add(stepsBack, last);
+                to = last.from().fieldId();
+            }
+        }
+        return steps;
+    }
+
+    private static JsonNode toJson(NestedField field) {
+        return JsonUtil.parse(
+                SchemaParser.toJson(new Schema(field)),
+                schema -> schema.get("fields").get(0));
+    }
+
+    private static NestedField toField(JsonNode field) {
+        ObjectNode struct = JsonUtil.mapper().createObjectNode().put("type", "struct");
+        struct.putArray("fields").add(field);
+        return SchemaParser.fromJson(struct).columns().get(0);
+    }
+
+    private static Retype parse(String name, String value) {
+        try {
+            JsonNode json = JsonUtil.parse(value, node -> node);
+            JsonNode formats = json.get("formats");
+            Retype retype = new Retype(
+                    toField(JsonUtil.get("from", json)),
+                    toField(JsonUtil.get("to", json)),
+                    formats == null ? ValueFormats.DEFAULTS : toFormats(formats));
+            if (retype.to().fieldId() <= retype.from().fieldId()) {
+                throw new IllegalArgumentException("The new id is not above the old one");
+            }
+            return retype;
+        } catch (RuntimeException damaged) {
+            throw new IcebergException(
+                    ErrorCode.INVALID_OPTION,
+                    "Cannot read the table property " + name + ", which records a retyped column. Restore it from an"
+                            + " earlier metadata file.",
+                    damaged);
+        }
+    }
+
+    private static ValueFormats toFormats(JsonNode json) {
+        return new ValueFormats(
+                JsonUtil.getStringOrNull("timeZone", json),
+                JsonUtil.getIntOrNull("epochDigits", json),
+                JsonUtil.getStringOrNull("dateFormat", json),
+                JsonUtil.getStringOrNull("timestampFormat", json),
+                JsonUtil.getStringOrNull("decimalSeparator", json),
+                JsonUtil.getStringOrNull("groupingSeparator", json),
+                JsonUtil.getStringList("nullValues", json));
+    }
+}
