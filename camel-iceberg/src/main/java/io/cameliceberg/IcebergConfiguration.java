@@ -753,8 +753,10 @@ public class IcebergConfiguration implements Cloneable {
 
     @UriParam(
             label = "reading",
-            description = "The tag to read, describe or roll back to. With operation=tag, the name to give.")
-    @OptionRule(onlyFor = {READ, DESCRIBE, TAG, ROLLBACK})
+            description = "The tag to read, describe or roll back to. With operation=tag, the name to give. Simple.")
+    @OptionRule(
+            onlyFor = {READ, DESCRIBE, TAG, ROLLBACK},
+            allowsExpression = true)
     private @Nullable String tag;
 
     @UriParam(

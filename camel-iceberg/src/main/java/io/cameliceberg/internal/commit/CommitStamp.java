@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param expiry milliseconds since the epoch
  */
-record CommitStamp(long expiry, long snapshotId, long sequenceNumber) {
+public record CommitStamp(long expiry, long snapshotId, long sequenceNumber) {
     static final String KEY_PREFIX = "camel-iceberg.idempotency.v2.";
     static final String FILE_PREFIX = "camel-iceberg.file.v1.";
 
@@ -80,7 +80,7 @@ record CommitStamp(long expiry, long snapshotId, long sequenceNumber) {
      *
      * @param base the table before the commit
      */
-    static Set<String> obsoleteProperties(TableMetadata base, String branch, long now) {
+    public static Set<String> obsoleteProperties(TableMetadata base, String branch, long now) {
         Set<String> obsolete = new HashSet<>();
         Map<String, Predicate<CommitStamp>> rollbacks = new HashMap<>();
         base.properties().forEach((name, value) -> {
@@ -105,6 +105,21 @@ record CommitStamp(long expiry, long snapshotId, long sequenceNumber) {
             }
         });
         return obsolete;
+    }
+
+    /** The keys and marks of a branch that still count, under the names that they have on main. */
+    public static Map<String, String> forMain(TableMetadata table, String branch, long now) {
+        Set<String> obsolete = obsoleteProperties(table, branch, now);
+        Map<String, String> copies = new HashMap<>();
+        table.properties().forEach((name, value) -> {
+            if (branch.equals(branchOf(name)) && !obsolete.contains(name)) {
+                int hash = name.lastIndexOf('.');
+                copies.put(
+                        name.substring(0, hash - branch.length()) + SnapshotRef.MAIN_BRANCH + name.substring(hash),
+                        value);
+            }
+        });
+        return copies;
     }
 
     /** As {@link #isRolledBack}, for thousands of stamps, without a walk through the history for each. */

@@ -215,6 +215,7 @@ final class PendingSnapshot {
             update.toBranch(options.branch());
         }
         options.snapshotProperties().forEach(update::set);
+        LoadedFiles.summary(marks()).forEach(update::set);
         String records =
                 offsets().map(OffsetUpdate::summary).filter(Objects::nonNull).collect(Collectors.joining(","));
         if (!records.isEmpty()) {

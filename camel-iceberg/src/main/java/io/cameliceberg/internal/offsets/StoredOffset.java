@@ -6,8 +6,10 @@ import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.offsets.PartitionHistory.Generation;
 import io.cameliceberg.internal.table.Ancestry;
 import java.math.BigInteger;
+import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -40,8 +42,8 @@ public record StoredOffset(
         @Nullable String tableUuid, long next, boolean isRolledBack, int leaderEpoch, long generation) {
     public static final long NONE = -1;
 
-    private static final String OFFSET = "camel-iceberg.offset.v1.";
-    private static final String EPOCH = "camel-iceberg.epoch.v1.";
+    static final String OFFSET = "camel-iceberg.offset.v1.";
+    static final String EPOCH = "camel-iceberg.epoch.v1.";
     private static final Pattern OFFSET_VALUE = Pattern.compile("(\\d{1,18}),(-?\\d{1,19}),(\\d{1,18})");
     private static final Pattern EPOCH_VALUE = Pattern.compile("(\\d{1,18}),(-?\\d{1,9}),(\\d{1,18})");
 
@@ -54,6 +56,17 @@ public record StoredOffset(
                     group,
                     tracker.partition().topicId(),
                     tracker.partition().number());
+        }
+
+        /** Reads what follows the branch in a property's name. Null if we did not write it. */
+        static @Nullable Key parse(String text) {
+            if (!text.matches("(?:(?:[^.%]|%\\p{XDigit}{2})*+\\.){3}\\d{1,9}")) {
+                return null;
+            }
+            List<String> parts = Stream.of(text.split("\\.", -1))
+                    .map(part -> URLDecoder.decode(part, StandardCharsets.UTF_8))
+                    .toList();
+            return new Key(parts.get(0), parts.get(1), parts.get(2), Integer.parseInt(parts.get(3)));
         }
 
         private String in(String branch) {

@@ -2,35 +2,29 @@ package io.cameliceberg.internal.read;
 
 import static java.util.stream.Collectors.joining;
 
-import io.cameliceberg.internal.read.Query.Selection;
-import io.cameliceberg.internal.scan.DataFileReader;
-import io.cameliceberg.internal.scan.Pruning;
+import io.cameliceberg.internal.commit.LoadedFiles;
+import io.cameliceberg.internal.offsets.UndoneOffsets.Range;
 import io.cameliceberg.internal.syntax.ColumnPath;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Iterator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
-import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.SortField;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The result of {@code describe}: maps, lists, text and numbers. Types and transforms are spelt as the options spell them. */
@@ -48,9 +42,9 @@ public final class TableDescription {
     private static Map<String, @Nullable Object> describe(TableState state) throws IOException {
         Table table = state.loaded().table();
         TableMetadata metadata = state.loaded().metadata();
-        Totals totals = Totals.of(state);
+        List<PartitionTotals> partitions = PartitionTotals.of(state);
         Snapshot snapshot = state.snapshot();
-        Map<String, @Nullable Object> facts = new RowMap<>(17);
+        Map<String, @Nullable Object> facts = new RowMap<>(18);
         facts.put("table", state.loaded().name());
         facts.put("uuid", metadata.uuid());
         facts.put("location", metadata.location());
@@ -77,14 +71,13 @@ public final class TableDescription {
                         .collect(joining(", ")));
         facts.put("properties", new TreeMap<>(metadata.properties()));
         facts.put("snapshotId", snapshot == null ? null : snapshot.snapshotId());
-        facts.put("rowCount", totals.rows());
-        facts.put("fileCount", totals.files());
-        facts.put("fileBytes", totals.bytes());
+        facts.put("rowCount", partitions.stream().mapToLong(each -> each.rows).sum());
+        facts.put("fileCount", partitions.stream().mapToLong(each -> each.files).sum());
+        facts.put("fileBytes", partitions.stream().mapToLong(each -> each.bytes).sum());
+        facts.put("partitions", partitions(partitions, metadata));
         facts.put("branches", refs(table, false));
         facts.put("tags", refs(table, true));
-        facts.put(
-                "snapshots",
-                metadata.snapshots().stream().map(TableDescription::snapshot).toList());
+        facts.put("snapshots", snapshots(metadata, snapshot));
         return facts;
     }
 
@@ -157,102 +150,77 @@ public final class TableDescription {
         return refs;
     }
 
-    private static Map<String, @Nullable Object> snapshot(Snapshot snapshot) {
-        Map<String, @Nullable Object> facts = new RowMap<>(5);
+    private static List<Map<String, @Nullable Object>> partitions(List<PartitionTotals> all, TableMetadata table) {
+        Map<Long, Long> idsBySequenceNumber = new HashMap<>();
+        table.snapshots()
+                .forEach(snapshot -> idsBySequenceNumber.put(snapshot.sequenceNumber(), snapshot.snapshotId()));
+        // Format version 1 gives every commit this number.
+        idsBySequenceNumber.remove(0L);
+        List<Map<String, @Nullable Object>> partitions = new ArrayList<>();
+        for (PartitionTotals totals : all) {
+            Map<String, @Nullable Object> facts = new RowMap<>(5);
+            facts.put("partition", totals.values);
+            facts.put("rows", totals.rows);
+            facts.put("files", totals.files);
+            facts.put("bytes", totals.bytes);
+            facts.put(
+                    "snapshotIds",
+                    totals.sequenceNumbers.stream()
+                            .map(idsBySequenceNumber::get)
+                            .filter(Objects::nonNull)
+                            .toList());
+            partitions.add(facts);
+        }
+        return partitions;
+    }
+
+    private static List<Map<String, @Nullable Object>> snapshots(TableMetadata table, @Nullable Snapshot described) {
+        Set<Long> history = new HashSet<>();
+        long hiddenBefore = Long.MIN_VALUE;
+        for (Snapshot ancestor = described; ancestor != null; ) {
+            history.add(ancestor.snapshotId());
+            Long parentId = ancestor.parentId();
+            Snapshot parent = parentId == null ? null : table.snapshot(parentId);
+            if (parentId != null && parent == null) {
+                hiddenBefore = ancestor.timestampMillis();
+            }
+            ancestor = parent;
+        }
+        List<Map<String, @Nullable Object>> snapshots = new ArrayList<>();
+        for (Snapshot snapshot : table.snapshots()) {
+            boolean isAncestor = history.contains(snapshot.snapshotId());
+            boolean isKnown = isAncestor || snapshot.timestampMillis() > hiddenBefore;
+            snapshots.add(snapshot(snapshot, isKnown ? isAncestor : null));
+        }
+        return snapshots;
+    }
+
+    /** @param inHistory null if the snapshots that would tell have expired */
+    private static Map<String, @Nullable Object> snapshot(Snapshot snapshot, @Nullable Boolean inHistory) {
+        Map<String, String> summary = snapshot.summary() == null ? Map.of() : new TreeMap<>(snapshot.summary());
+        LoadedFiles files = LoadedFiles.in(summary);
+        Map<String, @Nullable Object> facts = new RowMap<>(9);
         facts.put("id", snapshot.snapshotId());
         facts.put("parentId", snapshot.parentId());
         facts.put(
                 "committedAt", Instant.ofEpochMilli(snapshot.timestampMillis()).toString());
         facts.put("operation", snapshot.operation());
-        facts.put("summary", snapshot.summary() == null ? Map.of() : new TreeMap<>(snapshot.summary()));
+        facts.put("inHistory", inHistory);
+        facts.put("sourceFiles", files.names());
+        facts.put("sourceFileCount", files.count());
+        facts.put(
+                "offsets",
+                Range.of(snapshot).stream().map(TableDescription::offsets).toList());
+        facts.put("summary", summary);
         return facts;
     }
 
-    /**
-     * What a snapshot holds.
-     *
-     * @param rows as many as a read returns
-     * @param bytes of the data files
-     */
-    private record Totals(long rows, long files, long bytes) {
-        private static final Schema POSITIONS = new Schema(MetadataColumns.ROW_POSITION);
-
-        /**
-         * Takes them from the snapshot's summary where that is exact. It counts deleted rows too, and may be missing.
-         */
-        static Totals of(TableState state) throws IOException {
-            Snapshot snapshot = state.snapshot();
-            Map<String, String> summary =
-                    snapshot == null || snapshot.summary() == null ? Map.of() : snapshot.summary();
-            long[] totals = Stream.of(
-                            SnapshotSummary.TOTAL_RECORDS_PROP,
-                            SnapshotSummary.TOTAL_DATA_FILES_PROP,
-                            SnapshotSummary.TOTAL_FILE_SIZE_PROP)
-                    .filter(summary::containsKey)
-                    .mapToLong(name -> Long.parseLong(summary.get(name)))
-                    .toArray();
-            if (snapshot == null
-                    || totals.length < 3
-                    || !"0".equals(summary.get(SnapshotSummary.TOTAL_DELETE_FILES_PROP))) {
-                return counted(state);
-            }
-            Totals stated = new Totals(totals[0], totals[1], totals[2]);
-            LoadedTable loaded = state.loaded();
-            return loaded.isPlannedByServer()
-                            || stated.agreeWith(
-                                    snapshot.allManifests(loaded.table().io()))
-                    ? stated
-                    : counted(state);
-        }
-
-        /**
-         * Checks the summary against the manifests. When a commit creates its branch, Iceberg leaves the inherited
-         * files out of all later totals.
-         */
-        private boolean agreeWith(List<ManifestFile> manifests) {
-            long listed = 0;
-            for (ManifestFile manifest : manifests) {
-                if (manifest.addedFilesCount() == null || manifest.existingFilesCount() == null) {
-                    return false;
-                }
-                listed += manifest.addedFilesCount() + manifest.existingFilesCount();
-            }
-            return listed == files;
-        }
-
-        private static Totals counted(TableState state) throws IOException {
-            Selection all = new Selection(
-                    Pruning.NO_FILTER, state.schema().asStruct(), state.schema().asStruct());
-            Totals totals = new Totals(0, 0, 0);
-            try (OrderedFiles files =
-                    new OrderedFiles(ScanPlan.whole(state, all), RowPosition.START, OrderedFiles.PAGE)) {
-                while (files.hasNext()) {
-                    FileScanTask task = files.next();
-                    totals = new Totals(
-                            totals.rows + liveRows(task, state, files),
-                            totals.files + 1,
-                            totals.bytes + task.file().fileSizeInBytes());
-                }
-            }
-            return totals;
-        }
-
-        private static long liveRows(FileScanTask task, TableState state, OrderedFiles files) throws IOException {
-            if (task.deletes().isEmpty()) {
-                return task.file().recordCount();
-            }
-            if (ContentFileUtil.containsSingleDV(task.deletes())) {
-                return task.file().recordCount() - task.deletes().get(0).recordCount();
-            }
-            long count = 0;
-            try (CloseableIterable<Record> rows = new DataFileReader(
-                            state.loaded().name(), state.loaded().table(), files.io())
-                    .read(task, POSITIONS)) {
-                for (Iterator<Record> each = rows.iterator(); each.hasNext(); each.next()) {
-                    count++;
-                }
-            }
-            return count;
-        }
+    private static Map<String, @Nullable Object> offsets(Range range) {
+        Map<String, @Nullable Object> facts = new RowMap<>(4);
+        facts.put("topic", range.topic());
+        facts.put("partition", range.partition());
+        facts.put("first", range.first());
+        facts.put("last", range.last());
+        return facts;
     }
 }

@@ -149,6 +149,11 @@ public final class EndpointOptions {
         return setByUri.contains(OptionTable.canonical(option));
     }
 
+    /** Whether the URI, or a setter of this endpoint's configuration, gives the option a value. */
+    public boolean isSetHere(String name) {
+        return OptionTable.where(option -> option.name().equals(name)).stream().anyMatch(this::isTurnedOnHere);
+    }
+
     /** The settings of a writing endpoint. A source may ask for them before the endpoint's producer has been made. */
     public ProducerSettings producer() {
         ProducerSettings known = producer;

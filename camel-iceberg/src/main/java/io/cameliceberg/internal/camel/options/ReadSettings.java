@@ -12,6 +12,7 @@ import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.camel.producer.MessageExpressions;
 import io.cameliceberg.internal.camel.source.table.TailRoute;
 import io.cameliceberg.internal.catalog.CatalogOptions;
+import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.read.Query;
 import io.cameliceberg.internal.read.ReadOutput;
 import io.cameliceberg.internal.read.TailOptions;
@@ -21,6 +22,7 @@ import io.cameliceberg.internal.scan.RowFilter;
 import io.cameliceberg.internal.syntax.ColumnName;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.apache.camel.Exchange;
 import org.apache.iceberg.SnapshotRef;
@@ -28,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Parses and checks the options of a read or a tail, with no I/O. */
 public final class ReadSettings {
+    private static final int MAX_TAG_LENGTH = 255;
+
     private final IcebergEndpoint endpoint;
     private final IcebergConfiguration options;
     private final ValueOptions values;
@@ -87,7 +91,7 @@ public final class ReadSettings {
         Function<@Nullable Object, TimeTravel> travel = switch (option) {
             case "snapshotId" -> TimeTravel::snapshot;
             case "asOf" -> value -> TimeTravel.asOf(value, values);
-            case "tag" -> value -> TimeTravel.tag(text);
+            case "tag" -> value -> TimeTravel.tag(tagName(value));
             default -> value -> TimeTravel.branch(text);
         };
         if (hasExpression(text)) {
@@ -96,6 +100,20 @@ public final class ReadSettings {
         }
         TimeTravel fixed = travel.apply(text);
         return exchange -> fixed;
+    }
+
+    /** The name that {@code operation=tag} gives. */
+    public Function<Exchange, String> tag(PathNames names) {
+        MessageExpressions.Option tag = names.compile("tag", requireNonNullElse(options.getTag(), ""));
+        return exchange -> tagName(tag.evaluate(exchange, String.class));
+    }
+
+    private static String tagName(@Nullable Object value) {
+        String name = Objects.toString(value, "");
+        if (name.isBlank() || name.length() > MAX_TAG_LENGTH) {
+            throw invalid("tag", "a name of 1 to " + MAX_TAG_LENGTH + " characters", Excerpts.of(name));
+        }
+        return name;
     }
 
     public TailOptions tail(long bufferBytes) {

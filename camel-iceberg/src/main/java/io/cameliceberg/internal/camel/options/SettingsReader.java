@@ -171,7 +171,7 @@ public final class SettingsReader {
                 between("maxDepth", options.getMaxDepth(), 1, ReadLimits.HIGHEST.maxDepth()));
     }
 
-    private CommitOptions commit() {
+    public CommitOptions commit() {
         return new CommitOptions(
                 requireNonNullElse(orNull(options.getBranch()), "main"),
                 between("commitRetries", options.getCommitRetries(), 0, ANY),
