@@ -4,8 +4,10 @@ import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.Effect;
 import io.cameliceberg.internal.operation.PreparedRows;
+import io.cameliceberg.internal.operation.RetypedRows;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowOwner;
+import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.iceberg.BaseTable;
@@ -44,7 +46,7 @@ record SimulatedRows(int partition, long offset, String idempotencyKey, Simulate
     }
 
     @Override
-    public boolean canShareSegment(boolean mayBeCancelled) {
+    public boolean canShareSegment() {
         return idempotencyKey == null;
     }
 
@@ -87,6 +89,11 @@ record SimulatedRows(int partition, long offset, String idempotencyKey, Simulate
             public List<DataFile> finish() {
                 store.mayFail();
                 file = store.writeDataFile(records);
+                return List.of(file);
+            }
+
+            @Override
+            public List<DataFile> filesFor(RetypedRows table, List<Refusal> refusals) {
                 return List.of(file);
             }
 

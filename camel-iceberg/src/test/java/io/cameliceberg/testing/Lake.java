@@ -76,6 +76,16 @@ public final class Lake implements AutoCloseable {
         return lake;
     }
 
+    /** Another component on the same catalog. As in another process, it shares no batch and no cached table with this one. */
+    public Lake otherProcess() {
+        if (server == null) {
+            return embedded(folder);
+        }
+        Lake other = new Lake(folder);
+        other.component.getConfiguration().setCatalogUri(server.uri());
+        return other;
+    }
+
     public RestServer server() {
         return server;
     }

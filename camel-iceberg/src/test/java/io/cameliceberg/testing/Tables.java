@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -18,11 +19,13 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.ByteBuffers;
 import org.apache.iceberg.variants.Variant;
@@ -61,6 +64,22 @@ public final class Tables {
                 assertThat(table.io().newInputFile(task.file().location()).exists())
                         .as(task.file().location())
                         .isTrue();
+            }
+        }
+    }
+
+    /** Other engines would read a retyped column of such a file as null. */
+    public static void assertNoSnapshotHasRetiredColumns(Table table) {
+        for (Snapshot snapshot : table.snapshots()) {
+            Set<Integer> columns = TypeUtil.indexById(
+                            table.schemas().get(snapshot.schemaId()).asStruct())
+                    .keySet();
+            for (DataFile file :
+                    SnapshotChanges.builderFor(table).snapshot(snapshot).build().addedDataFiles()) {
+                assertThat(file.columnSizes().keySet())
+                        .as("the field ids in %s of snapshot %d", file.location(), snapshot.sequenceNumber())
+                        .isNotEmpty()
+                        .allMatch(id -> columns.contains(id) || MetadataColumns.isMetadataColumn(id));
             }
         }
     }

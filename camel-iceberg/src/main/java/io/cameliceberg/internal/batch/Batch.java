@@ -53,7 +53,11 @@ final class Batch {
     record Share(WriteHandle handle, long rows) {}
 
     /** One {@link Append} of a written batch, with the segments whose files it holds. */
-    record WrittenAppend(Batch batch, TableWriter table, EditFactory edits, Append append, List<Segment> segments) {}
+    record WrittenAppend(Batch batch, TableWriter table, EditFactory edits, Append append, List<Segment> segments) {
+        private WrittenAppend withMarks(List<MarkUpdate> marks) {
+            return new WrittenAppend(batch, table, edits, append.withMarks(marks), segments);
+        }
+    }
 
     /**
      * The segments with equal keys become one append. Rows with an idempotency key get an append for each exchange,
@@ -88,6 +92,9 @@ final class Batch {
     private int cancelled;
     private long pinnedBytes;
     private boolean full;
+
+    /** Whether the appends still mark the source files of exchanges that the commit has refused since. */
+    private boolean hasOutdatedMarks;
 
     Batch(BatchKey key, BatchContext context) {
         this.key = key;
@@ -140,7 +147,7 @@ final class Batch {
 
     private Segment segmentFor(RowChunk chunk, TablePart part, WriteHandle handle, boolean waits) {
         String idempotencyKey = chunk.idempotencyKey();
-        boolean shares = chunk.canShareSegment(waits && !key.timeout().isZero());
+        boolean shares = chunk.canShareSegment();
         for (int i = part.sharedSegments.size() - 1; shares && i >= 0; i--) {
             if (part.sharedSegments.get(i).rows.accepts(chunk)) {
                 return part.sharedSegments.get(i);
@@ -166,9 +173,10 @@ final class Batch {
         return full;
     }
 
-    /** Counts the descriptions of the written files, which stay in the heap until the commit ends. */
+    /** Counts the descriptions of the written files, and the rows that segments keep. Both stay until the commit ends. */
     void countDataFiles() {
         appends.forEach(written -> written.append.files().forEach(file -> pin(FileLayout.heapBytesOf(file))));
+        segments().forEach(segment -> pin(segment.rows.keptBytes()));
     }
 
     /** The heap that only the batch's end frees. */
@@ -244,12 +252,28 @@ final class Batch {
      */
     boolean refuse(LateRowHandler exchange, IcebergException reason) {
         for (WriteHandle handle : waiting.keySet()) {
-            if (exchange.equals(handle.lateRows) && !handle.isCancelled()) {
-                cancel(handle, reason);
-                context.threads().blocking().execute(handle::replyNow);
+            if (exchange.equals(handle.lateRows)) {
+                refuseWrite(handle, reason);
             }
         }
         return lateRows.contains(exchange);
+    }
+
+    /** The commit has refused rows of a write that waits here. Its exchange fails, in all tables of this batch. */
+    void refuse(WriteHandle handle, IcebergException reason) {
+        if (handle.lateRows == null) {
+            refuseWrite(handle, reason);
+        } else {
+            refuse(handle.lateRows, reason);
+        }
+    }
+
+    private void refuseWrite(WriteHandle handle, IcebergException reason) {
+        if (!handle.isCancelled()) {
+            cancel(handle, reason);
+            hasOutdatedMarks = true;
+            context.threads().blocking().execute(handle::replyNow);
+        }
     }
 
     /** Finishes the files on a file thread, once the rows that are on their way there have arrived. Never throws. */
@@ -295,6 +319,13 @@ final class Batch {
 
     /** What there is to commit, once the files are written. */
     Stream<WrittenAppend> appends() {
+        if (hasOutdatedMarks) {
+            hasOutdatedMarks = false;
+            tables.forEach((table, part) -> {
+                List<MarkUpdate> marks = part.checkpoint.fileMarks();
+                appends.replaceAll(written -> written.table.equals(table) ? written.withMarks(marks) : written);
+            });
+        }
         return appends.stream().filter(append -> !append.segments.stream().allMatch(Segment::isCancelled));
     }
 

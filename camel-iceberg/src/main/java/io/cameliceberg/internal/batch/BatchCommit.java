@@ -6,18 +6,27 @@ import io.cameliceberg.internal.batch.Batch.WrittenAppend;
 import io.cameliceberg.internal.batch.PendingWrite.BatchKey;
 import io.cameliceberg.internal.batch.TableWriter.BatchContext;
 import io.cameliceberg.internal.commit.Append;
+import io.cameliceberg.internal.commit.CommitFiles;
+import io.cameliceberg.internal.commit.FileConverter;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import io.cameliceberg.internal.commit.TableHandle.TableChange;
 import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.MissingValues;
 import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
+import io.cameliceberg.internal.operation.RetypedRows;
+import io.cameliceberg.internal.operation.UnconvertedRows;
+import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.iceberg.DataFile;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,20 +50,51 @@ final class BatchCommit {
         this.context = context;
     }
 
-    /** Where an upsert finds that the table cannot complete some rows, it commits again without those. */
+    /**
+     * The commit may refuse rows: those that an upsert cannot complete from the table, and those that do not fit a column
+     * which has been retyped since. This then commits again without them.
+     */
     void run() {
-        for (List<List<WrittenAppend>> tables = appendsByTable(); !tables.isEmpty(); tables = appendsByTable()) {
+        List<List<WrittenAppend>> tables = appendsByTable();
+        while (!tables.isEmpty()) {
             try {
                 commit(tables);
                 return;
             } catch (IcebergException failure) {
-                MissingValues missing = MissingValues.in(failure);
-                if (missing == null) {
+                if (!failure.isRowError()) {
                     throw failure;
                 }
-                missing.reject().forEach(this::refuse);
+                tables = withoutRefusedRows(tables, failure);
             }
         }
+    }
+
+    /** The commit has given the files back, so this deletes those that the next one will not get. */
+    private List<List<WrittenAppend>> withoutRefusedRows(List<List<WrittenAppend>> tables, IcebergException failure) {
+        Map<BatchSegment, WrittenAppend> unused = bySegment(tables);
+        try {
+            MissingValues missing = MissingValues.in(failure);
+            List<Refusal> unconverted = UnconvertedRows.in(failure);
+            if (missing != null) {
+                missing.reject().forEach(this::refuse);
+            } else if (unconverted.isEmpty()) {
+                throw failure;
+            }
+            unconverted.forEach(rows -> refuse(rows, Objects.requireNonNull(unused.get(rows.segment()))));
+            List<List<WrittenAppend>> rest = appendsByTable();
+            bySegment(rest).keySet().forEach(unused::remove);
+            return rest;
+        } finally {
+            unused.keySet().forEach(BatchSegment::abort);
+        }
+    }
+
+    private static Map<BatchSegment, WrittenAppend> bySegment(List<List<WrittenAppend>> tables) {
+        Map<BatchSegment, WrittenAppend> appends = new HashMap<>();
+        tables.stream()
+                .flatMap(List::stream)
+                .forEach(append -> append.segments().forEach(segment -> appends.put(segment.rows(), append)));
+        return appends;
     }
 
     private List<List<WrittenAppend>> appendsByTable() {
@@ -67,15 +107,41 @@ final class BatchCommit {
         return List.copyOf(byTable.values());
     }
 
-    /** An exchange that does not wait takes along all its endpoint's batches, so that no later change overtakes it. */
     private void refuse(LateRowHandler exchange, IcebergException reason) {
         for (Batch batch : batches) {
             if (batch.refuse(exchange, reason)) {
-                batches.stream()
-                        .filter(other -> other.key.policy().equals(batch.key.policy()))
-                        .forEach(other -> leftOut.putIfAbsent(other, reason));
+                leaveOutEndpointOf(batch, reason);
             }
         }
+    }
+
+    /**
+     * An exchange that waits fails alone. One that does not wait has left its route, and one with tracked records shares
+     * its offsets with the whole batch. So those batches fail, and when their source delivers them again, the bad row
+     * is rejected like any other.
+     */
+    private void refuse(Refusal rows, WrittenAppend append) {
+        Batch batch = append.batch();
+        String reason = "Cannot commit to " + append.table().name()
+                + ": a column was retyped after these rows were read. " + rows.detail();
+        if (rows.owner() instanceof WriteHandle handle
+                && !batch.key.policy().ack().hasRecords()) {
+            batch.refuse(handle, UnconvertedRows.ofExchange(reason));
+        } else {
+            IcebergException conflict =
+                    new IcebergException(ErrorCode.COMMIT_CONFLICT, reason + " Send the rows of this batch again.");
+            if (!leftOut.containsKey(batch)) {
+                context.listener().commitFailed(append.table().name(), conflict);
+            }
+            leaveOutEndpointOf(batch, conflict);
+        }
+    }
+
+    /** A batch takes along all those of its endpoint, so that no later change or offset overtakes it. */
+    private void leaveOutEndpointOf(Batch batch, IcebergException reason) {
+        batches.stream()
+                .filter(other -> other.key.policy().equals(batch.key.policy()))
+                .forEach(other -> leftOut.putIfAbsent(other, reason));
     }
 
     private void commit(List<List<WrittenAppend>> tables) {
@@ -104,13 +170,41 @@ final class BatchCommit {
         for (WrittenAppend each : appends) {
             segments.put(
                     each.append(),
-                    each.segments().stream().map(Batch.Segment::rows).toList());
+                    each.segments().stream()
+                            .filter(segment -> !segment.isCancelled())
+                            .map(Batch.Segment::rows)
+                            .toList());
         }
         WrittenAppend first = appends.get(0);
         return new TableChange(
                 first.table().table(),
                 appends.stream().map(WrittenAppend::append).toList(),
-                first.edits().edit(segments));
+                first.edits().edit(segments),
+                (some, table) ->
+                        convert(some, segments, new RetypedRows(first.table().name(), table)));
+    }
+
+    /** As {@link FileConverter#convert}. It goes through all appends, so that one failure names every refused exchange. */
+    private static List<List<DataFile>> convert(
+            List<Append> appends, Map<Append, List<BatchSegment>> segments, RetypedRows table) {
+        List<List<DataFile>> converted = new ArrayList<>();
+        List<Refusal> refusals = new ArrayList<>();
+        try {
+            for (Append append : appends) {
+                List<DataFile> files = new ArrayList<>();
+                converted.add(files);
+                Objects.requireNonNull(segments.get(append))
+                        .forEach(segment -> files.addAll(segment.filesFor(table, refusals)));
+            }
+            UnconvertedRows.throwIfAny(refusals);
+            return converted;
+        } catch (RuntimeException | Error failure) {
+            Set<String> written = new HashSet<>();
+            converted.forEach(files -> files.forEach(file -> written.add(file.location())));
+            appends.forEach(append -> append.files().forEach(file -> written.remove(file.location())));
+            CommitFiles.delete(table.io(), written);
+            throw failure;
+        }
     }
 
     private IcebergException fenced() {

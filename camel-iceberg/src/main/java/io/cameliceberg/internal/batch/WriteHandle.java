@@ -26,7 +26,8 @@ public final class WriteHandle implements RowOwner {
 
     /**
      * @param writer that of the table, or that of an endpoint with {@code atomicTables}
-     * @param lateRows null unless the exchange has rows that the commit may refuse
+     * @param lateRows stands for the exchange in all its tables. Null unless it has partial rows, or tables that must
+     *     fail together
      */
     public WriteHandle(TableWriter writer, @Nullable LateRowHandler lateRows) {
         this.writer = writer;

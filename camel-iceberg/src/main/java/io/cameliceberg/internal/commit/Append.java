@@ -1,8 +1,11 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.RetypedColumns;
 import java.util.List;
+import java.util.Objects;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
@@ -33,27 +36,42 @@ public record Append(
         this(tableUuid, files, key, List.of(), List.of(), List.of());
     }
 
+    public Append withMarks(List<MarkUpdate> others) {
+        return new Append(tableUuid, files, key, offsets, others, schemas);
+    }
+
+    Append withFiles(List<DataFile> others) {
+        return others.equals(files) ? this : new Append(tableUuid, others, key, offsets, marks, schemas);
+    }
+
     /** Whether it moves a source's stored offset or position, and so can be fenced. */
     public boolean movesSource() {
         return !offsets.isEmpty();
     }
 
     /**
-     * Why rows that were written with one schema would not read the same in a table that has another by now, such as after
-     * a dropped column. Null after any addition, renaming or widening.
+     * Why rows that were written with one schema cannot land in a table that has another by now, such as after a dropped
+     * column. Null after any addition, renaming or widening, and after a retype or an exclusion, which a
+     * {@link FileConverter} deals with.
      */
-    static @Nullable String schemaConflict(Schema written, Schema now) {
-        return written.sameSchema(now) ? null : conflict(written.asStruct(), now.asStruct(), written);
+    static @Nullable String schemaConflict(Schema written, TableMetadata now) {
+        return written.sameSchema(now.schema())
+                ? null
+                : conflict(written.asStruct(), now.schema().asStruct(), written, RetypedColumns.of(now));
     }
 
-    private static @Nullable String conflict(Type.NestedType written, Type.NestedType now, Schema names) {
+    private static @Nullable String conflict(
+            Type.NestedType written, Type.NestedType now, Schema names, RetypedColumns retyped) {
         for (Types.NestedField field : now.fields()) {
-            if (field.isRequired() && field.initialDefault() == null && written.field(field.fieldId()) == null) {
+            if (field.isRequired() && field.initialDefault() == null && sameColumn(written, field, retyped) == null) {
                 return "the table has got the required column " + field.name() + " since these rows were written.";
             }
         }
         for (Types.NestedField field : written.fields()) {
-            Types.NestedField present = now.field(field.fieldId());
+            Types.NestedField present = sameColumn(now, field, retyped);
+            if (present == null ? retyped.isExcluded(field.fieldId()) : present.fieldId() != field.fieldId()) {
+                continue;
+            }
             if (present == null
                     || (present.isRequired() && field.isOptional())
                     || !reads(present.type(), field.type())) {
@@ -61,13 +79,25 @@ public record Append(
                         + " was dropped or changed after these rows were written.";
             }
             String inner = field.type().isNestedType()
-                    ? conflict(field.type().asNestedType(), present.type().asNestedType(), names)
+                    ? conflict(field.type().asNestedType(), present.type().asNestedType(), names, retyped)
                     : null;
             if (inner != null) {
                 return inner;
             }
         }
         return null;
+    }
+
+    private static Types.@Nullable NestedField sameColumn(
+            Type.NestedType parent, Types.NestedField field, RetypedColumns retyped) {
+        Types.NestedField same = parent.field(field.fieldId());
+        return same != null
+                ? same
+                : retyped.versionsOf(field.fieldId()).stream()
+                        .map(version -> parent.field(version.fieldId()))
+                        .filter(Objects::nonNull)
+                        .findAny()
+                        .orElse(null);
     }
 
     private static boolean reads(Type now, Type written) {

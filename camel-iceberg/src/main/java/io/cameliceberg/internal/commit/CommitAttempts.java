@@ -60,14 +60,16 @@ final class CommitAttempts {
         final TableMetadata base;
         final Snapshot snapshot;
         final List<String> manifests;
+        final Set<String> files;
         Doubt doubt = Doubt.UNTIL_BRANCH_MOVES;
         boolean mayHaveBeenResent = true;
         Duration took = Duration.ZERO;
 
-        Attempt(TableMetadata base, Snapshot snapshot, List<String> manifests) {
+        Attempt(TableMetadata base, Snapshot snapshot, PendingSnapshot.Staged change) {
             this.base = base;
             this.snapshot = snapshot;
-            this.manifests = manifests;
+            this.manifests = change.manifests();
+            this.files = change.files();
         }
 
         boolean wrote(@Nullable Snapshot landed) {
@@ -86,7 +88,7 @@ final class CommitAttempts {
 
     /** Called before the request is sent. It is in doubt from then on. */
     void add(TableMetadata base, PendingSnapshot.Staged change) {
-        attempts.add(new Attempt(base, change.metadata().snapshot(snapshotId), change.manifests()));
+        attempts.add(new Attempt(base, change.metadata().snapshot(snapshotId), change));
     }
 
     /** @param inProcess whether the catalog ran on this thread, so that the request cannot land later */
@@ -144,6 +146,15 @@ final class CommitAttempts {
                 .filter(attempt -> winnerIsKnown ? !attempt.wrote(landed) : attempt.doubt == Doubt.NONE)
                 .flatMap(attempt -> attempt.manifests.stream())
                 .toList();
+    }
+
+    /** The data and delete files of the attempt that has landed. Attempts differ in them, as after a retype. */
+    Set<String> filesOf(@Nullable Snapshot landed) {
+        return attempts.stream()
+                .filter(attempt -> attempt.wrote(landed))
+                .findAny()
+                .map(attempt -> attempt.files)
+                .orElse(Set.of());
     }
 
     /**

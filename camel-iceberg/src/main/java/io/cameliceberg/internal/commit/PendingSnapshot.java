@@ -10,6 +10,7 @@ import io.cameliceberg.internal.table.CompactionLog;
 import io.cameliceberg.internal.table.ManifestWorkers;
 import io.cameliceberg.internal.table.TableClient.Loaded;
 import io.cameliceberg.internal.table.TableVersion;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotUpdate;
@@ -41,12 +43,22 @@ import org.jspecify.annotations.Nullable;
  * the table properties that must change with them. An append that has once been left out stays out.
  */
 final class PendingSnapshot {
-    /** The table's next metadata, not yet sent, and the manifests and manifest list that were written for it. */
-    record Staged(TableMetadata metadata, List<String> manifests) {}
+    /**
+     * The table's next metadata, not yet sent.
+     *
+     * @param manifests those that were written for it, with its manifest list
+     * @param files the data and delete files that it adds
+     */
+    record Staged(TableMetadata metadata, List<String> manifests, Set<String> files) {}
 
     private final long id;
     private final String tableName;
     private final List<Append> appends;
+
+    /** The same appends, with the files that {@link #converter} gave for the schema {@link #convertedFor}. */
+    private final List<Append> converted;
+
+    private final @Nullable FileConverter converter;
     private final Edit edit;
     private final CommitOptions options;
     private final Clock clock;
@@ -56,15 +68,18 @@ final class PendingSnapshot {
 
     private final Set<Integer> fenced = new HashSet<>();
 
-    /** The files that the edit has written in any round. */
-    private final Set<String> editFiles = new HashSet<>();
+    /** The files that the edit and the converter have written in any round. */
+    private final Set<String> ownFiles = new HashSet<>();
 
+    private @Nullable Schema convertedFor;
     private boolean editHasNoWork;
 
     PendingSnapshot(long id, TableChange change, CommitOptions options, Clock clock) {
         this.id = id;
         this.tableName = change.table().id().toString();
         this.appends = change.appends();
+        this.converted = new ArrayList<>(appends);
+        this.converter = change.converter();
         this.edit = change.edit();
         this.options = options;
         this.clock = clock;
@@ -134,7 +149,10 @@ final class PendingSnapshot {
                 .forEach(fenced::add);
     }
 
-    /** Prepares the edit for this version of the table. Returns why the appends cannot land there any more, or null. */
+    /**
+     * Converts the files and prepares the edit for this version of the table. Returns why the appends cannot land there
+     * any more, or null.
+     */
     @Nullable
     String prepare(TableVersion table) {
         List<Append> included = included().toList();
@@ -152,15 +170,34 @@ final class PendingSnapshot {
         conflict = included.stream()
                 .flatMap(append -> append.schemas().stream())
                 .distinct()
-                .map(schema -> Append.schemaConflict(schema, redefined.schema()))
+                .map(schema -> Append.schemaConflict(schema, redefined))
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
         if (conflict == null) {
-            editHasNoWork = !edit.prepare(table.with(redefined), included);
-            editFiles.addAll(edit.files());
+            convertFiles(table.with(redefined));
+            editHasNoWork = !edit.prepare(table.with(redefined), included().toList());
+            ownFiles.addAll(edit.files());
         }
         return conflict;
+    }
+
+    /** Always starts from the appends' own files, so no value is converted twice, and a rollback needs no new ones. */
+    private void convertFiles(TableVersion table) {
+        Schema schema = table.metadata().schema();
+        if (converter == null || (convertedFor != null && convertedFor.sameSchema(schema))) {
+            return;
+        }
+        List<Integer> indexes = includedIndexes().boxed().toList();
+        List<List<DataFile>> files =
+                converter.convert(indexes.stream().map(appends::get).toList(), table);
+        for (int i = 0; i < indexes.size(); i++) {
+            Append append = appends.get(indexes.get(i));
+            converted.set(indexes.get(i), append.withFiles(files.get(i)));
+            files.get(i).forEach(file -> ownFiles.add(file.location()));
+            append.files().forEach(file -> ownFiles.remove(file.location()));
+        }
+        convertedFor = schema;
     }
 
     boolean editHasNoWork() {
@@ -189,7 +226,8 @@ final class PendingSnapshot {
                 new StagingOperations(base.operations(), withBranch(edit.redefine(base.metadata())), id);
         try {
             addSnapshot(new BaseTable(staging, tableName, report -> {}));
-            return new Staged(withProperties(base.metadata(), staging.current()), List.copyOf(staging.files));
+            return new Staged(
+                    withProperties(base.metadata(), staging.current()), List.copyOf(staging.files), filesToCommit());
         } catch (RuntimeException | LinkageError e) {
             CommitFiles.delete(base.version().io(), List.copyOf(staging.files));
             throw e;
@@ -273,20 +311,26 @@ final class PendingSnapshot {
         return locations;
     }
 
-    /** The locations of the data and delete files that no snapshot will hold: all of them, if nothing has landed. */
-    Set<String> unusedFiles(boolean nothingLanded) {
-        Set<String> unused = new HashSet<>(editFiles);
-        appends.forEach(append -> append.files().forEach(file -> unused.add(file.location())));
-        if (!nothingLanded && !isEmpty()) {
-            unused.removeAll(filesToCommit());
+    /**
+     * The locations of all data and delete files that are the commit's to delete, unless a snapshot holds them.
+     *
+     * @param rowsWereRefused whether the commit ends with a row error, after which the caller may try again
+     */
+    Set<String> allFiles(boolean rowsWereRefused) {
+        Set<String> all = new HashSet<>(ownFiles);
+        if (!rowsWereRefused || converter == null) {
+            appends.forEach(append -> append.files().forEach(file -> all.add(file.location())));
         }
-        return unused;
+        return all;
+    }
+
+    private IntStream includedIndexes() {
+        return IntStream.range(0, appends.size())
+                .filter(index -> !editHasNoWork && !duplicates.contains(index) && !fenced.contains(index));
     }
 
     private Stream<Append> included() {
-        return IntStream.range(0, appends.size())
-                .filter(index -> !editHasNoWork && !duplicates.contains(index) && !fenced.contains(index))
-                .mapToObj(appends::get);
+        return includedIndexes().mapToObj(converted::get);
     }
 
     private Stream<DataFile> dataFiles() {

@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableCommit;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -51,6 +52,8 @@ import org.jspecify.annotations.Nullable;
  *       next attempt is built on. So at most one attempt lands. See {@link CommitAttempts}.
  *   <li><b>Leave out</b> the appends whose idempotency key has landed, and those that are fenced: the table holds another
  *       offset than they follow. See {@link PendingSnapshot}.
+ *   <li><b>Convert</b> the files that hold a column which that metadata has retyped or excluded. See
+ *       {@link FileConverter}. A retype always moves the branch, so none can come between this and the request.
  *   <li><b>Send</b> the snapshot, with its offsets and keys, as one request.
  * </ol>
  *
@@ -94,6 +97,10 @@ final class SnapshotCommit {
 
         Loaded base() {
             return Objects.requireNonNull(base, "The round has not loaded the table");
+        }
+
+        boolean hasLanded() {
+            return result != null && result.snapshotId() != null;
         }
 
         String name() {
@@ -163,13 +170,24 @@ final class SnapshotCommit {
     private void runRound(int round) {
         for (Target target : undecided()) {
             Loaded loaded = round == 1 ? target.table.borrow() : target.table.borrowFresh();
-            checkLanded(target, takeTurn(target, requireSameTable(target, loaded), round), round > 1);
+            boolean isFresh = round > 1;
+            // A request that starts a branch is taken wherever main is, so no conflict would show a retype.
+            if (!isFresh && loaded != null && startsBranch(loaded.metadata())) {
+                target.table.giveBack(loaded);
+                loaded = target.table.borrowFresh();
+                isFresh = true;
+            }
+            checkLanded(target, takeTurn(target, requireSameTable(target, loaded), round), isFresh);
         }
         leaveOutDuplicatesAndFenced();
         undecided().forEach(this::prepare);
         if (!undecided().isEmpty()) {
             send(undecided());
         }
+    }
+
+    private boolean startsBranch(TableMetadata table) {
+        return !options.branch().equals(SnapshotRef.MAIN_BRANCH) && table.ref(options.branch()) == null;
     }
 
     private boolean shouldRetry(IcebergException failure, int round) {
@@ -238,7 +256,7 @@ final class SnapshotCommit {
         }
     }
 
-    // Step 3: decide what the snapshot holds.
+    // Steps 3 and 4: decide what the snapshot holds.
 
     private void leaveOutDuplicatesAndFenced() {
         List<Target> changeable = new ArrayList<>();
@@ -302,7 +320,7 @@ final class SnapshotCommit {
         }
     }
 
-    // Step 4: send.
+    // Step 5: send.
 
     /** One request, also for several tables. After a failure, each table shows by itself whether it landed. */
     private void send(List<Target> sending) {
@@ -359,7 +377,7 @@ final class SnapshotCommit {
     /** @param after the table with the snapshot in it; null if it could not be loaded */
     private void succeed(Target target, @Nullable TableVersion after) {
         long snapshotId = target.snapshot.id();
-        deleteUnused(target, after == null ? null : after.metadata().snapshot(snapshotId), false);
+        deleteUnused(target, after == null ? null : after.metadata().snapshot(snapshotId), true, false);
         List<DataFile> files = target.snapshot.filesWithNewRows();
         long rows = files.stream().mapToLong(DataFile::recordCount).sum();
         long bytes = files.stream().mapToLong(DataFile::fileSizeInBytes).sum();
@@ -367,8 +385,8 @@ final class SnapshotCommit {
         target.result = target.snapshot.result(snapshotId);
     }
 
+    /** Its files are deleted when the commit ends, since a bad row in another table would give them back to the caller. */
     private void succeedWithoutSnapshot(Target target) {
-        deleteUnused(target, null, false);
         target.result = target.snapshot.result(null);
     }
 
@@ -401,17 +419,19 @@ final class SnapshotCommit {
 
     /** Ends the commit for the tables that are undecided, and returns what to throw. */
     private IcebergException fail(IcebergException last) {
-        List<IcebergException> failures =
-                undecided().stream().map(target -> fail(target, last)).toList();
+        boolean rowsWereRefused = last.isRowError()
+                && targets.stream().noneMatch(target -> target.hasLanded() || target.attempts.isInDoubt());
+        deleteLeftOut(rowsWereRefused);
+        List<IcebergException> failures = undecided().stream()
+                .map(target -> fail(target, last, rowsWereRefused))
+                .toList();
         for (IcebergException failure : failures) {
             if (failure.code() == ErrorCode.COMMIT_UNKNOWN) {
                 return failure;
             }
         }
-        List<String> landed = targets.stream()
-                .filter(target -> target.result != null && target.result.snapshotId() != null)
-                .map(Target::name)
-                .toList();
+        List<String> landed =
+                targets.stream().filter(Target::hasLanded).map(Target::name).toList();
         return landed.isEmpty()
                 ? last
                 : outcomeUnknown(
@@ -420,8 +440,8 @@ final class SnapshotCommit {
                         last);
     }
 
-    private IcebergException fail(Target target, IcebergException last) {
-        deleteUnused(target, null, !target.attempts.isInDoubt());
+    private IcebergException fail(Target target, IcebergException last, boolean rowsWereRefused) {
+        deleteUnused(target, null, target.attempts.isInDoubt(), rowsWereRefused);
         IcebergException failure = last;
         if (target.isGone ? target.attempts.hasUnanswered() : target.attempts.isInDoubt()) {
             String why = target.historyIsGone
@@ -445,9 +465,21 @@ final class SnapshotCommit {
         return new IcebergException(ErrorCode.COMMIT_UNKNOWN, message, last.getCause());
     }
 
+    /** For the tables that had nothing left to commit. */
+    private void deleteLeftOut(boolean rowsWereRefused) {
+        targets.stream()
+                .filter(target -> target.result != null && !target.hasLanded())
+                .forEach(target -> deleteUnused(target, null, false, rowsWereRefused));
+    }
+
     /** @param landed our snapshot, if the table has shown it */
-    private static void deleteUnused(Target target, @Nullable Snapshot landed, boolean nothingLanded) {
-        Set<String> unused = target.snapshot.unusedFiles(nothingLanded);
+    private static void deleteUnused(
+            Target target, @Nullable Snapshot landed, boolean mayHaveLanded, boolean rowsWereRefused) {
+        Set<String> unused = target.snapshot.allFiles(rowsWereRefused);
+        if (mayHaveLanded && !target.snapshot.isEmpty()) {
+            unused.removeAll(target.snapshot.filesToCommit());
+        }
+        unused.removeAll(target.attempts.filesOf(landed));
         unused.addAll(target.attempts.unusedManifests(landed));
         FileIO io = target.table.lastIo();
         if (io != null && !unused.isEmpty()) {
@@ -465,6 +497,7 @@ final class SnapshotCommit {
     }
 
     private List<AppendResult> results() {
+        deleteLeftOut(false);
         return targets.stream()
                 .map(target -> Objects.requireNonNull(target.result, "A table has no outcome"))
                 .toList();

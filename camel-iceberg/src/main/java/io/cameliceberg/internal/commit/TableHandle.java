@@ -41,8 +41,20 @@ public final class TableHandle implements TableDefinition {
 
     private static final TableListener SILENT = new TableListener() {};
 
-    /** One table's part of a commit: one snapshot. It needs an append, if only one with no files. */
-    public record TableChange(TableHandle table, List<Append> appends, Edit edit) {
+    /**
+     * One table's part of a commit: one snapshot. It needs an append, if only one with no files.
+     *
+     * @param converter null for maintenance, whose edit must itself give up after a retype
+     */
+    public record TableChange(
+            TableHandle table,
+            List<Append> appends,
+            Edit edit,
+            @Nullable FileConverter converter) {
+        public TableChange(TableHandle table, List<Append> appends, Edit edit) {
+            this(table, appends, edit, null);
+        }
+
         public TableChange {
             appends = List.copyOf(appends);
         }
@@ -142,6 +154,9 @@ public final class TableHandle implements TableDefinition {
      * Commits one snapshot to each table, and takes over the appends' files. It deletes those of duplicates, of fenced
      * appends and of a commit that is known not to have landed, and never those of an unknown outcome. Several tables must
      * be of one catalog client, which offers transactions.
+     *
+     * <p>After a row error, the files of a change with a converter are the caller's again, so that it can commit once more
+     * without the bad rows.
      *
      * @param fencesTogether whether one fenced append takes along all others that have offsets
      */

@@ -399,7 +399,8 @@ final class TargetTable implements WriteTarget {
                             firstRescuedField,
                             settings.tables().evolves());
         }
-        WriteHandle handle = new WriteHandle(batches.get(), lateRows);
+        boolean failsWithOtherTables = !batches.equals(writer) && delivery.ack().waits();
+        WriteHandle handle = new WriteHandle(batches.get(), failsWithOtherTables ? lateRows() : lateRows);
         if (rows.isEmpty()) {
             if (foundDuplicates) {
                 handle.outcome().complete(TableResult.DUPLICATE);

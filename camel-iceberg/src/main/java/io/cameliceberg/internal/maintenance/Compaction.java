@@ -179,7 +179,8 @@ final class Compaction {
         try (RowMoves moves = new RowMoves(context.options().files().spillDirectory())) {
             List<DataFile> files = rewrite(table, plan, moves);
             rewriting = rewriting.plus(context.since(start));
-            CompactionEdit edit = new CompactionEdit(context, claim, head, sources, moves);
+            CompactionEdit edit =
+                    new CompactionEdit(context, claim, head, table.metadata().schema(), sources, moves);
             Append append = new Append(table.metadata().uuid(), files, null);
             Long committed = context.table().commitMaintenance(context.options().commit(), append, edit);
             if (committed == null) {

@@ -5,6 +5,7 @@ import io.cameliceberg.internal.commit.Edit;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.rewrite.RowMoves;
 import io.cameliceberg.internal.scan.FileTasks;
+import io.cameliceberg.internal.table.RetypedColumns;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,6 +24,7 @@ import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.SnapshotUpdate;
@@ -47,6 +49,7 @@ final class CompactionEdit implements Edit {
     private final MaintenanceContext context;
     private final CompactionClaim claim;
     private final Snapshot read;
+    private final Schema written;
     private final Map<String, Source> sources;
     private final RowMoves moves;
     private final Set<DeleteFile> removedDeletes = DeleteFileSet.create();
@@ -71,11 +74,13 @@ final class CompactionEdit implements Edit {
             MaintenanceContext context,
             CompactionClaim claim,
             Snapshot read,
+            Schema written,
             Map<String, Source> sources,
             RowMoves moves) {
         this.context = context;
         this.claim = claim;
         this.read = read;
+        this.written = written;
         this.sources = sources;
         this.moves = moves;
         this.removedFiles =
@@ -88,7 +93,10 @@ final class CompactionEdit implements Edit {
     @Override
     public boolean prepare(TableVersion table, List<Append> appends) {
         Snapshot head = context.head(table.metadata());
-        if (head == null) {
+        // A retype or an exclusion may leave some sources as they are, but our copies of them hold the old column.
+        if (head == null
+                || RetypedColumns.of(table.metadata())
+                        .hasRetired(written, table.metadata().schema())) {
             return false;
         }
         headId = head.snapshotId();

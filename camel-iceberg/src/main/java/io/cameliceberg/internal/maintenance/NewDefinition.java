@@ -8,6 +8,7 @@ import io.cameliceberg.internal.schema.ColumnOrigins;
 import io.cameliceberg.internal.syntax.Partitioning;
 import io.cameliceberg.internal.syntax.Sorting;
 import io.cameliceberg.internal.table.NameMappings;
+import io.cameliceberg.internal.table.RetypedColumns;
 import io.cameliceberg.internal.table.RetypedColumns.Retype;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.PartitionSpecParser;
@@ -31,6 +33,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.transforms.Transform;
 import org.apache.iceberg.transforms.Transforms;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.JsonUtil;
 
@@ -139,6 +142,7 @@ final class NewDefinition {
         if (!schema().sameSchema(now.schema())) {
             next.setCurrentSchema(schema(), Math.max(now.lastColumnId(), schema().highestFieldId()));
             followColumnNames(now.properties(), wanted);
+            wanted.putAll(RetypedColumns.of(now).excluding(droppedIds()));
             wanted.putAll(ColumnOrigins.renumbered(now.properties(), ids.newIds()));
             wanted.putAll(properties);
             wanted.putAll(NameMappings.following(wanted, schema()));
@@ -153,6 +157,12 @@ final class NewDefinition {
                 .removeProperties(removed)
                 .setProperties(wanted)
                 .build();
+    }
+
+    private Set<Integer> droppedIds() {
+        return TypeUtil.indexById(base.schema().asStruct()).keySet().stream()
+                .filter(id -> schema().findField(ids.idOf(id)) == null)
+                .collect(Collectors.toSet());
     }
 
     /** Moves the properties of renamed columns, and removes those of dropped ones. */

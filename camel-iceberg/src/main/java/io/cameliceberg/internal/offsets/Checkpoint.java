@@ -75,10 +75,12 @@ public final class Checkpoint {
         return List.copyOf(updates);
     }
 
-    /** As {@link #updates}, for the marks of source files. */
+    /** As {@link #updates}, for the marks of source files. Called again if the commit withdraws a write. */
     public List<MarkUpdate> fileMarks() {
-        waitingFiles.stream().filter(write -> !write.withdrawn).forEach(write -> marks.add(write.fileRows, markWindow));
-        return marks.updates();
+        // The exchanges of a batch either all wait, or none does.
+        MarkUpdate.Collector all = waitingFiles.isEmpty() ? marks : new MarkUpdate.Collector();
+        waitingFiles.stream().filter(write -> !write.withdrawn).forEach(write -> all.add(write.fileRows, markWindow));
+        return all.updates();
     }
 
     /** Lets the partitions be acknowledged past the records. */

@@ -39,6 +39,19 @@ public interface BatchSegment {
     /** Closes the data files and returns them. Called on a file thread. */
     List<DataFile> finish();
 
+    /** The heap that it holds after {@link #finish}, and has not counted in the pool itself. */
+    default long keptBytes() {
+        return 0;
+    }
+
+    /**
+     * The data files to commit: those of {@link #finish}, or new ones if a column has been retyped or an exchange refused
+     * since. Called on a commit thread. If it throws, it has deleted what it wrote.
+     *
+     * @param refusals receives the rows that do not convert. If there are any, the files must not be committed
+     */
+    List<DataFile> filesFor(RetypedRows table, List<UnconvertedRows.Refusal> refusals);
+
     /** Frees the rows and deletes the files. May be called more than once. */
     void abort();
 }

@@ -19,10 +19,8 @@ public interface RowChunk {
     /**
      * Whether it may go into a segment with the rows of other exchanges. A chunk with an idempotency key never may,
      * because the commit can find that it is a duplicate.
-     *
-     * @param mayBeCancelled whether a timeout may yet take the exchange out of its batch
      */
-    boolean canShareSegment(boolean mayBeCancelled);
+    boolean canShareSegment();
 
     /** An empty segment that {@linkplain BatchSegment#accepts accepts} this chunk. */
     BatchSegment newSegment();

@@ -44,6 +44,7 @@ public final class TableLayout {
     private final String tableUuid;
     private final Schema schema;
     private final FileLayout files;
+    private final WriteOptions options;
 
     /** Weak, since a batch keeps an outdated layout alive, and must not keep a whole version of the table with it. */
     private volatile WeakReference<TableMetadata> lastFitted;
@@ -55,6 +56,7 @@ public final class TableLayout {
         this.schema = version.metadata().schema();
         this.files = FileLayout.of(table, version.metadata(), version.io(), version.locations(), options);
         this.columnCount = SchemaDraft.columnCount(schema.asStruct());
+        this.options = options;
         this.spec = version.metadata().spec();
         this.managed = SchemaDraft.isManaged(version.metadata());
 
@@ -71,6 +73,10 @@ public final class TableLayout {
 
     public FileLayout files() {
         return files;
+    }
+
+    public WriteOptions options() {
+        return options;
     }
 
     /** Whether this is still the layout of that version of the table. */

@@ -110,7 +110,8 @@ public final class DataFileWriter {
         }
     }
 
-    void liftPartitionLimit() {
+    /** See {@link AsyncFileWriter#withoutPartitionLimit}. */
+    public void liftPartitionLimit() {
         limitsPartitions = false;
     }
 

@@ -8,6 +8,7 @@ import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.read.Query.Selection;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.ExtraColumns;
+import io.cameliceberg.internal.table.RetypedColumns;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Iterator;
@@ -79,7 +80,10 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         this.files = new OrderedFiles(plan, from, OrderedFiles.PAGE);
         this.selection = selection;
         this.source = new SourceTable(
-                loaded.uuid(), selection.selected(), loaded.metadata().schemas());
+                loaded.uuid(),
+                selection.selected(),
+                loaded.metadata().schemas(),
+                RetypedColumns.of(loaded.metadata())::idsOf);
         this.schema = new Schema(selection.read().fields());
         this.matches = selection.filter().on(schema);
         this.narrowing = ExtraColumns.narrowing(selection.read(), selection.selected());

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Which field of a source table fills each column of a target. Rows find their columns by name, so a rename in the
  * source would split a column in two, and a swap would mix two. The target therefore keeps a property for each source,
- * with pairs of field ids: {@code column:source,column:source}.
+ * with pairs of field ids: {@code column:source,column:source}. A source's column is known by its first id, so one that
+ * is retyped stays the same column.
  */
 public final class ColumnOrigins {
     private static final String PREFIX = "camel-iceberg.column-origins.v1.";
@@ -127,7 +128,8 @@ public final class ColumnOrigins {
             NestedField column = Names.find(renamed, field.name());
             if (column == null) {
                 checkNotRenamed(renamed, field, path);
-            } else if (origins.computeIfAbsent(column.fieldId(), id -> field.fieldId()) != field.fieldId()) {
+            } else if (origins.computeIfAbsent(column.fieldId(), id -> source.firstIdOf(field))
+                    != source.firstIdOf(field)) {
                 throw nameIsTaken(path + field.name(), "the source's " + path + field.name());
             } else {
                 Type inner =
@@ -146,7 +148,7 @@ public final class ColumnOrigins {
                 .forEach(column -> byOrigin.put(origins.get(column.fieldId()), column));
         Map<Integer, NestedField> renames = new TreeMap<>();
         for (NestedField field : fields) {
-            NestedField column = byOrigin.get(field.fieldId());
+            NestedField column = byOrigin.get(source.firstIdOf(field));
             if (column != null && !Names.fold(column.name()).equals(Names.fold(field.name()))) {
                 renames.put(
                         column.fieldId(),

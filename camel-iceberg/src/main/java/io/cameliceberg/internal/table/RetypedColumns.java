@@ -12,7 +12,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.TableMetadata;
@@ -29,9 +34,14 @@ import org.jspecify.annotations.Nullable;
  * stay for good: a rollback brings an old id back, and a second retype of that id then starts another line from it.
  *
  * <p>Only the fields of structs are recorded. A list or map whose element, key or value is retyped is retyped itself.
+ *
+ * <p>The property {@code camel-iceberg.excluded.v1} lists the ids that {@code operation=alter} has dropped. A writer leaves
+ * their values out of the rows that it has under way. It cannot know that the same is wanted for any other missing column.
  */
 public final class RetypedColumns {
     private static final String PREFIX = "camel-iceberg.retyped.v1.";
+    private static final String EXCLUDED = "camel-iceberg.excluded.v1";
+    private static final Pattern ID = Pattern.compile("\\d{1,9}");
 
     /** One change of a column's type. */
     public record Retype(NestedField from, NestedField to, ValueFormats formats) {
@@ -65,7 +75,12 @@ public final class RetypedColumns {
     /** For each id, all the fields of its column, oldest first. The ids of one column share the list. */
     private final Map<Integer, List<NestedField>> versions = new HashMap<>();
 
+    private final Set<Integer> excluded = new TreeSet<>();
+
     private RetypedColumns(Map<String, String> properties) {
+        ID.matcher(properties.getOrDefault(EXCLUDED, ""))
+                .results()
+                .forEach(id -> excluded.add(Integer.valueOf(id.group())));
         properties.forEach((name, value) -> {
             if (name.startsWith(PREFIX)) {
                 Retype retype = parse(name, value);
@@ -99,6 +114,14 @@ public final class RetypedColumns {
         return Collections.unmodifiableList(versions.getOrDefault(fieldId, List.of()));
     }
 
+    /** All the ids that the column has had, oldest first. */
+    public List<Integer> idsOf(int fieldId) {
+        List<NestedField> fields = versions.get(fieldId);
+        return fields == null
+                ? List.of(fieldId)
+                : fields.stream().map(NestedField::fieldId).toList();
+    }
+
     public boolean isSameColumn(int fieldId, int otherId) {
         return fieldId == otherId || versionsOf(fieldId).stream().anyMatch(field -> field.fieldId() == otherId);
     }
@@ -115,10 +138,24 @@ public final class RetypedColumns {
                         .orElse(null);
     }
 
-    /** Whether {@code now} has one of the columns of {@code written} under another id. */
-    public boolean isRetypedBetween(Schema written, Schema now) {
-        return versions.keySet().stream()
-                .anyMatch(id -> written.findField(id) != null && now.findField(id) == null && findIn(now, id) != null);
+    /** Whether {@code operation=alter} has dropped the column, under this id or another. */
+    public boolean isExcluded(int fieldId) {
+        return excluded.contains(fieldId)
+                || versionsOf(fieldId).stream().anyMatch(field -> excluded.contains(field.fieldId()));
+    }
+
+    /** The table property that records these ids as excluded, beside the earlier ones. Empty if there are none. */
+    public Map<String, String> excluding(Set<Integer> fieldIds) {
+        Set<Integer> all = new TreeSet<>(excluded);
+        return all.addAll(fieldIds)
+                ? Map.of(EXCLUDED, all.stream().map(String::valueOf).collect(Collectors.joining(",")))
+                : Map.of();
+    }
+
+    /** Whether {@code written} has a field that {@code now} lacks, because its column was retyped or excluded. */
+    public boolean hasRetired(Schema written, Schema now) {
+        return Stream.concat(versions.keySet().stream(), excluded.stream())
+                .anyMatch(id -> written.findField(id) != null && now.findField(id) == null);
     }
 
     /** The retypes that lead from one id of a column to another: first back, if need be, and then forward. */

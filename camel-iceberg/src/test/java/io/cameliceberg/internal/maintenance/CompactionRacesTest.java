@@ -12,9 +12,11 @@ import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Requests;
+import io.cameliceberg.testing.Tables;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -65,6 +67,27 @@ class CompactionRacesTest extends LakeTest {
                 .hasSize(2)
                 .allMatch(task -> task.deletes().size() == 1);
         assertThat(MaintainedTable.total(table, "delete-files")).isEqualTo(2);
+        MaintainedTable.assertStoresExactlyWhatItHolds(table);
+    }
+
+    /** Only the last file has the column, so the exclusion leaves the others where the compaction expects them. */
+    @ParameterizedTest
+    @ValueSource(strings = {"columns=late double", "exclude=late"})
+    void commitsNoCopyThatHoldsARetiredColumn(String alteration) {
+        MaintainedTable.fill(lake, PLAIN, 3, 10);
+        lake.write(PLAIN + "&schemaEvolution=true", Map.of("id", 30, "late", 1));
+        MaintainedTable.deleteByPosition(lake.table("ns.t"), id -> id < 8);
+        try (Lake other = lake.otherProcess()) {
+            onCommit(after(() -> other.write("iceberg:ns.t?operation=alter&" + alteration, "")));
+
+            MaintainedTable.run(lake, COMPACT);
+        }
+
+        Table table = lake.table("ns.t");
+        assertThat(table.schema().findField(3)).isNull();
+        assertThat(lake.ids("ns.t")).isEqualTo(MaintainedTable.ids(8, 31));
+        assertThat(MaintainedTable.tasks(table)).hasSize(1);
+        Tables.assertNoSnapshotHasRetiredColumns(table);
         MaintainedTable.assertStoresExactlyWhatItHolds(table);
     }
 

@@ -52,6 +52,12 @@ final class CamelBodies implements BodyReader.Adapter {
                 || body instanceof BaseStream;
     }
 
+    static boolean canBeReadAgain(Exchange message) {
+        Object body = message.getMessage().getBody();
+        Object content = body instanceof WrappedFile<?> file ? file.getBody() : body;
+        return content instanceof StreamCache || !isReadOnce(content);
+    }
+
     @Override
     public @Nullable Object adapt(Object body) throws IOException {
         if (body instanceof byte[] || body instanceof String || body instanceof Map) {

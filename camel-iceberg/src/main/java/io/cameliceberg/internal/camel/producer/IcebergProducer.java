@@ -17,9 +17,11 @@ import io.cameliceberg.internal.ingest.Ingestor;
 import io.cameliceberg.internal.ingest.Outcomes;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.operation.UnconvertedRows;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 import org.apache.camel.support.DefaultAsyncProducer;
@@ -110,7 +112,8 @@ public final class IcebergProducer extends DefaultAsyncProducer {
         Outcomes outcomes = outcomesSoFar(exchange);
         CompletableFuture<Outcomes.Result> written;
         try {
-            written = write(exchange, outcomes, parts);
+            written = write(exchange, outcomes, parts)
+                    .exceptionallyCompose(failure -> writeAgainAfterRetype(exchange, outcomes, parts, failure));
         } catch (RuntimeException | Error failure) {
             // An Error that reached Camel could end the thread of a consumer, with nothing in the log.
             written = CompletableFuture.failedFuture(
@@ -159,6 +162,24 @@ public final class IcebergProducer extends DefaultAsyncProducer {
             parts.ingestor().flush();
         }
         return files.releasedBy(written);
+    }
+
+    /**
+     * If the commit found that a column has been retyped and a value does not fit, reads the body once more. Its rows
+     * then meet the new type like any others: the bad one is rescued, goes to the dead letters as it arrived, or is
+     * named by its number.
+     */
+    private CompletableFuture<Outcomes.Result> writeAgainAfterRetype(
+            Exchange exchange, Outcomes outcomes, Running parts, Throwable thrown) {
+        Throwable failure = thrown instanceof CompletionException ? thrown.getCause() : thrown;
+        if (failure == null
+                || !(failure.getCause() instanceof UnconvertedRows)
+                || options.batchProcessor() != null
+                || !ExchangeMessages.of(exchange).stream().allMatch(CamelBodies::canBeReadAgain)) {
+            return CompletableFuture.failedFuture(thrown);
+        }
+        outcomes.forgetFailures(false);
+        return write(exchange, outcomes, parts);
     }
 
     /** Tells each consumer what to flush when it loses a partition, and what to ask before it polls. */

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
@@ -41,6 +42,7 @@ public final class SourceTable {
     private final @Nullable String uuid;
     private final StructType columns;
     private final List<Schema> history;
+    private final IntFunction<List<Integer>> allIds;
     private final WriterSchema whole;
 
     /** The schemas of changed rows. A schema equals only itself, so rows that were changed alike must share one. */
@@ -52,8 +54,11 @@ public final class SourceTable {
     /**
      * @param uuid null for a v1 table that has none
      * @param history all the schemas that the table remembers
+     * @param allIds for a field id, all the ids that its column has had, oldest first
      */
-    public SourceTable(@Nullable String uuid, StructType columns, List<Schema> history) {
+    public SourceTable(
+            @Nullable String uuid, StructType columns, List<Schema> history, IntFunction<List<Integer>> allIds) {
+        this.allIds = allIds;
         this.history = history;
         this.uuid = uuid;
         this.columns = columns;
@@ -82,13 +87,19 @@ public final class SourceTable {
                 history.stream()
                         .map(schema ->
                                 new Schema(change.apply(schema.asStruct()).fields()))
-                        .toList());
+                        .toList(),
+                allIds);
     }
 
-    /** The names that a field is known to have had. */
+    /** What identifies a column for good. A retype gives it a new field id, so this is the id that it was added with. */
+    public int firstIdOf(NestedField field) {
+        return allIds.apply(field.fieldId()).get(0);
+    }
+
+    /** The names that a column is known to have had, under any of its types. */
     public Stream<String> namesOf(int fieldId) {
-        return history.stream()
-                .map(schema -> schema.findField(fieldId))
+        return allIds.apply(fieldId).stream()
+                .flatMap(id -> history.stream().map(schema -> schema.findField(id)))
                 .filter(Objects::nonNull)
                 .map(NestedField::name);
     }

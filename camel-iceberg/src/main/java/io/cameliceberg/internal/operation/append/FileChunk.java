@@ -104,7 +104,7 @@ final class FileChunk implements RowChunk {
     }
 
     @Override
-    public boolean canShareSegment(boolean mayBeCancelled) {
+    public boolean canShareSegment() {
         return idempotencyKey == null && block != null;
     }
 

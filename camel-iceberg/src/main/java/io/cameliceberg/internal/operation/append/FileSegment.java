@@ -1,35 +1,56 @@
 package io.cameliceberg.internal.operation.append;
 
+import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.OperationContext.OperationResources;
+import io.cameliceberg.internal.operation.RetypedRows;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowOwner;
 import io.cameliceberg.internal.operation.TableLayout;
+import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import io.cameliceberg.internal.parquet.AsyncFileWriter;
+import io.cameliceberg.internal.parquet.DataFileWriter;
+import io.cameliceberg.internal.rewrite.RecordColumns;
+import io.cameliceberg.internal.scan.BlockRecords;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Rows of a batch that go into the same data files: those of many small exchanges, or of one that is large or has an
  * idempotency key. Rows gather in a block, and each full block goes to a file thread.
+ *
+ * <p>Files are partitioned and sorted, so they do not show which exchange a row came from. If a column is retyped before
+ * the commit, a value that does not convert must fail only its own exchange. So where several exchanges wait for these
+ * files, the segment keeps a copy of their rows until the commit ends, as each exchange keeps its body.
  */
 final class FileSegment implements BatchSegment {
     private record OwnedRows(RowOwner owner, int rows) {}
+
+    private record KeptRows(RowBlock rows, List<OwnedRows> owners) {}
 
     private final OperationResources resources;
     private final TableLayout layout;
     private final MemoryShare memory;
 
-    /** Whose rows the block holds, in their order. Kept only until there are files, which no row can leave again. */
+    /** Whose rows the block holds, in their order. Empty if the exchanges do not wait. */
     private final List<OwnedRows> owners = new ArrayList<>();
 
+    /** Copies of all the blocks that have gone to the files, or of none. */
+    private final List<KeptRows> kept = new ArrayList<>(0);
+
+    /** The exchange of the latest rows, if it waits. While none are kept, all rows are its own. */
+    private @Nullable RowOwner lastOwner;
+
+    private List<DataFile> finished = List.of();
     private @Nullable RowBlock block;
     private @Nullable AsyncFileWriter files;
     private long estimatedBytes;
@@ -58,13 +79,14 @@ final class FileSegment implements BatchSegment {
     @Override
     public void add(RowChunk rows, @Nullable RowOwner owner, long sequence) {
         FileChunk chunk = (FileChunk) rows;
+        lastOwner = owner;
         if (chunk.block == null) {
             files = chunk.files;
             chunk.files = null;
             holdsRowGroups = true;
             return;
         }
-        if (owner != null && files == null) {
+        if (owner != null) {
             owners.add(new OwnedRows(owner, chunk.block.rows()));
         }
         block = block == null ? chunk.block.emptyCopy() : block;
@@ -72,7 +94,7 @@ final class FileSegment implements BatchSegment {
         estimatedBytes += chunk.estimatedBytes;
         if (estimatedBytes >= resources.memory().blockBytes()
                 || block.rows() >= layout.files().maxPartitions() / 2) {
-            write(block, false);
+            write(block, false, true);
         } else if (estimatedBytes > countedAt + countedAt / 8) {
             // Counting visits every column, so it is done only each time that the block has grown by an eighth.
             countedAt = estimatedBytes;
@@ -88,18 +110,26 @@ final class FileSegment implements BatchSegment {
     @Override
     public void spill() {
         if (block != null && countedAt > 0) {
-            write(block, true);
+            write(block, true, true);
         } else if (files != null && holdsRowGroups) {
             files.freeMemory();
             holdsRowGroups = false;
         }
     }
 
-    private void write(RowBlock rows, boolean freeMemory) {
+    private void write(RowBlock rows, boolean freeMemory, boolean moreMayFollow) {
         if (files == null) {
             dropCancelled(rows);
             files = openFiles(resources, layout).withoutPartitionLimit();
         }
+        if (!owners.isEmpty() && (moreMayFollow || owners.size() > 1 || !kept.isEmpty())) {
+            RowBlock copy = rows.emptyCopyWithCapacity();
+            copy.append(rows);
+            kept.add(new KeptRows(copy, List.copyOf(owners)));
+        } else if (!owners.isEmpty()) {
+            lastOwner = owners.get(0).owner();
+        }
+        owners.clear();
         if (freeMemory) {
             files.spill(rows);
         } else if (rows.rows() > 0) {
@@ -119,8 +149,8 @@ final class FileSegment implements BatchSegment {
                 row += owned.rows();
             }
             rows.filter(keep).moveTo(rows);
+            owners.removeIf(owned -> owned.owner().isCancelled());
         }
-        owners.clear();
     }
 
     /** Files without a block are those of a single exchange. */
@@ -132,7 +162,7 @@ final class FileSegment implements BatchSegment {
     @Override
     public CompletableFuture<?> seal() {
         if (block != null) {
-            write(block, false);
+            write(block, false, false);
             block = null;
             memory.hold(0);
         }
@@ -141,11 +171,67 @@ final class FileSegment implements BatchSegment {
 
     @Override
     public List<DataFile> finish() {
-        return files == null ? List.of() : files.finish();
+        finished = files == null ? List.of() : files.finish();
+        return finished;
+    }
+
+    @Override
+    public long keptBytes() {
+        return kept.stream().mapToLong(each -> each.rows().heapBytes()).sum();
+    }
+
+    @Override
+    public List<DataFile> filesFor(RetypedRows table, List<Refusal> refusals) {
+        boolean holdsRefusedRows = kept.stream()
+                .flatMap(each -> each.owners().stream())
+                .anyMatch(owned -> owned.owner().isCancelled());
+        if (!holdsRefusedRows && !table.isOutdated(layout.schema())) {
+            return finished;
+        } else if (!kept.isEmpty()) {
+            return writeKeptRows(table, refusals);
+        }
+        try {
+            return table.rewrite(finished, layout.options(), resources.memory().shareOfCommit());
+        } catch (IcebergException failure) {
+            refusals.add(Refusal.of(this, lastOwner, failure));
+            return List.of();
+        }
+    }
+
+    private List<DataFile> writeKeptRows(RetypedRows table, List<Refusal> refusals) {
+        DataFileWriter writer = new DataFileWriter(
+                table.layout(layout.options()), resources.memory().shareOfCommit());
+        writer.liftPartitionLimit();
+        UnaryOperator<Record> converter = table.converter(layout.schema(), table.schema());
+        RowBlock converted = RowBlock.of(table.schema());
+        RecordColumns columns = new RecordColumns(table.schema(), converted);
+        try {
+            for (KeptRows each : kept) {
+                List<Record> rows = BlockRecords.read(each.rows(), layout.schema(), layout.schema());
+                int next = 0;
+                for (OwnedRows owned : each.owners()) {
+                    List<Record> own =
+                            owned.owner().isCancelled() ? List.of() : rows.subList(next, next + owned.rows());
+                    next += owned.rows();
+                    try {
+                        own.forEach(row -> columns.add(converter.apply(row)));
+                    } catch (IcebergException failure) {
+                        converted.rollBack();
+                        refusals.add(Refusal.of(this, owned.owner(), failure));
+                    }
+                }
+                writer.write(converted);
+            }
+            return writer.finish();
+        } catch (RuntimeException | Error failure) {
+            writer.abort();
+            throw failure;
+        }
     }
 
     @Override
     public void abort() {
+        kept.clear();
         block = null;
         memory.hold(0);
         if (files != null) {

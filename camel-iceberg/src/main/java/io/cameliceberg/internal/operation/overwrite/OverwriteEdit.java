@@ -46,7 +46,7 @@ import org.apache.iceberg.util.DeleteFileSet;
  */
 final class OverwriteEdit implements Edit {
     /**
-     * What happens to a stored file. A retry can rely on it for as long as the file has the same deletes.
+     * What happens to a stored file. A retry can rely on it for as long as the file has the same deletes, and the table the same schema.
      *
      * @param rest the files to which its remaining rows were copied
      */
@@ -121,7 +121,10 @@ final class OverwriteEdit implements Edit {
         if (coverage != OverwriteScope.Coverage.UNKNOWN) {
             return coverage == OverwriteScope.Coverage.ALL ? FileOutcome.REMOVED : FileOutcome.KEPT;
         }
-        List<Object> state = List.of(task.file().location(), FileTasks.names(task.deletes()));
+        List<Object> state = List.of(
+                task.file().location(),
+                FileTasks.names(task.deletes()),
+                version.metadata().currentSchemaId());
         FileOutcome known = outcomes.get(state);
         return known != null ? known : found.computeIfAbsent(state, any -> read(task, scope, version));
     }

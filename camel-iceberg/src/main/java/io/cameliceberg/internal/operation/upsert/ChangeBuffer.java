@@ -1,6 +1,8 @@
 package io.cameliceberg.internal.operation.upsert;
 
+import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.operation.RetypedRows;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -77,11 +79,6 @@ final class ChangeBuffer {
         return kinds[change];
     }
 
-    /** Whether the commit may reject one of these changes, because the table lacks a value that it needs. */
-    boolean mayBePartial() {
-        return keyColumns.allowsPartialRows;
-    }
-
     /** Whether {@link #append} may be called with them. */
     boolean canAppend(ChangeBuffer later) {
         return spill == null
@@ -111,6 +108,24 @@ final class ChangeBuffer {
         copy.keys.readFrom(bytes);
         for (int change = 0; change < count; change++) {
             copy.add(bytes.get(), partial.get(change));
+        }
+        return copy;
+    }
+
+    /**
+     * A copy on the heap, in the types that the table's columns have now.
+     *
+     * @throws IcebergException if a value does not convert
+     */
+    ChangeBuffer copyFor(KeyColumns current, RetypedRows table) {
+        ChangeBuffer written = copy();
+        ChangeBuffer copy = new ChangeBuffer(
+                current,
+                table.convert(written.rows, keyColumns.schema, current.schema),
+                table.convert(written.keys, keyColumns.keySchema, current.keySchema));
+        copy.truncatesFirst = truncatesFirst;
+        for (int change = 0; change < count; change++) {
+            copy.add(written.kinds[change], partial.get(change));
         }
         return copy;
     }

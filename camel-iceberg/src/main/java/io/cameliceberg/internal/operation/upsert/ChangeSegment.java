@@ -4,9 +4,11 @@ import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.OperationContext.OperationResources;
+import io.cameliceberg.internal.operation.RetypedRows;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowOwner;
 import io.cameliceberg.internal.operation.TableLayout;
+import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -22,17 +24,18 @@ final class ChangeSegment implements BatchSegment {
     /**
      * Changes that arrived one after another, with none for another segment in between.
      *
-     * @param owner null unless the commit may have to leave out the changes of this one exchange
+     * @param owner the one exchange that they are from, so that they can be left out; null if exchanges do not wait
      */
     record Run(
-            long sequence, ChangeBuffer changes, @Nullable RowOwner owner) {}
+            ChangeSegment segment,
+            long sequence,
+            ChangeBuffer changes,
+            @Nullable RowOwner owner) {}
 
     private final MemoryPool memory;
     private final TableLayout layout;
     private final List<Run> runs = new ArrayList<>();
     private final List<ChangeSpill> spills = new ArrayList<>(0);
-    private @Nullable RowOwner lastOwner;
-    private boolean hasSeveralOwners;
     private long lastSequence;
     private long lastRunBytes;
     private long heapBytes;
@@ -43,11 +46,10 @@ final class ChangeSegment implements BatchSegment {
     }
 
     /** The changes of some segments in their order of arrival, without those of cancelled exchanges. */
-    static List<ChangeBuffer> inOrder(Stream<BatchSegment> segments) {
+    static List<Run> inOrder(Stream<BatchSegment> segments) {
         return segments.flatMap(segment -> ((ChangeSegment) segment).runs.stream())
                 .filter(run -> run.owner() == null || !run.owner().isCancelled())
                 .sorted(Comparator.comparingLong(Run::sequence))
-                .map(Run::changes)
                 .toList();
     }
 
@@ -59,13 +61,10 @@ final class ChangeSegment implements BatchSegment {
     @Override
     public void add(RowChunk rows, @Nullable RowOwner owner, long sequence) {
         Chunk chunk = (Chunk) rows;
-        hasSeveralOwners |= lastOwner != null && !lastOwner.equals(owner);
-        lastOwner = owner;
-        RowOwner runOwner = chunk.changes.mayBePartial() ? owner : null;
         Run last = runs.isEmpty() ? null : runs.get(runs.size() - 1);
         long bytes;
         if (last != null
-                && Objects.equals(runOwner, last.owner())
+                && Objects.equals(owner, last.owner())
                 && sequence == lastSequence + 1
                 && lastRunBytes < memory.blockBytes()
                 && last.changes().canAppend(chunk.changes)) {
@@ -73,7 +72,7 @@ final class ChangeSegment implements BatchSegment {
             lastRunBytes += chunk.estimatedBytes;
             bytes = chunk.estimatedBytes;
         } else {
-            runs.add(new Run(sequence, chunk.changes, runOwner));
+            runs.add(new Run(this, sequence, chunk.changes, owner));
             lastRunBytes = chunk.estimatedBytes;
             bytes = chunk.changes.heapBytes();
         }
@@ -88,7 +87,7 @@ final class ChangeSegment implements BatchSegment {
 
     @Override
     public boolean canWithdrawOne() {
-        return !hasSeveralOwners;
+        return true;
     }
 
     @Override
@@ -101,6 +100,11 @@ final class ChangeSegment implements BatchSegment {
 
     @Override
     public List<DataFile> finish() {
+        return List.of();
+    }
+
+    @Override
+    public List<DataFile> filesFor(RetypedRows table, List<Refusal> refusals) {
         return List.of();
     }
 
@@ -167,10 +171,9 @@ final class ChangeSegment implements BatchSegment {
             return changes.heapBytes();
         }
 
-        /** A segment joins the buffers of its chunks, so it could not take one of them out again. */
         @Override
-        public boolean canShareSegment(boolean mayBeCancelled) {
-            return idempotencyKey == null && !mayBeCancelled;
+        public boolean canShareSegment() {
+            return idempotencyKey == null;
         }
 
         @Override

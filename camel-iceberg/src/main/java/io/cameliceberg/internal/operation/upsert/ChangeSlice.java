@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** As many changes as the commit can apply at once within its memory, with their keys as Java values. */
@@ -39,8 +40,12 @@ final class ChangeSlice {
         this.keys = new KeySet(hashes);
     }
 
-    /** Cuts changes into slices. Only one is on the heap at a time, which matters where the buffers were spilled. */
-    static Iterator<ChangeSlice> of(List<ChangeBuffer> all, long workBytes) {
+    /**
+     * Cuts changes into slices. Only one is on the heap at a time, which matters where the buffers were spilled.
+     *
+     * @param copy gives a buffer's changes on the heap, in a buffer that the slice may add to
+     */
+    static Iterator<ChangeSlice> of(List<ChangeBuffer> all, UnaryOperator<ChangeBuffer> copy, long workBytes) {
         Iterator<ChangeBuffer> chunks =
                 all.stream().filter(chunk -> chunk.count() > 0).iterator();
         return new Iterator<>() {
@@ -53,10 +58,10 @@ final class ChangeSlice {
 
             @Override
             public ChangeSlice next() {
-                ChangeBuffer slice = ahead == null ? chunks.next().copy() : ahead;
+                ChangeBuffer slice = ahead == null ? copy.apply(chunks.next()) : ahead;
                 ahead = null;
                 for (long bytes = slice.workBytes(); ahead == null && bytes < workBytes && chunks.hasNext(); ) {
-                    ChangeBuffer more = chunks.next().copy();
+                    ChangeBuffer more = copy.apply(chunks.next());
                     if (slice.canAppend(more)) {
                         slice.append(more);
                         bytes += more.workBytes();

@@ -2,14 +2,19 @@ package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.operation.RetypedRows;
 import io.cameliceberg.internal.parquet.FileLayout;
+import io.cameliceberg.internal.table.RetypedColumns;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /** The field ids of the keys, the {@code orderField} and the {@code softDeleteField} in one schema. Immutable. */
@@ -60,13 +65,51 @@ final class KeyColumns {
                     "Cannot change rows of " + table + ": Iceberg allows no equality deletes on a float or a double."
                             + " Set deleteMode=position.");
         }
+        this.keySchema = keySchema(schema, keyIds, orderId);
+    }
+
+    /** The same columns, after the table has retyped or excluded some. It must still have them: see {@link #conflict}. */
+    KeyColumns(KeyColumns written, RetypedRows table, FileLayout layout) {
+        this.schema = table.schema();
+        this.layout = layout;
+        this.allowsPartialRows = written.allowsPartialRows;
+        this.keyIds = written.keyIds.stream().map(table::currentId).sorted().toList();
+        this.orderId = written.orderId == null ? null : table.currentId(written.orderId);
+        this.softDeleteId = written.softDeleteId == null ? null : table.currentId(written.softDeleteId);
+        this.keySchema = keySchema(schema, keyIds, orderId);
+    }
+
+    private static Schema keySchema(Schema schema, List<Integer> keyIds, @Nullable Integer orderId) {
         Set<Integer> ids = new HashSet<>(keyIds);
         if (orderId != null) {
             ids.add(orderId);
         }
-        this.keySchema =
-                new Schema(KeyedSchemas.require(TypeUtil.select(schema.asStruct(), ids), Set.copyOf(keyIds), true)
-                        .fields());
+        return new Schema(KeyedSchemas.require(TypeUtil.select(schema.asStruct(), ids), Set.copyOf(keyIds), true)
+                .fields());
+    }
+
+    /** Why changes with these columns cannot be applied to the table as it is now, as a sentence; null if they can. */
+    @Nullable
+    String conflict(TableMetadata table, boolean equality) {
+        if (schema.sameSchema(table.schema())) {
+            return null;
+        }
+        RetypedColumns retyped = RetypedColumns.of(table);
+        return Stream.concat(keyIds.stream(), Stream.of(orderId, softDeleteId).filter(Objects::nonNull))
+                .filter(id -> !suits(id, retyped.findIn(table.schema(), id), equality))
+                .map(id -> "the column " + schema.findColumnName(id)
+                        + " was dropped or changed after these rows were written.")
+                .findFirst()
+                .orElse(null);
+    }
+
+    private boolean suits(int id, Types.@Nullable NestedField now, boolean equality) {
+        if (now == null || !now.type().isPrimitiveType()) {
+            return false;
+        } else if (Objects.equals(softDeleteId, id)) {
+            return now.type().typeId() == Type.TypeID.BOOLEAN;
+        }
+        return !(equality && keyIds.contains(id) && KeyedSchemas.isFloating(now.type()));
     }
 
     private @Nullable Integer optional(String table, String option, List<String> path, boolean evolves) {

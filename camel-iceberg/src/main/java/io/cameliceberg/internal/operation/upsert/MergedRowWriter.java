@@ -5,7 +5,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
 import io.cameliceberg.internal.rewrite.RecordColumns;
 import io.cameliceberg.internal.scan.BlockRecords;
-import io.cameliceberg.internal.schema.Names;
+import io.cameliceberg.internal.table.RetypedColumns;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -20,6 +20,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
@@ -33,15 +34,17 @@ final class MergedRowWriter {
 
     private final ChangeSlice slice;
     private final Schema schema;
+    private final RetypedColumns retyped;
     private final Map<Integer, Record> changedRows = new HashMap<>();
 
     private final Map<PartialRow, RowFault> missing;
 
-    private MergedRowWriter(Schema schema, ChangeSlice slice, Map<PartialRow, RowFault> missing) {
+    private MergedRowWriter(TableMetadata table, ChangeSlice slice, Map<PartialRow, RowFault> missing) {
         this.missing = missing;
 
         this.slice = slice;
-        this.schema = schema;
+        this.schema = table.schema();
+        this.retyped = RetypedColumns.of(table);
     }
 
     /** @param missing receives the rows that lack a value. If there are any, the files must not be committed */
@@ -54,7 +57,7 @@ final class MergedRowWriter {
         if (versions.isEmpty()) {
             return List.of();
         }
-        MergedRowWriter rows = new MergedRowWriter(context.table().schema(), slice, missing);
+        MergedRowWriter rows = new MergedRowWriter(context.version().metadata(), slice, missing);
         RowBlock block = RowBlock.of(rows.schema);
         RecordColumns buffers = new RecordColumns(rows.schema, block);
         return context.write(context.layout(), writer -> {
@@ -93,15 +96,14 @@ final class MergedRowWriter {
 
     private Schema unchangedColumns() {
         return new Schema(slice.changes.partial.values().stream()
-                .flatMap(row -> Stream.concat(row.unchanged.stream(), row.doubtful.stream()))
-                .distinct()
-                .flatMap(this::column)
+                .flatMap(row -> Stream.concat(row.unchanged.stream(), row.doubtful.stream())
+                        .flatMap(field -> column(row, field)))
                 .distinct()
                 .toList());
     }
 
-    private Stream<Types.NestedField> column(String name) {
-        return Stream.ofNullable(Names.find(schema.asStruct(), name));
+    private Stream<Types.NestedField> column(PartialRow row, String field) {
+        return Stream.ofNullable(row.columnOf(field, schema, retyped));
     }
 
     /** Turns those rows of the slice's block that the histories need into records. */
@@ -141,7 +143,7 @@ final class MergedRowWriter {
         PartialRow partial = step.partial();
         unknown.keySet().removeIf(field -> !partial.unchanged.contains(field) && !partial.doubtful.contains(field));
         for (String field : partial.unchanged) {
-            Types.NestedField column = Names.find(schema.asStruct(), field);
+            Types.NestedField column = partial.columnOf(field, schema, retyped);
             Object stored = column == null ? null : earlier.getField(column.name());
             if (column != null && stored != null) {
                 later.setField(column.name(), stored);
@@ -150,7 +152,7 @@ final class MergedRowWriter {
             }
         }
         for (String field : partial.doubtful) {
-            if (column(field).anyMatch(column -> earlier.getField(column.name()) != null)) {
+            if (column(partial, field).anyMatch(column -> earlier.getField(column.name()) != null)) {
                 unknown.computeIfAbsent(field, any -> new LinkedHashMap<>()).put(partial, PartialRow.ambiguous(field));
             }
         }

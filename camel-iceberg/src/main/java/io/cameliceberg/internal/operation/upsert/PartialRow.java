@@ -6,9 +6,13 @@ import io.cameliceberg.internal.operation.IncomingRow;
 import io.cameliceberg.internal.operation.MissingValues.LateRow;
 import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.schema.Names;
+import io.cameliceberg.internal.table.RetypedColumns;
 import java.util.List;
 import java.util.Objects;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +37,7 @@ final class PartialRow {
     private @Nullable Object payload;
     private ChangeSpill.@Nullable Extent spill;
     private boolean leftOut;
+    private @Nullable Schema written;
 
     PartialRow(List<String> unchanged, List<String> doubtful, IncomingRow row, WriteTarget table) {
         this.unchanged = unchanged;
@@ -71,6 +76,16 @@ final class PartialRow {
                 field + " is null in an update of a row that has a value. For this type, Debezium also sends null for a"
                         + " large value that is unchanged, so the two cannot be told apart. Set REPLICA IDENTITY FULL"
                         + " on the source table, and send the row again.");
+    }
+
+    void writtenWith(Schema schema) {
+        written = schema;
+    }
+
+    /** The column of one of its fields. The table may have renamed or retyped that column since the row was read. */
+    Types.@Nullable NestedField columnOf(String field, Schema now, RetypedColumns retyped) {
+        Types.NestedField then = written == null ? null : Names.find(written.asStruct(), field);
+        return then == null ? Names.find(now.asStruct(), field) : retyped.findIn(now, then.fieldId());
     }
 
     LateRow rejected(RowFault fault) {

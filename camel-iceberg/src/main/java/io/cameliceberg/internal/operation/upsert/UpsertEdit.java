@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.operation.upsert;
 
+import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.Append;
 import io.cameliceberg.internal.commit.CommitFiles;
 import io.cameliceberg.internal.commit.Edit;
@@ -8,7 +9,12 @@ import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.KeyIndex;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.PreparedRows.EditFactory;
+import io.cameliceberg.internal.operation.RetypedRows;
+import io.cameliceberg.internal.operation.UnconvertedRows;
+import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
+import io.cameliceberg.internal.operation.upsert.ChangeSegment.Run;
 import io.cameliceberg.internal.table.TableVersion;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -16,8 +22,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
@@ -33,6 +41,8 @@ import org.jspecify.annotations.Nullable;
  * <p>This is why an upsert writes its Parquet files during the commit, and an append before it: which changes become
  * rows depends on the stored rows, and on which batches the commit drops as duplicates. A retry reuses the files of the
  * attempt before wherever the same rows win again.
+ *
+ * <p>Changes that were buffered before a column was retyped are converted as they are applied, a slice at a time.
  */
 final class UpsertEdit implements Edit {
     private final String tableName;
@@ -41,8 +51,10 @@ final class UpsertEdit implements Edit {
     private final Map<Append, List<BatchSegment>> segments;
     private final MemoryShare memory;
 
-    /** The changes that {@link #reusable} was written for. */
-    private List<ChangeBuffer> applied = List.of();
+    /** The changes and the schema that {@link #reusable} was written for. */
+    private List<Run> applied = List.of();
+
+    private @Nullable Schema appliedSchema;
 
     private final Map<Integer, UpsertDelta.Reusable> reusable = new HashMap<>();
     private @Nullable UpsertDelta delta;
@@ -61,23 +73,36 @@ final class UpsertEdit implements Edit {
     }
 
     @Override
+    public @Nullable String conflict(TableMetadata table) {
+        return ChangeSegment.inOrder(segments.values().stream().flatMap(List::stream)).stream()
+                .map(run -> run.changes().keyColumns)
+                .distinct()
+                .map(columns -> columns.conflict(table, equality))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    @Override
     public TableMetadata redefine(TableMetadata table) {
         return equality ? UpsertContext.withGlobalSpec(table) : table;
     }
 
     @Override
     public boolean prepare(TableVersion table, List<Append> appends) {
-        List<ChangeBuffer> changes = ChangeSegment.inOrder(
+        List<Run> runs = ChangeSegment.inOrder(
                 appends.stream().flatMap(append -> segments.getOrDefault(append, List.of()).stream()));
-        if (!changes.equals(applied)) {
-            applied = changes;
+        Schema schema = table.metadata().schema();
+        if (!runs.equals(applied) || appliedSchema == null || !appliedSchema.sameSchema(schema)) {
+            applied = runs;
+            appliedSchema = schema;
             reusable.clear();
         }
-        int from = changes.size() - 1;
-        while (from > 0 && !changes.get(from).truncatesFirst()) {
+        int from = runs.size() - 1;
+        while (from > 0 && !runs.get(from).changes().truncatesFirst()) {
             from--;
         }
-        UpsertDelta next = computeDelta(table, changes.subList(from, changes.size()));
+        UpsertDelta next = computeDelta(table, runs.subList(from, runs.size()));
         delta = next;
         // Offsets and idempotency keys are stored with a snapshot, so they need one even if no row changes.
         return !next.onlyAdds()
@@ -85,7 +110,36 @@ final class UpsertEdit implements Edit {
                 || appends.stream().anyMatch(append -> append.key() != null || append.movesSource());
     }
 
-    private UpsertDelta computeDelta(TableVersion table, List<ChangeBuffer> changes) {
+    /**
+     * Returns what copies a buffer for a slice, converting it if need be. This first tries every such buffer, so that
+     * one failure names all exchanges with a value that does not convert.
+     */
+    private UnaryOperator<ChangeBuffer> copier(TableVersion version, List<Run> runs) {
+        RetypedRows table = new RetypedRows(tableName, version);
+        Map<KeyColumns, KeyColumns> current = new HashMap<>();
+        List<Refusal> refusals = new ArrayList<>();
+        for (Run run : runs) {
+            KeyColumns written = run.changes().keyColumns;
+            if (table.isOutdated(written.schema)) {
+                KeyColumns now = current.computeIfAbsent(
+                        written, any -> new KeyColumns(written, table, table.layout(context.files())));
+                try {
+                    run.changes().copyFor(now, table);
+                } catch (IcebergException failure) {
+                    refusals.add(Refusal.of(run.segment(), run.owner(), failure));
+                }
+            }
+        }
+        UnconvertedRows.throwIfAny(refusals);
+        return changes -> {
+            KeyColumns now = current.get(changes.keyColumns);
+            return now == null ? changes.copy() : changes.copyFor(now, table);
+        };
+    }
+
+    private UpsertDelta computeDelta(TableVersion table, List<Run> runs) {
+        List<ChangeBuffer> changes = runs.stream().map(Run::changes).toList();
+        UnaryOperator<ChangeBuffer> copier = copier(table, runs);
         UpsertContext files = new UpsertContext(table.asTable(tableName), table, context.files(), memory);
         try (KeyIndex.Pass index = context.resources().keyIndex().startPass()) {
             UpsertDelta next = new UpsertDelta(
@@ -97,7 +151,7 @@ final class UpsertEdit implements Edit {
                     changes.get(0).truncatesFirst());
             try {
                 for (Iterator<ChangeSlice> slices = ChangeSlice.of(
-                                changes, context.resources().memory().batchBytes());
+                                changes, copier, context.resources().memory().batchBytes());
                         slices.hasNext(); ) {
                     next.apply(slices.next(), reusable.get(next.slices.size()), !slices.hasNext());
                 }

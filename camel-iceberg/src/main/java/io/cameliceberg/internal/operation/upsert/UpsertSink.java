@@ -251,6 +251,9 @@ final class UpsertSink implements RowSink {
             if (keys.block().rows() > keysSoFar + 1) {
                 changes.add(oldKey != null ? ChangeBuffer.OLD_KEY : ChangeBuffer.KEY_TO_READ, null);
             }
+            if (partial != null) {
+                partial.writtenWith(keyColumns.schema);
+            }
             changes.add(ChangeBuffer.PUT, partial);
         }
 
