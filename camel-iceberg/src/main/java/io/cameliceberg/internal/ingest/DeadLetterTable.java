@@ -78,6 +78,7 @@ final class DeadLetterTable implements EndpointId {
                 false,
                 0,
                 Integer.MAX_VALUE,
+                0,
                 Sorting.parse(""),
                 of.tables().locationPrefix(),
                 of.tables().formatVersion(),

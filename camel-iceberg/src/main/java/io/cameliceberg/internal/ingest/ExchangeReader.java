@@ -150,6 +150,30 @@ public final class ExchangeReader {
         }
     }
 
+    /**
+     * Checks the rows that have been read ahead, for an exchange that is going to return before they are written.
+     *
+     * @return whether they are sure to land, or to be dead-lettered, beside the other rows of the trial
+     * @throws IcebergException for a bad row
+     */
+    public boolean passes(FirstRowsTrial trial) {
+        try {
+            return trial.add(rows.ahead(), this::table, letters == null ? this::failUnlessLanded : null);
+        } catch (RuntimeException | Error failure) {
+            throw fail(failure);
+        }
+    }
+
+    /** The table of the rows that have been read ahead. Null if they are for several. */
+    public @Nullable String tableAhead() {
+        List<TableIdentifier> named = rows.ahead().stream()
+                .map(row -> row.table)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        return named.size() == 1 ? named.get(0).toString() : null;
+    }
+
     private Size size() {
         return new Size(rows.parsedRows(), inputBytes + rows.aheadInputBytes());
     }
@@ -166,7 +190,9 @@ public final class ExchangeReader {
 
     /** As {@link #write}. A schema is inferred from the rows of the later readers too, which must all be paused. */
     public CompletableFuture<Outcomes.Result> resume(List<ExchangeReader> laterReaders) {
-        deadline.restart();
+        if (!delivery.ack().waits()) {
+            deadline.restart();
+        }
         tables.values().forEach(TargetTable::allowRefresh);
         later = laterReaders;
         resumed = true;
@@ -317,20 +343,13 @@ public final class ExchangeReader {
     }
 
     private void reject(InputRow row, RowFault fault) throws IOException {
-        String table = tableName(row);
-        FilePart part = row.message.filePart;
-        boolean mayHaveLanded =
-                row.message.idempotencyKey() != null || delivery.ack().exactlyOnce() || part != null;
-        // The letters of a message that has landed were stored before that commit.
-        if (mayHaveLanded && hasLanded(row)) {
+        if (letters == null) {
+            failUnlessLanded(row, fault);
+            return;
+        } else if (needsNoLetter(row)) {
             return;
         }
-        if (part != null) {
-            part.checkUnchanged(table);
-        }
-        if (letters == null) {
-            throw blame(row, fault);
-        }
+        String table = tableName(row);
         IcebergException reason = InputRows.withFileName(fault.toException(row.number, table), row.message);
         // The letter may go to an endpoint whose own reader waits for that memory.
         rows.releaseLargeRows();
@@ -338,6 +357,26 @@ public final class ExchangeReader {
         rejected++;
         resources.listener().rowRejected(table, row.message.fileName(), reason, true);
         deadline.check();
+    }
+
+    private void failUnlessLanded(InputRow row, RowFault fault) {
+        if (!needsNoLetter(row)) {
+            throw blame(row, fault);
+        }
+    }
+
+    /** The letters of a message that has landed were stored before that commit. */
+    private boolean needsNoLetter(InputRow row) {
+        FilePart part = row.message.filePart;
+        boolean mayHaveLanded =
+                row.message.idempotencyKey() != null || delivery.ack().exactlyOnce() || part != null;
+        if (mayHaveLanded && hasLanded(row)) {
+            return true;
+        }
+        if (part != null) {
+            part.checkUnchanged(tableName(row));
+        }
+        return false;
     }
 
     private boolean hasLanded(InputRow row) {

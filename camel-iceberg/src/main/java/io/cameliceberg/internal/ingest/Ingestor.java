@@ -39,6 +39,7 @@ public final class Ingestor {
             TableListener listener,
             TableWriters tables,
             RouteExitGate gate,
+            Retypes retypes,
             OperationResources operations) {
         public MemoryPool memory() {
             return operations.memory();

@@ -11,6 +11,8 @@ import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.overwrite.KeptLayout;
+import io.cameliceberg.internal.row.NumberWidth;
+import io.cameliceberg.internal.row.RetypeRules;
 import io.cameliceberg.internal.row.SchemaProposer;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.ColumnOrigins;
@@ -31,11 +33,13 @@ import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Creates one table of an exchange, or changes its schema. The change is committed by itself, before any file uses its
  * field ids. If another writer's change comes first, the exchange goes on from that schema and tries its row again.
+ * A change that Iceberg has no promotion for goes through the {@link Retyper}.
  */
 final class SchemaChanger {
     /** Each lost race means that another writer got on, so this is reached only if the catalog misbehaves. */
@@ -84,9 +88,10 @@ final class SchemaChanger {
             // Deletes have no say in the schema, but may still need the column that marks them.
             boolean needsNothing = proposal.rejected().size() == deciding.size()
                     && (table.version() == null || rows.stream().noneMatch(SchemaChanger::isDelete));
-            return new Change(rows, first, needsNothing ? null : proposal.schema(), proposal.rejected());
+            return new Change(
+                    rows, first, needsNothing ? null : proposal.schema(), proposal.rejected(), proposal.widths());
         } catch (RowFault ofTable) {
-            Change none = new Change(rows, first, null, Map.of());
+            Change none = new Change(rows, first, null, Map.of(), Map.of());
             none.rejectAll(ofTable);
             return none;
         }
@@ -98,12 +103,19 @@ final class SchemaChanger {
         private final InputMessage first;
         private final @Nullable Schema schema;
         private final Map<Row, RowFault> rejected;
+        private final Map<String, NumberWidth> widths;
 
-        private Change(List<InputRow> rows, InputMessage first, @Nullable Schema schema, Map<Row, RowFault> rejected) {
+        private Change(
+                List<InputRow> rows,
+                InputMessage first,
+                @Nullable Schema schema,
+                Map<Row, RowFault> rejected,
+                Map<String, NumberWidth> widths) {
             this.rows = rows;
             this.first = first;
             this.schema = schema;
             this.rejected = rejected;
+            this.widths = widths;
         }
 
         /** Why a row would be rejected even after the change; null if it would not. */
@@ -129,6 +141,7 @@ final class SchemaChanger {
                 rejectAll(ofTable);
                 return;
             }
+            table.retypeRules().noteAhead(widths);
             for (InputRow row : rows) {
                 row.inferred = true;
                 RowFault fault = rejected.get(row.row);
@@ -166,21 +179,31 @@ final class SchemaChanger {
         List<Row> rows = input.stream().map(row -> row.row).toList();
         CopiedColumns copied = CopiedColumns.unify(rows);
         source = copied == null ? null : copied.source();
-        TableVersion version = table.version();
-        if (version != null) {
-            WriterSchema followed = copied != null && options.evolves() ? copied.schema() : null;
-            SchemaDraft start = SchemaDraft.of(
-                    CopiedColumns.relaxed(version.metadata(), followed, options.declared()), options.maxColumns());
-            return SchemaProposer.propose(
-                    start, rows, !options.strict() && options.evolves(), values, inference(List.of(), skipsBadRows));
-        }
-        InferenceOptions inference = inference(timeSources(first), skipsBadRows);
-        SchemaProposer.Proposal proposal =
-                SchemaProposer.propose(declaredColumns(), rows, !options.strict(), values, inference);
-        return copied == null
+        SchemaProposer.Proposal proposal = proposer(first, copied, skipsBadRows).propose(rows);
+        return copied == null || table.version() != null
                 ? proposal
                 : new SchemaProposer.Proposal(
-                        copied.withRequired(proposal.schema(), options.declared()), proposal.rejected());
+                        copied.withRequired(proposal.schema(), options.declared()),
+                        proposal.rejected(),
+                        proposal.widths());
+    }
+
+    /** One that starts from the table's schema, or from the declared columns if there is no table. */
+    SchemaProposer proposer(InputMessage first, @Nullable CopiedColumns copied, boolean skipsBadRows) {
+        TableVersion version = table.version();
+        if (version == null) {
+            InferenceOptions inference = inference(timeSources(first), skipsBadRows);
+            return new SchemaProposer(declaredColumns(), !options.strict(), values, inference, RetypeRules.NONE);
+        }
+        WriterSchema followed = copied != null && options.evolves() ? copied.schema() : null;
+        SchemaDraft start = SchemaDraft.of(
+                CopiedColumns.relaxed(version.metadata(), followed, options.declared()), options.maxColumns());
+        return new SchemaProposer(
+                start,
+                !options.strict() && options.evolves(),
+                values,
+                inference(List.of(), skipsBadRows),
+                table.retypeRules());
     }
 
     private SchemaDraft declaredColumns() {
@@ -341,17 +364,38 @@ final class SchemaChanger {
         return version == null || !schema.sameSchema(version.metadata().schema());
     }
 
-    /** Creates or changes the table, and tells whether it has this schema now. If not, another writer came first. */
-    private boolean commitSchema(Schema proposed, InputMessage first) {
+    /**
+     * Completes a proposed schema, and checks it as far as that takes no request.
+     *
+     * @throws IcebergException if the options or the catalog's rules do not allow it
+     */
+    Schema check(Schema proposed, InputMessage first) {
         Schema schema = table.sink.rules().completeSchema(proposed, first);
+        if (differsFromTable(schema)) {
+            table.catalogRules().checkColumns(schema);
+        }
+        if (table.version() == null) {
+            table.catalogRules().checkPartitioning(newTable(schema, first).spec());
+        }
+        return schema;
+    }
+
+    /**
+     * Creates or changes the table, and tells whether it has this schema now. If not, another writer came first, or a
+     * retype was refused.
+     */
+    private boolean commitSchema(Schema proposed, InputMessage first) {
+        Schema schema = check(proposed, first);
         TableVersion base = table.version();
+        List<Types.NestedField> retyped =
+                base == null ? List.of() : SchemaDraft.retyped(base.metadata().schema(), schema);
         if (base == null) {
             NewTable created = newTable(schema, first);
-            table.catalogRules().checkColumns(schema);
-            table.catalogRules().checkPartitioning(created.spec());
             table.askCatalog(() -> table.definition().create(created));
+        } else if (!retyped.isEmpty()) {
+            table.retypeRules().retype(base, schema, retyped);
         } else if (differsFromTable(schema)) {
-            table.catalogRules().checkColumns(schema);
+            table.retypeRules().awaitOthers();
             table.askCatalog(() -> table.definition().changeSchema(base, schema));
         }
         TableLayout layout = table.layout();

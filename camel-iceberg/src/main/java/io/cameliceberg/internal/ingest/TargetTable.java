@@ -69,6 +69,7 @@ final class TargetTable implements WriteTarget {
 
     private final TableDefinition definition;
     private final SourceProgress.Builder progress;
+    private final Retyper retyper;
 
     private @Nullable TableVersion version;
     private @Nullable TableLayout layout;
@@ -112,6 +113,7 @@ final class TargetTable implements WriteTarget {
                 delivery.records(),
                 this::latestMetadata);
         this.sink = settings.operation().open(reader.ingestor.operationContext, this);
+        this.retyper = new Retyper(this, settings, resources.retypes(), reader.deadline);
     }
 
     /** Finds the table's version, and checks that the endpoint may write to it or create it. */
@@ -149,6 +151,12 @@ final class TargetTable implements WriteTarget {
     /** For a reader that has paused, and whose version may be old by now. */
     void allowRefresh() {
         hasAskedCatalog = false;
+    }
+
+    /** For a version that is known to be old. */
+    void distrustVersion() {
+        hasAskedCatalog = false;
+        trustsRecentAnswer = false;
     }
 
     private boolean hasRecentAnswer() {
@@ -191,7 +199,8 @@ final class TargetTable implements WriteTarget {
             if (difference != null) {
                 throw new IcebergException(
                         ErrorCode.INVALID_OPTION,
-                        "Cannot write to " + name() + " with strictColumns: " + difference + ".");
+                        "Cannot write to " + name() + " with strictColumns: " + difference
+                                + ". Correct columns, or change the table with operation=alter.");
             }
         }
         version = next;
@@ -434,6 +443,7 @@ final class TargetTable implements WriteTarget {
 
     /** Until then, the writer of an idle table must not be dropped and made anew. */
     private void returnLoans() {
+        retyper.close();
         writer.close();
         batches.close();
     }
@@ -453,6 +463,10 @@ final class TargetTable implements WriteTarget {
 
     boolean hasRows() {
         return hasRows;
+    }
+
+    boolean hasNoBatch() {
+        return writer.get().isIdle() && batches.get().isIdle();
     }
 
     Size openBatchSize() {
@@ -498,6 +512,11 @@ final class TargetTable implements WriteTarget {
     @Override
     public @Nullable TableLayout layout() {
         return layout;
+    }
+
+    @Override
+    public Retyper retypeRules() {
+        return retyper;
     }
 
     @Override

@@ -45,6 +45,7 @@ public record WriteSettings(
      * @param declared the option {@code columns}
      * @param strict whether the declared columns are the whole schema
      * @param inferDepth 0 if it is off
+     * @param retypeLimit the bytes of files up to which a table is retyped unasked; zero for never
      * @param formatVersion null to leave it to the rules of the catalog
      */
     public record TableSettings(
@@ -56,6 +57,7 @@ public record WriteSettings(
             boolean infersTimestamps,
             int inferDepth,
             int maxColumns,
+            long retypeLimit,
             Sorting sorting,
             @Nullable String locationPrefix,
             @Nullable Integer formatVersion,

@@ -67,6 +67,16 @@ public interface RowSink {
             return proposed;
         }
 
+        /** The columns that tell the rows apart, beside the table's identifier fields. */
+        default List<List<String>> keys() {
+            return List.of();
+        }
+
+        /** The column that tells which of two rows is the newer. Empty if there is none. */
+        default List<String> orderField() {
+            return List.of();
+        }
+
         /** Lets an overwrite with no rows go on to its commit, which then only removes rows. */
         default void acceptEmptyBody(TableLayout layout, IncomingMessage message) {}
     }

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.operation;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
+import io.cameliceberg.internal.row.RetypeRules;
 import io.cameliceberg.internal.table.TableDefinition;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
@@ -28,6 +29,9 @@ public interface WriteTarget {
 
     /** Loads the table again, at most once for each exchange. Returns whether its layout has changed. */
     boolean refresh();
+
+    /** For the row writer. */
+    RetypeRules retypeRules();
 
     /** The names of the fields of the message's key. This may call the schema registry. */
     List<String> namesInKey(IncomingMessage message);

@@ -15,6 +15,8 @@ final class ColumnExample {
         Kind kind = row.kind(value);
         if (kind == Kind.BYTES) {
             return "binary";
+        } else if (kind == Kind.TIMESTAMP && column.typeId() == Type.TypeID.DATE) {
+            return "timestamp";
         }
         String number = kind.isNumber() && row.length(value) < 30 ? row.text(value) : "";
         Type.TypeID id = column.typeId();

@@ -10,6 +10,7 @@ import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.registry.ColumnTypes;
 import io.cameliceberg.internal.row.NumberWriters.IntegerWriter;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Writes the values of one field into the column buffers at or under it. There is a subclass for each Iceberg type.
  *
  * <p>A subclass says only which values its type takes. This class decides what happens to the others: a null is
- * written, the column is widened, the value goes to {@code _rescued}, or the row is refused with a message that names
+ * written, the column is widened or retyped, the value goes to {@code _rescued}, or the row is refused with a message that names
  * the cure.
  *
  * <p>Nested values are flattened as Parquet does it. A value's <i>definition level</i> counts the optional fields,
@@ -55,6 +56,14 @@ abstract class FieldWriter {
 
     final Types.NestedField field;
     final RowContext context;
+
+    /** The full name, as Iceberg spells it. */
+    final String name;
+
+    /** What the current row's numbers need, if some retype would change them. */
+    @Nullable
+    NumberWidth noted;
+
     private final Column[] leaves;
     private final int definition;
     private final boolean inKey;
@@ -68,6 +77,7 @@ abstract class FieldWriter {
         this.definition = placement.definition();
         this.inKey = placement.inKey();
         this.path = placement.path();
+        this.name = String.join(".", path);
     }
 
     /** Writes a value if this type takes it, and nothing otherwise. No type takes a null. */
@@ -142,15 +152,44 @@ abstract class FieldWriter {
             }
         } else {
             Type.PrimitiveType wider = inKey ? null : widened(row, value);
-            if (wider != null && mayWiden()) {
-                context.widen(field.fieldId(), wider);
-            } else if (context.options.rescuesMismatches() && field.isOptional()) {
+            String refusal = wider == null ? retypeFor(row, value) : widenTo(wider);
+            if (refusal != null && context.options.rescuesMismatches() && field.isOptional()) {
                 context.rescue(value);
-            } else {
-                throw mismatch(row, value, wider != null);
+            } else if (refusal != null) {
+                throw mismatch(row, value, refusal);
             }
         }
         writeLevel(repetition, definition - 1);
+    }
+
+    private @Nullable String widenTo(Type.PrimitiveType wider) {
+        if (!mayWiden()) {
+            return RetypeRules.NO_EVOLUTION;
+        }
+        context.widen(field.fieldId(), wider);
+        return null;
+    }
+
+    /** Asks for a type that takes the value, and returns null. Or it returns why not, as {@link RetypeRules#refusal} does. */
+    final @Nullable String retypeFor(Tokens row, int value) {
+        if (inKey) {
+            return "";
+        }
+        RetypeCandidates candidates = new RetypeCandidates(field.type(), row, value, context);
+        Type source = textRules().sourceType(row);
+        List<Type.PrimitiveType> bySource = source == null ? List.of() : candidates.forSource(source);
+        String refusal = "";
+        for (Type.PrimitiveType type : bySource.isEmpty() ? candidates.forValue() : bySource) {
+            if (textRules().isNamed()) {
+                return mayWiden() ? "columns names it" : "";
+            }
+            refusal = context.retypes.refusal(new Retype(field, name, type, !bySource.isEmpty()));
+            if (refusal == null) {
+                context.widen(field.fieldId(), type);
+                break;
+            }
+        }
+        return refusal;
     }
 
     /** A struct, list or map may be half written when a part turns out not to fit, so that fails the whole row. */
@@ -165,7 +204,7 @@ abstract class FieldWriter {
                 ErrorCode.TYPE_MISMATCH,
                 place,
                 place + " holds the JSON " + Excerpts.of(row, value) + ", not all of which fits its column. Add the"
-                        + " missing fields to the table. For a new table, set " + declaration("string") + ".");
+                        + " missing fields to the table. " + otherType("string"));
     }
 
     /** Handles a field that is missing from its object: writes its default or null, or refuses the row. */
@@ -200,29 +239,37 @@ abstract class FieldWriter {
         return new RowFault(ErrorCode.MISSING_VALUE, path, path + " is required, but its value " + how + ".");
     }
 
-    final RowFault mismatch(Tokens row, int value, boolean couldWiden) {
+    /** @param refusal why the column does not change for the value; empty if no change was in question */
+    final RowFault mismatch(Tokens row, int value, String refusal) {
         String path = FieldPaths.of(row, value);
-        String remedy = couldWiden ? "schemaEvolution=true" : remedy(row, value);
-        if (field.isOptional()) {
-            remedy += (remedy.isEmpty() ? "" : ", or ") + "onTypeMismatch=rescue";
-        }
         Type type = field.type();
-        boolean fraction = type.typeId() == Type.TypeID.LONG && row.kind(value) == Kind.FRACTION;
         String typeName =
                 type.isListType() ? "list" : type.isMapType() ? "map" : type.isStructType() ? "struct" : "" + type;
         String cure;
         if (NUMBERS.contains(type.typeId()) && context.numberParser.read(row, value) && isCode(row, value)) {
-            cure = "A number would lose its leading zeros, plus sign or exponent. To keep them, create the table with "
-                    + declaration("string") + ". If they may go, set " + declaration(typeName) + ".";
+            cure = "A number would lose its leading zeros, plus sign or exponent. If they may go, set "
+                    + declaration(typeName) + ". " + otherType("string");
         } else {
-            cure = (remedy.isEmpty() ? "" : "Set " + remedy + ". ") + "For a new table, set "
-                    + declaration(ColumnExample.typeFor(type, row, value))
-                    + (fraction ? ", or numbers=double." : ".");
+            String remedy = refusal.equals(RetypeRules.NO_EVOLUTION) ? "schemaEvolution=true" : remedy(row, value);
+            if (field.isOptional()) {
+                remedy += (remedy.isEmpty() ? "" : ", or ") + "onTypeMismatch=rescue";
+            }
+            // An integer that no double equals needs a decimal.
+            Type kind = refusal.equals(RetypeRules.LOSES_VALUES) ? ColumnTypes.ANY_DECIMAL : type;
+            cure = (remedy.isEmpty() ? "" : "Set " + remedy + ". ")
+                    + otherType(ColumnExample.typeFor(kind, row, value));
         }
+        String reason = refusal.isEmpty() || refusal.equals(RetypeRules.NO_EVOLUTION)
+                ? ""
+                : "The column is not retyped, since " + refusal + ". ";
         return new RowFault(
                 ErrorCode.TYPE_MISMATCH,
                 path,
-                path + " is " + typeName + ", but the value is " + Excerpts.of(row, value) + ". " + cure);
+                path + " is " + typeName + ", but the value is " + Excerpts.of(row, value) + ". " + reason + cure);
+    }
+
+    private String otherType(String type) {
+        return "To change the type, with operation=alter or for a new table, set " + declaration(type) + ".";
     }
 
     private String declaration(String type) {

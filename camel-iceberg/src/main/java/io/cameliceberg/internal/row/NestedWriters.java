@@ -184,7 +184,7 @@ final class NestedWriters {
         private Object writeNestedKey(Tokens row, int name, int repetition) {
             Tokens parsed = JsonText.parse(row, name);
             if (parsed == null || !context.writesWhole(key, parsed, repetition)) {
-                throw key.mismatch(row, name, false);
+                throw key.mismatch(row, name, "");
             }
             return ByteBuffer.wrap(JsonText.of(parsed, Tokens.ROOT));
         }

@@ -184,6 +184,15 @@ final class NumberParser {
         return digits == 0 ? 0 : digits + exponent + scale;
     }
 
+    NumberWidth width() {
+        return new NumberWidth(atLeastZero(precisionAt(0)), atLeastZero(-exponent), false);
+    }
+
+    /** An exponent may be far beyond an int, and beyond any decimal long before that. */
+    private static int atLeastZero(long count) {
+        return (int) Math.max(0, Math.min(count, Short.MAX_VALUE));
+    }
+
     /** The number times ten to the scale, which must be whole and have at most {@link #LONG_DIGITS} digits. */
     long unscaledLong(int scale) {
         long magnitude = digits == 0 ? 0 : significand * POWERS[(int) exponent + scale];

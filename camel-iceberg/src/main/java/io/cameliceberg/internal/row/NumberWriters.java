@@ -53,6 +53,9 @@ final class NumberWriters {
 
     /** An int or a long. Takes a number, or text that spells one, if it fits exactly. */
     static final class IntegerWriter extends NumberColumnWriter {
+        /** A double has every integer up to two to this power. */
+        private static final int DOUBLE_BITS = 53;
+
         private final boolean narrow;
 
         IntegerWriter(Placement placement) {
@@ -74,8 +77,16 @@ final class NumberWriters {
             if (narrow && number != (int) number) {
                 return false;
             }
+            if ((number + (1L << DOUBLE_BITS)) >>> (DOUBLE_BITS + 1) != 0 && !isDouble(number)) {
+                context.noteNumber(this, NumberWidth.INEXACT_LONG);
+            }
             column.add(repetition, number);
             return true;
+        }
+
+        /** The largest long rounds up to a double that is cast back to it. */
+        private static boolean isDouble(long number) {
+            return (long) (double) number == number && number != Long.MAX_VALUE;
         }
 
         private boolean isLong(Tokens row, int value) {
@@ -102,6 +113,8 @@ final class NumberWriters {
                 "-Infinity", Double.NEGATIVE_INFINITY);
         private static final int SAFE_FLOAT_DIGITS = 6;
         private static final int SAFE_DOUBLE_DIGITS = 15;
+        /** No double's shortest spelling has more. */
+        private static final int MAX_DOUBLE_DIGITS = 17;
         /** No float's exact value has more significant digits. */
         private static final int MAX_FLOAT_DIGITS = 112;
 
@@ -135,6 +148,10 @@ final class NumberWriters {
                         || (narrow && mayWiden() && !isAsWritten((float) number))) {
                     return false;
                 }
+                if (!narrow && row.kind(value) == Kind.DECIMAL && !keepsDecimal(number)) {
+                    // If the column must stay a double, the value is rounded like any fraction.
+                    retypeFor(row, value);
+                }
             } else {
                 boolean word =
                         (row.kind(value) == Kind.TEXT || row.kind(value) == Kind.FRACTION) && row.length(value) < 10;
@@ -162,6 +179,14 @@ final class NumberWriters {
                             || parser.precisionAt(0) <= (asFloat ? SAFE_FLOAT_DIGITS : SAFE_DOUBLE_DIGITS)
                             || isParsed(new BigDecimal(nearest))
                             || (!asFloat && isParsed(new BigDecimal(NumberOutput.toString(nearest, true)))));
+        }
+
+        private boolean keepsDecimal(double nearest) {
+            int digits = parser.significantDigits();
+            return digits <= SAFE_DOUBLE_DIGITS
+                    || (digits <= MAX_DOUBLE_DIGITS
+                            && nearest != 0
+                            && isParsed(new BigDecimal(NumberOutput.toString(nearest, true))));
         }
 
         private boolean isParsed(BigDecimal number) {
@@ -219,6 +244,10 @@ final class NumberWriters {
         boolean write(Tokens row, int value, int repetition) {
             if (!fits(row, value, precision)) {
                 return false;
+            }
+            // Only a source's schema retypes a decimal, so plain JSON is spared this.
+            if (row.origin() != null) {
+                context.noteNumber(this, parser.width());
             }
             if (column instanceof NumberColumn numbers) {
                 numbers.add(repetition, parser.unscaledLong(scale));

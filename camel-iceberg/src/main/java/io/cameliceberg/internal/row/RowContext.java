@@ -9,9 +9,12 @@ import io.cameliceberg.internal.format.RowMemory;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.schema.Names;
 import io.cameliceberg.internal.schema.RequiredChange;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +35,13 @@ final class RowContext {
     final TemporalParser temporalParser;
 
     private final Map<Integer, Type.PrimitiveType> widenings = new HashMap<>();
+
+    /** The fields whose {@link FieldWriter#noted} this row has set. */
+    private final List<FieldWriter> noted = new ArrayList<>();
+
+    /** Of the table that the current row is for. */
+    RetypeRules retypes = RetypeRules.NONE;
+
     private int[] rescued = new int[4];
     private int rescuedCount;
     private boolean addsFields;
@@ -54,7 +64,8 @@ final class RowContext {
         this.temporalParser = new TemporalParser(options.times());
     }
 
-    void startRow(boolean mayAddFields) {
+    void startRow(boolean mayAddFields, RetypeRules rules) {
+        retypes = rules;
         addsFields = mayAddFields;
         hasNewFields = false;
         firstUnknown = NONE;
@@ -96,6 +107,30 @@ final class RowContext {
 
     void widen(int fieldId, Type.PrimitiveType type) {
         widenings.put(fieldId, type);
+    }
+
+    void noteNumber(FieldWriter field, NumberWidth width) {
+        if (field.noted == null) {
+            noted.add(field);
+        }
+        field.noted = field.noted == null ? width : field.noted.union(width);
+    }
+
+    /** Called at the end of a row that has no fault, since the numbers of a bad row must hinder no retype. */
+    void reportNumbers() {
+        for (int i = 0; i < noted.size(); i++) {
+            FieldWriter field = noted.get(i);
+            retypes.noteNumbers(field.field, field.name, Objects.requireNonNull(field.noted));
+        }
+    }
+
+    /** A pooled writer must not keep the last exchange alive through its rules. */
+    void endRow() {
+        retypes = RetypeRules.NONE;
+        if (!noted.isEmpty()) {
+            noted.forEach(field -> field.noted = null);
+            noted.clear();
+        }
     }
 
     void rescue(int value) {

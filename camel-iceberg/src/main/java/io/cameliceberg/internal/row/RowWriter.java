@@ -69,6 +69,11 @@ public final class RowWriter {
         return Math.max(row.size(), context.repeatedBytes()) + block.columnCount();
     }
 
+    /** For a row that retypes no column. */
+    public @Nullable RequiredChange write(Tokens row, boolean mayAddFields) {
+        return write(row, mayAddFields, RetypeRules.NONE);
+    }
+
     /**
      * Adds a row to the block, or leaves the block as it was.
      *
@@ -76,8 +81,8 @@ public final class RowWriter {
      * @return null if the row was added, else the change of schema that it needs first
      * @throws RowFault if no change of schema would do
      */
-    public @Nullable RequiredChange write(Tokens row, boolean mayAddFields) {
-        context.startRow(mayAddFields);
+    public @Nullable RequiredChange write(Tokens row, boolean mayAddFields, RetypeRules retypes) {
+        context.startRow(mayAddFields, retypes);
         row.rescuedField = 0;
         try {
             root.write(row, Tokens.ROOT, 0);
@@ -85,9 +90,12 @@ public final class RowWriter {
             if (rescue != null) {
                 rescue.finishRow(row);
             }
-        } catch (RowFault fault) {
+            context.reportNumbers();
+        } catch (RuntimeException failure) {
             block.rollBack();
-            throw fault;
+            throw failure;
+        } finally {
+            context.endRow();
         }
         RequiredChange needs = context.needs(rescue != null);
         if (needs == null) {
@@ -135,7 +143,8 @@ public final class RowWriter {
         if (placement.field().type().typeId() != Type.TypeID.STRING) {
             throw new IcebergException(
                     ErrorCode.INVALID_OPTION,
-                    "Cannot rescue values (unknownFields, onTypeMismatch): the column _rescued is not a string.");
+                    "Cannot rescue values (unknownFields, onTypeMismatch): the column _rescued is not a string."
+                            + " Rename it with operation=alter.");
         }
         rescue = new RescueWriter(placement);
         return rescue;

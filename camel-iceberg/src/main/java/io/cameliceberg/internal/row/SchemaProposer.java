@@ -15,13 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Works out the schema that some rows need, for a new table or for schema evolution.
  *
  * <p>Each row is written on trial to a scratch block, under the schema that it would bring about. Only if that
- * succeeds does the row change the proposal, so a bad row never adds a column.
+ * succeeds does the row change the proposal, so a bad row never adds a column or retypes one.
  */
 public final class SchemaProposer {
     /** A later row can turn a long column into a double that an earlier row no longer fits. Then all start again. */
@@ -30,8 +31,11 @@ public final class SchemaProposer {
     private static final int ENOUGH_ROWS = 10_000;
     private static final long ENOUGH_BYTES = 8 << 20;
 
-    /** @param rejected the rows that the schema does not take, which add nothing to it */
-    public record Proposal(Schema schema, Map<Row, RowFault> rejected) {}
+    /**
+     * @param rejected the rows that the schema does not take, which add nothing to it
+     * @param widths what {@link RetypeRules#noteNumbers} is going to hear of the rows, by the full names of the columns
+     */
+    public record Proposal(Schema schema, Map<Row, RowFault> rejected, Map<String, NumberWidth> widths) {}
 
     private final ValueOptions values;
     private final TextRules textRules;
@@ -42,10 +46,21 @@ public final class SchemaProposer {
     /** The schemas whose columns the draft has. */
     private final Set<WriterSchema> described = new HashSet<>();
 
+    private final SchemaDraft start;
+    private final RetypeRules retypes;
+    private final Map<String, NumberWidth> widths = new HashMap<>();
+
     private SchemaDraft draft;
     private RowWriter writer;
 
-    private SchemaProposer(SchemaDraft start, boolean addsFields, ValueOptions values, InferenceOptions options) {
+    /**
+     * @param addsFields whether fields may get columns; columns are widened, and one added for rescue, regardless
+     * @param ofTable is asked about the columns that the table has already
+     */
+    public SchemaProposer(
+            SchemaDraft start, boolean addsFields, ValueOptions values, InferenceOptions options, RetypeRules ofTable) {
+        this.start = start;
+        this.retypes = new TrialRules(ofTable);
         this.values = values;
         this.textRules = new TextRules(options.declared(), start.isManaged());
         this.inference = new SchemaInference(options, new TemporalParser(values.times())::read);
@@ -59,16 +74,13 @@ public final class SchemaProposer {
         return rows >= ENOUGH_ROWS || bytes >= ENOUGH_BYTES;
     }
 
-    /** @param addsFields whether fields may get columns; columns are widened, and one added for rescue, regardless */
-    public static Proposal propose(
-            SchemaDraft start, List<Row> rows, boolean addsFields, ValueOptions values, InferenceOptions options) {
-        return new SchemaProposer(start, addsFields, values, options).propose(rows);
-    }
-
-    private Proposal propose(List<Row> rows) {
-        SchemaDraft start = draft;
+    /** Call it once, and without {@link #add}. */
+    public Proposal propose(List<Row> rows) {
         inference.expect(start, rows);
         RowWriter startWriter = writer;
+        if (values.widens() && !start.schema().columns().isEmpty()) {
+            rows.forEach(this::noteNumbers);
+        }
         for (int round = 1; round <= MAX_ROUNDS; round++) {
             draft = start;
             writer = startWriter;
@@ -87,7 +99,41 @@ public final class SchemaProposer {
             rows.forEach(row -> rejected.putIfAbsent(row, empty));
         }
         List<Row> kept = rows.stream().filter(row -> !rejected.containsKey(row)).toList();
-        return new Proposal(draft.inOrderOf(kept), rejected);
+        return new Proposal(draft.inOrderOf(kept), rejected, widths);
+    }
+
+    /** So that an integer which no double equals keeps its column, even if it comes after a fraction. */
+    private void noteNumbers(Row row) {
+        try {
+            writer.block().clear();
+            writer.write(row.tokens(), true, retypes);
+        } catch (RowFault fault) {
+            // The row is judged when it is admitted.
+        }
+    }
+
+    /** For rows that come one after another: grows {@link #draft} for this one, or returns why it is rejected. */
+    public @Nullable RowFault add(Row row) {
+        admit(row);
+        return rejected.remove(row);
+    }
+
+    public SchemaDraft draft() {
+        return draft;
+    }
+
+    /** Takes back the rows that were added since the draft was this one. */
+    public void goBackTo(SchemaDraft earlier) {
+        if (!earlier.equals(draft)) {
+            draft = earlier;
+            writer = writerFor(earlier.schema());
+            described.clear();
+        }
+    }
+
+    /** A writer with the same rules, to check rows against a schema that was made from the draft. */
+    public RowWriter writerFor(Schema schema) {
+        return new RowWriter(schema, values, textRules);
     }
 
     private void admit(Row row) {
@@ -96,10 +142,10 @@ public final class SchemaProposer {
         }
         try {
             SchemaDraft candidate = addsFields ? inference.extend(withWriterColumns(row), row.tokens()) : draft;
-            RowWriter trial = candidate.equals(draft) ? writer : new RowWriter(candidate.schema(), values, textRules);
+            RowWriter trial = candidate.equals(draft) ? writer : writerFor(candidate.schema());
             for (RequiredChange needs = tryRow(trial, row); needs != null; needs = tryRow(trial, row)) {
                 candidate = candidate.applying(needs);
-                trial = new RowWriter(candidate.schema(), values, textRules);
+                trial = writerFor(candidate.schema());
             }
             draft = candidate;
             writer = trial;
@@ -116,8 +162,33 @@ public final class SchemaProposer {
         return schema == null || described.contains(schema) ? draft : WriterColumns.extend(draft, schema, options);
     }
 
-    private static @Nullable RequiredChange tryRow(RowWriter trial, Row row) {
+    private @Nullable RequiredChange tryRow(RowWriter trial, Row row) {
         trial.block().clear();
-        return trial.write(row.tokens(), false);
+        return trial.write(row.tokens(), false, retypes);
+    }
+
+    /** A column that is not committed yet may get any type that keeps the numbers of the other rows. */
+    private final class TrialRules implements RetypeRules {
+        private final RetypeRules ofTable;
+
+        TrialRules(RetypeRules ofTable) {
+            this.ofTable = ofTable;
+        }
+
+        @Override
+        public @Nullable String refusal(Retype retype) {
+            String refusal =
+                    start.schema().findField(retype.field().fieldId()) == null ? null : ofTable.refusal(retype);
+            return refusal != null
+                            || widths.getOrDefault(retype.column(), NumberWidth.NONE)
+                                    .fits(retype.type())
+                    ? refusal
+                    : LOSES_VALUES;
+        }
+
+        @Override
+        public void noteNumbers(Types.NestedField field, String column, NumberWidth width) {
+            widths.merge(column, width, NumberWidth::union);
+        }
     }
 }

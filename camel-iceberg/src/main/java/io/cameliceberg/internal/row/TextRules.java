@@ -25,13 +25,15 @@ public record TextRules(Types.StructType declared, boolean managed) {
     /** The rules for one column. It remembers what the last row's schema said, so it is not thread-safe. */
     final class OfColumn {
         private final List<String> path;
+        private final boolean isNamed;
         private final boolean isDeclared;
         private @Nullable Object lastSchema;
-        private boolean isStringThere;
+        private @Nullable Type typeThere;
 
         OfColumn(List<String> path) {
             this.path = path;
             Type type = find(declared, path);
+            this.isNamed = type != null;
             this.isDeclared = type != null && type.typeId() != Type.TypeID.STRING;
         }
 
@@ -41,14 +43,25 @@ public record TextRules(Types.StructType declared, boolean managed) {
         }
 
         /** Whether the row's text for this column is no encoding of something else. */
-        @SuppressWarnings("ReferenceEquality")
         boolean isLiteral(Tokens row) {
-            Object schema = isDeclared ? null : SourceSchemas.of(row);
+            return !isDeclared && sourceType(row) instanceof Types.StringType;
+        }
+
+        /** Whether the option {@code columns} names it. */
+        boolean isNamed() {
+            return isNamed;
+        }
+
+        /** The type that the row's own schema gives the field, if it has one. */
+        @SuppressWarnings("ReferenceEquality")
+        @Nullable
+        Type sourceType(Tokens row) {
+            Object schema = SourceSchemas.of(row);
             if (schema != null && schema != lastSchema) {
                 lastSchema = schema;
-                isStringThere = find(SourceSchemas.columns(schema), path) instanceof Types.StringType;
+                typeThere = find(SourceSchemas.columns(schema), path);
             }
-            return schema != null && isStringThere;
+            return schema == null ? null : typeThere;
         }
     }
 

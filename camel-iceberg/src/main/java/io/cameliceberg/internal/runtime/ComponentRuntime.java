@@ -6,6 +6,7 @@ import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.TableListener;
 import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.ingest.Ingestor;
+import io.cameliceberg.internal.ingest.Retypes;
 import io.cameliceberg.internal.ingest.RouteExitGate;
 import io.cameliceberg.internal.maintenance.Maintenance;
 import io.cameliceberg.internal.memory.MemoryPool;
@@ -53,7 +54,14 @@ public record ComponentRuntime(
                 memory,
                 tables,
                 maintenance,
-                new Ingestor.Resources(clock, threads, listener, tables, new RouteExitGate(memory), operations),
+                new Ingestor.Resources(
+                        clock,
+                        threads,
+                        listener,
+                        tables,
+                        new RouteExitGate(memory),
+                        new Retypes(maintenance, clock),
+                        operations),
                 new Readiness(tables, clock, threads, listener));
     }
 

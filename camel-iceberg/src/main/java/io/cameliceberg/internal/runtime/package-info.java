@@ -13,7 +13,7 @@
  *       {@code FileMarkCleaner} or {@code TailRoute}, and then the {@code SingleFlight} of a table's refresh
  *   <li>{@code RouteExitGate}
  *   <li>{@code Readiness}
- *   <li>{@code TableWriters}
+ *   <li>{@code TableWriters}, or one table's part of {@code Retypes}
  *   <li>One {@code TableWriter}, which guards its scheduler and its batches. No thread holds two
  *   <li>{@code RowWriterPool} or {@code KeyIndex}, which count their bytes in the memory pool
  *   <li>The locks under which no other of ours is taken: the memory pool, a {@code PartitionTracker}, a

@@ -186,7 +186,8 @@ final class FilterBinding {
             return operand instanceof Condition.Parameter parameter
                     ? new IcebergException(
                             ErrorCode.TYPE_MISMATCH,
-                            cannot + start + "the header " + parameter.header() + " holds " + problem + ".")
+                            cannot + start + "the header " + parameter.header() + " holds " + problem
+                                    + ". Change the header, or the column that filter compares it with.")
                     : refusal(start + "the value is " + problem);
         }
 

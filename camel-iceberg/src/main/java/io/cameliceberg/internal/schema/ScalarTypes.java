@@ -10,8 +10,8 @@ import org.apache.iceberg.types.Types;
 /** The type that a scalar is inferred as. */
 public final class ScalarTypes {
     public static final int MAX_PRECISION = 38;
+    public static final int MIN_DECIMAL_SCALE = 9;
 
-    private static final int MIN_DECIMAL_SCALE = 9;
     private static final int LONGEST_LONG = 20;
     private static final int LONGEST_DECIMAL = 200;
 

@@ -5,6 +5,7 @@ import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -14,6 +15,7 @@ import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -107,7 +109,28 @@ public final class SchemaDraft {
         if (needs.rescueColumn()) {
             columns.add(Types.NestedField.optional(lastId + 1, Names.RESCUED, Types.StringType.get()));
         }
-        return with(Types.StructType.of(columns), needs.rescueColumn() ? lastId + 1 : lastId, open);
+        // Inference must not undo a retype, which has weighed all the values so far.
+        Map<Integer, Provisional> stillOpen = new HashMap<>(open);
+        stillOpen.keySet().removeIf(id -> needs.widenings().containsKey(id) && !isPromotion(schema, id, needs));
+        return with(Types.StructType.of(columns), needs.rescueColumn() ? lastId + 1 : lastId, stillOpen);
+    }
+
+    private static boolean isPromotion(Schema schema, int id, RequiredChange needs) {
+        return TypeUtil.isPromotionAllowed(
+                schema.findType(id), needs.widenings().get(id));
+    }
+
+    /** The columns of {@code wanted} whose type in {@code stored} is one that Iceberg cannot promote to theirs. */
+    public static List<Types.NestedField> retyped(Schema stored, Schema wanted) {
+        return TypeUtil.indexById(wanted.asStruct()).values().stream()
+                .filter(column -> {
+                    Type before = stored.findType(column.fieldId());
+                    return before != null
+                            && column.type().isPrimitiveType()
+                            && !TypeUtil.isPromotionAllowed(
+                                    before, column.type().asPrimitiveType());
+                })
+                .toList();
     }
 
     /** @throws RowFault if Iceberg or {@code maxColumns} does not allow these columns */

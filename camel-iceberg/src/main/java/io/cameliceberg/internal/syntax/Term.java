@@ -111,7 +111,7 @@ record Term(Kind kind, int argument, List<String> path) {
     private String hint(NestedField field) {
         return kind.isTime() && field.type().isPrimitiveType()
                 ? ". Declare it as timestamptz in columns; a number also needs epochUnit."
-                : "";
+                : ". Choose another column, or give this one another type in columns.";
     }
 
     IcebergException refusal(String act, String reason) {

@@ -12,6 +12,9 @@ import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.AbstractMap;
 import java.util.HashMap;
 import java.util.List;
@@ -23,10 +26,15 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.camel.Exchange;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Exchanges that wait until the first rows of their batch have decided the types. */
 class FirstRowsTest extends LakeTest {
     private static final String HOURLY = EVOLVE + "&batchPeriod=1h";
+
+    /** With no evolution, only the first rows can give a column its type. */
+    private static final String NOT_WAITING = CREATE + "&waitForCommit=false&batchPeriod=1h";
 
     /** A row that counts how often it is read. */
     private static final class CountedRow extends AbstractMap<String, Object> {
@@ -67,6 +75,88 @@ class FirstRowsTest extends LakeTest {
         }
         assertThat(lake.schema("ns.t")).isEqualTo("id long, a double, b double");
         assertThat(lake.ids("ns.t")).containsExactly(1L, 1L, 2L, 2L, 3L, 3L, 4L, 4L);
+    }
+
+    @Test
+    void infersFromAllLinesOfASplitFile() throws IOException {
+        Path inbox = Files.createDirectories(folder.resolve("inbox"));
+        Files.write(inbox.resolve("a.json"), json("{'id':1,'mag':2}\n{'id':2,'mag':1.6}\n{'id':3,'felt':7}\n"));
+
+        lake.routes(routes -> routes.from("file:" + inbox + "?readLock=rename&initialDelay=0&move=done")
+                .split(routes.body().tokenize("\n"))
+                .streaming()
+                .to(NOT_WAITING + "&batchCount=3"));
+
+        await().until(() -> Files.exists(inbox.resolve("done/a.json")));
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, mag=2.0}", "{id=2, mag=1.6}", "{id=3, felt=7}");
+    }
+
+    @Test
+    void refusesABadRowAtOnceIfItsExchangeDoesNotWait() throws InterruptedException {
+        lake.write(NOT_WAITING, json("{'id':1,'p':2}"));
+
+        lake.refuse(NOT_WAITING, json("{'id':2,'p':0.5,'x':1} {'id':'n/a'}"), ErrorCode.TYPE_MISMATCH);
+        lake.refuse(NOT_WAITING, json("{'id':"), ErrorCode.INVALID_ROW);
+        lake.write(NOT_WAITING, json("{'id':3,'x':'text'}"));
+        assertThat(lake.exists("ns.t")).isFalse();
+        lake.component.flush();
+
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, p=2}", "{id=3, x=text}");
+        assertThat(lake.component.getBufferedBytes()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', 9007199254740993", "'&partitionSpec=bucket(4, p)', 1"})
+    void failsNoExchangeThatHasReturnedForALaterRow(String options, long first) throws InterruptedException {
+        lake.write(NOT_WAITING + options, json("{'p':" + first + "}"));
+
+        lake.refuse(NOT_WAITING + options, json("{'p':0.5}"), ErrorCode.TYPE_MISMATCH);
+        lake.component.flush();
+
+        assertThat(lake.rows("ns.t")).containsExactly("{p=" + first + "}");
+    }
+
+    @Test
+    void reportsABadOptionToAnExchangeThatDoesNotWait() {
+        assertThat(lake.refuse(NOT_WAITING + "&partitionSpec=missing", json("{'id':1}"), ErrorCode.INVALID_OPTION))
+                .contains("missing");
+    }
+
+    @Test
+    void infersFromTheBatchOfUpsertsThatDoNotWait() throws InterruptedException {
+        String uri = NOT_WAITING + "&operation=upsert&keys=id";
+        lake.write(uri, json("{'id':1,'p':2}"));
+        lake.refuse(uri, json("{'p':3}"), ErrorCode.MISSING_VALUE);
+        lake.write(uri, json("{'id':2,'p':0.5}"));
+        lake.write(uri, json("{'id':1,'p':4}"));
+        lake.component.flush();
+
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, p=4.0}", "{id=2, p=0.5}");
+    }
+
+    @Test
+    void infersForEachTableAndSendsLettersWhereExchangesDoNotWait() throws InterruptedException {
+        String uri = NOT_WAITING.replace("ns.t", "ns.*") + "&tableField=kind&" + Lake.LETTERS;
+        Exchange first = lake.write(uri, json("{'kind':'a','p':1}"));
+        Stream.of("{'kind':'b','p':1}", "{'kind':'a','p':'n/a'}", "{'kind':'a','p':1.5}")
+                .forEach(row -> lake.write(uri, json(row)));
+        lake.component.flush();
+
+        assertThat(first.getMessage().getHeader(IcebergConstants.TABLE)).isEqualTo("ns.a");
+        assertThat(lake.rows("ns.a")).containsExactlyInAnyOrder("{kind=a, p=1.0}", "{kind=a, p=1.5}");
+        assertThat(lake.rows("ns.b")).containsExactly("{kind=b, p=1}");
+        assertThat(lake.letterHeaders(IcebergConstants.ERROR_CODE)).containsExactly("TYPE_MISMATCH");
+    }
+
+    @Test
+    void infersFromTheBatchUnderAWriteTimeout() {
+        String uri = CREATE + "&batchPeriod=1h&batchCount=2&writeTimeout=10m";
+        List<CompletableFuture<Exchange>> sent = Stream.of("{'p':1}", "{'p':1.5}")
+                .map(row -> lake.start(uri, json(row)))
+                .toList();
+
+        sent.forEach(each -> succeeded(each.join()));
+        assertThat(lake.schema("ns.t")).isEqualTo("p double");
     }
 
     @Test

@@ -285,8 +285,9 @@ class DamagedValuesTest {
                     round % 7,
                     2);
 
-            SchemaProposer.Proposal proposal =
-                    SchemaProposer.propose(SchemaDraft.ofNewTable(declared, 12), rows, true, options, inference);
+            SchemaProposer.Proposal proposal = new SchemaProposer(
+                            SchemaDraft.ofNewTable(declared, 12), true, options, inference, RetypeRules.NONE)
+                    .propose(rows);
 
             RowWriter writer = new RowWriter(proposal.schema(), options);
             rows.removeAll(proposal.rejected().keySet());

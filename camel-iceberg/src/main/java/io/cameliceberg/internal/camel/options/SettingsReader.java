@@ -256,6 +256,7 @@ public final class SettingsReader {
                 options.isInferTimestamps(),
                 between("inferDepth", options.getInferDepth(), 0, ANY),
                 between("maxColumns", options.getMaxColumns(), 1, ANY),
+                size("retypeLimit", options.getRetypeLimit(), 0, Long.MAX_VALUE),
                 Sorting.parse(requireNonNullElse(options.getSortOrder(), "")),
                 orNull(options.getTableLocation()),
                 givesVersion ? formatVersion : null,

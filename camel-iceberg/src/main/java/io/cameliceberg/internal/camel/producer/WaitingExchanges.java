@@ -15,6 +15,7 @@ import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.ingest.DeadLetters;
 import io.cameliceberg.internal.ingest.Delivery;
 import io.cameliceberg.internal.ingest.ExchangeReader;
+import io.cameliceberg.internal.ingest.FirstRowsTrial;
 import io.cameliceberg.internal.ingest.Ingestor;
 import io.cameliceberg.internal.ingest.Outcomes;
 import io.cameliceberg.internal.ingest.WriteSettings;
@@ -47,6 +48,7 @@ import org.slf4j.LoggerFactory;
  *   <li><b>First rows.</b> An exchange would create or change a table from its own few rows. Its reader pauses, and so do
  *       those of the exchanges after it, until the batch would close or there are enough rows to infer the types from.
  *       Each then goes on from where it was, so no body is parsed again, and a bad row fails only its own exchange.
+ *       An exchange that neither waits nor can be read again must first pass the {@link FirstRowsTrial}.
  *   <li><b>{@code batchProcessor}.</b> Copies of the messages wait until their batch closes. What the processor leaves of
  *       them is written as one exchange.
  * </ul>
@@ -75,6 +77,9 @@ public final class WaitingExchanges {
 
         /** For first rows: one for each entry. */
         final List<ExchangeReader> readers = new ArrayList<>(0);
+
+        /** For first rows. */
+        final FirstRowsTrial trial = new FirstRowsTrial();
 
         /** For a processor. */
         final List<Exchange> messages = new ArrayList<>(0);
@@ -152,14 +157,21 @@ public final class WaitingExchanges {
         return written;
     }
 
-    /** A row that waits is checked late, so it must be able to fail then: its exchange waits, or its record is read again. */
+    /** An overwrite is checked against its filter only as it is written. */
     private boolean mayWaitForFirstRows(Delivery delivery) {
-        boolean canFailLate = delivery.ack().waits()
-                ? settings.timeout().isZero()
-                : delivery.ack().hasRecords();
-        return canFailLate
+        return (canFailLate(delivery) || !settings.operation().overwrites())
                 && delivery.policy().limits().isSet()
                 && settings.tables().creates();
+    }
+
+    /** Whether a bad row can be reported when its group is written: its exchange waits, or its record is read again. */
+    private static boolean canFailLate(Delivery delivery) {
+        return delivery.ack().waits() || delivery.ack().hasRecords();
+    }
+
+    /** A trial must see all the rows of its group. */
+    private static boolean isOfKind(Group group, Delivery delivery) {
+        return group.entries.isEmpty() || canFailLate(group.entries.get(0).delivery()) == canFailLate(delivery);
     }
 
     private synchronized CompletableFuture<Outcomes.Result> waitForFirstRows(ExchangeReader reader, Delivery delivery) {
@@ -167,23 +179,35 @@ public final class WaitingExchanges {
         Size own;
         try {
             own = reader.readAhead(group.size);
-        } catch (IcebergException unreadable) {
+            if (!isOfKind(group, delivery) || (!canFailLate(delivery) && !reader.passes(group.trial))) {
+                // The exchanges that have returned must not suffer from these rows, so they go first and by themselves.
+                write(group);
+                return writeAsLast(new Group(Key.FIRST_ROWS), reader, delivery);
+            }
+        } catch (IcebergException badRows) {
             delivery.release(null);
-            return CompletableFuture.failedFuture(unreadable);
+            return CompletableFuture.failedFuture(badRows);
+        }
+        Size all = group.size.plus(own);
+        if (endsGroup(delivery, all.plus((group.readers.isEmpty() ? reader : group.readers.get(0)).openBatch()))
+                || SchemaProposer.areEnough(Math.max(all.rows(), group.readers.size() + 1L), all.bytes())
+                || isMemoryFull(group.heapBytes + reader.heapBytes())) {
+            remove(group);
+            return writeAsLast(group, reader, delivery);
         }
         group.readers.add(reader);
-        Size all = group.size.plus(own);
-        if (endsGroup(delivery, all.plus(group.readers.get(0).openBatch()))
-                || SchemaProposer.areEnough(Math.max(all.rows(), group.readers.size()), all.bytes())
-                || isMemoryFull(group.heapBytes + reader.heapBytes())) {
-            // This exchange need not wait itself, and so gets its true result.
-            remove(group);
-            CompletableFuture<Outcomes.Result> written = resumeReaders(group);
-            delivery.release(null);
-            return written;
-        }
         awaitsFirstRows = true;
-        return add(group, delivery, own, reader.heapBytes());
+        return add(
+                group, delivery, own, reader.heapBytes(), settings.names().isRouted() ? reader.tableAhead() : table());
+    }
+
+    /** For an exchange that need not wait itself, and so gets its true result. */
+    @GuardedBy("this")
+    private CompletableFuture<Outcomes.Result> writeAsLast(Group group, ExchangeReader reader, Delivery delivery) {
+        group.readers.add(reader);
+        CompletableFuture<Outcomes.Result> written = resumeReaders(group);
+        delivery.release(null);
+        return written;
     }
 
     private synchronized CompletableFuture<Outcomes.Result> waitForProcessor(
@@ -207,7 +231,8 @@ public final class WaitingExchanges {
         Group group = groups.getOrDefault(key, new Group(key));
         group.letters = group.entries.isEmpty() || letters == null ? letters : group.letters;
         group.messages.addAll(copies);
-        CompletableFuture<Outcomes.Result> result = add(group, delivery, own, heapBytes);
+        CompletableFuture<Outcomes.Result> result =
+                add(group, delivery, own, heapBytes, settings.names().isRouted() ? null : table());
         if (isMemoryFull(
                 groups.values().stream().mapToLong(each -> each.heapBytes).sum())) {
             List.copyOf(groups.values()).forEach(this::write);
@@ -244,10 +269,15 @@ public final class WaitingExchanges {
     }
 
     @GuardedBy("this")
-    private CompletableFuture<Outcomes.Result> add(Group group, Delivery delivery, Size size, long heapBytes) {
+    private CompletableFuture<Outcomes.Result> add(
+            Group group, Delivery delivery, Size size, long heapBytes, @Nullable String table) {
         if (groups.putIfAbsent(group.key, group) == null) {
             Duration period = delivery.policy().limits().period();
-            if (!period.isZero()) {
+            Duration timeout = processor == null && delivery.ack().waits() ? settings.timeout() : Duration.ZERO;
+            if (!timeout.isZero() && (period.isZero() || period.compareTo(timeout.dividedBy(2)) > 0)) {
+                group.timer =
+                        resources.threads().scheduleBlocking(timeout.dividedBy(2), () -> writeInTime(group, period));
+            } else if (!period.isZero()) {
                 group.timer = resources.threads().scheduleBlocking(period, () -> flush(group));
             } else if (processor == null) {
                 group.timer = resources.threads().scheduleBlocking(FIRST_ROWS_TIMEOUT, () -> write(group));
@@ -258,7 +288,6 @@ public final class WaitingExchanges {
         resources.memory().add(MemoryPart.WAITING, heapBytes);
         CompletableFuture<Outcomes.Result> reply = delivery.ack().waits() ? new CompletableFuture<>() : null;
         group.entries.add(new Entry(delivery, reply));
-        String table = settings.names().isRouted() ? null : table();
         return reply != null
                 ? reply
                 : CompletableFuture.completedFuture(new Outcomes.Result(table, Map.of(), size.rows(), 0, false));
@@ -290,6 +319,15 @@ public final class WaitingExchanges {
         // What a processor leaves takes the next commit in any case.
         if (write(group) && processor == null) {
             ingestor.flush();
+        }
+    }
+
+    /** Leaves half of {@code writeTimeout} for the schema and the files. A new batch period would be too long for that. */
+    private void writeInTime(Group group, Duration period) {
+        if (!period.isZero() && period.compareTo(settings.timeout()) < 0) {
+            flush(group);
+        } else {
+            write(group);
         }
     }
 
@@ -340,6 +378,11 @@ public final class WaitingExchanges {
                         : CompletableFuture.failedFuture(readers.get(i).fail(outage));
                 // Thousands of readers must not each wait out the same outage, or infer the same schema in vain.
                 if (Failures.of(written) instanceof IcebergException failure && !failure.isRowError()) {
+                    if (sharesRows
+                            && i < group.entries.size()
+                            && !canFailLate(group.entries.get(i).delivery())) {
+                        LOG.warn("{}", failure.getMessage());
+                    }
                     outage = outage == null && failure.retryable() ? failure : outage;
                     sharesRows = false;
                 }

@@ -30,7 +30,7 @@ final class LogicalTypes {
             case TIME + "ZonedTimestamp" -> new Plain(Types.TimestampType.withZone());
             case DATA + "Enum" -> new SourceType.Narrow(Types.StringType.get());
             case DATA + "Uuid" -> new Plain(Types.UUIDType.get());
-            case DATA + "VariableScaleDecimal" -> new Encoded(ColumnTypes.OPEN, LogicalEncoding.DECIMAL, 0);
+            case DATA + "VariableScaleDecimal" -> new Encoded(ColumnTypes.ANY_DECIMAL, LogicalEncoding.DECIMAL, 0);
             case CONNECT + "Decimal" ->
                 decimal(parameters.apply("connect.decimal.precision"), parameters.apply("scale"));
             default -> null;

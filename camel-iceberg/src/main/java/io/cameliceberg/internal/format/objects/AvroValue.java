@@ -3,6 +3,8 @@ package io.cameliceberg.internal.format.objects;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.registry.ColumnTypes;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -11,12 +13,14 @@ import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Conversion;
 import org.apache.avro.Conversions;
 import org.apache.avro.LogicalType;
+import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 import org.apache.avro.data.TimeConversions;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericFixed;
 import org.apache.avro.generic.IndexedRecord;
 import org.apache.avro.specific.SpecificData;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /** An Avro value with its schema, which alone says that a number is a date or that bytes are a decimal. */
@@ -75,8 +79,21 @@ public record AvroValue(@Nullable Object datum, Schema schema) {
                                 .map(element -> new AvroValue(element, schema.getElementType()))
                                 .toList();
             case ENUM -> value.toString();
-            default -> scalar(value);
+            default -> withoutSparePlaces(scalar(value));
         };
+    }
+
+    /** A record's columns are inferred from its values, so those of a decimal(65,30) must not all claim 30 places. */
+    private Object withoutSparePlaces(Object value) {
+        Types.DecimalType start = ColumnTypes.ANY_DECIMAL;
+        if (value instanceof BigDecimal number
+                && number.scale() > start.scale()
+                && schema.getLogicalType() instanceof LogicalTypes.Decimal decimal
+                && decimal.getPrecision() > start.precision()) {
+            return number.setScale(
+                    Math.max(start.scale(), number.stripTrailingZeros().scale()));
+        }
+        return value;
     }
 
     private Object scalar(Object value) {

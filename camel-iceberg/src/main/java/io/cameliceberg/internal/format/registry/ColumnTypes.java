@@ -19,8 +19,8 @@ public final class ColumnTypes {
     public static final Type OPEN = Types.UnknownType.get();
 
     private static final int MAX_PRECISION = 38;
-    /** For a decimal whose values each have a scale of their own. */
-    static final Type ANY_DECIMAL = Types.DecimalType.of(MAX_PRECISION, 9);
+    /** For a decimal with no scale, or with more digits than Iceberg has. Its column then follows its values. */
+    public static final Types.DecimalType ANY_DECIMAL = Types.DecimalType.of(MAX_PRECISION, 9);
 
     private static final int DEEPEST = 100;
     /** Types that each name the next one twice unfold to exponentially many fields. */
@@ -56,13 +56,13 @@ public final class ColumnTypes {
         return Types.MapType.ofOptional(0, 1, key, value);
     }
 
-    /** Kafka Connect declares 64 digits when it knows no better, so too many are capped and not refused. */
+    /** @param precision zero if it is not known */
     public static Type decimal(int precision, int scale) {
-        if (scale > MAX_PRECISION) {
-            return STRING;
+        if (precision > MAX_PRECISION || scale > MAX_PRECISION) {
+            return ANY_DECIMAL;
         }
         int digits = precision <= 0 || scale < 0 ? MAX_PRECISION : Math.max(precision, scale);
-        return Types.DecimalType.of(Math.min(digits, MAX_PRECISION), Math.max(scale, 0));
+        return Types.DecimalType.of(digits, Math.max(scale, 0));
     }
 
     static WriterSchema ofRow(Type type) {

@@ -42,7 +42,7 @@ public class AppendSink implements RowSink {
     @Override
     public final @Nullable RequiredChange add(IncomingRow row, TableLayout layout, boolean mayAddFields) {
         FileChunk chunk = chunkFor(layout, row.message().idempotencyKey());
-        RequiredChange needs = chunk.writer().write(row.row().tokens(), mayAddFields);
+        RequiredChange needs = chunk.writer().write(row.row().tokens(), mayAddFields, table.retypeRules());
         if (needs == null) {
             RowBlock block = chunk.writer().block();
             checkLastRow(layout, block);

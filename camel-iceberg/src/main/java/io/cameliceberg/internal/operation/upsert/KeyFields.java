@@ -86,7 +86,9 @@ final class KeyFields {
             throw field.fault(ErrorCode.MISSING_VALUE, Excerpts.of(row, value) + ".");
         }
         if (row.kind(value).isContainer()) {
-            throw field.fault(ErrorCode.TYPE_MISMATCH, Excerpts.of(row, value) + ". Name a field inside it.");
+            throw field.fault(
+                    ErrorCode.TYPE_MISMATCH,
+                    Excerpts.of(row, value) + ". Name a field inside it in keys or orderField.");
         }
     }
 }

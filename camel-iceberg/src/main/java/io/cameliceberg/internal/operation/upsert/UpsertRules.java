@@ -57,6 +57,16 @@ final class UpsertRules implements OperationRules {
         return fields;
     }
 
+    @Override
+    public List<List<String>> keys() {
+        return paths;
+    }
+
+    @Override
+    public List<String> orderField() {
+        return options.order();
+    }
+
     /** Null unless the row that was last checked needs values of the stored row. */
     @Nullable
     PartialRow partialRow() {

@@ -14,6 +14,7 @@ import io.cameliceberg.internal.operation.RowSink.OperationRules;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.row.FieldLookup;
+import io.cameliceberg.internal.row.RetypeRules;
 import io.cameliceberg.internal.row.RowWriter;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.RequiredChange;
@@ -87,7 +88,8 @@ final class UpsertSink implements RowSink {
             endChunk();
         }
         PartialRow partial = rules.partialRow();
-        RequiredChange needs = chunk.writer().write(row.row().tokens(), row.change(), partial, mayAddFields);
+        RequiredChange needs =
+                chunk.writer().write(row.row().tokens(), row.change(), partial, mayAddFields, table.retypeRules());
         if (needs == null) {
             rows++;
             estimatedBytes += chunk.rows().estimatedBytes(row.row());
@@ -194,7 +196,8 @@ final class UpsertSink implements RowSink {
 
         /** As {@link RowWriter#write}. A truncation must be the first change since {@link #take}. */
         @Nullable
-        RequiredChange write(Tokens row, RowChange change, @Nullable PartialRow partial, boolean mayAddFields) {
+        RequiredChange write(
+                Tokens row, RowChange change, @Nullable PartialRow partial, boolean mayAddFields, RetypeRules retypes) {
             if (change.action() == RowChange.Action.TRUNCATE) {
                 changes.truncateFirst();
                 return null;
@@ -215,7 +218,7 @@ final class UpsertSink implements RowSink {
             if (action != FieldLookup.ABSENT) {
                 row.setNull(action);
             }
-            RequiredChange needs = rows.write(row, mayAddFields);
+            RequiredChange needs = rows.write(row, mayAddFields, retypes);
             if (needs == null) {
                 writeKeys(row, change.before(), omitted == null ? null : omitted.oldKey(), equality ? null : partial);
             }

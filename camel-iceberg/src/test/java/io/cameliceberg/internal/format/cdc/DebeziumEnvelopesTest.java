@@ -122,11 +122,12 @@ class DebeziumEnvelopesTest extends LakeTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"MicroTimestamp, 9223372036825200000, infinity", "MicroTime, 86400000000, 24:00:00"})
-    void refusesATimeThatNoColumnHolds(String type, String value, String shown) {
+    @CsvSource({"MicroTimestamp, 9223372036825200000, infinity, ''", "MicroTime, 86400000000, 24:00:00, &columns=v time"
+    })
+    void refusesATimeThatItsColumnDoesNotHold(String type, String value, String shown, String options) {
         byte[] event = json(described("'name':'io.debezium.time." + type + "'", insert(value)));
 
-        assertThat(lake.refuse(MIRROR + "&epochUnit=micros", event, TYPE_MISMATCH))
+        assertThat(lake.refuse(MIRROR + "&epochUnit=micros" + options, event, TYPE_MISMATCH))
                 .contains(shown, "onTypeMismatch=rescue");
     }
 

@@ -31,7 +31,7 @@ class AvroValuesTest extends RegistryRoute {
 
         assertThat(String.join(", ", columns()))
                 .isEqualTo("id int, paid boolean, weight float, rate double, note string, total decimal(12, 2),"
-                        + " wide decimal(38, 1), free decimal(38, 9), ts timestamptz, local timestamp, due date,"
+                        + " wide decimal(38, 9), free decimal(38, 9), ts timestamptz, local timestamp, due date,"
                         + " slot time, key uuid, trace uuid, code fixed[2], state string, counts map<string, long>,"
                         + " tags list<string>, refund struct<on date>, either struct<long long, string string>");
         assertThat(rows().get(0))
@@ -42,7 +42,7 @@ class AvroValuesTest extends RegistryRoute {
                         entry("rate", 2.5),
                         entry("note", "çay"),
                         entry("total", new BigDecimal("-12.34")),
-                        entry("wide", new BigDecimal("1.5")),
+                        entry("wide", new BigDecimal("1.500000000")),
                         entry("free", new BigDecimal("2.500000000")),
                         entry("ts", OffsetDateTime.parse("2023-11-14T22:13:20.123Z")),
                         entry("local", LocalDateTime.parse("2023-11-14T22:13:20.000001")),

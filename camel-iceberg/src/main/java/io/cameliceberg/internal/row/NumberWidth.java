@@ -1,0 +1,32 @@
+package io.cameliceberg.internal.row;
+
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/**
+ * What a type needs in order to hold some numbers exactly.
+ *
+ * @param wholeDigits the most digits that any has before its point
+ * @param places the most digits that any has after its point, without trailing zeros
+ * @param exceedsDouble whether any is an integer that no double equals
+ */
+public record NumberWidth(int wholeDigits, int places, boolean exceedsDouble) {
+    public static final NumberWidth NONE = new NumberWidth(0, 0, false);
+
+    static final int LONG_DIGITS = 19;
+    static final NumberWidth INEXACT_LONG = new NumberWidth(LONG_DIGITS, 0, true);
+
+    public NumberWidth union(NumberWidth other) {
+        return new NumberWidth(
+                Math.max(wholeDigits, other.wholeDigits),
+                Math.max(places, other.places),
+                exceedsDouble || other.exceedsDouble);
+    }
+
+    /** A string holds every number. */
+    public boolean fits(Type type) {
+        return type instanceof Types.DecimalType decimal
+                ? places <= decimal.scale() && wholeDigits <= decimal.precision() - decimal.scale()
+                : type.typeId() != Type.TypeID.DOUBLE || !exceedsDouble;
+    }
+}
