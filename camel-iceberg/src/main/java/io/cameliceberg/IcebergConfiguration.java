@@ -674,31 +674,31 @@ public class IcebergConfiguration implements Cloneable {
             label = "upserts",
             description =
                     "The columns that identify a row, with commas between them. By default the table's identifier fields; with Debezium, else the fields of the message's key. Simple.")
-    @OptionRule(onlyForKinds = KEYED_WRITES, allowsExpression = true)
+    @OptionRule(onlyForKinds = KEYED_WRITES, onlyFor = REPLAY, allowsExpression = true)
     private @Nullable String keys;
 
     @UriParam(
             label = "upserts",
             description =
                     "Ignores a change in which this column is less than in the stored row, or than in an earlier change of its batch.")
-    @OptionRule(onlyForKinds = KEYED_WRITES)
+    @OptionRule(onlyForKinds = KEYED_WRITES, onlyFor = REPLAY)
     private @Nullable String orderField;
 
     @UriParam(label = "upserts", description = "A boolean column that a delete sets, in place of removing the row.")
-    @OptionRule(onlyForKinds = KEYED_WRITES)
+    @OptionRule(onlyForKinds = KEYED_WRITES, onlyFor = REPLAY)
     private @Nullable String softDeleteField;
 
     @UriParam(
             label = "upserts",
             enums = "debezium",
             description = "The format of the change events that the rows come in.")
-    @OptionRule(onlyFor = UPSERT)
+    @OptionRule(onlyFor = {UPSERT, REPLAY})
     private @Nullable String cdcFormat;
 
     @UriParam(
             label = "upserts",
             description = "The field of a flat record that holds c, r, u or d (insert, update or delete).")
-    @OptionRule(onlyFor = UPSERT)
+    @OptionRule(onlyFor = {UPSERT, REPLAY})
     private @Nullable String cdcField;
 
     @UriParam(

@@ -4,6 +4,7 @@ import io.cameliceberg.internal.camel.command.AdminProducer;
 import io.cameliceberg.internal.camel.command.AlterProducer;
 import io.cameliceberg.internal.camel.command.MaintenanceProducer;
 import io.cameliceberg.internal.camel.command.ReadProducer;
+import io.cameliceberg.internal.camel.command.ReplayProducer;
 import io.cameliceberg.internal.camel.command.SnapshotProducer;
 import io.cameliceberg.internal.camel.options.EndpointOptions;
 import io.cameliceberg.internal.camel.producer.IcebergProducer;
@@ -73,6 +74,7 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
             case ALTER -> new AlterProducer(this, component);
             case COMPACT, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS -> new MaintenanceProducer(this, component);
             case TAG, ROLLBACK, PUBLISH -> new SnapshotProducer(this, component);
+            case REPLAY -> new ReplayProducer(this, component);
             default -> throw new IllegalStateException("No producer is made for " + options.operation());
         };
     }

@@ -49,7 +49,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeadLetterTable implements EndpointId {
     private static final String COLUMNS = "payload binary, code string, field string, message string, table string, "
-            + "source string, rejected_at timestamptz";
+            + "source string, rejected_at timestamptz, id string, operation string, added_fields string";
     private static final long COMMIT_BYTES = 8 << 20;
     private static final int LETTER_BYTES = 1024;
 
@@ -59,6 +59,7 @@ final class DeadLetterTable implements EndpointId {
     private final Ingestor.Resources resources;
     private final Ingestor ingestor;
     private final long maxPayloadBytes;
+    private final String operation;
 
     /** Completes when the batches of all letters so far have ended, whether or not they landed. */
     private final AtomicReference<CompletableFuture<?>> uncommitted =
@@ -71,7 +72,8 @@ final class DeadLetterTable implements EndpointId {
     DeadLetterTable(Ingestor.Resources resources, TablePattern name, WriteSettings of) {
         WriteSettings.TableSettings tables = new WriteSettings.TableSettings(
                 true,
-                false,
+                // A table that lacks some of the columns gets them.
+                true,
                 DeclaredColumns.toStruct(ColumnDeclaration.parseAll(COLUMNS)),
                 false,
                 false,
@@ -106,6 +108,7 @@ final class DeadLetterTable implements EndpointId {
                 false,
                 new OffsetRules(false, false));
         this.resources = resources;
+        this.operation = of.operation().purpose();
         this.ingestor = new Ingestor(resources, this, settings, null);
         this.maxPayloadBytes = Math.max(COMMIT_BYTES, resources.memory().maxBufferBytes() / 4);
     }
@@ -114,8 +117,8 @@ final class DeadLetterTable implements EndpointId {
         return table.equals(ingestor.fixedTable);
     }
 
-    DeadLetters forExchange(Delivery delivery, Deadline deadline) {
-        return new ExchangeLetters(delivery, deadline);
+    DeadLetters forExchange(Delivery delivery, Outcomes outcomes, Deadline deadline) {
+        return new ExchangeLetters(delivery, outcomes, deadline);
     }
 
     /** Closes the open batches of letters, and returns what completes when they have ended. */
@@ -130,12 +133,14 @@ final class DeadLetterTable implements EndpointId {
 
     private final class ExchangeLetters implements DeadLetters, Acknowledgement {
         private final Delivery delivery;
+        private final Outcomes outcomes;
         private final Deadline deadline;
         private final CompletableFuture<@Nullable Void> landed = new CompletableFuture<>();
         private List<Map<String, @Nullable Object>> rows = new ArrayList<>();
         private long bytes;
 
-        ExchangeLetters(Delivery delivery, Deadline deadline) {
+        ExchangeLetters(Delivery delivery, Outcomes outcomes, Deadline deadline) {
+            this.outcomes = outcomes;
             this.delivery = delivery;
             this.deadline = deadline;
         }
@@ -151,8 +156,12 @@ final class DeadLetterTable implements EndpointId {
             row.put("table", letter.table());
             row.put("source", wellFormed(letter.message().describeSource()));
             row.put("rejected_at", resources.clock().now());
+            row.put("id", LetterIds.of(letter, payload, outcomes.letterOrigin()).toString());
+            row.put("operation", operation);
+            String addedFields = addedFields(letter);
+            row.put("added_fields", addedFields);
             rows.add(row);
-            bytes += payload.length + LETTER_BYTES;
+            bytes += payload.length + LETTER_BYTES + (addedFields == null ? 0 : addedFields.length());
             if (bytes >= COMMIT_BYTES) {
                 flush();
             }
@@ -223,6 +232,17 @@ final class DeadLetterTable implements EndpointId {
     /** Replaces unpaired surrogates, so that a letter is not refused for the bad text that its description quotes. */
     private static @Nullable String wellFormed(@Nullable String text) {
         return text == null ? null : new String(text.getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8);
+    }
+
+    /** What {@code column.*} and {@code kafkaMetadata} gave, as JSON, since a replay has no message to take it from. */
+    private static @Nullable String addedFields(DeadLetters.Letter letter) {
+        Map<String, @Nullable Object> fields = letter.message().addedFields;
+        try {
+            return fields.isEmpty() ? null : new String(JsonText.ofValue(fields), StandardCharsets.UTF_8);
+        } catch (RowFault noJson) {
+            // Such a value is why the row was refused.
+            return null;
+        }
     }
 
     private byte[] payload(DeadLetters.Letter letter) throws IOException {

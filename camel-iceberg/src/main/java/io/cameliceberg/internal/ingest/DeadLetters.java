@@ -13,9 +13,16 @@ public interface DeadLetters {
      * A bad row.
      *
      * @param payload the row as it arrived: bytes, text, a Java object or a {@code SpooledRow}
+     * @param number counted over all messages of its exchange
      */
     record Letter(
-            Object payload, String table, @Nullable String field, IcebergException reason, InputMessage message) {}
+            Object payload,
+            String table,
+            @Nullable String field,
+            IcebergException reason,
+            InputMessage message,
+            long number,
+            long numberInMessage) {}
 
     void add(Letter letter) throws IOException;
 

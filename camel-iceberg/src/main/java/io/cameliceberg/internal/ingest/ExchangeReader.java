@@ -353,7 +353,8 @@ public final class ExchangeReader {
         IcebergException reason = InputRows.withFileName(fault.toException(row.number, table), row.message);
         // The letter may go to an endpoint whose own reader waits for that memory.
         rows.releaseLargeRows();
-        letters.add(new DeadLetters.Letter(row.payload(), table, fault.field(), reason, row.message));
+        letters.add(new DeadLetters.Letter(
+                row.payload(), table, fault.field(), reason, row.message, row.number, row.numberInMessage));
         rejected++;
         resources.listener().rowRejected(table, row.message.fileName(), reason, true);
         deadline.check();

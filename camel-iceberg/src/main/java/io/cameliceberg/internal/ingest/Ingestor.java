@@ -127,7 +127,8 @@ public final class Ingestor {
             Outcomes outcomes,
             @Nullable DeadLetters letterEndpoint) {
         Deadline deadline = new Deadline(resources.clock(), settings.timeout(), name);
-        DeadLetters letters = letterTable == null ? letterEndpoint : letterTable.forExchange(delivery, deadline);
+        DeadLetters letters =
+                letterTable == null ? letterEndpoint : letterTable.forExchange(delivery, outcomes, deadline);
         return new ExchangeReader(this, messages, delivery, outcomes, letters, deadline);
     }
 

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.ingest;
 
+import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.commit.SourceFile.FilePart;
 import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.copy.SourceTable;
@@ -35,6 +36,10 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
 
     /** The part of a source file that the message is, if it is one. */
     protected @Nullable FilePart filePart;
+
+    /** What the commit of its rows must store with them. All messages of a replay share one. */
+    @Nullable
+    OffsetUpdate receipt;
 
     protected InputMessage(@Nullable Object body, @Nullable SourceRecord record) {
         this.body = body;

@@ -74,8 +74,13 @@ final class LateRows implements LateRowHandler {
         try {
             for (LateRow row : rows) {
                 to.add(new DeadLetters.Letter(
-                        row.payload().get(), row.table(), row.fault().field(), row.reason(), (InputMessage)
-                                Objects.requireNonNull(row.origin())));
+                        row.payload().get(),
+                        row.table(),
+                        row.fault().field(),
+                        row.reason(),
+                        (InputMessage) Objects.requireNonNull(row.origin()),
+                        row.number(),
+                        row.number()));
             }
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);

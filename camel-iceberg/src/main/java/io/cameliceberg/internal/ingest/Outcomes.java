@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
@@ -74,9 +75,19 @@ public final class Outcomes {
 
     private final Map<String, Entry> tables = new LinkedHashMap<>(2);
 
-    /** Whether some rows have landed, or may have. */
+    private volatile @Nullable String letterOrigin;
+
+    /** Names the exchange in the ids of its dead letters, so that those of a redelivery count as repeats. */
+    String letterOrigin() {
+        String origin = Objects.requireNonNullElseGet(
+                letterOrigin, () -> UUID.randomUUID().toString());
+        letterOrigin = origin;
+        return origin;
+    }
+
+    /** Whether some rows, or some letters in a dead-letter table, have landed or may have. */
     public boolean anyLanded() {
-        return !tables.values().stream().allMatch(Entry::isKnownFailure);
+        return letterOrigin != null || !tables.values().stream().allMatch(Entry::isKnownFailure);
     }
 
     /**

@@ -343,6 +343,7 @@ final class TargetTable implements WriteTarget {
     private boolean hasFileRow(InputRow row) {
         if (row.message != lastMessage) {
             lastMessage = row.message;
+            progress.setReceipt(row.message.receipt);
             FilePart part = row.message.filePart;
             PartRows landed = part == null
                     ? null

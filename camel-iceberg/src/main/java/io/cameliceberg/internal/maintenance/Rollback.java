@@ -7,6 +7,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.CommitStamp;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Clock;
+import io.cameliceberg.internal.offsets.ReplayReceipt;
 import io.cameliceberg.internal.offsets.StoredProgress;
 import io.cameliceberg.internal.offsets.UndoneOffsets;
 import io.cameliceberg.internal.table.Ancestry;
@@ -51,9 +52,6 @@ import org.slf4j.LoggerFactory;
 public final class Rollback {
     private static final Logger LOG = LoggerFactory.getLogger(Rollback.class);
 
-    /** In the summary of an alter's snapshot: {@code <spec id>,<sort order id>} from before it. */
-    static final String ALTERED = "camel-iceberg.altered";
-
     private static final Pattern ALTERED_VALUE = Pattern.compile("(\\d{1,9}),(\\d{1,9})");
 
     private final TableHandle table;
@@ -77,6 +75,10 @@ public final class Rollback {
         Snapshot previous = (before == null ? after : before).currentSnapshot();
         List<UndoneOffsets> offsets = UndoneOffsets.in(table.id().toString(), after, target);
         List<String> nextSteps = nextSteps(offsets, StoredProgress.undonePositions(after));
+        if (before != null && ReplayReceipt.isAnyRolledBack(after) && !ReplayReceipt.isAnyRolledBack(before)) {
+            nextSteps.add("A replay was undone, whose letters have left their dead-letter table. To replay them again,"
+                    + " first copy them back from that table's snapshot before the replay.");
+        }
         Map<String, @Nullable Object> reply = new LinkedHashMap<>();
         reply.put("snapshotId", target);
         reply.put("previousSnapshotId", previous == null ? null : previous.snapshotId());
@@ -135,8 +137,7 @@ public final class Rollback {
         Schema schema = restoresSchema ? past : base.schema();
         if (restoresSchema) {
             checkOtherBranches(base, past);
-            next.setCurrentSchema(past.schemaId())
-                    .setProperties(NameMappings.restoring(base.properties(), base.schema(), past));
+            next.setCurrentSchema(past.schemaId()).setProperties(NameMappings.following(base.properties(), past));
         }
 
         // Snapshots do not record their spec and sort order, so these are the first candidates that fit the schema.
@@ -166,7 +167,7 @@ public final class Rollback {
                         () -> next.setDefaultSortOrder(SortOrder.unsorted()));
     }
 
-    /** The {@link #ALTERED} of the oldest alter between the target and main's head. Empty if none shows. */
+    /** The {@link TableRewrite#ALTERED} of the oldest alter between the target and main's head. Empty if none shows. */
     private String firstUndoneAlter(TableMetadata base) {
         if (Ancestry.of(base, MAIN_BRANCH, target, 0) == Ancestry.ROLLED_BACK) {
             return "";
@@ -176,7 +177,7 @@ public final class Rollback {
             if (undone.snapshotId() == target) {
                 break;
             }
-            found = undone.summary() == null ? found : undone.summary().getOrDefault(ALTERED, found);
+            found = undone.summary() == null ? found : undone.summary().getOrDefault(TableRewrite.ALTERED, found);
         }
         return found;
     }

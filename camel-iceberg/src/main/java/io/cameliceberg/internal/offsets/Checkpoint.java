@@ -33,6 +33,8 @@ public final class Checkpoint {
     /** The writes with rows of files that a timeout may yet take back. */
     private final List<SourceProgress> waitingFiles = new ArrayList<>(0);
 
+    private @Nullable OffsetUpdate receipt;
+
     /** @param markWindow how long the mark of a file lasts if the file stays in its folder */
     public Checkpoint(Duration markWindow) {
         this.markWindow = markWindow;
@@ -51,6 +53,9 @@ public final class Checkpoint {
             if (step.cursor() != null) {
                 advances.computeIfAbsent(step.cursor(), TableCursor::newAdvance).add(step.range(), step.last());
             }
+        }
+        if (write.receipt != null) {
+            receipt = write.receipt;
         }
         if (!mayBeWithdrawn) {
             marks.add(write.fileRows, markWindow);
@@ -72,6 +77,9 @@ public final class Checkpoint {
     public List<OffsetUpdate> updates() {
         List<OffsetUpdate> updates = new ArrayList<>(advances.size());
         advances.forEach((cursor, advance) -> updates.add(advance.toUpdate(rangeOf(cursor))));
+        if (receipt != null) {
+            updates.add(receipt);
+        }
         return List.copyOf(updates);
     }
 

@@ -15,6 +15,11 @@ public interface SourcePosition {
     /** What a table stores once it has this record and all before it. */
     String text();
 
+    /** Whether no other record has its {@link #text}. */
+    default boolean isUnique() {
+        return true;
+    }
+
     /** As {@link #text}, for a table that holds {@code stored} so far. */
     default String textAfter(@Nullable String stored) {
         return text();

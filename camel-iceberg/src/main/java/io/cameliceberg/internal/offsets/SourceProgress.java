@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.offsets;
 
 import io.cameliceberg.internal.commit.MarkUpdate.PartRows;
+import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.commit.SourceFile.FilePart;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,16 +26,18 @@ public final class SourceProgress {
             @Nullable SourceRecord last) {}
 
     /** Shared by the writes that come from no tracked source. */
-    private static final SourceProgress NONE = new SourceProgress(List.of(), List.of());
+    private static final SourceProgress NONE = new SourceProgress(List.of(), List.of(), null);
 
     final List<PartRows> fileRows;
+    final @Nullable OffsetUpdate receipt;
     volatile boolean withdrawn;
 
     private final List<Step> steps;
     private final List<OffsetRange> ranges;
     private boolean taken;
 
-    private SourceProgress(List<Step> steps, List<PartRows> fileRows) {
+    private SourceProgress(List<Step> steps, List<PartRows> fileRows, @Nullable OffsetUpdate receipt) {
+        this.receipt = receipt;
         this.steps = steps;
         this.fileRows = fileRows;
         this.ranges = steps.size() == 1
@@ -49,7 +52,8 @@ public final class SourceProgress {
                 OffsetRange.of(records).stream()
                         .map(range -> new Step(range, null, null))
                         .toList(),
-                List.of());
+                List.of(),
+                null);
     }
 
     public List<OffsetRange> ranges() {
@@ -114,6 +118,7 @@ public final class SourceProgress {
         private @Nullable TableCursor lastCursor;
         private @Nullable PartRows currentPart;
         private boolean overwrites;
+        private @Nullable OffsetUpdate receipt;
 
         /**
          * @param records those whose rows the exchange carries, which the caller holds
@@ -153,6 +158,11 @@ public final class SourceProgress {
                 fileParts.add(part);
                 fileRows.add(rows);
             }
+        }
+
+        /** For a replay of dead letters, whose write must have its batch to itself; see {@link ReplayReceipt}. */
+        public void setReceipt(@Nullable OffsetUpdate receipt) {
+            this.receipt = receipt;
         }
 
         /** Whether the table has this row of the current part. */
@@ -210,7 +220,9 @@ public final class SourceProgress {
         /** Holds the records' offsets back from now on, so the result must reach a batch, or be discarded. */
         public SourceProgress build() {
             fileRows.removeIf(PartRows::isEmpty);
-            return steps.isEmpty() && fileRows.isEmpty() ? NONE : new SourceProgress(steps, fileRows);
+            return steps.isEmpty() && fileRows.isEmpty() && receipt == null
+                    ? NONE
+                    : new SourceProgress(steps, fileRows, receipt);
         }
     }
 }

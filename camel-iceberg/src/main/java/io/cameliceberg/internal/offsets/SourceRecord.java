@@ -1,9 +1,13 @@
 package io.cameliceberg.internal.offsets;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 public final class SourceRecord {
     /** The exchange property that lists the records whose rows an exchange carries. */
     public static final String PROPERTY = "CamelIcebergSourceRecords";
+
+    private static final int MAX_COUNTED_ROWS = 10_000;
 
     private final PartitionTracker tracker;
     private final long offset;
@@ -25,6 +31,13 @@ public final class SourceRecord {
 
     /** Set if a bad row of this record has kept a whole list of records from being written. */
     private volatile @Nullable IcebergException refusal;
+
+    /** For {@link #countEqualRows}: by a row's hash, the count that each of its sightings got. Made on first use. */
+    @GuardedBy("this")
+    private @Nullable Map<UUID, Map<String, Integer>> badRows;
+
+    @GuardedBy("this")
+    private int countedRows;
 
     SourceRecord(PartitionTracker tracker, long offset) {
         this.tracker = tracker;
@@ -47,6 +60,31 @@ public final class SourceRecord {
     /** Called before the record enters the route. */
     public void setPosition(SourcePosition position) {
         this.position = position;
+    }
+
+    /** A name that it has again when it is read after a restart, and that no other record has. Null if it has none. */
+    public @Nullable String lastingName() {
+        SourcePosition place = position;
+        if (tracker.consumer().hasOffsets()) {
+            return tracker.consumer().group() + " " + tracker.partition().topicId() + " " + this;
+        }
+        return place != null && place.isUnique() ? place.text() : null;
+    }
+
+    /**
+     * How many bad rows with this hash the record has had before. Negative if it has had too many to remember.
+     *
+     * @param sighting names the row within this process, so that its redelivery gets the same count
+     */
+    public synchronized int countEqualRows(UUID hash, String sighting) {
+        badRows = badRows == null ? new HashMap<>(2) : badRows;
+        if (countedRows == MAX_COUNTED_ROWS) {
+            return -1;
+        }
+        countedRows++;
+        Map<String, Integer> equal = badRows.computeIfAbsent(hash, any -> new HashMap<>(2));
+        int count = equal.size();
+        return equal.computeIfAbsent(sighting, any -> count);
     }
 
     /** Whether it will be read again, so that its rows should not be written now. */

@@ -28,4 +28,14 @@ public interface IncomingMessage {
 
     @Nullable
     String topic();
+
+    /** Whether it is a dead letter that is written again, and so may be older than the stored rows. */
+    default boolean isReplayed() {
+        return false;
+    }
+
+    /** Whether it is the dead letter of a row that was sent to {@code operation=delete}. */
+    default boolean isDelete() {
+        return false;
+    }
 }

@@ -26,6 +26,15 @@ import org.jspecify.annotations.Nullable;
  * OverwriteSink} does.
  */
 public interface WriteOperation {
+    String APPEND = "append";
+    String UPSERT = "upsert";
+    String DELETE = "delete";
+
+    /** What its dead letters say that their rows were sent for: one of the three above. */
+    default String purpose() {
+        return APPEND;
+    }
+
     /** Starts the rows of one exchange for one table. Does no I/O. */
     RowSink open(OperationContext context, WriteTarget table);
 

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.IntPredicate;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.mapping.MappedField;
@@ -59,28 +58,6 @@ public final class NameMappings {
             fields.add(MappedField.of(field.id(), names, inner == null ? null : acrossRetypes(inner, schema, retyped)));
         }
         return MappedFields.of(fields);
-    }
-
-    /** As {@link #following}, for a rollback. A column that comes back takes its name from the one that replaced it. */
-    public static Map<String, String> restoring(Map<String, String> properties, Schema present, Schema restored) {
-        String stored = properties.get(TableProperties.DEFAULT_NAME_MAPPING);
-        if (stored == null) {
-            return Map.of();
-        }
-        IntPredicate comesBack = id -> present.findField(id) == null && restored.findField(id) != null;
-        MappedFields others = without(NameMappingParser.fromJson(stored).asMappedFields(), comesBack);
-        return following(
-                Map.of(TableProperties.DEFAULT_NAME_MAPPING, NameMappingParser.toJson(NameMapping.of(others))),
-                restored);
-    }
-
-    private static MappedFields without(MappedFields stored, IntPredicate ids) {
-        return MappedFields.of(stored.fields().stream()
-                .filter(field -> field.id() == null || !ids.test(field.id()))
-                .map(field -> field.nestedMapping() == null
-                        ? field
-                        : MappedField.of(field.id(), field.names(), without(field.nestedMapping(), ids)))
-                .toList());
     }
 
     /** A field that the mapping has keeps its names, unless a new field takes one. */

@@ -172,6 +172,25 @@ public final class EndpointOptions {
         return settings;
     }
 
+    /** The settings of {@code operation=replay}: those of an upsert if it has {@code orderField}, else of an append. */
+    public ProducerSettings replay() {
+        IcebergConfiguration given = forOperation(Operation.REPLAY);
+        boolean upserts = orNull(given.getOrderField()) != null;
+        if (orNull(given.getDeadLetterTable()) == null) {
+            throw invalid("operation=replay needs deadLetterTable, the table that holds the letters.");
+        } else if (!upserts
+                && Stream.of(given.getKeys(), given.getCdcFormat(), given.getCdcField(), given.getSoftDeleteField())
+                        .anyMatch(value -> orNull(value) != null)) {
+            throw invalid("operation=replay changes rows by their keys only with orderField, so that an old letter"
+                    + " cannot undo a newer change.");
+        }
+        return new SettingsReader(given)
+                .producer(
+                        upserts ? Operation.UPSERT : Operation.APPEND,
+                        endpoint.getTable(),
+                        ((IcebergComponent) endpoint.getComponent()).runtime().spillPath());
+    }
+
     /**
      * A copy of the configuration in which the options that do not apply to the operation are turned off.
      *
@@ -186,8 +205,9 @@ public final class EndpointOptions {
         IcebergConfiguration applicable = copies.get();
         for (OptionTable.Option option : OptionTable.where(option -> !option.appliesTo(operation))) {
             List<Operation> takers = option.takers();
-            boolean isIgnored =
-                    !operation.writes() && !takers.isEmpty() && takers.stream().allMatch(Operation::writes);
+            boolean isIgnored = !operation.writes()
+                    && !takers.isEmpty()
+                    && takers.stream().allMatch(taker -> taker.writes() || taker == Operation.REPLAY);
             if (!isIgnored && isTurnedOnHere(option)) {
                 throw invalid(option.name() + " " + refusal(option, operation));
             }

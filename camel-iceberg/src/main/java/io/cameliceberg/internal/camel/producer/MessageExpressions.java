@@ -192,6 +192,11 @@ public final class MessageExpressions {
         };
     }
 
+    /** What the options give for an exchange whose rows come from elsewhere. */
+    public InputMessage withoutBody(Exchange exchange) {
+        return new CamelMessage(List.of(exchange), 0, null, null).evaluate();
+    }
+
     /** One message of an exchange, as the write path sees it. */
     final class CamelMessage extends InputMessage {
         private final List<Exchange> messages;

@@ -49,6 +49,15 @@ final class KeyFields {
         }
     }
 
+    /** For a change that comes late. Without a value of {@code orderField}, it would remove newer rows. */
+    void checkIsOrdered(Tokens row, RowChange change) {
+        if (change.action() == RowChange.Action.TRUNCATE) {
+            throw new RowFault(ErrorCode.INVALID_ROW, "it is a truncate, which would also remove the later rows.");
+        } else if (order != null) {
+            check(row, order, false);
+        }
+    }
+
     /** Whether a row has every key. The {@code before} of an update need not. */
     boolean areIn(Tokens row) {
         for (Field key : keys) {

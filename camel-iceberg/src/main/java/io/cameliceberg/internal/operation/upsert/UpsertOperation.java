@@ -63,6 +63,11 @@ public final class UpsertOperation implements WriteOperation {
     }
 
     @Override
+    public String purpose() {
+        return options.deletes() ? DELETE : UPSERT;
+    }
+
+    @Override
     public RowSink open(OperationContext context, WriteTarget table) {
         return new UpsertSink(context, table, this);
     }
@@ -94,6 +99,9 @@ public final class UpsertOperation implements WriteOperation {
             if (row.fault() != null) {
                 // A null row is a tombstone, which a dump of a topic has after each delete.
                 return options.debezium() && row.isNull() ? null : RowChange.UPSERT;
+            }
+            if (message.isDelete()) {
+                return RowChange.DELETE;
             }
             if (options.debezium()) {
                 return envelopes.unwrap(row, () -> message.headers().get(OLD_KEY_HEADER));

@@ -119,6 +119,9 @@ final class UpsertRules implements OperationRules {
     @Override
     public void checkRow(IncomingRow row) {
         partial = null;
+        if (row.message().isReplayed()) {
+            fields.checkIsOrdered(row.row().tokens(), row.change());
+        }
         UnloggedFields omitted = row.change().omitted();
         if (omitted == null) {
             return;

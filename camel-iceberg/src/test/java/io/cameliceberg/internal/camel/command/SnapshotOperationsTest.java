@@ -138,6 +138,52 @@ class SnapshotOperationsTest extends LakeTest {
         assertThat(run("iceberg:ns.t?operation=compact")).isNotEmpty();
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "columns=id string, c long",
+                "rename=c as d&exclude=v",
+                "partitionSpec=v&sortOrder=c",
+                "columns=v timestamptz&partitionSpec=day(v)&sortOrder=v"
+            })
+    void undoesAnAlter(String alter) {
+        lake.write(CREATE + "&partitionSpec=c&sortOrder=id", json("{'id':1,'c':'7','v':'2026-03-01T00:00:00Z'}"));
+        Table before = lake.table("ns.t");
+        run(TAG);
+        run("iceberg:ns.t?operation=alter&" + alter);
+        run("iceberg:ns.t?operation=tag&tag=altered");
+        List<String> altered = lake.rows("ns.t");
+
+        run(ROLLBACK);
+        lake.write(CREATE, json("{'id':2,'c':'7'}"));
+        Table after = lake.table("ns.t");
+        assertThat(after.schema().asStruct()).isEqualTo(before.schema().asStruct());
+        assertThat(after.spec()).isEqualTo(before.spec());
+        assertThat(after.sortOrder()).isEqualTo(before.sortOrder());
+        run("iceberg:ns.t?operation=compact");
+        assertThat(run("iceberg:ns.t?operation=describe")).containsEntry("rowCount", 2L);
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, c=7, v=2026-03-01T00:00:00Z}", "{id=2, c=7}");
+
+        run("iceberg:ns.t?operation=rollback&tag=altered");
+        assertThat(lake.rows("ns.t")).isEqualTo(altered);
+    }
+
+    @Test
+    void restoresTheSchemaWhenTheAlterHasExpired() {
+        lake.write(CREATE + "&partitionSpec=c&sortOrder=id", json("{'id':1,'c':'7'}"));
+        Table before = lake.table("ns.t");
+        run(TAG);
+        run("iceberg:ns.t?operation=alter&columns=id double, c long");
+        land(CREATE, 2);
+        land(CREATE, 3);
+        run("iceberg:ns.t?operation=expireSnapshots&maxSnapshotAge=1ms&minSnapshots=1");
+
+        assertThat(run(ROLLBACK)).containsEntry("schemaRestored", true);
+        assertThat(lake.rows("ns.t")).containsExactly("{id=1, c=7}");
+        assertThat(lake.table("ns.t").spec()).isEqualTo(before.spec());
+        assertThat(lake.table("ns.t").sortOrder()).isEqualTo(before.sortOrder());
+    }
+
     @Test
     void letsAnUnmovedFileLandAgain() throws Exception {
         land(CREATE, 0);

@@ -62,6 +62,11 @@ final class PostgresChanges {
         }
 
         @Override
+        public boolean isUnique() {
+            return change != null;
+        }
+
+        @Override
         public String textAfter(@Nullable String stored) {
             return change == null && stored != null && !startsOver ? stored : text();
         }

@@ -5,10 +5,11 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Warnings;
 import org.junit.jupiter.api.Test;
 
-/** A Kafka route whose table is rolled back, or whose branch is published, by our own operations. */
+/** A Kafka route whose table is repaired by our own operations. */
 class RollbackTest extends OffsetsTest {
     private JsonNode run(String options) {
         return new ObjectMapper()
@@ -77,6 +78,31 @@ class RollbackTest extends OffsetsTest {
         startRoute();
         assertStopped("rolled back");
         assertThat(lake.ids("ns.t")).isEqualTo(ids(0, 4));
+    }
+
+    @Test
+    void replaysARecordOnceThatWasRefusedTwiceAndEachOfItsEqualParts() throws Exception {
+        String letters = "&deadLetterTable=ns.rejected";
+        lake.routes(routes -> routes.from(kafka() + "&fetchWaitMaxMs=20&pollTimeoutMs=50")
+                .routeId("in")
+                .split(routes.body().tokenize(";"))
+                .to(PLAIN + "&kafkaMetadata=true" + letters));
+        lake.write(CREATE, Lake.json("{'id':0}"));
+        BROKER.send(topic, 0, "k", "{\"id\":1};{\"id\":1}");
+        soon().until(() ->
+                lake.exists("ns.rejected") && lake.rows("ns.rejected").size() == 2);
+        stopRoute();
+        moveGroupTo(0);
+        startRoute();
+        soon().until(() -> lake.rows("ns.rejected").size() == 4);
+
+        JsonNode reply = run("replay&schemaEvolution=true&kafkaMetadata=true" + letters);
+        assertThat(reply.get("repeats").asInt()).isEqualTo(2);
+        assertThat(lake.rows("ns.t"))
+                .filteredOn(
+                        row -> row.startsWith("{id=1, _kafka={topic=" + topic + ", partition=0, offset=0, timestamp="))
+                .hasSize(2)
+                .allMatch(row -> row.endsWith("key=k}}"));
     }
 
     @Test
