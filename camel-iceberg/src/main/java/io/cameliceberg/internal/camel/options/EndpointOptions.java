@@ -232,7 +232,7 @@ public final class EndpointOptions {
         } else if (option.takers().isEmpty()) {
             return "does not apply to " + operation.usage() + ". Remove it.";
         }
-        String takers = option.takers().stream().map(Operation::usage).collect(Collectors.joining(" or "));
+        String takers = option.takers().stream().sorted().map(Operation::usage).collect(Collectors.joining(" or "));
         return "is for " + takers + ", and not for " + operation.usage() + ".";
     }
 
