@@ -106,10 +106,13 @@ final class Alteration {
         if (outcome.isOvertaken()) {
             return false;
         }
-        changes = plan.changes();
+        changes = new ArrayList<>(plan.changes());
         snapshotId = outcome.snapshotId();
         counts.putAll(outcome.counts());
-        if (!dryRun && (snapshotId != null || !changes.isEmpty())) {
+        if (changes.isEmpty() && counts.getOrDefault("dataFilesRemoved", 0L) > 0) {
+            changes.add("rewrote the files with excluded or rescued values");
+        }
+        if (!dryRun && !changes.isEmpty()) {
             LOG.info(
                     "Altered {} in {} ms, and rewrote {} rows: {}{}",
                     context.name(),

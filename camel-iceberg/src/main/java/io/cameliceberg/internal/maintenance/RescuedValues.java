@@ -41,6 +41,9 @@ final class RescuedValues {
     private static final Pattern INDEX = Pattern.compile("\\[(\\d{1,9})]");
     private static final Pattern QUOTED = Pattern.compile("`((?:[^`]++|``)++)`");
 
+    /** Keeps a long name that is full of dots from costing the square of its length. */
+    private static final int LONGEST_PARENT = 1024;
+
     /** A null in a row. */
     private record Place(NestedField field, Consumer<Object> fill) {}
 
@@ -206,13 +209,13 @@ final class RescuedValues {
         }
         Map<Object, Object> map = (Map<Object, Object>) value;
         return byName(rest.substring(1), (name, after) -> {
-            Object key = map.containsKey(name)
+            Object key = type.asMapType().keyType().typeId() == Type.TypeID.STRING
                     ? name
                     : map.keySet().stream()
                             .filter(other -> other.toString().equals(name))
                             .findFirst()
                             .orElse(null);
-            return key == null
+            return key == null || !map.containsKey(key)
                     ? null
                     : at(type.asMapType().fields().get(1), map.get(key), after, entry -> map.put(key, entry));
         });
@@ -231,7 +234,7 @@ final class RescuedValues {
                 ? lookup.find(quoted.group(1).replace("``", "`"), path.substring(quoted.end()))
                 : null;
         for (int end = 1; place == null && end <= path.length(); end++) {
-            if (end == path.length() || path.charAt(end) == '.' || path.charAt(end) == '[') {
+            if (end == path.length() || (end <= LONGEST_PARENT && ".[".indexOf(path.charAt(end)) >= 0)) {
                 place = lookup.find(path.substring(0, end), path.substring(end));
             }
         }

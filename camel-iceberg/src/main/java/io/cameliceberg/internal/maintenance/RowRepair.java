@@ -52,7 +52,10 @@ final class RowRepair {
         List<Integer> ids = new ArrayList<>();
         for (NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
             NestedField old = before.findField(field.fieldId());
-            if (field.isRequired() && (old == null || old.isOptional())) {
+            Integer parent = parents.get(field.fieldId());
+            // A column that is new is null in every stored row, whatever is required inside it.
+            boolean isStored = rewritesAll || parent == null || before.findField(parent) != null;
+            if (isStored && field.isRequired() && (old == null || old.isOptional())) {
                 for (Integer id = field.fieldId(); id != null; id = parents.get(id)) {
                     ids.add(id);
                 }

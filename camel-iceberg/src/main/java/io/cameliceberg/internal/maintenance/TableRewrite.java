@@ -13,6 +13,7 @@ import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -106,6 +107,7 @@ final class TableRewrite implements Edit {
 
     private boolean isOvertaken;
     private boolean isCommitting;
+    private boolean isDryRun;
     private @Nullable Long claimedAt;
     private long loggedAt;
     private long rowsToRead;
@@ -118,10 +120,11 @@ final class TableRewrite implements Edit {
         this.definition = definition;
         this.repair = repair;
         this.rewriter = new FileRewriter(
-                context.name(),
-                start.with(definition.applyTo(start.metadata())),
-                context.options().files(),
-                bytes -> bytes <= context.memoryBytes() / 2);
+                        context.name(),
+                        start.with(definition.applyTo(start.metadata())),
+                        context.options().files(),
+                        bytes -> bytes <= context.memoryBytes() / 2)
+                .limitingPartitions();
         this.claim = new CompactionClaim(context);
         this.moves = new RowMoves(context.options().files().spillDirectory());
         this.attemptBase = start.metadata();
@@ -152,6 +155,7 @@ final class TableRewrite implements Edit {
 
     /** Reads what {@link #run} would read, and fails as it would, but writes nothing. */
     Outcome dryRun() {
+        isDryRun = true;
         Collection<FileScanTask> tasks = filesOf(start).values();
         rowsToRead = rows(tasks);
         long files = 0;
@@ -212,11 +216,16 @@ final class TableRewrite implements Edit {
 
     /** By location. They are planned under the old definition, which alone can read the old partition values. */
     private Map<String, FileScanTask> filesOf(TableVersion table) {
-        Map<String, FileScanTask> files = new LinkedHashMap<>();
+        List<FileScanTask> tasks = new ArrayList<>();
         Snapshot head = table.metadata().currentSnapshot();
         if (head != null && repair.readsFiles()) {
-            context.forEachFile(table, head, task -> files.put(task.file().location(), task));
+            context.forEachFile(table, head, tasks::add);
         }
+        // Oldest first, so that rows which arrived together stay together.
+        tasks.sort(Comparator.comparingLong(
+                task -> Objects.requireNonNullElse(task.file().dataSequenceNumber(), 0L)));
+        Map<String, FileScanTask> files = new LinkedHashMap<>();
+        tasks.forEach(task -> files.put(task.file().location(), task));
         return files;
     }
 
@@ -320,7 +329,7 @@ final class TableRewrite implements Edit {
         if (++rowsRead % ROWS_PER_CLOCK_CHECK == 0 && context.since(loggedAt).compareTo(PROGRESS_PERIOD) >= 0) {
             loggedAt = context.clock().nanoTime();
             LOG.info("Altering {}: {} of {} rows read", context.name(), Math.min(rowsRead, rowsToRead), rowsToRead);
-            if (claimedAt != null) {
+            if (!isDryRun) {
                 keepCompactionsOff();
             }
         }

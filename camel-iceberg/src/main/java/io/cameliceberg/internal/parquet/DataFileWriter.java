@@ -115,6 +115,11 @@ public final class DataFileWriter {
         limitsPartitions = false;
     }
 
+    /** For a rewrite whose partitioning is new, so that nothing shows how many partitions its rows fall into. */
+    public void limitPartitions() {
+        limitsPartitions = true;
+    }
+
     /** The partitions of the rows so far. */
     int partitionCount() {
         return partitions.count();

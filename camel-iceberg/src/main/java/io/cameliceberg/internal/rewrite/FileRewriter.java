@@ -43,6 +43,7 @@ public final class FileRewriter {
     private final LiveRows rows;
     private final Schema stored;
     private final Schema read;
+    private boolean limitsPartitions;
 
     public FileRewriter(String tableName, TableVersion table, WriteOptions options, MemoryShare memory) {
         Schema schema = table.metadata().schema();
@@ -53,6 +54,12 @@ public final class FileRewriter {
         this.rows = new LiveRows(DataFileReader.lossless(table.asTable(tableName)));
         this.stored = table.metadata().formatVersion() >= 3 ? withLineage(schema) : schema;
         this.read = ExtraColumns.withPositions(stored);
+    }
+
+    /** Makes a rewrite into more partitions than the heap can describe fail with {@code LIMIT_EXCEEDED}. */
+    public FileRewriter limitingPartitions() {
+        limitsPartitions = true;
+        return this;
     }
 
     private static Schema withLineage(Schema schema) {
@@ -126,6 +133,9 @@ public final class FileRewriter {
         FileLayout layout = FileLayout.ofRewrite(
                 tableName, table.metadata(), table.io(), table.locations(), options, stored, moves);
         DataFileWriter writer = new DataFileWriter(layout, memory);
+        if (limitsPartitions) {
+            writer.limitPartitions();
+        }
         RowBlock block = layout.newBlock();
         RecordColumns columns = new RecordColumns(stored, block);
         int positionField = stored.columns().size();

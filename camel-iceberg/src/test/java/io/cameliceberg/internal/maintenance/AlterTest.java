@@ -189,19 +189,12 @@ class AlterTest extends LakeTest {
 
     @Test
     void keepsRowLineageAndAllThatDescribesTheColumn() {
-        NestedField v = NestedField.required("v")
-                .withId(2)
-                .ofType(Types.LongType.get())
-                .withDoc("the total")
-                .withInitialDefault(Expressions.lit(5L))
-                .withWriteDefault(Expressions.lit(6L))
-                .build();
         Table table = lake.create("ns.t", new Schema(NestedField.required(1, "id", Types.LongType.get())), 3);
         lake.write(PLAIN, json("{'id':1}"));
         table.refresh();
         table.updateSchema()
-                .addRequiredColumn("v", v.type(), v.doc(), v.initialDefaultLiteral())
-                .updateColumnDefault("v", v.writeDefaultLiteral())
+                .addRequiredColumn("v", Types.LongType.get(), "the total", Expressions.lit(5L))
+                .updateColumnDefault("v", Expressions.lit(6L))
                 .commit();
         table.replaceSortOrder().desc("v").commit();
         table.updateProperties()
