@@ -38,21 +38,28 @@ public final class DeadLetterFilter {
         this.refused = refused;
     }
 
-    /** @param registry null if the endpoint has none */
-    public Object filter(Object payload, PayloadFormat.@Nullable Lookup registry) throws IOException {
+    /**
+     * @param isDocument whether it is a document in which {@code rowsPath} has failed. Its rows could be anywhere, so the
+     *     exclusions then apply at every level
+     * @param registry null if the endpoint has none
+     */
+    public Object filter(Object payload, boolean isDocument, PayloadFormat.@Nullable Lookup registry)
+            throws IOException {
+        FieldRules everywhere = isDocument ? rules : null;
         if (payload instanceof SpooledRow spooled) {
-            JsonFilter filter = new JsonFilter(new ByteWindow(spooled.open(), LONGEST_TEXT, new RowMemory()), 0);
+            JsonFilter filter =
+                    new JsonFilter(new ByteWindow(spooled.open(), LONGEST_TEXT, new RowMemory()), everywhere, 0);
             Object filtered = refused.keep(out -> filter.copyAll(rules, out));
             return filter.changed ? filtered : payload;
         } else if (payload instanceof byte[] bytes) {
             boolean isEncoded = registry != null && RegistryValueReader.matches(new ByteWindow(bytes));
             byte[] json = isEncoded ? toJson(bytes, registry) : bytes;
-            byte[] filtered = json == null ? null : filterJson(rules, json, 0);
+            byte[] filtered = json == null ? null : filterJson(rules, everywhere, json, 0);
             return filtered == null ? payload : filtered;
         }
         Object plain = payload instanceof String ? payload : filterPlain(rules, payload, 0);
         byte[] json = plain instanceof String text ? Utf8.encode(text) : toJson(plain, null);
-        byte[] filtered = json == null ? null : filterJson(rules, json, 0);
+        byte[] filtered = json == null ? null : filterJson(rules, everywhere, json, 0);
         return filtered == null ? plain : new String(filtered, StandardCharsets.UTF_8);
     }
 
@@ -81,7 +88,7 @@ public final class DeadLetterFilter {
     private static Object filterPlain(FieldRules rules, Object value, int depth) throws IOException {
         boolean changed = false;
         if (value instanceof byte[] bytes) {
-            byte[] filtered = filterJson(rules, bytes, depth);
+            byte[] filtered = filterJson(rules, null, bytes, depth);
             return filtered == null ? value : filtered;
         } else if (value instanceof Map<?, ?> fields && !(value instanceof MalformedCsvRow)) {
             Map<@Nullable Object, @Nullable Object> kept = new LinkedHashMap<>();
@@ -109,8 +116,9 @@ public final class DeadLetterFilter {
     }
 
     /** Null if the JSON has no excluded field, or is malformed. */
-    private static byte @Nullable [] filterJson(FieldRules rules, byte[] json, int depth) throws IOException {
-        JsonFilter filter = new JsonFilter(new ByteWindow(json), depth);
+    private static byte @Nullable [] filterJson(
+            FieldRules rules, @Nullable FieldRules everywhere, byte[] json, int depth) throws IOException {
+        JsonFilter filter = new JsonFilter(new ByteWindow(json), everywhere, depth);
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         filter.copyAll(rules, out);
         return filter.changed ? out.toByteArray() : null;
@@ -119,12 +127,14 @@ public final class DeadLetterFilter {
     /** Works on a stream, because a row that is refused for its size or depth must lose its excluded fields too. */
     private static final class JsonFilter {
         private final JsonStream json;
+        private final @Nullable FieldRules everywhere;
         private int depth;
 
         /** Whether what it has written is whole, and differs from what it has read. */
         boolean changed;
 
-        JsonFilter(ByteWindow window, int depth) {
+        JsonFilter(ByteWindow window, @Nullable FieldRules everywhere, int depth) {
+            this.everywhere = everywhere;
             this.json = new JsonStream(window);
             this.depth = depth;
         }
@@ -163,7 +173,7 @@ public final class DeadLetterFilter {
             out.write(isObject ? '{' : '[');
             boolean hasWritten = false;
             for (boolean isFirst = true; json.nextEntry(isObject, isFirst); isFirst = false) {
-                Rule rule = isObject ? rules.find(json.peekName()) : null;
+                Rule rule = isObject ? find(rules, json.peekName()) : null;
                 if (rule != null && rule.excluded) {
                     changed = true;
                     json.passName();
@@ -179,10 +189,16 @@ public final class DeadLetterFilter {
                     json.passName();
                     json.copyTo(null);
                 }
-                copyValue(!isObject ? rules : rule == null ? null : rule.inner, out);
+                FieldRules inner = rule == null || rule.inner == null ? everywhere : rule.inner;
+                copyValue(isObject ? inner : rules, out);
             }
             out.write(isObject ? '}' : ']');
             depth--;
+        }
+
+        private @Nullable Rule find(FieldRules rules, String name) {
+            Rule rule = rules.find(name);
+            return rule != null || everywhere == null ? rule : everywhere.find(name);
         }
 
         /** Returns false, with nothing read, unless the next value is text whose JSON has an excluded field. */
@@ -193,7 +209,7 @@ public final class DeadLetterFilter {
             }
             int start = text.start(Tokens.ROOT);
             byte[] inner = Arrays.copyOfRange(text.bytes(Tokens.ROOT), start, start + text.length(Tokens.ROOT));
-            byte[] filtered = filterJson(rules, inner, depth + 1);
+            byte[] filtered = filterJson(rules, everywhere, inner, depth + 1);
             if (filtered == null) {
                 return false;
             }

@@ -138,6 +138,13 @@ final class FieldRules {
         return event;
     }
 
+    /** Whether {@code rename} gives some field of the object this name. */
+    boolean isNewName(String name) {
+        return rules.stream()
+                .flatMap(rule -> rule.newNames.stream())
+                .anyMatch(each -> each.rename.newName().equalsIgnoreCase(name));
+    }
+
     private Rule make(List<String> path) {
         Rule rule = make(path.get(0));
         return path.size() == 1 ? rule : rule.makeInner().make(path.subList(1, path.size()));

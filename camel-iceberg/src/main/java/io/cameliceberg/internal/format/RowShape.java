@@ -2,6 +2,8 @@ package io.cameliceberg.internal.format;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.FieldRules.NewName;
 import io.cameliceberg.internal.format.FieldRules.Rule;
 import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
@@ -102,6 +104,29 @@ public final class RowShape {
     /** Whether an error may quote input that has not been shaped. It may not if that could show an excluded value. */
     boolean allowsExcerpts() {
         return rulesOnArrival == null;
+    }
+
+    /** Refuses an option that needs a field of each row, if no row can have that field once it is shaped. */
+    public void checkKeeps(String option, List<String> path) {
+        FieldRules level = rules;
+        for (int i = 0; i < path.size() && level != null; i++) {
+            String name = path.get(i);
+            Rule rule = level.find(name);
+            if (rule == null || level.isNewName(name)) {
+                level = rule == null || !rule.newNames.isEmpty() ? null : rule.inner;
+                continue;
+            }
+            String newName = rule.newNameOf(name, List.of(rule.name));
+            if (rule.excluded || !newName.equals(name)) {
+                throw new IcebergException(
+                        ErrorCode.INVALID_OPTION,
+                        option + " names " + ColumnPath.format(path) + ", but "
+                                + (rule.excluded
+                                        ? "exclude leaves " + name + " out."
+                                        : "rename has " + name + " as " + newName + ". Use the new name."));
+            }
+            level = rule.inner;
+        }
     }
 
     /** Null if nothing is excluded. */

@@ -78,10 +78,14 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         @Override
         public Object payload() {
             Object arrived = detachedPayload == null ? row.payload() : detachedPayload;
+            if (letterFilter == null) {
+                return arrived;
+            }
+            RowFault fault = row.fault();
+            boolean isDocument = fault != null && RowShape.isAboutDocument(String.valueOf(fault.getMessage()));
             try {
-                return letterFilter == null
-                        ? arrived
-                        : letterFilter.filter(arrived, ingestor.payloadFormats(() -> message, false, deadline));
+                return letterFilter.filter(
+                        arrived, isDocument, ingestor.payloadFormats(() -> message, false, deadline));
             } catch (IOException failure) {
                 throw new UncheckedIOException(failure);
             }

@@ -2,12 +2,18 @@ package io.cameliceberg.internal.schema;
 
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Tokens;
-import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -23,147 +29,208 @@ final class MapSurvey {
     private static final int MAX_STRUCT_KEYS = 200;
     private static final int OBJECTS_PER_KEY = 10;
 
-    private record Value(Tokens row, int token) {
-        Kind kind() {
-            return row.kind(token);
+    /** The fields of one struct that are looked into. It bounds the heap, and is far past any table's columns. */
+    private static final int MAX_NAMES = 1 << 16;
+
+    /** Some tokens of the rows. There may be millions, so none is an object of its own. */
+    private static final class Values {
+        private @Nullable Tokens[] rows = new Tokens[1];
+        private int[] tokens = new int[1];
+        int size;
+
+        void add(Tokens row, int token) {
+            if (size == tokens.length) {
+                rows = Arrays.copyOf(rows, size + size / 2 + 1);
+                tokens = Arrays.copyOf(tokens, rows.length);
+            }
+            rows[size] = row;
+            tokens[size++] = token;
+        }
+
+        Tokens row(int i) {
+            return Objects.requireNonNull(rows[i]);
+        }
+
+        Kind kind(int i) {
+            return row(i).kind(tokens[i]);
+        }
+
+        void forEach(Visitor visitor) {
+            for (int i = 0; i < size; i++) {
+                visitor.visit(row(i), tokens[i]);
+            }
+        }
+
+        /** Visits the elements of the arrays, or the values of the objects. A value's name is the token before it. */
+        void forEachInside(Kind container, Visitor visitor) {
+            int names = container == Kind.OBJECT ? 1 : 0;
+            forEach((row, token) -> {
+                int end = row.kind(token) == container ? row.next(token) : 0;
+                for (int value = token + 1 + names; value < end; value = row.next(value) + names) {
+                    visitor.visit(row, value);
+                }
+            });
+        }
+
+        /** Those of the values inside that are of these kinds, and that show a type. */
+        Values inside(Kind container, Predicate<Kind> kinds) {
+            Values inside = new Values();
+            forEachInside(container, (row, value) -> {
+                if (kinds.test(row.kind(value)) && showsType(row, value)) {
+                    inside.add(row, value);
+                }
+            });
+            return inside;
+        }
+
+        /** As {@link #inside} for objects, but apart for each folded name. */
+        Map<String, Values> byName(Predicate<Kind> kinds) {
+            Map<String, Values> fields = new HashMap<>();
+            forEachInside(Kind.OBJECT, (row, value) -> {
+                if (kinds.test(row.kind(value)) && showsType(row, value) && fields.size() < MAX_NAMES) {
+                    fields.computeIfAbsent(Names.fold(row.name(value - 1)), any -> new Values())
+                            .add(row, value);
+                }
+            });
+            return fields;
         }
     }
 
-    /** The fields of some objects. */
-    private static final class Fields {
-        /** The values that show a type, by their folded names. */
-        final Map<String, List<Value>> byName = new HashMap<>();
-
-        final List<Value> all = new ArrayList<>();
-        final boolean keysAreData;
-
-        Fields(List<Value> objects) {
-            Set<String> keys = new HashSet<>();
-            long entries = 0;
-            for (Value object : objects) {
-                Tokens row = object.row();
-                for (int name = object.token() + 1; name < row.next(object.token()); name = row.next(name + 1)) {
-                    String key = row.name(name);
-                    keys.add(key);
-                    entries++;
-                    if (showsType(row, name + 1)) {
-                        Value value = new Value(row, name + 1);
-                        all.add(value);
-                        byName.computeIfAbsent(Names.fold(key), any -> new ArrayList<>(2))
-                                .add(value);
-                    }
-                }
-            }
-            keysAreData =
-                    keys.size() > MAX_STRUCT_KEYS && entries * OBJECTS_PER_KEY < (long) keys.size() * objects.size();
-        }
+    private interface Visitor {
+        void visit(Tokens row, int token);
     }
 
     private final InferenceOptions options;
     private final SchemaInference.Times times;
-    private final Set<Value> maps = new HashSet<>();
-    private final Set<Value> plainText = new HashSet<>();
+
+    /** For each row, the objects that are maps and the text that is plain. */
+    private final IdentityHashMap<Tokens, BitSet> marks = new IdentityHashMap<>();
 
     /** @param columns those that the table has. They keep their types, but may get new ones inside */
     MapSurvey(List<Tokens> rows, Types.StructType columns, InferenceOptions options, SchemaInference.Times times) {
         this.options = options;
         this.times = times;
-        Fields fields =
-                new Fields(rows.stream().map(row -> new Value(row, Tokens.ROOT)).toList());
-        visitFields(fields, columns, options.declared(), 1);
+        Values roots = new Values();
+        rows.forEach(row -> roots.add(row, Tokens.ROOT));
+        visitFields(roots, columns, options.declared(), 1);
     }
 
     boolean isMap(Tokens row, int object) {
-        return !maps.isEmpty() && maps.contains(new Value(row, object));
+        return isMarked(row, object);
     }
 
     /** Whether text is a value of a map whose values do not all spell one kind of time. */
     boolean isPlainText(Tokens row, int text) {
-        return !plainText.isEmpty() && plainText.contains(new Value(row, text));
+        return isMarked(row, text);
     }
 
-    private void visitFields(Fields fields, @Nullable Type stored, @Nullable Type declared, int level) {
-        fields.byName.forEach((name, values) -> visit(values, typeOf(stored, name), typeOf(declared, name), level + 1));
+    private boolean isMarked(Tokens row, int token) {
+        BitSet marked = marks.get(row);
+        return marked != null && marked.get(token);
+    }
+
+    private void mark(Tokens row, int token) {
+        marks.computeIfAbsent(row, any -> new BitSet()).set(token);
+    }
+
+    private void visitFields(Values objects, @Nullable Type stored, @Nullable Type declared, int level) {
+        objects.byName(Kind::isContainer)
+                .forEach((name, values) -> visit(values, typeOf(stored, name), typeOf(declared, name), level + 1));
     }
 
     /** @param level that of the objects among the values, and in their arrays */
-    private void visit(List<Value> values, @Nullable Type stored, @Nullable Type declared, int level) {
-        List<Value> objects = objectsIn(values);
+    private void visit(Values values, @Nullable Type stored, @Nullable Type declared, int level) {
         Type given = withoutLists(stored == null ? declared : stored);
-        if (objects.isEmpty()
+        if (values.size == 0
                 || level >= NestedTypes.MAX_LEVELS
                 || (given == null ? options.isBelowDepth(level) : !given.isNestedType())) {
             return;
         }
-        Fields fields = new Fields(objects);
-        boolean isNewMap = given == null && fields.keysAreData && haveOneType(fields.all, level + 1, 0);
+        Values objects = objectsIn(values);
+        boolean isNewMap = given == null
+                && keysAreData(objects)
+                && haveOneType(objects.inside(Kind.OBJECT, any -> true), level + 1, 0);
         if (isNewMap) {
-            maps.addAll(objects);
-            notePlainText(fields.all);
+            objects.forEach(this::mark);
+            markPlainText(objects);
         }
         if (isNewMap || given instanceof Types.MapType) {
-            visit(fields.all, valueType(stored), valueType(declared), level + 1);
+            visit(objects.inside(Kind.OBJECT, Kind::isContainer), valueType(stored), valueType(declared), level + 1);
         } else {
-            visitFields(fields, withoutLists(stored), withoutLists(declared), level);
+            visitFields(objects, withoutLists(stored), withoutLists(declared), level);
         }
     }
 
-    private void notePlainText(List<Value> values) {
-        if (options.infersTimestamps()) {
-            List<Value> texts =
-                    values.stream().filter(value -> value.kind() == Kind.TEXT).toList();
-            Set<@Nullable Kind> spelt = new HashSet<>();
-            texts.forEach(text -> spelt.add(times.kindOf(text.row(), text.token())));
-            if (spelt.size() > 1) {
-                plainText.addAll(texts);
-            }
-        }
-    }
-
-    /** Whether one column would take them all. Whole numbers and fractions count as one type. */
-    private boolean haveOneType(List<Value> values, int level, int depth) {
-        if (values.isEmpty()) {
-            return true;
-        }
-        Kind kind = values.get(0).kind();
-        if (depth == NestedTypes.MAX_LEVELS
-                || !values.stream()
-                        .allMatch(value -> kind.isNumber() ? value.kind().isNumber() : value.kind() == kind)) {
-            return false;
-        } else if (kind == Kind.ARRAY) {
-            return haveOneType(elementsOf(values), level, depth + 1);
-        } else if (kind != Kind.OBJECT || options.isBelowDepth(level)) {
-            return true;
-        }
-        Fields fields = new Fields(values);
-        return fields.keysAreData
-                ? haveOneType(fields.all, level + 1, depth + 1)
-                : fields.byName.values().stream().allMatch(inner -> haveOneType(inner, level + 1, depth + 1));
-    }
-
-    private static List<Value> objectsIn(List<Value> values) {
-        List<Value> objects = new ArrayList<>();
-        for (List<Value> next = values; !next.isEmpty(); next = elementsOf(next)) {
-            next.stream().filter(value -> value.kind() == Kind.OBJECT).forEach(objects::add);
+    private static Values objectsIn(Values values) {
+        Values objects = new Values();
+        for (Values next = values; next.size > 0; next = next.inside(Kind.ARRAY, Kind::isContainer)) {
+            next.forEach((row, value) -> {
+                if (row.kind(value) == Kind.OBJECT) {
+                    objects.add(row, value);
+                }
+            });
         }
         return objects;
     }
 
-    private static List<Value> elementsOf(List<Value> values) {
-        List<Value> elements = new ArrayList<>();
-        for (Value array : values) {
-            Tokens row = array.row();
-            int end = array.kind() == Kind.ARRAY ? row.next(array.token()) : 0;
-            for (int element = array.token() + 1; element < end; element = row.next(element)) {
-                if (showsType(row, element)) {
-                    elements.add(new Value(row, element));
-                }
-            }
+    /** Counts the keys by their hashes, which take far less heap than their names. */
+    private static boolean keysAreData(Values objects) {
+        if (objects.size <= OBJECTS_PER_KEY) {
+            return false;
         }
-        return elements;
+        LongStream.Builder all = LongStream.builder();
+        objects.forEachInside(Kind.OBJECT, (row, value) -> all.add(hash(row, value - 1)));
+        long[] hashes = all.build().toArray();
+        Arrays.sort(hashes);
+        long keys = IntStream.range(0, hashes.length)
+                .filter(i -> i == 0 || hashes[i] != hashes[i - 1])
+                .count();
+        return keys > MAX_STRUCT_KEYS && (long) hashes.length * OBJECTS_PER_KEY < keys * objects.size;
     }
 
-    /** Any column takes empty text. */
+    /** FNV-1a. */
+    private static long hash(Tokens row, int name) {
+        byte[] bytes = row.bytes(name);
+        long hash = 0xCBF29CE484222325L;
+        for (int at = row.start(name), end = at + row.length(name); at < end; at++) {
+            hash = (hash ^ (bytes[at] & 0xFF)) * 0x100000001B3L;
+        }
+        return hash;
+    }
+
+    /** Whether one column would take them all. Whole numbers and fractions count as one type. */
+    private boolean haveOneType(Values values, int level, int depth) {
+        if (values.size == 0) {
+            return true;
+        }
+        Kind kind = values.kind(0);
+        boolean haveOneKind = IntStream.range(0, values.size)
+                .allMatch(i -> kind.isNumber() ? values.kind(i).isNumber() : values.kind(i) == kind);
+        if (!haveOneKind || depth == NestedTypes.MAX_LEVELS) {
+            return false;
+        } else if (kind == Kind.ARRAY) {
+            return haveOneType(values.inside(Kind.ARRAY, any -> true), level, depth + 1);
+        } else if (kind != Kind.OBJECT || options.isBelowDepth(level)) {
+            return true;
+        }
+        return keysAreData(values)
+                ? haveOneType(values.inside(Kind.OBJECT, any -> true), level + 1, depth + 1)
+                : values.byName(any -> true).values().stream()
+                        .allMatch(inner -> haveOneType(inner, level + 1, depth + 1));
+    }
+
+    private void markPlainText(Values maps) {
+        if (options.infersTimestamps()) {
+            Values texts = maps.inside(Kind.OBJECT, kind -> kind == Kind.TEXT);
+            Set<@Nullable Kind> spelt = new HashSet<>();
+            texts.forEach((row, text) -> spelt.add(times.kindOf(row, text)));
+            if (spelt.size() > 1) {
+                texts.forEach(this::mark);
+            }
+        }
+    }
+
+    /** Any column takes null and empty text. */
     private static boolean showsType(Tokens row, int value) {
         return row.kind(value) != Kind.NULL && !row.isEmptyText(value);
     }

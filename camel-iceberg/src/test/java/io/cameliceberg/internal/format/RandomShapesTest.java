@@ -68,7 +68,7 @@ class RandomShapesTest {
                     assertThat(row.fault()).isNull();
                     shape.apply(row, RowChange.UPSERT);
                     shaped.add(compact(JsonText.of(row.copy().tokens(), Tokens.ROOT)));
-                    letters.add(compact(filter == null ? row.payload() : filter.filter(row.payload(), null)));
+                    letters.add(compact(filter == null ? row.payload() : filter.filter(row.payload(), false, null)));
                 }
             }
 

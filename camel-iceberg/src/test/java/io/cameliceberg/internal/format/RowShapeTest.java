@@ -115,6 +115,19 @@ class RowShapeTest extends LakeTest {
                 .hasStackTraceContaining("INVALID_OPTION");
     }
 
+    @Test
+    void anOptionThatNeedsAFieldWhichIsGoneFailsTheStart() {
+        String upsert = CREATE + SHAPE + "&operation=upsert";
+
+        assertThatThrownBy(() -> lake.send(upsert + "&keys=ID", null))
+                .hasStackTraceContaining("keys names ID, but rename has ID as order_id");
+        assertThatThrownBy(() -> lake.send(upsert + "&keys=order_id&orderField=card", null))
+                .hasStackTraceContaining("orderField names card, but exclude leaves card out");
+
+        lake.write(upsert + "&keys=card&column.card=masked", json("{'card':'4111'}"));
+        assertThat(lake.rows("ns.t")).containsExactly("{card=masked}");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"list", "jsonLines"})
     void shapesTheSchemaOfRowsFromATable(String outputType) {

@@ -176,6 +176,15 @@ class RowsPathTest extends LakeTest {
     }
 
     @Test
+    void theLetterOfADocumentHasNoExcludedFieldAtAnyLevel() {
+        lake.write(
+                PAGED + "&exclude=card, who.mail&" + LETTERS,
+                json("{'data':{'rows':[{'id':1,'card':1,'who':{'mail':1,'n':2},'mail':3}]}}"));
+
+        assertLetters("{'data':{'rows':[{'id':1,'who':{'n':2},'mail':3}]}}");
+    }
+
+    @Test
     void refusesAPathThatStandsTwice() {
         assertThat(lake.refuse(PAGED, json("{'data':{'Items':[],'items':[{'id':1}]}}"), ErrorCode.INVALID_ROW))
                 .contains("items stands twice");

@@ -158,11 +158,29 @@ public final class SettingsReader {
 
     private RowShape shape() {
         Renames renames = Renames.parse(requireNonNullElse(options.getRename(), ""));
-        return new RowShape(
+        RowShape shape = new RowShape(
                 ColumnPath.parse("rowsPath", requireNonNullElse(options.getRowsPath(), "")),
                 Exclusions.parse(requireNonNullElse(options.getExclude(), ""), renames),
                 renames,
                 isDebezium());
+        if (shape.changesFields()) {
+            checkKept(shape, "keys", options.getKeys());
+            checkKept(shape, "orderField", options.getOrderField());
+            checkKept(shape, "cdcField", options.getCdcField());
+            checkKept(shape, "tableField", options.getTableField());
+        }
+        return shape;
+    }
+
+    /** The fields that {@code column.*} adds are not shaped, so one of them may stand in for the row's own. */
+    private void checkKept(RowShape shape, String option, @Nullable String paths) {
+        if (paths != null && !OptionValues.hasExpression(paths)) {
+            for (List<String> path : ColumnPath.parseAll(option, paths)) {
+                if (entries("column", options.getColumn()).keySet().stream().noneMatch(path.get(0)::equalsIgnoreCase)) {
+                    shape.checkKeeps(option, path);
+                }
+            }
+        }
     }
 
     private ReadLimits limits() {
