@@ -12,6 +12,8 @@ import javax.management.ObjectName;
 import org.apache.camel.CamelContext;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 
 class JmxTest extends LakeTest {
@@ -21,6 +23,7 @@ class JmxTest extends LakeTest {
     void showsWhatWaitsAndFlushesIt() throws Exception {
         String uri = CREATE + "&waitForCommit=false&batchPeriod=1h&deadLetterUri=mock:letters&warehouse="
                 + folder.resolve("lake");
+        lake.create("ns.t", new Schema(Types.NestedField.optional(1, "id", Types.LongType.get())), 2);
         try (CamelContext camel = new DefaultCamelContext()) {
             camel.start();
             ProducerTemplate template = camel.createProducerTemplate();

@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import org.junit.jupiter.api.Test;
 
-/** A field that a later schema makes a string. The table is unmanaged, so only the schema speaks for the text. */
+/** A field that a later schema makes a string. In an unmanaged table, only the schema speaks for the text. */
 class SchemaStringsTest extends RegistryRoute {
     private static final String OPTIONS =
             "schemaEvolution=true&tableProperty.camel-iceberg.managed=false&operation=upsert&keys=id";
@@ -35,6 +35,19 @@ class SchemaStringsTest extends RegistryRoute {
         send(frame(strings, "\0028\010done"));
 
         assertThat(rows()).extracting(row -> row.get("v")).containsExactlyInAnyOrder(ByteBuffer.allocate(0), DONE);
+    }
+
+    @Test
+    void retypesTheColumnOfAManagedTable() throws Exception {
+        start("schemaEvolution=true");
+        byte[] old = frame(avro("int", "bytes"), new byte[] {14, 0});
+        send(old);
+
+        send(frame(avro("string", "string"), "\006007\010done"));
+        send(old);
+
+        assertThat(columns()).containsExactly("id string", "v binary");
+        assertThat(rows()).extracting(row -> row.get("id")).containsExactlyInAnyOrder("7", "007", "7");
     }
 
     @Test
