@@ -2,7 +2,7 @@
 
 Each line of input is {"table": ..., "filter": ...}, and is answered by a line with the `rows` and the number of data
 `files` planned, or with an `error`. Values are spelt as Engine.java lays down. With a "step", that function of
-pyiceberg_steps.py first changes the table.
+pyiceberg_steps.py first changes the table. A "snapshot" is the id of the one to scan.
 """
 
 import base64
@@ -61,7 +61,8 @@ def answer(catalog: SqlCatalog, request: dict[str, str]) -> dict[str, Any]:
     try:
         if "step" in request:
             getattr(pyiceberg_steps, request["step"])(catalog, request["table"])
-        scan = catalog.load_table(request["table"]).scan(row_filter=request["filter"])
+        snapshot = int(request["snapshot"]) if "snapshot" in request else None
+        scan = catalog.load_table(request["table"]).scan(row_filter=request["filter"], snapshot_id=snapshot)
         batches = scan.to_arrow().to_batches()
         rows = [plain(row) for batch in batches for row in batch.to_struct_array()]
         return {"rows": rows, "files": len(list(scan.plan_files()))}

@@ -166,7 +166,7 @@ class RetypeUnderWayTest extends LakeTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"'', false", KEYED + ", false"})
+    @CsvSource({"'', false", "'', true", KEYED + ", false", KEYED + ", true"})
     void convertsTheRowsThatALargeExchangeHasWrittenOrSpilled(String operation, boolean retypesItself) {
         lake.component.setMaxBufferBytes("1MiB");
         lake.write(CREATE, json("{'id':0,'v':0,'text':''}"));

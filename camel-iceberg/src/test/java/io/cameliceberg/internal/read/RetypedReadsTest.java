@@ -162,4 +162,21 @@ class RetypedReadsTest extends LakeTest {
 
         assertThat(emitted).containsExactly("{id=2, v=2.0}", "{id=3, v=3.5}");
     }
+
+    @Test
+    void aCopyTakesARetypedColumnForTheSameOneAlsoAfterARename() {
+        lake.write(CREATE, json("{'id':1,'v':1,'o':{'n':1},'l':[1],'s':[{'n':1}]}"));
+        lake.routes(routes -> routes.from(TAIL).to("iceberg:ns.copy?schemaEvolution=true"));
+        await().until(() -> lake.exists("ns.copy") && lake.ids("ns.copy").size() == 1);
+
+        alter("ns.t", "columns=v string, o struct<n string>, l list<string>, s list<struct<n string>>");
+        lake.write(TABLE, json("{'id':2,'v':'b','o':{'n':'b'},'l':['b'],'s':[{'n':'b'}]}"));
+        await().until(() -> lake.ids("ns.copy").size() == 2);
+        alter("ns.t", "rename=v as code");
+        lake.write(TABLE, json("{'id':3,'code':'c'}"));
+        await().until(() -> lake.ids("ns.copy").size() == 3);
+
+        assertThat(lake.schema("ns.copy")).isEqualTo(lake.schema("ns.t"));
+        assertThat(lake.rows("ns.copy")).containsExactlyInAnyOrderElementsOf(lake.rows("ns.t"));
+    }
 }

@@ -5,15 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertAll;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.cameliceberg.IcebergComponent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.camel.AsyncProducer;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.impl.DefaultCamelContext;
@@ -64,9 +68,33 @@ final class Lake implements AutoCloseable {
         append(table, all, json);
     }
 
+    /** Has another component read these rows into a batch. Closing the result commits them. */
+    AutoCloseable holdInOtherWriter(String operation, String table, Map<String, String> options, String json)
+            throws Exception {
+        CamelContext other = new DefaultCamelContext();
+        other.start();
+        Endpoint endpoint = other.getEndpoint(uri(table, options) + "&batchPeriod=1h&operation=" + operation);
+        AsyncProducer producer = endpoint.createAsyncProducer();
+        other.addService(producer);
+        Exchange exchange = endpoint.createExchange();
+        exchange.getIn().setBody(json.getBytes(UTF_8));
+        CompletableFuture<Exchange> written = producer.processAsync(exchange);
+        return () -> {
+            try (other) {
+                assertThat(written).isNotDone();
+                other.getComponent("iceberg", IcebergComponent.class).flush();
+                assertThat(written.join().getException()).isNull();
+            }
+        };
+    }
+
     /** The reply of an operation that answers with a map. */
     Map<?, ?> run(String operation, String table) {
-        return template.requestBody(uri(table, Map.of("operation", operation)), "", Map.class);
+        return run(operation, table, Map.of());
+    }
+
+    Map<?, ?> run(String operation, String table, Map<String, String> options) {
+        return template.requestBody(uri(table, options) + "&operation=" + operation, "", Map.class);
     }
 
     /** The rows of {@code operation=read}, spelt as the engines spell theirs. */
@@ -112,6 +140,13 @@ final class Lake implements AutoCloseable {
         return switch (engine) {
             case PYICEBERG -> pyIceberg.ask(Map.of("table", table, "filter", filter));
             case SPARK -> sql("select * from " + table + " where " + filter);
+        };
+    }
+
+    Scan scan(Engine engine, String table, long snapshotId, String filter) {
+        return switch (engine) {
+            case PYICEBERG -> pyIceberg.ask(Map.of("table", table, "filter", filter, "snapshot", "" + snapshotId));
+            case SPARK -> sql("select * from " + table + " version as of " + snapshotId + " where " + filter);
         };
     }
 
