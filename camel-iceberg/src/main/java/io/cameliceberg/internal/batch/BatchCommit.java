@@ -11,10 +11,12 @@ import io.cameliceberg.internal.commit.FileConverter;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import io.cameliceberg.internal.commit.TableHandle.TableChange;
+import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.MissingValues;
 import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import io.cameliceberg.internal.operation.RetypedRows;
+import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.UnconvertedRows;
 import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import java.util.ArrayList;
@@ -118,12 +120,12 @@ final class BatchCommit {
     /**
      * An exchange that waits fails alone. One that does not wait has left its route, and one with tracked records shares
      * its offsets with the whole batch. So those batches fail, and when their source delivers them again, the bad row
-     * is rejected like any other.
+     * is rejected like any other. Rows that no source would deliver again go to a {@link RowRejecter} instead.
      */
     private void refuse(Refusal rows, WrittenAppend append) {
         Batch batch = append.batch();
         String reason = "Cannot commit to " + append.table().name()
-                + ": a column was retyped after these rows were read. " + rows.detail();
+                + ": a column was retyped after these rows were read. " + Failures.detail(rows.reason());
         if (rows.owner() instanceof WriteHandle handle
                 && !batch.key.policy().ack().hasRecords()) {
             batch.refuse(handle, UnconvertedRows.ofExchange(reason));

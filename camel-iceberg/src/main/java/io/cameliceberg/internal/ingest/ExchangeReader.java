@@ -61,11 +61,11 @@ public final class ExchangeReader {
     final Ingestor ingestor;
     final Delivery delivery;
     final Deadline deadline;
+    final @Nullable DeadLetters letters;
 
     private final Ingestor.Resources resources;
     private final WriteSettings settings;
     private final InputRows rows;
-    private final @Nullable DeadLetters letters;
     private final Outcomes outcomes;
     private final boolean redelivered;
     private final Map<TableIdentifier, TargetTable> tables = new LinkedHashMap<>(2);

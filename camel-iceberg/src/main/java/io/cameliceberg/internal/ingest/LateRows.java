@@ -1,23 +1,35 @@
 package io.cameliceberg.internal.ingest;
 
+import java.util.concurrent.ThreadLocalRandom;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.batch.AckMode;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
+import io.cameliceberg.internal.format.JsonText;
+import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.operation.MissingValues.LateRow;
 import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
+import io.cameliceberg.internal.operation.RowRejecter;
+import io.cameliceberg.internal.operation.WriteTarget;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Rejects the rows of one exchange that only the commit can find to be bad, such as an update that leaves a value out
  * when no stored row has it. Like any bad row, they go to the dead letters or fail their exchange.
  */
 final class LateRows implements LateRowHandler {
+    private static final Logger LOG = LoggerFactory.getLogger(LateRows.class);
+
     /** The table's commits wait meanwhile, so a letter that is mended and sent back to that table would wait for ever. */
     private static final Duration LETTERS_TIMEOUT = Duration.ofSeconds(60);
 
@@ -59,9 +71,7 @@ final class LateRows implements LateRowHandler {
             return reason;
         }
         try {
-            deadline.restart();
-            new Deadline(resources.clock(), LETTERS_TIMEOUT, table)
-                    .call(() -> send(rows, to), resources.threads().blocking());
+            send(resources, to, deadline, table, rows.stream().map(LateRows::letter));
         } catch (RuntimeException failure) {
             return Failures.coded(failure, ErrorCode.STORAGE_UNAVAILABLE, table);
         }
@@ -70,22 +80,69 @@ final class LateRows implements LateRowHandler {
         return null;
     }
 
-    private static int send(List<LateRow> rows, DeadLetters to) {
+    private static DeadLetters.Letter letter(LateRow row) {
+        InputMessage origin = (InputMessage) Objects.requireNonNull(row.origin());
+        return new DeadLetters.Letter(
+                row.payload().get(), row.table(), row.fault().field(), row.reason(), origin, row.number(), row.number());
+    }
+
+    /**
+     * As {@link WriteTarget#unconvertedRows}. The letters hold each row as it would have been stored, since its message is
+     * gone. Without dead letters, a source that holds its acknowledgement gets the whole batch back, and loses nothing.
+     */
+    static RowRejecter.@Nullable Handler forUnconvertedRows(
+            Ingestor.Resources resources,
+            Delivery delivery,
+            @Nullable DeadLetters letters,
+            Deadline deadline,
+            String table) {
+        if (!(delivery.ack() instanceof AckMode.OnCompletion)
+                || (letters == null && !delivery.acknowledgements().isEmpty())) {
+            return null;
+        }
+        return rows -> {
+            if (letters == null) {
+                LOG.error(
+                        "{} rows for {} are lost, because a column was retyped after their exchanges had returned. Set"
+                                + " deadLetterTable to keep such rows. The first: {}",
+                        rows.size(),
+                        table,
+                        rows.get(0).reason().getMessage());
+            } else {
+                send(resources, letters, deadline, table, rows.stream().map(row -> letter(table, row)));
+            }
+            rows.forEach(row -> resources.listener().rowRejected(table, null, row.reason(), letters != null));
+        };
+    }
+
+    private static DeadLetters.Letter letter(String table, RowRejecter.Rejected rejected) {
+        byte[] row = JsonText.ofValue(rejected.row());
+        String field = rejected.reason().getCause() instanceof RowFault fault ? fault.field() : null;
+        // Its number in its exchange is not known. With a random one, two equal rows stay two letters.
+        long number = ThreadLocalRandom.current().nextLong();
+        return new DeadLetters.Letter(row, table, field, rejected.reason(), new InputMessage(row, null), number, number);
+    }
+
+    private static void send(
+            Ingestor.Resources resources,
+            DeadLetters to,
+            Deadline deadline,
+            String table,
+            Stream<DeadLetters.Letter> letters) {
+        deadline.restart();
+        new Deadline(resources.clock(), LETTERS_TIMEOUT, table)
+                .call(() -> store(letters.iterator(), to), resources.threads().blocking());
+    }
+
+    private static boolean store(Iterator<DeadLetters.Letter> letters, DeadLetters to) {
         try {
-            for (LateRow row : rows) {
-                to.add(new DeadLetters.Letter(
-                        row.payload().get(),
-                        row.table(),
-                        row.fault().field(),
-                        row.reason(),
-                        (InputMessage) Objects.requireNonNull(row.origin()),
-                        row.number(),
-                        row.number()));
+            while (letters.hasNext()) {
+                to.add(letters.next());
             }
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
         to.flush();
-        return rows.size();
+        return true;
     }
 }

@@ -28,6 +28,7 @@ import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import io.cameliceberg.internal.operation.PreparedRows;
 import io.cameliceberg.internal.operation.RowChunk;
+import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.RowSink;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
@@ -523,6 +524,11 @@ final class TargetTable implements WriteTarget {
     @Override
     public List<String> namesInKey(IncomingMessage message) {
         return reader.ingestor.namesInKey(message, reader.deadline);
+    }
+
+    @Override
+    public RowRejecter.@Nullable Handler unconvertedRows() {
+        return LateRows.forUnconvertedRows(resources, delivery, reader.letters, reader.deadline, name());
     }
 
     @Override

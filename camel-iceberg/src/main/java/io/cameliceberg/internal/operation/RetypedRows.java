@@ -2,12 +2,10 @@ package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
-import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
-import io.cameliceberg.internal.rewrite.FileRewriter;
 import io.cameliceberg.internal.rewrite.RecordColumns;
-import io.cameliceberg.internal.scan.BlockRecords;
+import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.scan.RecordConverter;
 import io.cameliceberg.internal.table.RetypedColumns;
@@ -17,6 +15,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
@@ -30,8 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Converts rows that are not committed yet to the types that one version of their table has. They were read before a
  * column was retyped or excluded, or before a rollback undid that. It serves one attempt to commit.
  *
- * <p>A value converts exactly as if it had been stored before the retype. One that does not fit throws an
- * {@link IcebergException} that is a row error.
+ * <p>A value converts exactly as if it had been stored before the retype.
  */
 public final class RetypedRows {
     private final String tableName;
@@ -83,26 +81,49 @@ public final class RetypedRows {
     }
 
     /** @param wanted the table's schema, or some of its columns */
-    public UnaryOperator<Record> converter(Schema written, Schema wanted) {
-        return converters.computeIfAbsent(
-                List.of(written, wanted), any -> new RecordConverter(tableName, retyped()).between(written, wanted));
+    public ConvertedBlock newBlock(Schema written, Schema wanted) {
+        return new ConvertedBlock(
+                wanted,
+                converters.computeIfAbsent(
+                        List.of(written, wanted),
+                        any -> new RecordConverter(tableName, retyped()).between(written, wanted)));
     }
 
-    /** As {@link #converter}, for a block. It leaves the block as it is. */
-    public RowBlock convert(RowBlock rows, Schema written, Schema wanted) {
-        UnaryOperator<Record> converter = converter(written, wanted);
-        RowBlock converted = RowBlock.of(wanted);
-        RecordColumns columns = new RecordColumns(wanted, converted);
-        BlockRecords.read(rows, written, written).forEach(row -> columns.add(converter.apply(row)));
-        return converted;
+    /** Reads files that we have written for a commit, under the schema that they were written with. */
+    public void forEachRow(List<DataFile> files, Schema written, Consumer<Record> action) {
+        DataFileReader reader = new DataFileReader(table.asTable(tableName));
+        for (DataFile file : files) {
+            // Their partition spec may rest on the retired column. They hold all their columns, so it is not needed.
+            FileScanTask task = FileTasks.of(file, List.of(), written, PartitionSpec.unpartitioned());
+            FileTasks.forEach(reader.read(task, written), action);
+        }
     }
 
-    /** Copies our own files into new ones, under the table's partitioning. If it throws, it has deleted what it wrote. */
-    public List<DataFile> rewrite(List<DataFile> files, WriteOptions options, MemoryShare memory) {
-        // Their own partition spec may rest on the retired column. They hold all their columns, so it is not needed.
-        List<FileScanTask> tasks = files.stream()
-                .map(file -> FileTasks.of(file, List.of(), schema(), PartitionSpec.unpartitioned()))
-                .toList();
-        return new FileRewriter(tableName, table, options, memory).rewrite(tasks, row -> true);
+    /** A block that converts the rows which are added to it. */
+    public static final class ConvertedBlock {
+        public final RowBlock rows;
+
+        private final UnaryOperator<Record> converter;
+        private final RecordColumns columns;
+
+        private ConvertedBlock(Schema schema, UnaryOperator<Record> converter) {
+            this.rows = RowBlock.of(schema);
+            this.converter = converter;
+            this.columns = new RecordColumns(schema, rows);
+        }
+
+        /** Returns null if it has added the row, and otherwise why the row does not convert. */
+        public @Nullable IcebergException add(Record row) {
+            try {
+                columns.add(converter.apply(row));
+                return null;
+            } catch (IcebergException failure) {
+                if (!failure.isRowError()) {
+                    throw failure;
+                }
+                rows.rollBack();
+                return failure;
+            }
+        }
     }
 }

@@ -14,17 +14,9 @@ public final class UnconvertedRows extends RuntimeException {
      * Rows of which at least one does not convert.
      *
      * @param owner the exchange that sent them; null if it does not wait for the commit
-     * @param detail names the column and the value
+     * @param reason names the column and the value
      */
-    public record Refusal(BatchSegment segment, @Nullable RowOwner owner, String detail) {
-        /** Throws the failure again unless a value is its cause. */
-        public static Refusal of(BatchSegment segment, @Nullable RowOwner owner, IcebergException failure) {
-            if (!failure.isRowError()) {
-                throw failure;
-            }
-            return new Refusal(segment, owner, Failures.detail(failure));
-        }
-    }
+    public record Refusal(BatchSegment segment, @Nullable RowOwner owner, IcebergException reason) {}
 
     private final transient List<Refusal> refusals;
 
@@ -37,7 +29,7 @@ public final class UnconvertedRows extends RuntimeException {
     public static void throwIfAny(List<Refusal> refusals) {
         if (!refusals.isEmpty()) {
             throw new IcebergException(
-                    ErrorCode.TYPE_MISMATCH, refusals.get(0).detail(), new UnconvertedRows(refusals));
+                    ErrorCode.TYPE_MISMATCH, Failures.detail(refusals.get(0).reason()), new UnconvertedRows(refusals));
         }
     }
 

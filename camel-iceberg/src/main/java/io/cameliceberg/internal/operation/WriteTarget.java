@@ -39,6 +39,9 @@ public interface WriteTarget {
     /** Waits for as long as {@code writeTimeout} allows, and throws an {@link IcebergException} if they fail. */
     void await(CompletableFuture<?> fileWrites);
 
+    /** Takes single rows that do not convert after a retype. Null if the exchange or its batch is to fail for them. */
+    RowRejecter.@Nullable Handler unconvertedRows();
+
     /** The same handler for all tables of the exchange. */
     LateRowHandler lateRows();
 }

@@ -13,6 +13,7 @@ import io.cameliceberg.testing.Gate;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.Tables;
+import io.cameliceberg.testing.Warnings;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.camel.Exchange;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotChanges;
@@ -233,6 +235,59 @@ class RetypeUnderWayTest extends LakeTest {
         assertThat(lake.letterBodies()).containsExactly("{\"id\":3, \"v\":\"n/a\"}");
         assertThat(lake.letterHeaders(IcebergConstants.ERROR_CODE)).containsExactly("TYPE_MISMATCH");
         assertHolds("{id=1, v=1}", "{id=2, v=2}");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', true", "'', false", KEYED + ", true", KEYED + ", false"})
+    void rejectsOnlyTheBadRowOfExchangesThatHaveReturned(String operation, boolean hasLetters) throws Exception {
+        lake.write(CREATE + "&partitionSpec=bucket(2, id)", json("{'id':1,'v':'1'}"));
+        String uri = batchOf(100) + "&waitForCommit=false" + operation + (hasLetters ? "&" + Lake.LETTERS : "");
+        Stream.of("{'id':2,'v':'2'}", "{'id':3,'v':'n/a'}", "{'id':4,'v':'4'}")
+                .forEach(row -> lake.write(uri, json(row)));
+        alter("columns=v long");
+        // The first request finds the retype, and the second must not make the third repeat the letter.
+        lake.server().commits().next(Fault.none()).next(Fault.conflict());
+
+        try (Warnings log = new Warnings()) {
+            lake.component.flush();
+
+            assertThat(log.containing("1 rows for ns.t are lost")).hasSize(hasLetters ? 0 : 1);
+        }
+        assertThat(lake.letterBodies()).hasSize(hasLetters ? 1 : 0).allMatch("{\"id\":3,\"v\":\"n/a\"}"::equals);
+        assertThat(lake.letterHeaders(IcebergConstants.ERROR_FIELD)).allMatch("v"::equals);
+        assertHolds("{id=1, v=1}", "{id=2, v=2}", "{id=4, v=4}");
+    }
+
+    @Test
+    void movesAKeyOnlyIfItsUpdateConverts() throws InterruptedException {
+        String cdc = KEYED + "&cdcFormat=debezium";
+        lake.write(CREATE + cdc, json("{'op':'c','after':{'id':1,'v':'1'}} {'op':'c','after':{'id':2,'v':'2'}}"));
+        lake.write(
+                batchOf(100) + cdc + "&waitForCommit=false&deadLetterTable=ns.letters",
+                json("{'op':'u','before':{'id':1},'after':{'id':3,'v':'n/a'}}"
+                        + " {'op':'u','before':{'id':2},'after':{'id':4,'v':'4'}}"));
+
+        alter("columns=v long");
+        lake.component.flush();
+
+        assertThat(lake.rows("ns.letters")).singleElement().asString().contains("TYPE_MISMATCH", "n/a");
+        assertHolds("{id=1, v=1}", "{id=4, v=4}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", KEYED, KEYED + "&deleteMode=equality"})
+    void commitsNoFileIfNoRowConverts(String operation) throws InterruptedException {
+        lake.write(CREATE, json("{'id':1,'v':'1'}"));
+        lake.write(batchOf(2) + operation + "&waitForCommit=false&" + Lake.LETTERS, json("{'id':1,'v':'n/a'}"));
+        alter("columns=v long");
+
+        try (Warnings log = new Warnings()) {
+            lake.component.flush();
+
+            assertThat(log.containing("Cannot commit")).isEmpty();
+        }
+        assertThat(lake.letters).hasSize(1);
+        assertHolds("{id=1, v=1}");
     }
 
     @Test

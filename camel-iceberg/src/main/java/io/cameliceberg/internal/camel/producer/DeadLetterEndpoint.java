@@ -100,7 +100,9 @@ final class DeadLetterEndpoint implements DeadLetters {
     }
 
     private void send(Letter letter, Object body) {
-        Exchange origin = ((MessageExpressions.CamelMessage) letter.message()).exchange();
+        Exchange origin = letter.message() instanceof MessageExpressions.CamelMessage message
+                ? message.exchange()
+                : endpoint.createExchange();
         Exchange exchange = endpoint.createExchange();
         List<Object> refusedBy = new ArrayList<>(refusedBy(origin));
         refusedBy.add(owner);

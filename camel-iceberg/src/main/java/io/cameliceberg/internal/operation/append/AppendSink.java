@@ -69,7 +69,7 @@ public class AppendSink implements RowSink {
 
     /** Makes sure that there is a commit, although there is no row. */
     protected final void addEmptyChunk(TableLayout layout, @Nullable String idempotencyKey) {
-        ended.add(new FileChunk(context, layout, idempotencyKey));
+        ended.add(new FileChunk(context, table, layout, idempotencyKey));
     }
 
     private FileChunk chunkFor(TableLayout layout, @Nullable String idempotencyKey) {
@@ -80,7 +80,7 @@ public class AppendSink implements RowSink {
                 chunk.detach();
                 endedBytes += chunk.heapBytes();
             }
-            chunk = new FileChunk(context, layout, idempotencyKey);
+            chunk = new FileChunk(context, table, layout, idempotencyKey);
             current = chunk;
         }
         return chunk;

@@ -4,6 +4,7 @@ import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.RowChunk;
+import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.parquet.AsyncFileWriter;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FileChunk implements RowChunk {
     final TableLayout layout;
+    final RowRejecter.@Nullable Handler unconverted;
 
     long rows;
 
@@ -38,9 +40,10 @@ final class FileChunk implements RowChunk {
     private final @Nullable String idempotencyKey;
     private @Nullable RowWriter writer;
 
-    FileChunk(OperationContext context, TableLayout layout, @Nullable String idempotencyKey) {
+    FileChunk(OperationContext context, WriteTarget table, TableLayout layout, @Nullable String idempotencyKey) {
         this.context = context;
         this.layout = layout;
+        this.unconverted = table.unconvertedRows();
         this.idempotencyKey = idempotencyKey;
         this.writer = context.borrowWriter(layout);
         this.block = writer.block();
@@ -110,7 +113,7 @@ final class FileChunk implements RowChunk {
 
     @Override
     public BatchSegment newSegment() {
-        return new FileSegment(context.resources(), layout);
+        return new FileSegment(context.resources(), layout, unconverted);
     }
 
     @Override

@@ -7,19 +7,23 @@ import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.OperationContext.OperationResources;
 import io.cameliceberg.internal.operation.RetypedRows;
+import io.cameliceberg.internal.operation.RetypedRows.ConvertedBlock;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowOwner;
+import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import io.cameliceberg.internal.parquet.AsyncFileWriter;
 import io.cameliceberg.internal.parquet.DataFileWriter;
-import io.cameliceberg.internal.rewrite.RecordColumns;
 import io.cameliceberg.internal.scan.BlockRecords;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.UnaryOperator;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +44,7 @@ final class FileSegment implements BatchSegment {
     private final OperationResources resources;
     private final TableLayout layout;
     private final MemoryShare memory;
+    private final @Nullable RowRejecter rejecter;
 
     /** Whose rows the block holds, in their order. Empty if the exchanges do not wait. */
     private final List<OwnedRows> owners = new ArrayList<>();
@@ -61,7 +66,8 @@ final class FileSegment implements BatchSegment {
     /** Whether it has taken over the open files of one exchange, whose last row groups are still in the heap. */
     private boolean holdsRowGroups;
 
-    FileSegment(OperationResources resources, TableLayout layout) {
+    FileSegment(OperationResources resources, TableLayout layout, RowRejecter.@Nullable Handler unconverted) {
+        this.rejecter = unconverted == null ? null : new RowRejecter(unconverted);
         this.resources = resources;
         this.layout = layout;
         this.memory = resources.memory().share(MemoryPart.BATCHES);
@@ -73,7 +79,9 @@ final class FileSegment implements BatchSegment {
 
     @Override
     public boolean accepts(RowChunk chunk) {
-        return chunk instanceof FileChunk rows && rows.layout.equals(layout);
+        return chunk instanceof FileChunk rows
+                && rows.layout.equals(layout)
+                && (rows.unconverted == null) == (rejecter == null);
     }
 
     @Override
@@ -187,45 +195,51 @@ final class FileSegment implements BatchSegment {
                 .anyMatch(owned -> owned.owner().isCancelled());
         if (!holdsRefusedRows && !table.isOutdated(layout.schema())) {
             return finished;
-        } else if (!kept.isEmpty()) {
-            return writeKeptRows(table, refusals);
         }
-        try {
-            return table.rewrite(finished, layout.options(), resources.memory().shareOfCommit());
-        } catch (IcebergException failure) {
-            refusals.add(Refusal.of(this, lastOwner, failure));
-            return List.of();
-        }
-    }
-
-    private List<DataFile> writeKeptRows(RetypedRows table, List<Refusal> refusals) {
         DataFileWriter writer = new DataFileWriter(
                 table.layout(layout.options()), resources.memory().shareOfCommit());
         writer.liftPartitionLimit();
-        UnaryOperator<Record> converter = table.converter(layout.schema(), table.schema());
-        RowBlock converted = RowBlock.of(table.schema());
-        RecordColumns columns = new RecordColumns(table.schema(), converted);
+        ConvertedBlock converted = table.newBlock(layout.schema(), table.schema());
+        Map<@Nullable RowOwner, IcebergException> refused = new LinkedHashMap<>();
+        AtomicInteger position = new AtomicInteger();
         try {
-            for (KeptRows each : kept) {
-                List<Record> rows = BlockRecords.read(each.rows(), layout.schema(), layout.schema());
-                int next = 0;
-                for (OwnedRows owned : each.owners()) {
-                    List<Record> own =
-                            owned.owner().isCancelled() ? List.of() : rows.subList(next, next + owned.rows());
-                    next += owned.rows();
-                    try {
-                        own.forEach(row -> columns.add(converter.apply(row)));
-                    } catch (IcebergException failure) {
-                        converted.rollBack();
-                        refusals.add(Refusal.of(this, owned.owner(), failure));
-                    }
+            forEachRow(table, (row, owner) -> {
+                int index = position.getAndIncrement();
+                IcebergException failure = refused.containsKey(owner) ? null : converted.add(row);
+                if (failure != null && rejecter != null) {
+                    rejecter.add(index, row, failure);
+                } else if (failure != null) {
+                    refused.put(owner, failure);
+                } else if (converted.rows.dataBytes() >= resources.memory().blockBytes()) {
+                    writer.write(converted.rows);
                 }
-                writer.write(converted);
+            });
+            if (rejecter != null) {
+                rejecter.flush();
             }
+            refused.forEach((owner, failure) -> refusals.add(new Refusal(this, owner, failure)));
+            writer.write(converted.rows);
             return writer.finish();
         } catch (RuntimeException | Error failure) {
             writer.abort();
             throw failure;
+        }
+    }
+
+    /** Each row with its exchange, under the schema that it was written with. Those of refused exchanges are left out. */
+    private void forEachRow(RetypedRows table, BiConsumer<Record, @Nullable RowOwner> action) {
+        if (kept.isEmpty()) {
+            table.forEachRow(finished, layout.schema(), row -> action.accept(row, lastOwner));
+        }
+        for (KeptRows each : kept) {
+            List<Record> rows = BlockRecords.read(each.rows(), layout.schema(), layout.schema());
+            int next = 0;
+            for (OwnedRows owned : each.owners()) {
+                if (!owned.owner().isCancelled()) {
+                    rows.subList(next, next + owned.rows()).forEach(row -> action.accept(row, owned.owner()));
+                }
+                next += owned.rows();
+            }
         }
     }
 

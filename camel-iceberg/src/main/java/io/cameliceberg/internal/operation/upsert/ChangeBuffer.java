@@ -3,10 +3,15 @@ package io.cameliceberg.internal.operation.upsert;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.operation.RetypedRows;
+import io.cameliceberg.internal.operation.RetypedRows.ConvertedBlock;
+import io.cameliceberg.internal.scan.BlockRecords;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -112,20 +117,40 @@ final class ChangeBuffer {
         return copy;
     }
 
-    /**
-     * A copy on the heap, in the types that the table's columns have now.
-     *
-     * @throws IcebergException if a value does not convert
-     */
-    ChangeBuffer copyFor(KeyColumns current, RetypedRows table) {
+    /** Is told of a change that does not convert, with its row or, for a delete, its key. */
+    @FunctionalInterface
+    interface Misfits {
+        void add(int change, Record row, IcebergException reason);
+    }
+
+    /** A copy on the heap, in the types that the table's columns have now, without the changes that do not convert. */
+    ChangeBuffer copyFor(KeyColumns current, RetypedRows table, Misfits misfits) {
         ChangeBuffer written = copy();
-        ChangeBuffer copy = new ChangeBuffer(
-                current,
-                table.convert(written.rows, keyColumns.schema, current.schema),
-                table.convert(written.keys, keyColumns.keySchema, current.keySchema));
+        Iterator<Record> oldRows = BlockRecords.read(written.rows, keyColumns.schema, keyColumns.schema)
+                .iterator();
+        List<Record> oldKeys = BlockRecords.read(written.keys, keyColumns.keySchema, keyColumns.keySchema);
+        ConvertedBlock newRows = table.newBlock(keyColumns.schema, current.schema);
+        ConvertedBlock newKeys = table.newBlock(keyColumns.keySchema, current.keySchema);
+        ChangeBuffer copy = new ChangeBuffer(current, newRows.rows, newKeys.rows);
         copy.truncatesFirst = truncatesFirst;
-        for (int change = 0; change < count; change++) {
-            copy.add(written.kinds[change], partial.get(change));
+        for (int first = 0, last = 0; first < count; first = ++last) {
+            // An old key stays or goes with the update that follows it.
+            last += written.kinds[first] == OLD_KEY || written.kinds[first] == KEY_TO_READ ? 1 : 0;
+            boolean puts = written.kinds[last] == PUT;
+            Record row = puts ? oldRows.next() : oldKeys.get(last);
+            IcebergException failure = null;
+            for (int change = first; change <= last && failure == null; change++) {
+                failure = newKeys.add(oldKeys.get(change));
+            }
+            failure = failure == null && puts ? newRows.add(row) : failure;
+            if (failure == null) {
+                for (int change = first; change <= last; change++) {
+                    copy.add(written.kinds[change], partial.get(change));
+                }
+            } else {
+                newKeys.rows.truncate(copy.count);
+                misfits.add(last, row, failure);
+            }
         }
         return copy;
     }

@@ -7,6 +7,7 @@ import io.cameliceberg.internal.operation.OperationContext.OperationResources;
 import io.cameliceberg.internal.operation.RetypedRows;
 import io.cameliceberg.internal.operation.RowChunk;
 import io.cameliceberg.internal.operation.RowOwner;
+import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import java.util.ArrayList;
@@ -25,12 +26,14 @@ final class ChangeSegment implements BatchSegment {
      * Changes that arrived one after another, with none for another segment in between.
      *
      * @param owner the one exchange that they are from, so that they can be left out; null if exchanges do not wait
+     * @param rejecter null if a change that does not convert after a retype fails the owner, or else the batch
      */
     record Run(
             ChangeSegment segment,
             long sequence,
             ChangeBuffer changes,
-            @Nullable RowOwner owner) {}
+            @Nullable RowOwner owner,
+            @Nullable RowRejecter rejecter) {}
 
     private final MemoryPool memory;
     private final TableLayout layout;
@@ -65,6 +68,7 @@ final class ChangeSegment implements BatchSegment {
         long bytes;
         if (last != null
                 && Objects.equals(owner, last.owner())
+                && (chunk.unconverted == null) == (last.rejecter() == null)
                 && sequence == lastSequence + 1
                 && lastRunBytes < memory.blockBytes()
                 && last.changes().canAppend(chunk.changes)) {
@@ -72,7 +76,8 @@ final class ChangeSegment implements BatchSegment {
             lastRunBytes += chunk.estimatedBytes;
             bytes = chunk.estimatedBytes;
         } else {
-            runs.add(new Run(this, sequence, chunk.changes, owner));
+            RowRejecter rejecter = chunk.unconverted == null ? null : new RowRejecter(chunk.unconverted);
+            runs.add(new Run(this, sequence, chunk.changes, owner, rejecter));
             lastRunBytes = chunk.estimatedBytes;
             bytes = chunk.changes.heapBytes();
         }
@@ -126,6 +131,7 @@ final class ChangeSegment implements BatchSegment {
         ChangeSpill spill;
 
         private final OperationResources resources;
+        private final RowRejecter.@Nullable Handler unconverted;
         private final TableLayout layout;
         private final @Nullable String idempotencyKey;
         private final long rows;
@@ -133,12 +139,14 @@ final class ChangeSegment implements BatchSegment {
 
         Chunk(
                 OperationResources resources,
+                RowRejecter.@Nullable Handler unconverted,
                 TableLayout layout,
                 @Nullable String idempotencyKey,
                 ChangeBuffer changes,
                 long rows,
                 long estimatedBytes) {
             this.resources = resources;
+            this.unconverted = unconverted;
             this.layout = layout;
             this.idempotencyKey = idempotencyKey;
             this.changes = changes;

@@ -10,6 +10,7 @@ import io.cameliceberg.internal.operation.KeyIndex;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.PreparedRows.EditFactory;
 import io.cameliceberg.internal.operation.RetypedRows;
+import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.UnconvertedRows;
 import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import io.cameliceberg.internal.operation.upsert.ChangeSegment.Run;
@@ -123,18 +124,28 @@ final class UpsertEdit implements Edit {
             if (table.isOutdated(written.schema)) {
                 KeyColumns now = current.computeIfAbsent(
                         written, any -> new KeyColumns(written, table, table.layout(context.files())));
-                try {
-                    run.changes().copyFor(now, table);
-                } catch (IcebergException failure) {
-                    refusals.add(Refusal.of(run.segment(), run.owner(), failure));
-                }
+                check(run, now, table, refusals);
             }
         }
         UnconvertedRows.throwIfAny(refusals);
         return changes -> {
             KeyColumns now = current.get(changes.keyColumns);
-            return now == null ? changes.copy() : changes.copyFor(now, table);
+            return now == null ? changes.copy() : changes.copyFor(now, table, (change, row, reason) -> {});
         };
+    }
+
+    private static void check(Run run, KeyColumns now, RetypedRows table, List<Refusal> refusals) {
+        RowRejecter rejecter = run.rejecter();
+        if (rejecter != null) {
+            run.changes().copyFor(now, table, rejecter::add);
+            rejecter.flush();
+            return;
+        }
+        List<IcebergException> reasons = new ArrayList<>();
+        run.changes().copyFor(now, table, (change, row, reason) -> reasons.add(reason));
+        if (!reasons.isEmpty()) {
+            refusals.add(new Refusal(run.segment(), run.owner(), reasons.get(0)));
+        }
     }
 
     private UpsertDelta computeDelta(TableVersion table, List<Run> runs) {

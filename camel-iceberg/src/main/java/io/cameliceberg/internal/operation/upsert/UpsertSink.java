@@ -102,7 +102,13 @@ final class UpsertSink implements RowSink {
         if (current != null && rows > 0) {
             ChangeBuffer changes = current.writer().take();
             chunks.add(new ChangeSegment.Chunk(
-                    context.resources(), current.layout(), current.idempotencyKey(), changes, rows, estimatedBytes));
+                    context.resources(),
+                    table.unconvertedRows(),
+                    current.layout(),
+                    current.idempotencyKey(),
+                    changes,
+                    rows,
+                    estimatedBytes));
             chunkBytes += changes.heapBytes();
             rows = 0;
             estimatedBytes = 0;
