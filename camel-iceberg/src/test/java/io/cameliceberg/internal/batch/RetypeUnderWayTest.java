@@ -172,10 +172,16 @@ class RetypeUnderWayTest extends LakeTest {
     void convertsTheRowsThatALargeExchangeHasWrittenOrSpilled(String operation, boolean retypesItself) {
         lake.component.setMaxBufferBytes("1MiB");
         lake.write(CREATE, json("{'id':0,'v':0,'text':''}"));
-        int rows = 20_000;
+        int rows = 8_000;
         Number last = retypesItself ? (Number) 0.5 : (Number) rows;
         Iterator<Map<String, Object>> body = IntStream.rangeClosed(1, rows)
                 .mapToObj(id -> {
+                    if (id == rows) {
+                        assertThat(lake.parquetFiles().size()
+                                        + lake.spillFiles().size())
+                                .as("files so far")
+                                .isGreaterThan(1);
+                    }
                     if (id == rows && !retypesItself) {
                         alter("columns=v double");
                     }

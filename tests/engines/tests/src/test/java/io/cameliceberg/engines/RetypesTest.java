@@ -28,10 +28,10 @@ class RetypesTest {
         String table = lake.newTable();
         Map<String, String> options = Map.of("keys", "id", "formatVersion", version, "autoCompact", "false");
         lake.write("upsert", table, options, """
-                {"id":1,"v":1,"o":{"n":1},"l":[1],"s":[{"p":1}]} {"id":2,"v":2} {"id":3,"v":3} {"id":4,"v":4}
+                {"id":1,"v":1,"o":{"n":1},"l":[1],"s":[{"p":1}]} {"id":2,"v":2} {"id":3,"v":3} {"id":4,"v":4,"s":[]}
                 """);
         lake.write("upsert", table, options, """
-                {"id":2,"v":20,"o":{"n":20},"l":[2,20]}
+                {"id":2,"v":20,"o":{"n":20},"l":[2,20],"s":[]}
                 """);
         lake.write("delete", table, options, """
                 {"id":3}
@@ -50,7 +50,8 @@ class RetypesTest {
                 {"id":4,"v":40.0,"o":{"n":40.0},"l":[40.0],"s":[{"p":40.0}]}
                 """;
         String rows = fourth + """
-                {"id":1,"v":1.0,"o":{"n":1.0},"l":[1.0],"s":[{"p":1.0}]} {"id":2,"v":20.0,"o":{"n":20.0},"l":[2.0,20.0]}
+                {"id":1,"v":1.0,"o":{"n":1.0},"l":[1.0],"s":[{"p":1.0}]}
+                {"id":2,"v":20.0,"o":{"n":20.0},"l":[2.0,20.0],"s":[]}
                 {"id":5,"v":0.5,"o":{"n":1.5},"l":[2.5],"s":[{"p":3.5}]}
                 """;
         lake.assertHolds(table, rows);
@@ -58,10 +59,11 @@ class RetypesTest {
         lake.run("compact", table);
         lake.assertHolds(table, rows);
         assertFound(lake, table, before, "true", """
-                {"id":1,"v":1,"o":{"n":1},"l":[1],"s":[{"p":1}]} {"id":2,"v":20,"o":{"n":20},"l":[2,20]} {"id":4,"v":4}
+                {"id":1,"v":1,"o":{"n":1},"l":[1],"s":[{"p":1}]} {"id":2,"v":20,"o":{"n":20},"l":[2,20],"s":[]}
+                {"id":4,"v":4,"s":[]}
                 """);
         assertFound(lake, table, before, "id = 4", """
-                {"id":4,"v":4}
+                {"id":4,"v":4,"s":[]}
                 """);
     }
 
