@@ -135,7 +135,7 @@ final class Batch {
         }
         routes.addAll(origin.routes());
         for (RowChunk chunk : write.rows().chunks()) {
-            Segment segment = segmentFor(chunk, part, handle, waits);
+            Segment segment = segmentFor(chunk, part, handle);
             if (waits) {
                 segment.shares.add(new Share(handle, chunk.rows()));
             }
@@ -145,7 +145,7 @@ final class Batch {
         }
     }
 
-    private Segment segmentFor(RowChunk chunk, TablePart part, WriteHandle handle, boolean waits) {
+    private Segment segmentFor(RowChunk chunk, TablePart part, WriteHandle handle) {
         String idempotencyKey = chunk.idempotencyKey();
         boolean shares = chunk.canShareSegment();
         for (int i = part.sharedSegments.size() - 1; shares && i >= 0; i--) {

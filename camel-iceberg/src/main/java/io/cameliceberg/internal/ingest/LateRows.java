@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.ingest;
 
-import java.util.concurrent.ThreadLocalRandom;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.AckMode;
@@ -18,6 +17,7 @@ import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -83,7 +83,13 @@ final class LateRows implements LateRowHandler {
     private static DeadLetters.Letter letter(LateRow row) {
         InputMessage origin = (InputMessage) Objects.requireNonNull(row.origin());
         return new DeadLetters.Letter(
-                row.payload().get(), row.table(), row.fault().field(), row.reason(), origin, row.number(), row.number());
+                row.payload().get(),
+                row.table(),
+                row.fault().field(),
+                row.reason(),
+                origin,
+                row.number(),
+                row.number());
     }
 
     /**
@@ -120,7 +126,8 @@ final class LateRows implements LateRowHandler {
         String field = rejected.reason().getCause() instanceof RowFault fault ? fault.field() : null;
         // Its number in its exchange is not known. With a random one, two equal rows stay two letters.
         long number = ThreadLocalRandom.current().nextLong();
-        return new DeadLetters.Letter(row, table, field, rejected.reason(), new InputMessage(row, null), number, number);
+        return new DeadLetters.Letter(
+                row, table, field, rejected.reason(), new InputMessage(row, null), number, number);
     }
 
     private static void send(

@@ -99,5 +99,9 @@ class RetypesTest {
         assertFound(lake, table, before, "true", """
                 {"id":1,"shop":7} {"id":2,"shop":7} {"id":3,"shop":8}
                 """);
+        // PyIceberg would bind this filter to the newest schema.
+        assertThat(lake.scan(Engine.SPARK, table, before, "shop = 8").rows()).isEqualTo(Rows.parse("""
+                {"id":3,"shop":8}
+                """));
     }
 }
