@@ -395,7 +395,7 @@ public class IcebergConfiguration implements Cloneable {
             label = "schema",
             description =
                     "The first types of the columns that it names, such as: id long not null, total decimal(12,2). "
-                            + "The rest are inferred.")
+                            + "The rest are inferred. With alter, the types to give them.")
     private @Nullable String columns;
 
     @UriParam(
@@ -405,11 +405,11 @@ public class IcebergConfiguration implements Cloneable {
 
     @UriParam(
             label = "schema",
-            description = "The partitioning of new tables, such as: (day(ts), bucket(4, id)). Simple.")
+            description = "The partitioning of new tables and for alter, such as: (day(ts), bucket(4, id)). Simple.")
     @OptionRule(allowsExpression = true)
     private @Nullable String partitionSpec;
 
-    @UriParam(label = "schema", description = "The sort order of new tables, such as: country, ts desc.")
+    @UriParam(label = "schema", description = "The sort order of new tables and for alter, such as: country, ts desc.")
     private @Nullable String sortOrder;
 
     @UriParam(
@@ -421,7 +421,7 @@ public class IcebergConfiguration implements Cloneable {
             label = "schema",
             prefix = "tableProperty.",
             multiValue = true,
-            description = "A property for new tables.")
+            description = "A property for new tables and for alter.")
     private Map<String, Object> tableProperty = new LinkedHashMap<>();
 
     @UriParam(
@@ -539,7 +539,9 @@ public class IcebergConfiguration implements Cloneable {
             label = "writing",
             defaultValue = "main",
             description = "The branch to read, tail or commit to. A write creates it if it is missing.")
-    @OptionRule(notFor = {LIST_NAMESPACES, LIST_TABLES, DROP_TABLE, DROP_NAMESPACE, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS})
+    @OptionRule(
+            notFor = {ALTER, LIST_NAMESPACES, LIST_TABLES, DROP_TABLE, DROP_NAMESPACE, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS
+            })
     private String branch = "main";
 
     @UriParam(
