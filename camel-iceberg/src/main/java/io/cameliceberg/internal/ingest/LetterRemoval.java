@@ -81,8 +81,15 @@ final class LetterRemoval implements Edit {
         return LocationUtil.stripTrailingSlash(letters.location()) + "/_replay/";
     }
 
-    /** Does nothing if another process has removed them. */
+    /** Goes on from wherever another process, or an earlier replay, has got to. */
     void run(TableVersion version, int retries) {
+        if (!receipt.areLettersRemoved(version.metadata())) {
+            commit(version, retries);
+        }
+        deleteIdsFiles(version);
+    }
+
+    private void commit(TableVersion version, int retries) {
         TableMetadata metadata = version.metadata();
         Append withReceipt =
                 new Append(metadata.uuid(), List.of(), null, List.of(receipt.removal()), List.of(), List.of());
@@ -98,7 +105,6 @@ final class LetterRemoval implements Edit {
                 throw failure;
             }
         }
-        deleteIdsFiles(version);
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.ReplayReceipt;
+import io.cameliceberg.internal.operation.UnconvertedRows;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.table.TableVersion;
 import java.io.IOException;
@@ -88,10 +89,10 @@ public final class Replay implements EndpointId {
         } catch (IOException | UncheckedIOException failure) {
             throw explain(failure);
         }
-        throw refusal(ErrorCode.COMMIT_CONFLICT, "other replays have landed first each time. Send it again.");
+        throw refusal(ErrorCode.COMMIT_CONFLICT, "other replays or retypes have come first each time. Send it again.");
     }
 
-    /** Returns null if another replay has landed first. */
+    /** Returns null if another replay has landed first, or if a retype means that the letters must be read again. */
     private @Nullable Result attempt() throws IOException {
         // The table comes first, so that the letters are at least as new as its receipt.
         TableVersion target = table.refresh();
@@ -100,7 +101,7 @@ public final class Replay implements EndpointId {
             checkUpserts("it has keys");
         }
         ReplayReceipt.Stored last = receiptIn(target, version);
-        if (last != null && !last.isRolledBack() && !last.receipt().areLettersRemoved(version.metadata())) {
+        if (last != null && !last.isRolledBack()) {
             remove(last.receipt(), version);
             version = loadLetters();
         }
@@ -114,7 +115,8 @@ public final class Replay implements EndpointId {
                 throw failure;
             }
             CommitFiles.delete(version.io(), List.of(idsFile));
-            if (Objects.equals(receiptIn(table.refresh(), version), last)) {
+            boolean wasRetyped = failure.getCause() instanceof UnconvertedRows;
+            if (!wasRetyped && Objects.equals(receiptIn(table.refresh(), version), last)) {
                 throw failure;
             }
             return null;

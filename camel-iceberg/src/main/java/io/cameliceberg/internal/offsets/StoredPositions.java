@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * and the id 0 stands for a branch that had none. Tables outlive releases, so a change of format needs a new version.
  */
 public final class StoredPositions {
+    /** Ends the name of a position that was stored with no rows. */
+    public static final String IDLE = ".idle";
+
     static final String PREFIX = "camel-iceberg.position.v1.";
     private static final Pattern VALUE = Pattern.compile("(-?\\d{1,19}),(\\d{1,18}),(.*)", Pattern.DOTALL);
 

@@ -47,9 +47,10 @@ public final class StoredProgress {
      */
     public static TableMetadata withOffsetsOfTag(TableMetadata table, String tag) {
         Map<String, String> copies = new HashMap<>();
+        boolean isOnMain = Ancestry.of(table, MAIN_BRANCH, table.ref(tag).snapshotId(), 0) == Ancestry.ANCESTOR;
         under(table, StoredOffset.OFFSET, MAIN_BRANCH).forEach((key, value) -> {
             Matcher stamp = OFFSET_STAMP.matcher(value);
-            if (stamp.matches() && !isRolledBack(table, tag, stamp)) {
+            if (isOnMain && stamp.matches() && !isRolledBack(table, tag, stamp)) {
                 copies.put(name(StoredOffset.OFFSET, tag, key), value);
             }
         });
@@ -90,12 +91,12 @@ public final class StoredProgress {
         return stored == null ? Long.parseLong(stamp.group(2)) : stored.sequenceNumber();
     }
 
-    /** The names of the positions on main whose snapshot was rolled back. */
+    /** The names of the positions on main whose rows were rolled back. */
     public static List<String> undonePositions(TableMetadata table) {
         List<String> names = new ArrayList<>();
         under(table, StoredPositions.PREFIX, MAIN_BRANCH).forEach((name, value) -> {
             Matcher stamp = POSITION_STAMP.matcher(value);
-            if (stamp.matches() && isRolledBack(table, MAIN_BRANCH, stamp)) {
+            if (stamp.matches() && !name.endsWith(StoredPositions.IDLE) && isRolledBack(table, MAIN_BRANCH, stamp)) {
                 names.add(name);
             }
         });

@@ -202,8 +202,7 @@ class ReplayTest extends LakeTest {
         }
 
         run(REPLAY);
-        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 3L);
-        assertThat(letters()).containsExactly("{'id':'bad'}");
+        assertReplayedOnce();
     }
 
     /** The other replay runs from start to end while this one's commit of the rows, or of the removal, is on its way. */

@@ -200,6 +200,29 @@ class SnapshotOperationsTest extends LakeTest {
     }
 
     @Test
+    void saysThatATailFailsUntilTheRollbackIsUndone() throws Exception {
+        String source = "iceberg:ns.source?autoCreate=true";
+        land(CREATE, 0);
+        run(TAG);
+        land(source, 1);
+        lake.routes(routes -> routes.from("iceberg:ns.source?delay=20&initialDelay=0")
+                .routeId("tail")
+                .to(CREATE + "&batchPeriod=10ms"));
+        Awaitility.await().until(() -> lake.ids("ns.t").size() == 2);
+        lake.camel.getRouteController().stopRoute("tail");
+
+        Map<String, Object> reply = run(ROLLBACK);
+        assertThat(reply.get("nextSteps")).asString().contains("position tail.", "HISTORY_CHANGED");
+        assertThat(run("iceberg:ns.t?operation=rollback&snapshotId=" + reply.get("previousSnapshotId")))
+                .containsEntry("nextSteps", List.of());
+        rivalCommit();
+        run("iceberg:ns.t?operation=expireSnapshots&maxSnapshotAge=1ms&minSnapshots=1");
+        land(source, 2);
+        lake.camel.getRouteController().startRoute("tail");
+        Awaitility.await().untilAsserted(() -> assertThat(lake.ids("ns.t")).containsExactly(0L, 1L, 2L));
+    }
+
+    @Test
     void publishesABranchWithItsKeys() {
         long first = land(CREATE, 1);
         long audited = land(AUDIT + "&idempotencyKey=b", 2);

@@ -26,8 +26,6 @@ import org.jspecify.annotations.Nullable;
  * {@code idle} for a checkpoint that came with no rows.
  */
 final class TailCheckpoints {
-    private static final String IDLE = ".idle";
-
     /** An endpoint that the tail's exchanges reach. */
     static final class Target {
         final WriteSettings settings;
@@ -133,7 +131,7 @@ final class TailCheckpoints {
             } catch (IcebergException rolledBack) {
                 // An idle checkpoint may rest on any writer's snapshot, so its loss proves nothing while a checkpoint
                 // with rows can tell whether ours were rolled back.
-                if (!name.endsWith(IDLE) || names.size() == 1) {
+                if (!name.endsWith(StoredPositions.IDLE) || names.size() == 1) {
                     throw rolledBack;
                 }
             }
@@ -149,7 +147,7 @@ final class TailCheckpoints {
      */
     boolean storeIdle(@Nullable String sourceUuid, String checkpoint) {
         for (Target target : targets) {
-            Map<String, String> texts = Map.of(target.prefix + sourceUuid + IDLE, checkpoint);
+            Map<String, String> texts = Map.of(target.prefix + sourceUuid + StoredPositions.IDLE, checkpoint);
             String branch = target.settings.commit().branch();
             for (TableIdentifier id : target.tables) {
                 try (Loan<TableHandle> table = target.borrow(id)) {
