@@ -77,7 +77,7 @@ final class PartitionTotals {
 
     /** A field whose column has been dropped has no type, and counts for nothing. */
     private static Comparator<StructLike> order(PartitionSpec spec) {
-        Comparator<StructLike> order = (one, other) -> 0;
+        Comparator<StructLike> order = Comparator.comparingInt(StructLike::size);
         for (int position : knownFields(spec)) {
             Type.PrimitiveType type = typeOf(spec, position).asPrimitiveType();
             order = order.thenComparing(
