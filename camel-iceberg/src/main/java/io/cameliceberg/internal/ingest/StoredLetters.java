@@ -35,6 +35,7 @@ final class StoredLetters {
      * @param id see {@link LetterIds#ofStored}
      * @param operation null if the letter does not say
      */
+    @SuppressWarnings("ArrayRecordComponent") // Letters are compared only by their ids.
     record Letter(
             int index,
             UUID id,
