@@ -296,11 +296,12 @@ class RetypeUnderWayTest extends LakeTest {
         assertHolds("{id=1, v=1}");
     }
 
-    @Test
-    void failsAnExchangeInAllOfItsAtomicTables() {
+    @ParameterizedTest
+    @ValueSource(strings = {"", "&operation=upsert&keys=v"})
+    void failsAnExchangeInAllOfItsAtomicTables(String operation) {
         lake.write(CREATE, json("{'to':'t','v':'1'}"));
         lake.write("iceberg:ns.u?autoCreate=true", json("{'to':'u','v':'1'}"));
-        String uri = "iceberg:ns.*?tableField=to&atomicTables=true&batchPeriod=1h&batchCount=6";
+        String uri = "iceberg:ns.*?tableField=to&atomicTables=true&batchPeriod=1h&batchCount=6" + operation;
         CompletableFuture<Exchange> good = lake.start(uri, json("{'to':'t','v':'2'} {'to':'u','v':'2'}"));
         CompletableFuture<Exchange> bad = lake.start(uri, stream("{'to':'t','v':'x'} {'to':'u','v':'x'}"));
 

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntPredicate;
 import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
 
@@ -123,8 +124,11 @@ final class ChangeBuffer {
         void add(int change, Record row, IcebergException reason);
     }
 
-    /** A copy on the heap, in the types that the table's columns have now, without the changes that do not convert. */
-    ChangeBuffer copyFor(KeyColumns current, RetypedRows table, Misfits misfits) {
+    /**
+     * A copy on the heap, in the types that the table's columns have now. It lacks the changes that are left out, and
+     * those that do not convert.
+     */
+    ChangeBuffer copyFor(KeyColumns current, RetypedRows table, IntPredicate isLeftOut, Misfits misfits) {
         ChangeBuffer written = copy();
         Iterator<Record> oldRows = BlockRecords.read(written.rows, keyColumns.schema, keyColumns.schema)
                 .iterator();
@@ -138,6 +142,9 @@ final class ChangeBuffer {
             last += written.kinds[first] == OLD_KEY || written.kinds[first] == KEY_TO_READ ? 1 : 0;
             boolean puts = written.kinds[last] == PUT;
             Record row = puts ? oldRows.next() : oldKeys.get(last);
+            if (isLeftOut.test(last)) {
+                continue;
+            }
             IcebergException failure = null;
             for (int change = first; change <= last && failure == null; change++) {
                 failure = newKeys.add(oldKeys.get(change));

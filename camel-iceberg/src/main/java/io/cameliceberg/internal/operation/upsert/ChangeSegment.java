@@ -11,9 +11,9 @@ import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
@@ -25,15 +25,40 @@ final class ChangeSegment implements BatchSegment {
     /**
      * Changes that arrived one after another, with none for another segment in between.
      *
-     * @param owner the one exchange that they are from, so that they can be left out; null if exchanges do not wait
-     * @param rejecter null if a change that does not convert after a retype fails the owner, or else the batch
+     * @param owners the exchanges that wait for them, in their order; empty if exchanges do not wait
+     * @param rejecter null if a change that does not convert after a retype fails its owner, or else the batch
      */
     record Run(
             ChangeSegment segment,
             long sequence,
             ChangeBuffer changes,
-            @Nullable RowOwner owner,
-            @Nullable RowRejecter rejecter) {}
+            List<Owned> owners,
+            @Nullable RowRejecter rejecter) {
+
+        /** Whether the changes of some exchanges must be left out. */
+        boolean hasCancelled() {
+            return owners.stream().anyMatch(owned -> owned.owner().isCancelled());
+        }
+
+        boolean isCancelled() {
+            return !owners.isEmpty()
+                    && owners.stream().allMatch(owned -> owned.owner().isCancelled());
+        }
+
+        /** For each change, its exchange if that waits. */
+        @Nullable
+        RowOwner[] ownerOfEachChange() {
+            @Nullable RowOwner[] each = new RowOwner[changes.count()];
+            int start = 0;
+            for (Owned owned : owners) {
+                Arrays.fill(each, start, start + owned.changes(), owned.owner());
+                start += owned.changes();
+            }
+            return each;
+        }
+    }
+
+    record Owned(RowOwner owner, int changes) {}
 
     private final MemoryPool memory;
     private final TableLayout layout;
@@ -48,10 +73,10 @@ final class ChangeSegment implements BatchSegment {
         this.layout = layout;
     }
 
-    /** The changes of some segments in their order of arrival, without those of cancelled exchanges. */
+    /** The changes of some segments in their order of arrival, without the runs of only cancelled exchanges. */
     static List<Run> inOrder(Stream<BatchSegment> segments) {
         return segments.flatMap(segment -> ((ChangeSegment) segment).runs.stream())
-                .filter(run -> run.owner() == null || !run.owner().isCancelled())
+                .filter(run -> !run.isCancelled())
                 .sorted(Comparator.comparingLong(Run::sequence))
                 .toList();
     }
@@ -66,8 +91,9 @@ final class ChangeSegment implements BatchSegment {
         Chunk chunk = (Chunk) rows;
         Run last = runs.isEmpty() ? null : runs.get(runs.size() - 1);
         long bytes;
+        // A truncate could not be left out apart from the changes that follow it in its buffer.
         if (last != null
-                && Objects.equals(owner, last.owner())
+                && (owner == null || !last.changes().truncatesFirst())
                 && (chunk.unconverted == null) == (last.rejecter() == null)
                 && sequence == lastSequence + 1
                 && lastRunBytes < memory.blockBytes()
@@ -77,9 +103,12 @@ final class ChangeSegment implements BatchSegment {
             bytes = chunk.estimatedBytes;
         } else {
             RowRejecter rejecter = chunk.unconverted == null ? null : new RowRejecter(chunk.unconverted);
-            runs.add(new Run(this, sequence, chunk.changes, owner, rejecter));
+            runs.add(new Run(this, sequence, chunk.changes, new ArrayList<>(0), rejecter));
             lastRunBytes = chunk.estimatedBytes;
             bytes = chunk.changes.heapBytes();
+        }
+        if (owner != null) {
+            runs.get(runs.size() - 1).owners().add(new Owned(owner, chunk.changes.count()));
         }
         lastSequence = sequence;
         heapBytes += bytes;

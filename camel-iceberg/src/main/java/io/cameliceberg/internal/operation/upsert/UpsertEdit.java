@@ -10,6 +10,7 @@ import io.cameliceberg.internal.operation.KeyIndex;
 import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.PreparedRows.EditFactory;
 import io.cameliceberg.internal.operation.RetypedRows;
+import io.cameliceberg.internal.operation.RowOwner;
 import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.UnconvertedRows;
 import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
@@ -19,10 +20,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.RowDelta;
@@ -112,40 +116,43 @@ final class UpsertEdit implements Edit {
     }
 
     /**
-     * Returns what copies a buffer for a slice, converting it if need be. This first tries every such buffer, so that
-     * one failure names all exchanges with a value that does not convert.
+     * Returns what copies a buffer for a slice. Where need be, that converts it and leaves out cancelled exchanges. This
+     * first tries every such buffer, so that one failure names all exchanges with a value that does not convert.
      */
     private UnaryOperator<ChangeBuffer> copier(TableVersion version, List<Run> runs) {
         RetypedRows table = new RetypedRows(tableName, version);
         Map<KeyColumns, KeyColumns> current = new HashMap<>();
+        Map<ChangeBuffer, Supplier<ChangeBuffer>> converters = new HashMap<>();
         List<Refusal> refusals = new ArrayList<>();
         for (Run run : runs) {
             KeyColumns written = run.changes().keyColumns;
-            if (table.isOutdated(written.schema)) {
+            if (table.isOutdated(written.schema) || run.hasCancelled()) {
                 KeyColumns now = current.computeIfAbsent(
                         written, any -> new KeyColumns(written, table, table.layout(context.files())));
-                check(run, now, table, refusals);
+                convert(run, now, table, refusals);
+                converters.put(run.changes(), () -> convert(run, now, table, refusals));
             }
         }
         UnconvertedRows.throwIfAny(refusals);
-        return changes -> {
-            KeyColumns now = current.get(changes.keyColumns);
-            return now == null ? changes.copy() : changes.copyFor(now, table, (change, row, reason) -> {});
-        };
+        return changes -> converters.getOrDefault(changes, changes::copy).get();
     }
 
-    private static void check(Run run, KeyColumns now, RetypedRows table, List<Refusal> refusals) {
+    private static ChangeBuffer convert(Run run, KeyColumns now, RetypedRows table, List<Refusal> refusals) {
+        @Nullable RowOwner[] owners = run.ownerOfEachChange();
+        IntPredicate isCancelled = change -> {
+            RowOwner owner = owners[change];
+            return owner != null && owner.isCancelled();
+        };
         RowRejecter rejecter = run.rejecter();
+        Map<@Nullable RowOwner, IcebergException> refused = new LinkedHashMap<>();
+        ChangeBuffer.Misfits misfits =
+                rejecter != null ? rejecter::add : (change, row, reason) -> refused.putIfAbsent(owners[change], reason);
+        ChangeBuffer converted = run.changes().copyFor(now, table, isCancelled, misfits);
         if (rejecter != null) {
-            run.changes().copyFor(now, table, rejecter::add);
             rejecter.flush();
-            return;
         }
-        List<IcebergException> reasons = new ArrayList<>();
-        run.changes().copyFor(now, table, (change, row, reason) -> reasons.add(reason));
-        if (!reasons.isEmpty()) {
-            refusals.add(new Refusal(run.segment(), run.owner(), reasons.get(0)));
-        }
+        refused.forEach((owner, reason) -> refusals.add(new Refusal(run.segment(), owner, reason)));
+        return converted;
     }
 
     private UpsertDelta computeDelta(TableVersion table, List<Run> runs) {
