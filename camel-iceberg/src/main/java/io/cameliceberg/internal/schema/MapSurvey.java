@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class MapSurvey {
     private static final int MAX_STRUCT_KEYS = 200;
     private static final int OBJECTS_PER_KEY = 10;
+    private static final int EXACT_DIGITS_OF_DOUBLE = 15;
 
     /** The fields of one struct that are looked into. It bounds the heap, and is far past any table's columns. */
     private static final int MAX_NAMES = 1 << 16;
@@ -198,7 +199,7 @@ final class MapSurvey {
         return hash;
     }
 
-    /** Whether one column would take them all. Whole numbers and fractions count as one type. */
+    /** Whether one column would take them all. */
     private boolean haveOneType(Values values, int level, int depth) {
         if (values.size == 0) {
             return true;
@@ -208,6 +209,10 @@ final class MapSurvey {
                 .allMatch(i -> kind.isNumber() ? values.kind(i).isNumber() : values.kind(i) == kind);
         if (!haveOneKind || depth == NestedTypes.MAX_LEVELS) {
             return false;
+        } else if (kind.isNumber()) {
+            return fitOneNumberType(values);
+        } else if (kind == Kind.TEXT) {
+            return depth == 0 || !spellSeveralTypes(values);
         } else if (kind == Kind.ARRAY) {
             return haveOneType(values.inside(Kind.ARRAY, any -> true), level, depth + 1);
         } else if (kind != Kind.OBJECT || options.isBelowDepth(level)) {
@@ -219,14 +224,28 @@ final class MapSurvey {
                         .allMatch(inner -> haveOneType(inner, level + 1, depth + 1));
     }
 
-    private void markPlainText(Values maps) {
+    /** Whole numbers go with fractions, as long as a double holds them exactly. */
+    private static boolean fitOneNumberType(Values numbers) {
+        return IntStream.range(0, numbers.size).noneMatch(i -> numbers.kind(i) == Kind.FRACTION)
+                || IntStream.range(0, numbers.size)
+                        .allMatch(i -> numbers.kind(i) == Kind.FRACTION
+                                || (numbers.kind(i) == Kind.INTEGER
+                                        && numbers.row(i).length(numbers.tokens[i]) <= EXACT_DIGITS_OF_DOUBLE));
+    }
+
+    /** Whether {@code inferTimestamps} would make a date of one text, say, and a string of another. */
+    private boolean spellSeveralTypes(Values texts) {
+        Set<@Nullable Kind> spelt = new HashSet<>();
         if (options.infersTimestamps()) {
-            Values texts = maps.inside(Kind.OBJECT, kind -> kind == Kind.TEXT);
-            Set<@Nullable Kind> spelt = new HashSet<>();
             texts.forEach((row, text) -> spelt.add(times.kindOf(row, text)));
-            if (spelt.size() > 1) {
-                texts.forEach(this::mark);
-            }
+        }
+        return spelt.size() > 1;
+    }
+
+    private void markPlainText(Values maps) {
+        Values texts = maps.inside(Kind.OBJECT, kind -> kind == Kind.TEXT);
+        if (spellSeveralTypes(texts)) {
+            texts.forEach(this::mark);
         }
     }
 

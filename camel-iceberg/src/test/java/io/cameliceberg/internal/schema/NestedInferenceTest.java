@@ -3,6 +3,7 @@ package io.cameliceberg.internal.schema;
 import static io.cameliceberg.testing.Lake.json;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.testing.LakeTest;
 import java.util.function.IntFunction;
@@ -89,6 +90,26 @@ class NestedInferenceTest extends LakeTest {
 
         assertThat(lake.schema("ns.t"))
                 .contains("few struct<", "enough map<string,long>", "common struct<", "mixed struct<");
+    }
+
+    @Test
+    void keepsAStructWhereOneNumberTypeWouldNotHoldAllValues() {
+        lake.write(CREATE, rows(210, i -> "{'m':{'k" + i + "':" + (i == 7 ? "9007199254740993" : "0.5") + "}}"));
+
+        assertThat(lake.rows("ns.t")).hasSize(210).contains("{m={k7=9007199254740993}}");
+    }
+
+    @Test
+    void findsAMapInABatchOfExchangesThatDoNotWait() {
+        String uri = EVOLVE + "&waitForCommit=false&batchCount=250&batchPeriod=1h";
+
+        for (int i = 0; i < 250; i++) {
+            lake.write(uri, json("{'m':{'k" + i + "':" + i + "}}"));
+        }
+
+        await().ignoreExceptions()
+                .untilAsserted(() -> assertThat(lake.rows("ns.t")).hasSize(250));
+        assertThat(lake.schema("ns.t")).isEqualTo("m map<string,long>");
     }
 
     @Test
