@@ -199,7 +199,7 @@ spec:
         type: boolean
       columns:
         title: "Columns"
-        description: "The first types of the columns that it names, such as: id long not null, total decimal(12,2). The rest are inferred."
+        description: "The first types of the columns that it names, such as: id long not null, total decimal(12,2). The rest are inferred. With alter, the types to give them."
         type: string
       formatVersion:
         title: "Format Version"
@@ -207,15 +207,19 @@ spec:
         type: integer
       partitionSpec:
         title: "Partition Spec"
-        description: "The partitioning of new tables, such as: (day(ts), bucket(4, id)). It may hold Simple expressions."
+        description: "The partitioning of new tables and for alter, such as: (day(ts), bucket(4, id)). It may hold Simple expressions."
+        type: string
+      retypeLimit:
+        title: "Retype Limit"
+        description: "The largest table that schemaEvolution rewrites to retype a column; 0 for none. By default 1GiB."
         type: string
       schemaEvolution:
         title: "Schema Evolution"
-        description: "Adds new fields as optional columns, and widens int, float and decimal columns when a value needs it. Implies autoCreate. By default false."
+        description: "Adds new fields as optional columns, and widens or retypes a column when a value needs it. Implies autoCreate. By default false."
         type: boolean
       sortOrder:
         title: "Sort Order"
-        description: "The sort order of new tables, such as: country, ts desc."
+        description: "The sort order of new tables and for alter, such as: country, ts desc."
         type: string
       strictColumns:
         title: "Strict Columns"
@@ -455,6 +459,10 @@ spec:
         title: "Grouping Separator"
         description: "The thousands separator of numbers in text."
         type: string
+      inferDepth:
+        title: "Infer Depth"
+        description: "Objects below this level become one column of JSON text, or a variant in format version 3. The row is level 1. Off by default."
+        type: integer
       inferTimestamps:
         title: "Infer Timestamps"
         description: "Infers timestamptz, timestamp or date from ISO 8601 text. By default false."
@@ -487,7 +495,7 @@ spec:
         type: string
       unknownFields:
         title: "Unknown Fields"
-        description: "What becomes of a field that has no column and gets none. With rescue it is kept as JSON in the column _rescued. By default reject."
+        description: "What becomes of a field that has no column and gets none. With rescue it is kept as JSON in the column _rescued. By default rescue under schemaEvolution, else reject."
         type: string
         enum: ["reject", "ignore", "rescue"]
       allowEmpty:
@@ -531,7 +539,7 @@ spec:
         title: "Operation"
         description: "What the endpoint does. By default append."
         type: string
-        enum: ["append", "overwrite", "overwritePartitions", "replace", "upsert", "delete", "read", "describe", "listNamespaces", "listTables", "dropTable", "dropNamespace", "compact", "expireSnapshots", "removeOrphans"]
+        enum: ["append", "overwrite", "overwritePartitions", "replace", "upsert", "delete", "read", "describe", "listNamespaces", "listTables", "dropTable", "dropNamespace", "compact", "expireSnapshots", "removeOrphans", "alter", "tag", "rollback", "publish", "replay"]
       targetFileSize:
         title: "Target File Size"
         description: "The size at which a data file is closed. By default the table's, else 512MiB."
@@ -591,6 +599,7 @@ spec:
               columns: "RAW({{?columns}})"
               formatVersion: "{{?formatVersion}}"
               partitionSpec: "RAW({{?partitionSpec}})"
+              retypeLimit: "RAW({{?retypeLimit}})"
               schemaEvolution: "{{?schemaEvolution}}"
               sortOrder: "RAW({{?sortOrder}})"
               strictColumns: "{{?strictColumns}}"
@@ -641,6 +650,7 @@ spec:
               decimalSeparator: "RAW({{?decimalSeparator}})"
               epochUnit: "{{?epochUnit}}"
               groupingSeparator: "RAW({{?groupingSeparator}})"
+              inferDepth: "{{?inferDepth}}"
               inferTimestamps: "{{?inferTimestamps}}"
               nullValues: "RAW({{?nullValues}})"
               numbers: "{{?numbers}}"
