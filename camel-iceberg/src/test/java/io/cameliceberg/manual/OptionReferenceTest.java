@@ -29,6 +29,7 @@ class OptionReferenceTest {
             "catalog",
             "storage",
             "routing",
+            "shaping",
             "schema",
             "values",
             "registry",

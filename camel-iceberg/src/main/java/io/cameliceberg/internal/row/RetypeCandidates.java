@@ -120,9 +120,9 @@ final class RetypeCandidates {
     private boolean isReadByOption(Type source) {
         TimeFormats times = context.options.times();
         return isTimestamp(column)
-                && (isTimestamp(source) || source.typeId() == TypeID.DATE
+                && ((isTimestamp(source) || source.typeId() == TypeID.DATE)
                         ? times.zone() != null
-                        : times.epochDigits() != null && number.read(row, value));
+                        : (times.epochDigits() != null && number.read(row, value)));
     }
 
     private static boolean canBeRetyped(Type type) {
