@@ -5,6 +5,7 @@ import static io.cameliceberg.internal.camel.options.Operation.COMPACT;
 import static io.cameliceberg.internal.camel.options.Operation.DESCRIBE;
 import static io.cameliceberg.internal.camel.options.Operation.DROP_NAMESPACE;
 import static io.cameliceberg.internal.camel.options.Operation.DROP_TABLE;
+import static io.cameliceberg.internal.camel.options.Operation.DROP_TAG;
 import static io.cameliceberg.internal.camel.options.Operation.EXPIRE_SNAPSHOTS;
 import static io.cameliceberg.internal.camel.options.Operation.Kind.APPENDS;
 import static io.cameliceberg.internal.camel.options.Operation.Kind.COMMANDS;
@@ -538,9 +539,17 @@ public class IcebergConfiguration implements Cloneable {
     @UriParam(
             label = "writing",
             defaultValue = "main",
-            description = "The branch to read, tail or commit to. A write creates it if it is missing.")
+            description = "The branch to read, tail, commit to, publish or drop. A write creates it if it is missing.")
     @OptionRule(
-            notFor = {ALTER, LIST_NAMESPACES, LIST_TABLES, DROP_TABLE, DROP_NAMESPACE, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS
+            notFor = {
+                ALTER,
+                DROP_TAG,
+                LIST_NAMESPACES,
+                LIST_TABLES,
+                DROP_TABLE,
+                DROP_NAMESPACE,
+                EXPIRE_SNAPSHOTS,
+                REMOVE_ORPHANS
             })
     private String branch = "main";
 
@@ -755,9 +764,10 @@ public class IcebergConfiguration implements Cloneable {
 
     @UriParam(
             label = "reading",
-            description = "The tag to read, describe or roll back to. With operation=tag, the name to give. Simple.")
+            description =
+                    "The tag to read, describe, roll back to or drop. With operation=tag, the name to give. Simple.")
     @OptionRule(
-            onlyFor = {READ, DESCRIBE, TAG, ROLLBACK},
+            onlyFor = {READ, DESCRIBE, TAG, ROLLBACK, DROP_TAG},
             allowsExpression = true)
     private @Nullable String tag;
 

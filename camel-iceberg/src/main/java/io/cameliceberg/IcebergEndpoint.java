@@ -73,7 +73,7 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
             case LIST_NAMESPACES, LIST_TABLES, DROP_TABLE, DROP_NAMESPACE -> new AdminProducer(this, component);
             case ALTER -> new AlterProducer(this, component);
             case COMPACT, EXPIRE_SNAPSHOTS, REMOVE_ORPHANS -> new MaintenanceProducer(this, component);
-            case TAG, ROLLBACK, PUBLISH -> new SnapshotProducer(this, component);
+            case TAG, ROLLBACK, PUBLISH, DROP_BRANCH, DROP_TAG -> new SnapshotProducer(this, component);
             case REPLAY -> new ReplayProducer(this, component);
             default -> throw new IllegalStateException("No producer is made for " + options.operation());
         };

@@ -48,6 +48,6 @@ class GettingStartedTest extends LakeTest {
         assertThat(lake.ids("shop.orders")).containsExactly(1L, 2L, 3L);
         assertThat(Lake.filesUnder(folder.resolve("rejected")))
                 .singleElement()
-                .satisfies(letter -> assertThat(letter).content().contains("\"id\": 4.5"));
+                .satisfies(letter -> assertThat(letter).content().contains("\"id\": \"n/a\""));
     }
 }

@@ -102,11 +102,11 @@ final class Retyper implements RetypeRules {
             return "the first rows decide the types of a table that is being replaced";
         } else if (!SchemaDraft.isManaged(metadata)) {
             return "the table is not managed";
-        } else if (!settings.commit().branch().equals(SnapshotRef.MAIN_BRANCH)
-                || metadata.refs().entrySet().stream()
-                        .anyMatch(ref ->
-                                ref.getValue().isBranch() && !ref.getKey().equals(SnapshotRef.MAIN_BRANCH))) {
-            return "the table has other branches than main";
+        } else if (!settings.commit().branch().equals(SnapshotRef.MAIN_BRANCH)) {
+            return "the endpoint writes to a branch";
+        } else if (metadata.refs().entrySet().stream()
+                .anyMatch(ref -> ref.getValue().isBranch() && !ref.getKey().equals(SnapshotRef.MAIN_BRANCH))) {
+            return "the table has other branches than main, which operation=dropBranch removes";
         } else if (settings.tables().retypeLimit() == 0) {
             return "retypeLimit is 0";
         } else if (!metadata.snapshots().stream().allMatch(Retyper::mayBeOurs)) {

@@ -86,7 +86,7 @@ final class NewDefinition {
         this.formatVersion = version == null ? base.formatVersion() : Integer.parseInt(version);
         if (retypes() && !otherBranches(base).isEmpty()) {
             throw refusal("it has the branches " + otherBranches(base) + ", whose files would read as null in a"
-                    + " retyped column. Publish what you need of them, and remove them.");
+                    + " retyped column. Publish what you need of them, and remove each with operation=dropBranch.");
         }
         this.spec = numbered(partitioning.isSet() ? parts(partitioning.bind(schema(), tableName)) : keptPartitioning());
         this.order = sorting.isSet() ? sorting.bind(schema(), tableName) : keptSortOrder();
@@ -114,7 +114,7 @@ final class NewDefinition {
         return !parts(spec).equals(renumbered(base.spec()));
     }
 
-    private static List<String> otherBranches(TableMetadata table) {
+    static List<String> otherBranches(TableMetadata table) {
         return table.refs().entrySet().stream()
                 .filter(ref -> ref.getValue().isBranch() && !ref.getKey().equals(SnapshotRef.MAIN_BRANCH))
                 .map(Map.Entry::getKey)

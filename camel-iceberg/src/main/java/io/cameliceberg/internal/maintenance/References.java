@@ -24,9 +24,9 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tags a snapshot of a table, or publishes a branch. Each is one change of metadata, which the catalog takes only while the
- * tag, or main, is where the attempt saw it. An attempt that finds the work done changes nothing, so a lost reply does no
- * harm. One instance serves one call.
+ * Tags a snapshot of a table, publishes a branch, or drops either. Each is one change of metadata, and the catalog moves a
+ * tag or main only while it is where the attempt saw it. An attempt that finds the work done changes nothing, so a lost
+ * reply does no harm. One instance serves one call.
  */
 public final class References {
     private final TableHandle table;
@@ -75,6 +75,34 @@ public final class References {
                 .setRef(name, SnapshotRef.tagBuilder(snapshotId).build())
                 .build();
         return StoredProgress.withOffsetsOfTag(tagged, name);
+    }
+
+    /** Returns the reply of {@code operation=dropBranch} or {@code dropTag}. The snapshots stay until they expire. */
+    public Map<String, @Nullable Object> drop(String name, boolean isTag) {
+        table.change(retries, version -> without(version.metadata(), name, isTag));
+        Map<String, @Nullable Object> reply = new LinkedHashMap<>();
+        reply.put(isTag ? "tag" : "branch", name);
+        reply.put("snapshotId", changed == null ? null : changed.ref(name).snapshotId());
+        reply.put("changed", changed != null);
+        return reply;
+    }
+
+    private TableMetadata without(TableMetadata base, String name, boolean isTag) {
+        SnapshotRef ref = base.ref(name);
+        if (ref == null) {
+            return base;
+        } else if (ref.isTag() != isTag) {
+            throw refusal(
+                    ErrorCode.INVALID_OPTION,
+                    "drop " + name + " from",
+                    ref.isTag() ? "it is a tag. Use operation=dropTag." : "it is a branch. Use operation=dropBranch.");
+        }
+        changed = base;
+        // A branch keeps its offsets, so that its route notices if the rows are gone.
+        return TableMetadata.buildFrom(base)
+                .removeRef(name)
+                .removeProperties(isTag ? StoredProgress.offsetsOfTag(base, name) : Set.of())
+                .build();
     }
 
     /** Returns the reply of {@code operation=publish}. The branch stays. */

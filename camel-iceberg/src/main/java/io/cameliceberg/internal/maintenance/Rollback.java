@@ -195,12 +195,12 @@ public final class Rollback {
             Snapshot head = base.snapshot(ref.snapshotId());
             if (ref.isBranch()
                     && head.schemaId() != null
-                    && Ancestry.of(base, MAIN_BRANCH, head.snapshotId(), 0) != Ancestry.ANCESTOR
+                    && !name.equals(MAIN_BRANCH)
                     && !keepsColumns(restored, base.schemasById().getOrDefault(head.schemaId(), restored))) {
                 throw refusal(
                         ErrorCode.INVALID_OPTION,
-                        "that restores an earlier schema, which cannot read the rows that only the branch " + name
-                                + " has. Publish or drop that branch first.");
+                        "that restores an earlier schema, which cannot read the rows of the branch " + name
+                                + ". Remove it first, with operation=dropBranch.");
             }
         });
     }

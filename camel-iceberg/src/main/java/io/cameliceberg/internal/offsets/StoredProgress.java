@@ -6,6 +6,7 @@ import io.cameliceberg.internal.table.Ancestry;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -54,14 +55,19 @@ public final class StoredProgress {
                 copies.put(name(StoredOffset.OFFSET, tag, key), value);
             }
         });
-        Set<String> ofDroppedTag = under(table, StoredOffset.OFFSET, tag).keySet().stream()
-                .map(key -> name(StoredOffset.OFFSET, tag, key))
-                .filter(name -> !copies.containsKey(name))
-                .collect(Collectors.toSet());
+        Set<String> ofDroppedTag = offsetsOfTag(table, tag);
+        ofDroppedTag.removeAll(copies.keySet());
         return TableMetadata.buildFrom(table)
                 .removeProperties(ofDroppedTag)
                 .setProperties(copies)
                 .build();
+    }
+
+    /** The names of the properties that {@link #withOffsetsOfTag} has stored. */
+    public static Set<String> offsetsOfTag(TableMetadata table, String tag) {
+        return under(table, StoredOffset.OFFSET, tag).keySet().stream()
+                .map(key -> name(StoredOffset.OFFSET, tag, key))
+                .collect(Collectors.toCollection(HashSet::new));
     }
 
     /** For a table whose main branch has just moved: the offsets and positions whose sequence number must change. */

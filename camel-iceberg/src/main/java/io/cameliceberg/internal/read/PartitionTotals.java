@@ -5,25 +5,33 @@ import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.Pruning;
 import java.io.IOException;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.transforms.Transform;
 import org.apache.iceberg.types.Comparators;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /** What one partition of a snapshot holds, for {@code describe}. Memory follows the number of partitions, not of files. */
@@ -41,7 +49,7 @@ final class PartitionTotals {
     /** The value of each partition field, by its name. */
     final Map<String, @Nullable Object> values;
 
-    /** Of the commits that wrote its files. */
+    /** Of the commits that brought its rows. */
     final SortedSet<Long> sequenceNumbers = new TreeSet<>();
 
     private PartitionTotals(Map<String, @Nullable Object> values) {
@@ -72,7 +80,38 @@ final class PartitionTotals {
         if (Thread.currentThread().isInterrupted()) {
             throw new IOException("Interrupted while planning");
         }
-        return bySpec.values().stream().flatMap(spec -> spec.values().stream()).toList();
+        List<PartitionTotals> partitions =
+                bySpec.values().stream().flatMap(spec -> spec.values().stream()).toList();
+        Snapshot head = state.snapshot();
+        if (head != null && !state.loaded().isPlannedByServer()) {
+            Table table = state.loaded().table();
+            for (Snapshot snapshot : SnapshotUtil.ancestorsOf(head.snapshotId(), table::snapshot)) {
+                if (DataOperations.REPLACE.equals(snapshot.operation())) {
+                    lookThrough(snapshot, table, partitions);
+                }
+            }
+        }
+        return partitions;
+    }
+
+    /** Puts the commits whose files a compaction or a retype has rewritten in its place, unless it repartitioned them. */
+    private static void lookThrough(Snapshot rewrite, Table table, List<PartitionTotals> partitions) {
+        Map<Map<String, @Nullable Object>, PartitionTotals> rewritten = new HashMap<>();
+        partitions.stream()
+                .filter(totals -> totals.sequenceNumbers.contains(rewrite.sequenceNumber()))
+                .forEach(totals -> rewritten.put(totals.values, totals));
+        if (rewritten.isEmpty()) {
+            return;
+        }
+        for (DataFile file :
+                SnapshotChanges.builderFor(table).snapshot(rewrite).build().removedDataFiles()) {
+            PartitionSpec spec = Objects.requireNonNull(table.specs().get(file.specId()));
+            PartitionTotals totals = rewritten.get(values(spec, file.partition()));
+            if (totals != null && file.fileSequenceNumber() != null) {
+                totals.sequenceNumbers.remove(rewrite.sequenceNumber());
+                totals.sequenceNumbers.add(file.fileSequenceNumber());
+            }
+        }
     }
 
     /** A field whose column has been dropped has no type, and counts for nothing. */

@@ -75,6 +75,24 @@ class DescribeTest extends LakeTest {
     }
 
     @Test
+    void leadsThroughCompactionsAndRetypesToTheLoadsThatStillCount() {
+        String uri = EVOLVE + "&partitionSpec=id";
+        lake.write(uri, json("{'id':1,'v':0}"));
+        List<Long> loads = new ArrayList<>();
+        for (String options : List.of("&operation=overwritePartitions", "")) {
+            lake.write(uri + options, json("{'id':1,'v':1}"));
+            loads.add(lake.table("ns.t").currentSnapshot().snapshotId());
+        }
+        lake.write("iceberg:ns.t?operation=compact", null);
+        lake.write(uri, json("{'id':2,'v':1.5}"));
+
+        assertThat(lake.table("ns.t").snapshots()).hasSize(6);
+        assertThat(describe().at("/partitions/0/snapshotIds"))
+                .map(JsonNode::asLong)
+                .isEqualTo(loads);
+    }
+
+    @Test
     void namesOnlySoManyFilesButCountsAll() throws Exception {
         for (int id = 0; id < 30; id++) {
             Inbox.drop(folder.resolve("in/" + "x".repeat(200) + id), "{\"id\":" + id + "}");

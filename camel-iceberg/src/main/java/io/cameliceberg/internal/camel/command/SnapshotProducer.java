@@ -31,14 +31,14 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
-/** Tags a snapshot, rolls a table back or publishes a branch, and puts a report in the body. */
+/** Tags a snapshot, rolls a table back, publishes a branch or drops a branch or tag, and puts a report in the body. */
 public final class SnapshotProducer extends BlockingProducer {
     private final Operation operation;
     private final CatalogOptions catalog;
     private final PathNames names;
     private final CommitOptions commit;
     private final Function<Exchange, TimeTravel> snapshot;
-    private final Function<Exchange, String> newTag;
+    private final Function<Exchange, String> tag;
 
     public SnapshotProducer(IcebergEndpoint endpoint, IcebergComponent component) {
         super(endpoint, component);
@@ -49,7 +49,7 @@ public final class SnapshotProducer extends BlockingProducer {
         this.commit = new SettingsReader(options).commit();
         checkOptions(endpoint.options(), options);
         ReadSettings settings = new ReadSettings(endpoint, options);
-        this.newTag = settings.tag(names);
+        this.tag = settings.tag(names);
         if (operation == Operation.TAG) {
             // Here the option names the result, and picks no snapshot.
             options.setTag(null);
@@ -57,7 +57,7 @@ public final class SnapshotProducer extends BlockingProducer {
         this.snapshot = settings.timeTravel(names);
     }
 
-    /** A rollback must not take its snapshot from a default of the component, which is meant for reads. */
+    /** A rollback or a drop must not take its target from a default of the component, which is meant for reads. */
     private void checkOptions(EndpointOptions endpoint, IcebergConfiguration options) {
         boolean picksSnapshot = Stream.of("tag", "snapshotId", "asOf").anyMatch(endpoint::isSetHere);
         boolean isOnMain = commit.branch().equals(SnapshotRef.MAIN_BRANCH);
@@ -69,6 +69,10 @@ public final class SnapshotProducer extends BlockingProducer {
             throw invalid("operation=rollback moves main, so it cannot go with branch.");
         } else if (operation == Operation.PUBLISH && isOnMain) {
             throw invalid("operation=publish needs branch, the branch to move main to.");
+        } else if (operation == Operation.DROP_BRANCH && (isOnMain || !endpoint.isSetHere("branch"))) {
+            throw invalid("operation=dropBranch needs branch, the name of one other than main.");
+        } else if (operation == Operation.DROP_TAG && !endpoint.isSetHere("tag")) {
+            throw invalid("operation=dropTag needs tag, the name of the one to drop.");
         }
     }
 
@@ -80,8 +84,10 @@ public final class SnapshotProducer extends BlockingProducer {
             TableHandle table = loan.get();
             References references = new References(table, commit.retries(), runtime.clock());
             reply = switch (operation) {
-                case TAG -> references.tag(newTag.apply(exchange), snapshotId(exchange, table));
+                case TAG -> references.tag(tag.apply(exchange), snapshotId(exchange, table));
                 case PUBLISH -> references.publish(commit.branch());
+                case DROP_BRANCH -> references.drop(commit.branch(), false);
+                case DROP_TAG -> references.drop(tag.apply(exchange), true);
                 default -> new Rollback(table, snapshotId(exchange, table), runtime.clock()).run(commit.retries());
             };
         }

@@ -38,6 +38,8 @@ public enum Operation {
     ROLLBACK(Kind.COMMANDS),
     PUBLISH(Kind.COMMANDS),
     REPLAY(Kind.COMMANDS),
+    DROP_BRANCH(Kind.COMMANDS),
+    DROP_TAG(Kind.COMMANDS),
 
     /** What a consumer does. The option cannot name it. */
     TAIL(Kind.CONSUMERS);
@@ -58,7 +60,7 @@ public enum Operation {
     /** The values of the option. Camel's annotation needs them as one constant. */
     public static final String NAMES = "append,overwrite,overwritePartitions,replace,upsert,delete,read,describe,"
             + "listNamespaces,listTables,dropTable,dropNamespace,compact,expireSnapshots,removeOrphans,"
-            + "alter,tag,rollback,publish,replay";
+            + "alter,tag,rollback,publish,replay,dropBranch,dropTag";
 
     final Kind kind;
 

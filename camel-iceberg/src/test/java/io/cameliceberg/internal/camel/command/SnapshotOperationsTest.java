@@ -50,6 +50,47 @@ class SnapshotOperationsTest extends LakeTest {
     }
 
     @Test
+    void dropsAPublishedBranchSoThatTheTableCanBeRetypedAgain() {
+        String drop = "iceberg:ns.t?operation=dropBranch&branch=audit";
+        land(CREATE, 1);
+        long published = land(AUDIT, 2);
+        run(PUBLISH);
+        assertThat(lake.refuse(EVOLVE, json("{'id':2.5}"), ErrorCode.TYPE_MISMATCH))
+                .contains("operation=dropBranch");
+
+        assertThat(run(drop)).isEqualTo(Map.of("branch", "audit", "snapshotId", published, "changed", true));
+        assertThat(run(drop)).containsEntry("changed", false);
+        lake.write(EVOLVE, json("{'id':2.5}"));
+
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1.0}", "{id=2.0}", "{id=2.5}");
+    }
+
+    @Test
+    void dropsATagButNoBranchInItsPlace() {
+        land(CREATE, 1);
+        land(AUDIT, 2);
+        run(TAG);
+
+        lake.refuse("iceberg:ns.t?operation=dropTag&tag=main", null, ErrorCode.INVALID_OPTION);
+        lake.refuse("iceberg:ns.t?operation=dropBranch&branch=good", null, ErrorCode.INVALID_OPTION);
+        assertThat(run("iceberg:ns.t?operation=dropTag&tag=good")).containsEntry("changed", true);
+
+        assertThat(lake.table("ns.t").refs()).containsOnlyKeys("main", "audit");
+    }
+
+    @Test
+    void restoresNoSchemaThatAPublishedBranchCannotBeReadUnder() {
+        land(CREATE, 1);
+        run(TAG);
+        lake.write(EVOLVE, json("{'id':1.5}"));
+        land(AUDIT, 2);
+        run(PUBLISH);
+
+        assertThat(lake.refuse(ROLLBACK, null, ErrorCode.INVALID_OPTION)).contains("audit", "operation=dropBranch");
+        assertThat(lake.schema("ns.t")).isEqualTo("id double");
+    }
+
+    @Test
     void tagsOnceAndNeverMovesATag() {
         long first = land(CREATE, 1);
         assertThat(run(TAG)).isEqualTo(Map.of("tag", "good", "snapshotId", first, "changed", true));
