@@ -351,13 +351,61 @@ class RetypeUnderWayTest extends LakeTest {
     @ValueSource(strings = {"operation=overwrite&filter=v >= 2", "operation=overwritePartitions"})
     void convertsAnOverwriteThatLosesARaceToARetype(String operation) {
         lake.write(CREATE + "&partitionSpec=p", json("{'p':1,'v':1} {'p':1,'v':0} {'p':2,'v':2}"));
-        lake.server()
-                .commits()
-                .next(Fault.none().precededBy(() -> alter("columns=p string, v double&partitionSpec=p")));
+        lake.server().commits().next(Fault.none().precededBy(() -> alter("columns=v double")));
 
         lake.write(TABLE + "&" + operation, json("{'p':2,'v':3}"));
 
         assertHolds("{p=1, v=1.0}", "{p=1, v=0.0}", "{p=2, v=3.0}");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+                    overwritePartitions       | columns=v double&partitionSpec=truncate(100, p)
+                    overwritePartitions       | columns=v double&partitionSpec=()
+                    overwritePartitions       | columns=p string&partitionSpec=truncate(10, p)
+                    overwritePartitions       | exclude=v&partitionSpec=()
+                    overwrite&filter=p >= 10  | columns=p string&partitionSpec=()
+                    overwrite&filter=p >= 10  | rename=p as q, v as p
+                    replace                   | columns=v double&partitionSpec=()
+                    """)
+    void failsAnOverwriteWhoseScopeAnAlterHasChanged(String operation, String change) {
+        lake.write(CREATE + "&partitionSpec=truncate(10, p)", json("{'id':1,'p':9,'v':10} {'id':2,'p':10,'v':1}"));
+        lake.server().commits().next(Fault.none().precededBy(() -> alter(change)));
+
+        lake.refuse(TABLE + "&operation=" + operation, json("{'id':3,'p':10,'v':10}"), ErrorCode.COMMIT_CONFLICT);
+
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L);
+        assertNoFileIsRetiredOrLeftOver();
+    }
+
+    @Test
+    void failsAnOverwriteOfPartitionsThatARollbackHasMadeCoarser() {
+        Object before = lake.write(CREATE, json("{'id':1,'v':1} {'id':2,'v':2}"))
+                .getMessage()
+                .getHeader(IcebergConstants.SNAPSHOT_ID);
+        alter("columns=v double&partitionSpec=id");
+        lake.server()
+                .commits()
+                .next(Fault.none()
+                        .precededBy(() -> other.write("iceberg:ns.t?operation=rollback&snapshotId=" + before, "")));
+
+        lake.refuse(TABLE + "&operation=overwritePartitions", json("{'id':2,'v':3}"), ErrorCode.COMMIT_CONFLICT);
+
+        assertHolds("{id=1, v=1}", "{id=2, v=2}");
+    }
+
+    @Test
+    void failsAnOverwriteOfPartitionsWhoseRowsWereWrittenUnderTwoSpecs() {
+        lake.write(CREATE + "&partitionSpec=id", json("{'id':1} {'id':2}"));
+        Fault evolution = Fault.none().precededBy(() -> alter("columns=v long&partitionSpec=truncate(10, id)"));
+        lake.server().commits().next(evolution);
+
+        lake.refuse(
+                TABLE + "&operation=overwritePartitions&schemaEvolution=true",
+                json("{'id':2} {'id':2,'v':1}"),
+                ErrorCode.COMMIT_CONFLICT);
+
+        assertHolds("{id=1}", "{id=2}");
     }
 
     @ParameterizedTest

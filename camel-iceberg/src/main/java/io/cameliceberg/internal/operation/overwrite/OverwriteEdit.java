@@ -21,6 +21,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -30,6 +31,7 @@ import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
@@ -38,6 +40,7 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.DataFileSet;
 import org.apache.iceberg.util.DeleteFileSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The snapshot of an overwrite: it removes the rows of an {@link OverwriteScope} and adds the new files. A file that is
@@ -64,6 +67,7 @@ final class OverwriteEdit implements Edit {
 
     private final String tableName;
     private final OverwriteScope.Factory scopes;
+    private final Function<TableMetadata, @Nullable String> scopeChange;
     private final String branch;
     private final WriteOptions options;
     private final MemoryPool pool;
@@ -74,13 +78,24 @@ final class OverwriteEdit implements Edit {
     private DeleteFileSet removedDeletes = DeleteFileSet.create();
     private List<DataFile> rewritten = List.of();
 
-    OverwriteEdit(String tableName, OperationContext context, OverwriteScope.Factory scopes) {
+    /** @param scopeChange one of {@link ScopeChanges} */
+    OverwriteEdit(
+            String tableName,
+            OperationContext context,
+            OverwriteScope.Factory scopes,
+            Function<TableMetadata, @Nullable String> scopeChange) {
+        this.scopeChange = scopeChange;
         this.tableName = tableName;
         this.scopes = scopes;
         this.branch = context.commit().branch();
         this.options = context.files();
         this.pool = context.resources().memory();
         this.memory = pool.shareOfCommit();
+    }
+
+    @Override
+    public @Nullable String conflict(TableMetadata table) {
+        return scopeChange.apply(table);
     }
 
     @Override

@@ -18,6 +18,7 @@ import io.cameliceberg.internal.operation.append.AppendSink;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.scan.BoundFilter;
 import io.cameliceberg.internal.scan.RowFilter;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +44,9 @@ final class OverwriteSink extends AppendSink implements OperationRules {
     /** Binds the option {@code filter} to a schema, with the headers of the first message. Null if it is not set. */
     private @Nullable Function<Schema, BoundFilter> filter;
 
-    private @Nullable TableLayout checked;
+    /** The layouts that the new rows were checked and written in, oldest first. */
+    private final List<TableLayout> layouts = new ArrayList<>(1);
+
     private @Nullable Evaluator matchesFilter;
 
     OverwriteSink(OperationContext context, WriteTarget table, OverwriteOperation operation) {
@@ -88,8 +91,15 @@ final class OverwriteSink extends AppendSink implements OperationRules {
 
     @Override
     public void acceptEmptyBody(TableLayout layout, IncomingMessage message) {
-        checkTable(layout.schema(), layout.spec);
+        checkLayout(layout);
         addEmptyChunk(layout, message.idempotencyKey());
+    }
+
+    private void checkLayout(TableLayout layout) {
+        if (layouts.isEmpty() || !layout.equals(layouts.get(layouts.size() - 1))) {
+            checkTable(layout.schema(), layout.spec);
+            layouts.add(layout);
+        }
     }
 
     private void checkTable(Schema schema, PartitionSpec spec) {
@@ -104,10 +114,7 @@ final class OverwriteSink extends AppendSink implements OperationRules {
 
     @Override
     protected void checkLastRow(TableLayout layout, RowBlock block) {
-        if (!layout.equals(checked)) {
-            checkTable(layout.schema(), layout.spec);
-            checked = layout;
-        }
+        checkLayout(layout);
         if (matchesFilter != null && !matchesFilter.eval(new LastRow(block, layout.schema()))) {
             block.truncate(block.rows() - 1);
             throw new RowFault(
@@ -117,15 +124,32 @@ final class OverwriteSink extends AppendSink implements OperationRules {
 
     @Override
     public PreparedRows finish() {
+        List<TableLayout> written = List.copyOf(layouts);
         Edit edit = switch (operation.kind()) {
             case TABLE -> (TableReplacement) table.definition();
-            case PARTITIONS -> new OverwriteEdit(table.name(), context, OverwriteScope.ByPartition::new);
-            case ROWS ->
-                filter == null
-                        ? OverwriteEdit.ALL_ROWS
-                        : new OverwriteEdit(table.name(), context, OverwriteScope.ByFilter.of(filter));
+            case PARTITIONS ->
+                new OverwriteEdit(
+                        table.name(),
+                        context,
+                        OverwriteScope.ByPartition::new,
+                        now -> ScopeChanges.ofPartitions(written, now));
+            case ROWS -> filter == null ? OverwriteEdit.ALL_ROWS : editByFilter(filter, written);
         };
         return finish(EFFECT, segments -> edit);
+    }
+
+    private Edit editByFilter(Function<Schema, BoundFilter> binder, List<TableLayout> written) {
+        return new OverwriteEdit(
+                table.name(),
+                context,
+                OverwriteScope.ByFilter.of(binder),
+                now -> written.stream()
+                        .map(TableLayout::schema)
+                        .map(schema ->
+                                ScopeChanges.ofFilter(binder.apply(schema).fieldIds(), schema, now))
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null));
     }
 
     private IcebergException invalid(String reason) {
