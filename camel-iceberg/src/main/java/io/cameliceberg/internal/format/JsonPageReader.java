@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * Reads the rows at {@code rowsPath} from JSON documents, such as the pages of an API. The documents stand one after
  * another, or in an array. Only one row is held at a time, and what lies around the rows is passed over.
  *
- * <p>A bad element is one bad row. So is a document without the path, and the unread rest of a malformed one. After that,
- * reading goes on at the next line that starts with a brace.
+ * <p>A bad element is one bad row. So is a {@link PageFindings page} without the path, and the unread rest of a malformed
+ * document. After that, reading goes on at the next line that starts with a brace.
  */
 final class JsonPageReader implements RowReader {
     /** An object or array on the way to the rows, or the array of the rows. */
@@ -24,13 +24,17 @@ final class JsonPageReader implements RowReader {
         /** How many names of the path lead to it. */
         final int matched;
 
+        /** Of the page that it belongs to. Null for a list on the way, whose elements are pages. */
+        final @Nullable PageFindings page;
+
         boolean hasEntries;
 
         /** The name of the field that the path has gone on in. */
         @Nullable
         String followed;
 
-        Container(boolean isObject, int matched) {
+        Container(boolean isObject, int matched, @Nullable PageFindings page) {
+            this.page = page;
             this.isObject = isObject;
             this.matched = matched;
         }
@@ -47,7 +51,6 @@ final class JsonPageReader implements RowReader {
     private final @Nullable RefusedRows refused;
 
     private final Deque<Container> open = new ArrayDeque<>();
-    private @Nullable PageFindings document;
     private @Nullable RowFault fault;
     private boolean atLoneRow;
 
@@ -167,7 +170,7 @@ final class JsonPageReader implements RowReader {
             refuse(JsonRowReader.notJson(scanner.problem() + where), rule);
         } else if (after >= 0 && (after == window.limit || window.bytes[after] == '{') && startsPath(row.tokens())) {
             // The line before was cut off just where a row should start, and this is the next document.
-            leaveDocument();
+            open.clear();
             reject(new byte[0], malformed("its line ends before it does"));
         } else {
             row.setJson(window.position, end, fromText);
@@ -185,9 +188,9 @@ final class JsonPageReader implements RowReader {
         return found;
     }
 
-    /** Moves on to the next rows, or to the end of a document. */
+    /** Moves on to the next rows, or to the end of a page. */
     private void walk(OutputStream passed) throws IOException {
-        json.copyTo(document == null ? null : passed);
+        json.copyTo(currentPage() == null ? null : passed);
         try {
             boolean goesOn = true;
             while (goesOn) {
@@ -202,11 +205,11 @@ final class JsonPageReader implements RowReader {
             if (refused != null && !atNextDocument) {
                 RefusedRows.copy(window, new BadRowEnd(BadRowEnd.Rule.BLOCK), passed);
             }
-            leaveDocument();
+            open.clear();
         }
     }
 
-    /** Enters, passes or leaves one value. Returns false at the rows, and at the end of a document or of the body. */
+    /** Enters, passes or leaves one value. Returns false at the rows, at a list of pages, and at the end of a page. */
     private boolean step(OutputStream passed) throws IOException {
         Container top = open.peek();
         if (top == null) {
@@ -216,7 +219,7 @@ final class JsonPageReader implements RowReader {
         boolean isFirst = !top.hasEntries;
         top.hasEntries = true;
         if (!json.nextEntry(top.isObject, isFirst)) {
-            return leave(open.pop(), isFirst);
+            return leave(open.pop());
         } else if (!top.isObject) {
             return enter(top.matched, passed);
         } else if (followsNextField(top)) {
@@ -231,65 +234,69 @@ final class JsonPageReader implements RowReader {
         String wanted = path.get(object.matched);
         String name = json.peekName();
         json.passName();
+        PageFindings page = Objects.requireNonNull(object.page);
         if (!name.equalsIgnoreCase(wanted)) {
+            page.foundOtherName(object.matched, name);
             return false;
         } else if (object.followed == null) {
             object.followed = name;
+            page.foundNextName();
             return true;
         } else if (name.equals(wanted) || !object.followed.equals(wanted)) {
-            findings().foundTwice(wanted);
+            page.foundTwice(wanted);
         }
         return false;
     }
 
     private boolean enter(int matched, OutputStream passed) throws IOException {
         int first = json.peek();
+        PageFindings outer = currentPage();
+        boolean isEnd = matched == path.size();
         if (open.size() == ReadLimits.HIGHEST.maxDepth()) {
             throw new MalformedException("it is nested more than " + open.size() + " levels deep");
-        } else if (matched == 0 && first != '[') {
-            if (first != '{') {
-                throw json.expected("an object");
+        } else if (first == '[' && !isEnd) {
+            if (outer != null) {
+                outer.foundRows();
             }
-            document = new PageFindings(shape);
-            json.copyTo(passed);
+            window.position++;
+            open.push(new Container(false, matched, null));
+            return outer == null;
+        } else if (matched == 0 && first != '{') {
+            throw json.expected("an object");
         }
-        boolean isEnd = matched == path.size();
+        PageFindings page = outer != null ? outer : new PageFindings(shape, matched);
+        json.copyTo(passed);
         if (first != '{' && first != '[') {
             json.passValue();
             if (isEnd) {
-                findings().foundScalar(first == 'n');
+                page.foundScalar(first == 'n');
+            } else if (outer == null) {
+                fault = page.fault();
             }
-            return true;
+            return outer != null;
         }
         if (isEnd) {
-            findings().foundRows();
+            page.foundRows();
             atLoneRow = first == '{';
         }
         if (!atLoneRow) {
             window.position++;
-            open.push(new Container(first == '{', matched));
+            open.push(new Container(first == '{', matched, page));
         }
         return !isEnd;
     }
 
-    private boolean leave(Container closed, boolean wasEmpty) {
-        if (closed.isObject && closed.matched == 0) {
-            fault = findings().fault();
-            document = null;
-            return false;
-        } else if (!closed.isObject && closed.matched > 0 && wasEmpty) {
-            findings().foundRows();
+    private boolean leave(Container closed) {
+        if (closed.page != null && currentPage() == null) {
+            fault = closed.page.fault();
         }
-        return true;
+        return closed.page != null && currentPage() != null;
     }
 
-    private PageFindings findings() {
-        return Objects.requireNonNull(document);
-    }
-
-    private void leaveDocument() {
-        open.clear();
-        document = null;
+    /** Null between two pages. */
+    private @Nullable PageFindings currentPage() {
+        Container top = open.peek();
+        return top == null ? null : top.page;
     }
 
     private RowFault malformed(String reason) {
@@ -302,7 +309,7 @@ final class JsonPageReader implements RowReader {
         BadRowEnd end = new BadRowEnd(rule);
         Object cut = refused == null ? new byte[0] : refused.cut(window, end);
         if (refused == null || !window.has(1) || (end.endedAtLine() && !startsLine)) {
-            leaveDocument();
+            open.clear();
         } else if (end.endedAtLine()) {
             // The comma has gone with the bad row.
             open.getFirst().hasEntries = false;

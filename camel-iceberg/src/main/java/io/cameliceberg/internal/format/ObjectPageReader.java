@@ -31,9 +31,8 @@ final class ObjectPageReader implements RowReader {
     private final Row row;
     private final IOConsumer<Object> tokenizer;
     private final List<String> path;
-    private final PageFindings findings;
+    private final RowShape shape;
     private final Deque<Values> open = new ArrayDeque<>();
-    private boolean ended;
 
     /**
      * @param original the document as it arrived, for its dead letter
@@ -52,72 +51,79 @@ final class ObjectPageReader implements RowReader {
         this.schema = shape.schemaOfRows(schema);
         this.row = row;
         this.tokenizer = tokenizer;
-        this.findings = new PageFindings(shape);
+        this.shape = shape;
         open.push(new Values(List.of(document).iterator(), 0, false));
     }
 
     @Override
     public boolean next() throws IOException {
-        if (ended) {
-            return false;
-        }
-        RowFault fault;
         try {
-            Object element = nextElement();
-            if (element != null) {
-                tokenizer.accept(element);
-                if (schema != null) {
-                    row.setWriterSchema(schema);
+            for (Values top = open.peek(); top != null; top = open.peek()) {
+                Object element = nextOf(top.rest());
+                if (element == null) {
+                    open.pop();
+                } else if (top.areRows()) {
+                    tokenizer.accept(element);
+                    if (schema != null) {
+                        row.setWriterSchema(schema);
+                    }
+                    return true;
+                } else if (refusesPage(element, top.matched())) {
+                    return true;
                 }
-                return true;
             }
-            fault = findings.fault();
+            return false;
         } catch (RowFault unreadable) {
-            fault = unreadable;
+            open.clear();
+            reject(original, unreadable);
+            return true;
         }
-        ended = true;
+    }
+
+    /** Null at the end. */
+    private static @Nullable Object nextOf(Iterator<?> values) {
+        Object value;
+        try {
+            if (!values.hasNext()) {
+                return null;
+            }
+            value = values.next();
+        } catch (RuntimeException failure) {
+            throw failure instanceof IcebergException ? failure : new BodyReader.IterationException(failure);
+        }
+        if (value instanceof AvroValue avro && avro.datum() instanceof GenericContainer record) {
+            return record;
+        }
+        return value == null ? NullNode.getInstance() : value;
+    }
+
+    /** Opens the page's rows, or its list of pages. If it has neither, the page becomes a bad row. */
+    private boolean refusesPage(Object page, int matched) {
+        PageFindings findings = new PageFindings(shape, matched);
+        follow(page, matched, findings);
+        RowFault fault = findings.fault();
         if (fault != null) {
-            row.setOriginal(original, false);
-            row.reject(fault);
+            reject(matched == 0 ? original : page, fault);
         }
         return fault != null;
     }
 
-    private @Nullable Object nextElement() {
-        for (Values top = open.peek(); top != null; top = open.peek()) {
-            Object value;
-            try {
-                if (!top.rest().hasNext()) {
-                    open.pop();
-                    continue;
-                }
-                value = top.rest().next();
-            } catch (RuntimeException failure) {
-                throw failure instanceof IcebergException ? failure : new BodyReader.IterationException(failure);
-            }
-            if (!top.areRows()) {
-                follow(value, top.matched());
-            } else if (value instanceof AvroValue avro && avro.datum() instanceof GenericContainer record) {
-                return record;
-            } else {
-                return value == null ? NullNode.getInstance() : value;
-            }
-        }
-        return null;
+    private void reject(Object payload, RowFault fault) {
+        row.setOriginal(payload, false);
+        row.reject(fault);
     }
 
-    private void follow(@Nullable Object value, int matched) {
+    private void follow(@Nullable Object value, int matched, PageFindings findings) {
         Object simple = simplify(value);
         boolean isEnd = matched == path.size();
         if (simple instanceof Iterator<?> elements) {
             if (open.size() == ReadLimits.HIGHEST.maxDepth()) {
                 throw ReadLimits.HIGHEST.tooDeep();
-            } else if (isEnd || !elements.hasNext()) {
-                findings.foundRows();
             }
+            findings.foundRows();
             open.push(new Values(elements, matched, isEnd));
         } else if (simple instanceof Map<?, ?> fields && !isEnd) {
-            followField(fields, matched);
+            followField(fields, matched, findings);
         } else if (simple instanceof Map && value != null) {
             findings.foundRows();
             open.push(new Values(List.of(value).iterator(), matched, true));
@@ -126,24 +132,28 @@ final class ObjectPageReader implements RowReader {
         }
     }
 
-    private void followField(Map<?, ?> fields, int matched) {
+    private void followField(Map<?, ?> fields, int matched, PageFindings findings) {
         String wanted = path.get(matched);
         Map.Entry<?, ?> found = null;
         int alike = 0;
         for (Map.Entry<?, ?> field : fields.entrySet()) {
             String name = Tokens.withoutByteOrderMark(String.valueOf(field.getKey()));
             if (name.equals(wanted)) {
-                follow(field.getValue(), matched + 1);
-                return;
+                found = field;
+                alike = 1;
+                break;
             } else if (name.equalsIgnoreCase(wanted)) {
                 found = field;
                 alike++;
+            } else {
+                findings.foundOtherName(matched, name);
             }
         }
         if (alike > 1) {
             findings.foundTwice(wanted);
         } else if (found != null) {
-            follow(found.getValue(), matched + 1);
+            findings.foundNextName();
+            follow(found.getValue(), matched + 1, findings);
         }
     }
 

@@ -12,8 +12,10 @@ import io.cameliceberg.internal.format.objects.JdbcValues;
 import io.cameliceberg.testing.ChildJvm;
 import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.Tables;
 import java.io.IOException;
 import java.io.Writer;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -25,8 +27,11 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.iceberg.data.IcebergGenerics;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RowsPathTest extends LakeTest {
     private static final String PAGED = CREATE + "&rowsPath=data.items&columns=id long";
@@ -53,7 +58,7 @@ class RowsPathTest extends LakeTest {
         lake.write(PAGED, json("""
                 \uFEFF{'items':[{'id':0}],'x':{'data':'}]\\''},'data':{'n':-1e3,'items':[{'id':1},{'id':2}],'z':[{}]}}
                 {'DATA':{'It\\u0065ms':[{'id':3}]}}{'data':{'items':[]}}
-                [{'data':{'items':{'id':4}}},{'data':[{'items':[{'id':5}]},{'items':null},{},{'items':[{'id':6}]}]}]
+                [{'data':{'items':{'id':4}}},{'data':[{'items':[{'id':5}]},[],{'items':[{'id':6}]}]}]
                 {
                   'data' : { 'items' : [
                     { 'id' : 7 }
@@ -165,6 +170,34 @@ class RowsPathTest extends LakeTest {
         assertThat(lake.letterHeaders(IcebergConstants.ERROR_MESSAGE))
                 .map(RowShape::isAboutDocument)
                 .containsExactly(false, false, false, false, true, true, true, true, true);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anElementOnTheWayThatLacksThePathIsOneDeadLetter(boolean asJavaObjects) throws IOException {
+        byte[] text = json("{'n':1,'data':[{'error':'busy'}, {'items':[{'id':1}],'z':1}, {'items':null},"
+                + " [{'Itemz':[{'id':0}]}], {'items':'oops'}, 7, null, {'items':{'id':2}}],'z':1}");
+        Object body = asJavaObjects ? new ObjectMapper().readValue(text, Map.class) : text;
+
+        assertThat(lake.refuse(PAGED, body, ErrorCode.INVALID_ROW))
+                .contains("has no rowsPath=data.items in an element of data: its fields are error.");
+        lake.write(PAGED + "&deadLetterTable=ns.bad", body);
+
+        assertThat(lake.ids("ns.t")).containsExactlyInAnyOrder(1L, 2L);
+        assertThat(Tables.list(IcebergGenerics.read(lake.table("ns.bad")).build()))
+                .map(letter -> UTF_8.decode((ByteBuffer) letter.getField("payload"))
+                        .toString()
+                        .replace('"', '\''))
+                .containsExactlyInAnyOrder(
+                        "{'error':'busy'}", "{'items':null}", "{'Itemz':[{'id':0}]}", "{'items':'oops'}", "7", "null");
+    }
+
+    @Test
+    void namesTheFieldsThatADocumentHasInsteadOfThePath() {
+        assertThat(lake.refuse(PAGED, json("{'a':1,'b c':{'x':1}}"), ErrorCode.INVALID_ROW))
+                .endsWith("rowsPath=data.items: its fields are a, `b c`.");
+        assertThat(lake.refuse(PAGED, json("{'a':1,'data':{'rows':[]},'z':1}"), ErrorCode.INVALID_ROW))
+                .endsWith("the fields of data are rows.");
     }
 
     @Test
