@@ -1,10 +1,16 @@
 package io.cameliceberg.internal.format;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 
 /** Names values by their place in the row, as {@code items[1].qty}. Nothing tracks paths until one is asked for. */
 public final class FieldPaths {
+    /** The longest name that a path is followed through. It keeps a name that is full of dots from costing its square. */
+    public static final int LONGEST_PARENT = 1024;
+
     private final Tokens tokens;
     private final int[] wanted;
     private final boolean quoted;
@@ -19,18 +25,21 @@ public final class FieldPaths {
 
     /** The path of a value, or of the value that a name introduces, shortened for an error. */
     public static String of(Tokens tokens, int token) {
-        return Excerpts.of(of(tokens, new int[] {token}, false).get(0));
+        return Excerpts.of(
+                new FieldPaths(tokens, new int[] {token}, false).find().get(0));
     }
 
     /**
-     * The paths of values in ascending order, none inside another, in one pass.
-     *
-     * @param quoted whether to put backticks around the names that would make two paths look alike
+     * The paths of values in ascending order, none inside another, in one pass. A name gets backticks if it could be read
+     * as a path into another field of its object, as {@code a.b} could beside an object {@code a}.
      */
-    public static List<String> of(Tokens tokens, int[] values, boolean quoted) {
-        FieldPaths paths = new FieldPaths(tokens, values, quoted);
-        paths.visit(Tokens.ROOT, Tokens.ROOT);
-        return paths.found;
+    public static List<String> of(Tokens tokens, int[] values) {
+        return new FieldPaths(tokens, values, true).find();
+    }
+
+    private List<String> find() {
+        visit(Tokens.ROOT, Tokens.ROOT);
+        return found;
     }
 
     private void visit(int name, int value) {
@@ -40,11 +49,17 @@ public final class FieldPaths {
         }
         int nameTokens = tokens.kind(value) == Kind.OBJECT ? 1 : 0;
         int parentLength = path.length();
+        Set<String> parents = null;
         int child = value + 1;
         for (int index = 0; child < tokens.next(value) && found.size() < wanted.length; index++) {
             int after = tokens.next(child + nameTokens);
             if (wanted[found.size()] < after) {
-                path.append(nameTokens == 0 ? "[" + index + "]" : (value == Tokens.ROOT ? "" : ".") + name(child));
+                String step = nameTokens == 0 ? "[" + index + "]" : tokens.name(child);
+                if (quoted && nameTokens == 1 && (step.contains(".") || step.contains("[") || step.startsWith("`"))) {
+                    parents = parents == null ? parentsIn(value) : parents;
+                    step = isMisleading(step, parents) ? '`' + step.replace("`", "``") + '`' : step;
+                }
+                path.append(nameTokens == 0 || value == Tokens.ROOT ? "" : ".").append(step);
                 visit(child, child + nameTokens);
                 path.setLength(parentLength);
             }
@@ -52,9 +67,24 @@ public final class FieldPaths {
         }
     }
 
-    private String name(int token) {
-        String name = tokens.name(token);
-        boolean misleading = name.contains(".") || name.contains("[") || name.contains("`");
-        return quoted && misleading ? '`' + name.replace("`", "``") + '`' : name;
+    /** In lower case, the names of the object's fields that a path could lead into. */
+    private Set<String> parentsIn(int object) {
+        Set<String> names = new HashSet<>();
+        for (int name = object + 1; name < tokens.next(object); name = tokens.next(name + 1)) {
+            if (tokens.kind(name + 1).isContainer() || JsonText.mayHoldFields(tokens, name + 1)) {
+                names.add(tokens.name(name).toLowerCase(Locale.ROOT));
+            }
+        }
+        return names;
+    }
+
+    private static boolean isMisleading(String name, Set<String> parents) {
+        for (int end = 0; end < name.length() && end <= LONGEST_PARENT; end++) {
+            if (".[".indexOf(name.charAt(end)) >= 0
+                    && parents.contains(name.substring(0, end).toLowerCase(Locale.ROOT))) {
+                return true;
+            }
+        }
+        return name.startsWith("`");
     }
 }

@@ -178,7 +178,7 @@ final class Alteration {
         return new RescuedValues(
                 ids.schema(),
                 formats.strict(),
-                field -> columns.namesOf(oldIds.getOrDefault(field.fieldId(), field.fieldId()), field.name()),
+                struct -> columns.positionsByRescuedName(struct, id -> oldIds.getOrDefault(id, id)),
                 declared);
     }
 

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
@@ -47,6 +48,10 @@ final class AlteredColumns {
 
     private final Set<Integer> dropped = new HashSet<>();
     private final Set<Integer> declared = new HashSet<>();
+
+    /** The structs and lists that a path in {@code columns} leads through. */
+    private final Set<Integer> declaredParents = new HashSet<>();
+
     private final Set<List<String>> excludedPaths = new LinkedHashSet<>();
     private final Schema undeclared;
     private final Schema wanted;
@@ -95,8 +100,55 @@ final class AlteredColumns {
         return excludedPaths;
     }
 
+    /**
+     * Which field of the struct each name in {@code _rescued} means: its position by the folded name, or -1 if none can be
+     * told.
+     *
+     * <p>A name means the field that has it now. A former name counts only for a field that these options name, because the
+     * source may since have sent a new field of that name. If a rename passes a name from one field to another, as in a swap,
+     * its values belong to the first. That is certain only in the alter that renames, so later ones leave them alone.
+     *
+     * @param oldId gives the id that a field had before this alter
+     */
+    Map<String, Integer> positionsByRescuedName(StructType struct, IntUnaryOperator oldId) {
+        Map<String, Integer> current = new HashMap<>();
+        Map<String, Integer> former = new HashMap<>();
+        List<Integer> ids = struct.fields().stream()
+                .map(field -> oldId.applyAsInt(field.fieldId()))
+                .toList();
+        Set<Integer> renamed = new HashSet<>();
+        for (int position = 0; position < ids.size(); position++) {
+            String name = Names.fold(struct.fields().get(position).name());
+            current.merge(name, position, (one, other) -> -1);
+            for (String old : namesOf(ids.get(position), name)) {
+                if (!Names.fold(old).equals(name)) {
+                    former.merge(Names.fold(old), position, (one, other) -> one.equals(other) ? one : -1);
+                    renamed.add(position);
+                }
+            }
+        }
+        Map<String, Integer> positions = new HashMap<>(current);
+        former.forEach((name, position) -> {
+            Integer holder = current.get(name);
+            if (holder == null) {
+                positions.put(name, position >= 0 && isNamed(ids.get(position)) ? position : -1);
+            } else if (renamed.contains(holder)) {
+                boolean passesNow = position >= 0
+                        && newNames.containsKey(ids.get(position))
+                        && name.equalsIgnoreCase(oldNames.get(ids.get(position)))
+                        && formerNames(ids.get(holder)).stream().noneMatch(name::equalsIgnoreCase);
+                positions.put(name, passesNow ? position : -1);
+            }
+        });
+        return positions;
+    }
+
+    private boolean isNamed(int fieldId) {
+        return oldNames.containsKey(fieldId) || declared.contains(fieldId) || declaredParents.contains(fieldId);
+    }
+
     /** The name that a field has, and those that it has had. */
-    Set<String> namesOf(int fieldId, String name) {
+    private Set<String> namesOf(int fieldId, String name) {
         Set<String> names = new LinkedHashSet<>(formerNames(fieldId));
         if (oldNames.containsKey(fieldId)) {
             names.add(oldNames.get(fieldId));
@@ -281,6 +333,7 @@ final class AlteredColumns {
             field = merge(old, path.get(depth), declaration.type(), !declaration.required());
         } else {
             NestedField parent = old != null ? old : NestedField.optional(++lastId, path.get(depth), StructType.of());
+            declaredParents.add(parent.fieldId());
             field = NestedTypes.withType(parent, declare(parent.type(), declaration, depth + 1));
         }
         return StructType.of(with(type.asStructType().fields(), old, field));

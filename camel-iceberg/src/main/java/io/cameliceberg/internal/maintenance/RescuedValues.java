@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.maintenance;
 
+import io.cameliceberg.internal.format.FieldPaths;
 import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.RowFault;
@@ -41,11 +42,8 @@ final class RescuedValues {
     private static final Pattern INDEX = Pattern.compile("\\[(\\d{1,9})]");
     private static final Pattern QUOTED = Pattern.compile("`((?:[^`]++|``)++)`");
 
-    /** Keeps a long name that is full of dots from costing the square of its length. */
-    private static final int LONGEST_PARENT = 1024;
-
-    /** A null in a row. */
-    private record Place(NestedField field, Consumer<Object> fill) {}
+    /** A field, element or entry in a row. */
+    private record Place(NestedField field, @Nullable Object value, Consumer<Object> fill) {}
 
     private record Writer(Schema schema, RowWriter rows) {}
 
@@ -53,31 +51,31 @@ final class RescuedValues {
     private final int column;
     private final ValueOptions options;
     private final NullValues nullValues;
-    private final Function<NestedField, Set<String>> namesOf;
+    private final Function<StructType, Map<String, Integer>> positionsIn;
     private final Set<Integer> mayLoseSpelling;
     private final Map<Integer, Writer> writers = new HashMap<>();
 
-    /** For the struct of each field id, its positions by folded name; -1 for a name that two fields have had. */
+    /** For the struct of each field id, its positions by folded name. */
     private final Map<Integer, Map<String, Integer>> positions = new HashMap<>();
 
     private long moved;
 
     /**
      * @param schema has the column {@code _rescued}
-     * @param namesOf the names, old and new, under which a column's values may have been rescued
+     * @param positionsIn see {@link AlteredColumns#positionsByRescuedName}
      * @param mayLoseSpelling the fields in which text such as {@code 007} may become a number
      */
     RescuedValues(
             Schema schema,
             ValueOptions strict,
-            Function<NestedField, Set<String>> namesOf,
+            Function<StructType, Map<String, Integer>> positionsIn,
             Set<Integer> mayLoseSpelling) {
         this.schema = schema;
         this.column = schema.columns().indexOf(Names.find(schema.asStruct(), Names.RESCUED));
         this.options = new ValueOptions(
                 ValueOptions.Unknown.RESCUE, true, false, strict.times(), strict.numbers(), strict.nullValues(), false);
         this.nullValues = new NullValues(options);
-        this.namesOf = namesOf;
+        this.positionsIn = positionsIn;
         this.mayLoseSpelling = mayLoseSpelling;
     }
 
@@ -163,52 +161,40 @@ final class RescuedValues {
                 .get(0);
     }
 
-    // Following a path. A name with a dot is in backticks only where two paths of its row would look alike.
+    // Following a path to a place that is null. FieldPaths says which names are in backticks.
 
     private @Nullable Place inStruct(int id, StructType type, Record struct, String path) {
-        Map<String, Integer> byName = positions.computeIfAbsent(id, any -> positionsIn(type));
-        return byName(path, (name, rest) -> {
+        Map<String, Integer> byName = positions.computeIfAbsent(id, any -> positionsIn.apply(type));
+        return byName(path, name -> {
             int position = byName.getOrDefault(Names.fold(name), -1);
             return position < 0 || (id < 0 && position == column)
                     ? null
-                    : at(type.fields().get(position), struct.get(position), rest, value -> struct.set(position, value));
+                    : new Place(
+                            type.fields().get(position), struct.get(position), value -> struct.set(position, value));
         });
     }
 
-    private Map<String, Integer> positionsIn(StructType type) {
-        Map<String, Integer> byName = new HashMap<>();
-        for (int position = 0; position < type.fields().size(); position++) {
-            for (String name : namesOf.apply(type.fields().get(position))) {
-                byName.merge(Names.fold(name), position, (one, other) -> one.equals(other) ? one : -1);
-            }
-        }
-        return byName;
-    }
-
     @SuppressWarnings("unchecked") // The lists and maps of a record take any value.
-    private @Nullable Place at(NestedField field, @Nullable Object value, String rest, Consumer<Object> fill) {
-        if (rest.isEmpty() || value == null) {
-            return rest.isEmpty() && value == null ? new Place(field, fill) : null;
+    private @Nullable Place follow(Place from, String rest) {
+        if (rest.isEmpty() || !leadsInto(from, rest.charAt(0))) {
+            return rest.isEmpty() && from.value() == null ? from : null;
         }
-        Type type = field.type();
+        Object value = Objects.requireNonNull(from.value());
+        Type type = from.field().type();
         if (type.isListType()) {
             List<Object> list = (List<Object>) value;
             Matcher index = INDEX.matcher(rest);
             int at = index.lookingAt() ? Integer.parseInt(index.group(1)) : list.size();
             return at >= list.size()
                     ? null
-                    : at(
-                            type.asListType().fields().get(0),
-                            list.get(at),
-                            rest.substring(index.end()),
-                            item -> list.set(at, item));
-        } else if (!rest.startsWith(".") || !type.isNestedType()) {
-            return null;
+                    : follow(
+                            new Place(type.asListType().fields().get(0), list.get(at), item -> list.set(at, item)),
+                            rest.substring(index.end()));
         } else if (type.isStructType()) {
-            return inStruct(field.fieldId(), type.asStructType(), (Record) value, rest.substring(1));
+            return inStruct(from.field().fieldId(), type.asStructType(), (Record) value, rest.substring(1));
         }
         Map<Object, Object> map = (Map<Object, Object>) value;
-        return byName(rest.substring(1), (name, after) -> {
+        return byName(rest.substring(1), name -> {
             Object key = type.asMapType().keyType().typeId() == Type.TypeID.STRING
                     ? name
                     : map.keySet().stream()
@@ -217,27 +203,36 @@ final class RescuedValues {
                             .orElse(null);
             return key == null || !map.containsKey(key)
                     ? null
-                    : at(type.asMapType().fields().get(1), map.get(key), after, entry -> map.put(key, entry));
+                    : new Place(type.asMapType().fields().get(1), map.get(key), entry -> map.put(key, entry));
         });
+    }
+
+    /** Whether a path can go on inside the place's value with this mark. */
+    private static boolean leadsInto(Place place, char mark) {
+        Type type = place.field().type();
+        return place.value() != null && type.isNestedType() && mark == (type.isListType() ? '[' : '.');
     }
 
     @FunctionalInterface
     private interface Lookup {
         @Nullable
-        Place find(String name, String rest);
+        Place find(String name);
     }
 
-    /** Tries each start of the path that may be a name. */
-    private static @Nullable Place byName(String path, Lookup lookup) {
+    /** Without backticks, {@code a.b} is a path if the row has a value {@code a} to go into, and else one name. */
+    private @Nullable Place byName(String path, Lookup lookup) {
         Matcher quoted = QUOTED.matcher(path);
-        Place place = quoted.lookingAt()
-                ? lookup.find(quoted.group(1).replace("``", "`"), path.substring(quoted.end()))
-                : null;
-        for (int end = 1; place == null && end <= path.length(); end++) {
-            if (end == path.length() || (end <= LONGEST_PARENT && ".[".indexOf(path.charAt(end)) >= 0)) {
-                place = lookup.find(path.substring(0, end), path.substring(end));
+        if (quoted.lookingAt()) {
+            Place place = lookup.find(quoted.group(1).replace("``", "`"));
+            return place == null ? null : follow(place, path.substring(quoted.end()));
+        }
+        for (int end = 0; end < path.length() && end <= FieldPaths.LONGEST_PARENT; end++) {
+            Place parent = ".[".indexOf(path.charAt(end)) < 0 ? null : lookup.find(path.substring(0, end));
+            if (parent != null && leadsInto(parent, path.charAt(end))) {
+                return follow(parent, path.substring(end));
             }
         }
-        return place;
+        Place place = lookup.find(path);
+        return place == null ? null : follow(place, "");
     }
 }

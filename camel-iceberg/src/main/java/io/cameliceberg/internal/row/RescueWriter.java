@@ -40,7 +40,7 @@ final class RescueWriter extends FieldWriter {
             if (own != NONE && !row.isVoid(own)) {
                 context.rescue(own);
             }
-            column.add(JsonText.of(row, byPath(row, context.rescued(), false)), 0);
+            column.add(JsonText.of(row, byPath(row, context.rescued())), 0);
         } else if (own == NONE) {
             column.absent(row, Tokens.ROOT, 0);
         } else {
@@ -48,14 +48,11 @@ final class RescueWriter extends FieldWriter {
         }
     }
 
-    private static Map<String, Integer> byPath(Tokens row, int[] values, boolean quoted) {
-        List<String> paths = FieldPaths.of(row, values, quoted);
+    private static Map<String, Integer> byPath(Tokens row, int[] values) {
+        List<String> paths = FieldPaths.of(row, values);
         Map<String, Integer> fields = new LinkedHashMap<>();
         for (int i = 0; i < values.length; i++) {
             if (fields.put(paths.get(i), values[i]) != null) {
-                if (!quoted) {
-                    return byPath(row, values, true);
-                }
                 String path = Excerpts.of(paths.get(i));
                 throw new RowFault(ErrorCode.INVALID_ROW, path, path + " stands twice in its object.");
             }

@@ -372,6 +372,42 @@ class AlterTest extends LakeTest {
     }
 
     @Test
+    void leavesANewFieldOutOfTheColumnThatOnceHadItsName() {
+        lake.write(PLAIN, json("{'id':1,'price':1.5}"));
+        alter("rename=price as old_price");
+        lake.write(RESCUE + "&schemaEvolution=false", json("{'id':2,'price':2.5}"));
+
+        assertThat(alter("columns=note string")).containsEntry("rescuedValuesMoved", 0L);
+        alter("columns=price double, old_price double");
+
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, old_price=1.5}", "{id=2, price=2.5}");
+    }
+
+    @Test
+    void rescuedValuesFollowTheirColumnsThroughASwap() {
+        lake.write(RESCUE + "&columns=a long, b long", json("{'a':'x','b':'y'}"));
+
+        alter("rename=a as b, b as a&columns=b string");
+
+        assertThat(lake.rows("ns.t")).containsExactly("{b=x, _rescued={\"b\":\"y\"}}");
+    }
+
+    @Test
+    void tellsARescuedNameWithADotFromAPath() {
+        lake.write(
+                RESCUE + "&schemaEvolution=false&strictColumns=true&columns=a struct<b long, c long>, l list<long>",
+                json("{'a':{'c':1},'a.b':5,'l':[null],'L[0]':6,'x.y':7} {'a':{'d':8}}"));
+
+        assertThat(alter("columns=`a.d` long")).containsEntry("rescuedValuesMoved", 0L);
+        alter("columns=`x.y` long");
+
+        assertThat(lake.rows("ns.t"))
+                .containsExactlyInAnyOrder(
+                        "{a={c=1}, l=[null], _rescued={\"`a.b`\":5,\"`L[0]`\":6}, x.y=7}",
+                        "{a={}, _rescued={\"a.d\":8}}");
+    }
+
+    @Test
     void removesExcludedValuesFromEveryFile() throws Exception {
         String upsert = RESCUE + "&operation=upsert&keys=id&compression=uncompressed&columns=id long, card long,"
                 + " who struct<mail string, city string>, tags map<string,string>, doc string";
