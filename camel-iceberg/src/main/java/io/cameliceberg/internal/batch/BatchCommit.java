@@ -54,7 +54,7 @@ final class BatchCommit {
 
     /**
      * The commit may refuse rows: those that an upsert cannot complete from the table, and those that do not fit a column
-     * which has been retyped since. This then commits again without them.
+     * which has been retyped since. This then commits again without them, or once the table can rescue their values.
      */
     void run() {
         List<List<WrittenAppend>> tables = appendsByTable();
@@ -79,7 +79,7 @@ final class BatchCommit {
             List<Refusal> unconverted = UnconvertedRows.in(failure);
             if (missing != null) {
                 missing.reject().forEach(this::refuse);
-            } else if (unconverted.isEmpty()) {
+            } else if (unconverted.isEmpty() && !UnconvertedRows.addRescueColumnFor(failure)) {
                 throw failure;
             }
             unconverted.forEach(rows -> refuse(rows, Objects.requireNonNull(unused.get(rows.segment()))));

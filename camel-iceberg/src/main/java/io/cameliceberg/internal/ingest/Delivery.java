@@ -32,6 +32,11 @@ public record Delivery(
         return policy.ack();
     }
 
+    /** Whether the exchange returns before its commit, and has no source that would hear of a later failure. */
+    boolean isUnheard() {
+        return ack() instanceof AckMode.OnCompletion && acknowledgements.isEmpty();
+    }
+
     /** @param failure only if the exchange has returned already, and so cannot report it to its source */
     public void release(@Nullable Exception failure) {
         SourceRecord.release(records, failure);

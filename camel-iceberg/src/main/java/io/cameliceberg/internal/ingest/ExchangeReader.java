@@ -79,6 +79,9 @@ public final class ExchangeReader {
     private @Nullable LateRows lateRows;
     private @Nullable String id;
 
+    /** Set once the exchange has returned, if nobody would hear of a bad row. */
+    private @Nullable UnheardRows unheard;
+
     private boolean mayPause;
     private boolean resumed;
     private Size openBatch = Size.ZERO;
@@ -162,6 +165,11 @@ public final class ExchangeReader {
         } catch (RuntimeException | Error failure) {
             throw fail(failure);
         }
+    }
+
+    /** Tells a reader that it stays paused, and so that an exchange which does not wait returns now. */
+    public void noteKeptWaiting(UnheardRows report) {
+        unheard = letters == null && delivery.isUnheard() ? report : null;
     }
 
     /** The table of the rows that have been read ahead. Null if they are for several. */
@@ -280,13 +288,29 @@ public final class ExchangeReader {
             }
             try {
                 TargetTable table = table(id);
-                return table.write(row) ? null : table;
+                return writeOrRescue(table, row) ? null : table;
             } catch (RowFault refusal) {
                 fault = refusal;
             }
         }
         reject(row, fault);
         return null;
+    }
+
+    /** As {@link TargetTable#write}. */
+    private boolean writeOrRescue(TargetTable table, InputRow row) {
+        try {
+            return table.write(row);
+        } catch (RowFault misfit) {
+            if (unheard == null || !table.canRescue()) {
+                throw misfit;
+            }
+            boolean isWritten = table.writeRescuing(row);
+            if (isWritten) {
+                unheard.noteRescued(misfit.toException(row.number, table.name()));
+            }
+            return isWritten;
+        }
     }
 
     /** Gives the table the schema that the first rows need, or rejects them. Returns false to pause instead. */
@@ -316,8 +340,13 @@ public final class ExchangeReader {
             }
         }
         // A bad row that ends the exchange must not stop a change which other exchanges need.
-        boolean goesOnAfterBadRows = letters != null || !later.isEmpty();
+        boolean goesOnAfterBadRows = letters != null || unheard != null || !later.isEmpty();
         SchemaChanger.Change change = table.schemaChanger().plan(firstRows, goesOnAfterBadRows);
+        if (change.rejectsRows()
+                && table.canRescue()
+                && (unheard != null || later.stream().anyMatch(other -> other.unheard != null))) {
+            change = table.schemaChanger().rescuingAll().plan(firstRows, true);
+        }
         if (!goesOnAfterBadRows) {
             // An exchange that is bound to fail changes no table, so that the user can still choose the types.
             for (InputRow row : firstRows) {
@@ -343,7 +372,12 @@ public final class ExchangeReader {
     }
 
     private void reject(InputRow row, RowFault fault) throws IOException {
-        if (letters == null) {
+        if (unheard != null) {
+            if (!needsNoLetter(row)) {
+                unheard.noteLost(blame(row, fault));
+            }
+            return;
+        } else if (letters == null) {
             failUnlessLanded(row, fault);
             return;
         } else if (needsNoLetter(row)) {

@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Checks first rows as they arrive, for exchanges that return before their rows are written ({@code waitForCommit=false}).
  * Such an exchange cannot be told of a bad row later, and no source reads it again. So its rows may wait for later ones
- * only if they are sure to fit the schema that all of them will get.
+ * only if they fit the schema that all of them will get. If another writer changes the table meanwhile, see
+ * {@link UnheardRows}.
  *
  * <p>It grows that schema row by row, as {@link SchemaChanger} will, and commits nothing. One thread uses it at a time.
  */

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.ingest;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.AckMode;
+import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.format.JsonText;
@@ -11,11 +12,16 @@ import io.cameliceberg.internal.operation.MissingValues.LateRow;
 import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
 import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.schema.Names;
+import io.cameliceberg.internal.schema.RequiredChange;
+import io.cameliceberg.internal.schema.SchemaDraft;
+import io.cameliceberg.internal.table.TableVersion;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
@@ -32,6 +38,9 @@ final class LateRows implements LateRowHandler {
 
     /** The table's commits wait meanwhile, so a letter that is mended and sent back to that table would wait for ever. */
     private static final Duration LETTERS_TIMEOUT = Duration.ofSeconds(60);
+
+    /** How often another writer's change of the schema may come before that which adds {@code _rescued}. */
+    private static final int SCHEMA_ATTEMPTS = 10;
 
     private final Ingestor.Resources resources;
     private final Delivery delivery;
@@ -101,24 +110,57 @@ final class LateRows implements LateRowHandler {
             Delivery delivery,
             @Nullable DeadLetters letters,
             Deadline deadline,
-            String table) {
-        if (!(delivery.ack() instanceof AckMode.OnCompletion)
-                || (letters == null && !delivery.acknowledgements().isEmpty())) {
-            return null;
-        }
-        return rows -> {
+            TableHandle table) {
+        boolean returnsForGood =
+                letters == null ? delivery.isUnheard() : delivery.ack() instanceof AckMode.OnCompletion;
+        return returnsForGood ? new Unconverted(resources, letters, deadline, table) : null;
+    }
+
+    private record Unconverted(
+            Ingestor.Resources resources, @Nullable DeadLetters letters, Deadline deadline, TableHandle table)
+            implements RowRejecter.Handler {
+        @Override
+        public void reject(List<RowRejecter.Rejected> rows) {
+            String name = table.id().toString();
             if (letters == null) {
-                LOG.error(
-                        "{} rows for {} are lost, because a column was retyped after their exchanges had returned. Set"
-                                + " deadLetterTable to keep such rows. The first: {}",
-                        rows.size(),
-                        table,
-                        rows.get(0).reason().getMessage());
+                UnheardRows.logLost(name, rows.size(), rows.get(0).reason());
             } else {
-                send(resources, letters, deadline, table, rows.stream().map(row -> letter(table, row)));
+                send(resources, letters, deadline, name, rows.stream().map(row -> letter(name, row)));
             }
-            rows.forEach(row -> resources.listener().rowRejected(table, null, row.reason(), letters != null));
-        };
+            rows.forEach(row -> resources.listener().rowRejected(name, null, row.reason(), letters != null));
+        }
+
+        @Override
+        public boolean rescues() {
+            return letters == null;
+        }
+
+        @Override
+        public void addRescueColumn() {
+            try {
+                TableVersion version = table.refresh();
+                for (int attempt = 0;
+                        attempt < SCHEMA_ATTEMPTS && version != null && lacksRescueColumn(version);
+                        attempt++) {
+                    SchemaDraft draft = SchemaDraft.of(version.metadata(), Integer.MAX_VALUE);
+                    version = table.changeSchema(
+                            version,
+                            draft.applying(new RequiredChange(Map.of(), true)).schema());
+                }
+            } catch (IcebergException failure) {
+                // The other rows of the batch can still land.
+                LOG.warn("{}", failure.getMessage());
+            }
+        }
+
+        private static boolean lacksRescueColumn(TableVersion version) {
+            return Names.find(version.metadata().schema().asStruct(), Names.RESCUED) == null;
+        }
+
+        @Override
+        public void reportRescue(IcebergException reason) {
+            UnheardRows.logRescued(table.id().toString(), reason);
+        }
     }
 
     private static DeadLetters.Letter letter(String table, RowRejecter.Rejected rejected) {

@@ -54,10 +54,19 @@ final class SchemaChanger {
     private @Nullable SourceTable source;
 
     SchemaChanger(TargetTable table, WriteSettings settings) {
+        this(table, settings.tables(), settings.values(), settings.shape());
+    }
+
+    private SchemaChanger(TargetTable table, WriteSettings.TableSettings options, ValueOptions values, RowShape shape) {
         this.table = table;
-        this.options = settings.tables();
-        this.values = settings.values();
-        this.shape = settings.shape();
+        this.options = options;
+        this.values = values;
+        this.shape = shape;
+    }
+
+    /** One that plans for {@link TargetTable#writeRescuing}. */
+    SchemaChanger rescuingAll() {
+        return new SchemaChanger(table, options, values.rescuingAll(), shape);
     }
 
     static void checkAttempts(int attempt, String table) {
@@ -122,6 +131,10 @@ final class SchemaChanger {
         @Nullable
         RowFault faultOf(InputRow row) {
             return rejected.getOrDefault(row.row, row.row.fault());
+        }
+
+        boolean rejectsRows() {
+            return !rejected.isEmpty();
         }
 
         boolean altersTable() {

@@ -85,6 +85,9 @@ final class TargetTable implements WriteTarget {
     private int skippedMessages;
     private boolean foundDuplicates;
 
+    /** Set from the first row that {@link #writeRescuing} takes, so that the later ones can share its file. */
+    private boolean rescuesAll;
+
     private boolean hasRows;
     private long inputBytes;
     private long rescuedRows;
@@ -237,7 +240,12 @@ final class TargetTable implements WriteTarget {
             try {
                 boolean lacksColumns =
                         described != null && mayAddFields && schemaChanger().lacksColumnsOf(described);
-                if (!lacksColumns && sink.add(row, layout, mayAddFields && !rescuesAllNewFields(layout)) == null) {
+                if (!lacksColumns
+                        && sink.add(
+                                        row,
+                                        rescuesAll && canRescue() ? layout.rescuingAll() : layout,
+                                        mayAddFields && !rescuesAllNewFields(layout))
+                                == null) {
                     if (row.row.tokens().rescuedField != 0) {
                         countRescued(row.row.tokens());
                     }
@@ -255,6 +263,22 @@ final class TargetTable implements WriteTarget {
                 }
             }
         }
+    }
+
+    /** As {@link #write}, but keeps in {@code _rescued} what does not fit, whatever the options. */
+    boolean writeRescuing(InputRow row) {
+        boolean isWritten = false;
+        rescuesAll = true;
+        try {
+            isWritten = write(row);
+            return isWritten;
+        } finally {
+            rescuesAll = isWritten;
+        }
+    }
+
+    boolean canRescue() {
+        return layout == null || UnheardRows.canRescueIn(layout.schema());
     }
 
     /** A table that has {@code maxColumns} need not read ahead, or ask the catalog, for a field that has no column. */
@@ -528,7 +552,7 @@ final class TargetTable implements WriteTarget {
 
     @Override
     public RowRejecter.@Nullable Handler unconvertedRows() {
-        return LateRows.forUnconvertedRows(resources, delivery, reader.letters, reader.deadline, name());
+        return LateRows.forUnconvertedRows(resources, delivery, reader.letters, reader.deadline, handle());
     }
 
     @Override

@@ -48,7 +48,10 @@ public record OperationContext(
                 .take(
                         new WriterKey(layout.table, this),
                         layout.id,
-                        () -> new RowWriter(layout.schema(), values, new TextRules(declared, layout.managed)));
+                        () -> new RowWriter(
+                                layout.schema(),
+                                layout.rescuesAll ? values.rescuingAll() : values,
+                                new TextRules(declared, layout.managed)));
     }
 
     public void returnWriter(TableLayout layout, RowWriter writer) {

@@ -2,16 +2,23 @@ package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.format.JsonText;
+import io.cameliceberg.internal.format.Kind;
+import io.cameliceberg.internal.format.TokenBuilder;
+import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.parquet.WriteOptions;
 import io.cameliceberg.internal.rewrite.RecordColumns;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.scan.RecordConverter;
+import io.cameliceberg.internal.schema.Names;
 import io.cameliceberg.internal.table.RetypedColumns;
 import io.cameliceberg.internal.table.TableVersion;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,6 +30,8 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,13 +89,12 @@ public final class RetypedRows {
         return Objects.requireNonNull(retyped().findIn(schema(), writtenId)).fieldId();
     }
 
-    /** @param wanted the table's schema, or some of its columns */
-    public ConvertedBlock newBlock(Schema written, Schema wanted) {
-        return new ConvertedBlock(
-                wanted,
-                converters.computeIfAbsent(
-                        List.of(written, wanted),
-                        any -> new RecordConverter(tableName, retyped()).between(written, wanted)));
+    /**
+     * @param wanted the table's schema, or some of its columns
+     * @param rejecter that of the rows, if values that do not convert may be rescued
+     */
+    public ConvertedBlock newBlock(Schema written, Schema wanted, @Nullable RowRejecter rejecter) {
+        return new ConvertedBlock(written, wanted, rejecter);
     }
 
     /** Reads files that we have written for a commit, under the schema that they were written with. */
@@ -100,22 +108,61 @@ public final class RetypedRows {
     }
 
     /** A block that converts the rows which are added to it. */
-    public static final class ConvertedBlock {
+    public final class ConvertedBlock {
         public final RowBlock rows;
 
+        private final Schema written;
+        private final Schema wanted;
+        private final @Nullable RowRejecter rejecter;
         private final UnaryOperator<Record> converter;
         private final RecordColumns columns;
 
-        private ConvertedBlock(Schema schema, UnaryOperator<Record> converter) {
-            this.rows = RowBlock.of(schema);
-            this.converter = converter;
-            this.columns = new RecordColumns(schema, rows);
+        /** The values that {@link #rescuer} has taken out of the latest row, by the full names of their columns. */
+        private final Map<String, Object> misfits = new LinkedHashMap<>(0);
+
+        private @Nullable UnaryOperator<Record> rescuer;
+
+        private ConvertedBlock(Schema written, Schema wanted, @Nullable RowRejecter rejecter) {
+            this.rows = RowBlock.of(wanted);
+            this.written = written;
+            this.wanted = wanted;
+            this.rejecter = rejecter;
+            this.converter = converters.computeIfAbsent(
+                    List.of(written, wanted),
+                    any -> new RecordConverter(tableName, retyped()).between(written, wanted));
+            this.columns = new RecordColumns(wanted, rows);
         }
 
-        /** Returns null if it has added the row, and otherwise why the row does not convert. */
+        /**
+         * Returns null if it has added the row, and otherwise why the row does not convert.
+         *
+         * @throws IcebergException if the table must get the column {@code _rescued} first
+         */
         public @Nullable IcebergException add(Record row) {
+            IcebergException failure = add(row, converter);
+            if (failure == null || rejecter == null || !rejecter.rescues()) {
+                return failure;
+            }
+            NestedField column = Names.find(wanted.asStruct(), Names.RESCUED);
+            if (column != null && column.type().typeId() != Type.TypeID.STRING) {
+                return failure;
+            }
+            IcebergException beyondRescue = add(row, any -> rescue(row, column));
+            if (beyondRescue != null) {
+                return beyondRescue;
+            } else if (column != null) {
+                rejecter.noteRescued(failure);
+                return null;
+            } else if (rejecter.mayAddRescueColumn()) {
+                throw UnconvertedRows.lackingRescueColumn(rejecter, failure);
+            }
+            rows.truncate(rows.rows() - 1);
+            return failure;
+        }
+
+        private @Nullable IcebergException add(Record row, UnaryOperator<Record> conversion) {
             try {
-                columns.add(converter.apply(row));
+                columns.add(conversion.apply(row));
                 return null;
             } catch (IcebergException failure) {
                 if (!failure.isRowError()) {
@@ -124,6 +171,41 @@ public final class RetypedRows {
                 rows.rollBack();
                 return failure;
             }
+        }
+
+        /** @param column null to find out only whether the rest of the row converts */
+        private Record rescue(Record row, @Nullable NestedField column) {
+            if (rescuer == null) {
+                rescuer = new RecordConverter(tableName, retyped()).rescuingBetween(written, wanted, misfits::put);
+            }
+            misfits.clear();
+            Record converted = rescuer.apply(row);
+            if (column != null) {
+                converted.setField(column.name(), withMisfits((String) converted.getField(column.name())));
+            }
+            return converted;
+        }
+
+        /** The JSON object of a row's rescued values, with the misfits added. */
+        private String withMisfits(@Nullable String earlier) {
+            TokenBuilder json = TokenBuilder.apart();
+            int object = json.open(Kind.OBJECT);
+            Tokens kept = earlier == null ? null : JsonText.parseDocument(earlier);
+            if (kept != null && kept.kind(Tokens.ROOT) == Kind.OBJECT) {
+                for (int part = Tokens.ROOT + 1; part < kept.next(Tokens.ROOT); part = kept.next(part + 1)) {
+                    json.copy(kept, part);
+                    json.copy(kept, part + 1);
+                }
+            } else if (earlier != null) {
+                json.add(Names.RESCUED);
+                json.add(earlier);
+            }
+            misfits.forEach((name, value) -> {
+                json.add(name);
+                json.add(value);
+            });
+            json.close(object);
+            return new String(JsonText.of(json.finish(), Tokens.ROOT), StandardCharsets.UTF_8);
         }
     }
 }

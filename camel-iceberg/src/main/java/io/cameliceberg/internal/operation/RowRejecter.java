@@ -8,7 +8,8 @@ import org.apache.iceberg.data.Record;
 
 /**
  * Rejects single rows that do not convert after a retype, for exchanges with {@code waitForCommit=false}. Those have left
- * their route, so they can neither fail nor be read again, and failing their batch could lose all its other rows.
+ * their route, so they can neither fail nor be read again, and failing their batch could lose all its other rows. Where
+ * they have no dead letters, a row is rejected only if its value cannot be kept in {@code _rescued}.
  *
  * <p>One instance serves one list of rows, which each attempt to commit may convert again. It rejects a row only once.
  */
@@ -19,9 +20,16 @@ public final class RowRejecter {
     public record Rejected(Record row, IcebergException reason) {}
 
     /** Sends rows to the dead letters, or logs them. Called on a commit thread. */
-    @FunctionalInterface
     public interface Handler {
         void reject(List<Rejected> rows);
+
+        /** Whether a rejected row would be lost, so that its values must be rescued where they can be. */
+        boolean rescues();
+
+        /** Commits the column {@code _rescued} to the table, if it can. It throws nothing for a refusal. */
+        void addRescueColumn();
+
+        void reportRescue(IcebergException reason);
     }
 
     private final Handler handler;
@@ -29,8 +37,31 @@ public final class RowRejecter {
     private final BitSet pending = new BitSet(0);
     private final List<Rejected> pendingRows = new ArrayList<>(0);
 
+    private boolean hasTriedToAddColumn;
+    private boolean hasReportedRescue;
+
     public RowRejecter(Handler handler) {
         this.handler = handler;
+    }
+
+    boolean rescues() {
+        return handler.rescues();
+    }
+
+    boolean mayAddRescueColumn() {
+        return !hasTriedToAddColumn;
+    }
+
+    void addRescueColumn() {
+        hasTriedToAddColumn = true;
+        handler.addRescueColumn();
+    }
+
+    void noteRescued(IcebergException reason) {
+        if (!hasReportedRescue) {
+            hasReportedRescue = true;
+            handler.reportRescue(reason);
+        }
     }
 
     /** @param position of the row in its list */

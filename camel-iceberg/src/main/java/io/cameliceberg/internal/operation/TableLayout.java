@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The schema, partitioning and file layout of a table, for as long as none of them changes. It holds what is costly to
@@ -41,6 +42,9 @@ public final class TableLayout {
 
     final String table;
 
+    /** Whether its rows are written with {@code _rescued} for all that does not fit, whatever the endpoint's options. */
+    final boolean rescuesAll;
+
     private final String tableUuid;
     private final Schema schema;
     private final FileLayout files;
@@ -49,8 +53,10 @@ public final class TableLayout {
     /** Weak, since a batch keeps an outdated layout alive, and must not keep a whole version of the table with it. */
     private volatile WeakReference<TableMetadata> lastFitted;
 
-    public TableLayout(String table, TableVersion version, WriteOptions options) {
+    private volatile @Nullable TableLayout rescuingAll;
 
+    public TableLayout(String table, TableVersion version, WriteOptions options) {
+        this.rescuesAll = false;
         this.table = table;
         this.tableUuid = version.metadata().uuid();
         this.schema = version.metadata().schema();
@@ -61,6 +67,29 @@ public final class TableLayout {
         this.managed = SchemaDraft.isManaged(version.metadata());
 
         this.lastFitted = new WeakReference<>(version.metadata());
+    }
+
+    private TableLayout(TableLayout plain) {
+        this.rescuesAll = true;
+        this.table = plain.table;
+        this.tableUuid = plain.tableUuid;
+        this.schema = plain.schema;
+        this.files = plain.files;
+        this.columnCount = plain.columnCount;
+        this.options = plain.options;
+        this.spec = plain.spec;
+        this.managed = plain.managed;
+        this.lastFitted = plain.lastFitted;
+    }
+
+    /** The same layout, for rows that nobody could be told were bad. It has row writers and files of its own. */
+    public TableLayout rescuingAll() {
+        TableLayout twin = rescuesAll ? this : rescuingAll;
+        if (twin == null) {
+            twin = new TableLayout(this);
+            rescuingAll = twin;
+        }
+        return twin;
     }
 
     public String tableUuid() {

@@ -24,6 +24,12 @@ public record ValueOptions(
         RESCUE
     }
 
+    /** These options, but with {@code _rescued} for every field and value that they would reject. */
+    public ValueOptions rescuingAll() {
+        Unknown unknown = unknownFields == Unknown.REJECT ? Unknown.RESCUE : unknownFields;
+        return new ValueOptions(unknown, true, widens, times, numbers, nullValues, skipsEmptyRows);
+    }
+
     public boolean rescues() {
         return rescuesMismatches || unknownFields == Unknown.RESCUE;
     }

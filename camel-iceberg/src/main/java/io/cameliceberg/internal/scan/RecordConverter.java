@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.GenericRecord;
@@ -59,10 +60,26 @@ public final class RecordConverter {
         }
     }
 
+    private record Rescue(Schema to, BiConsumer<String, Object> misfits) {
+        /** Whether a value may be taken out of that field. A struct is not, as it may hold a key. */
+        boolean takes(NestedField field, Object value) {
+            return field.isOptional()
+                    && !(field.type().isStructType() && value instanceof Record)
+                    && to.accessorForField(field.fieldId()) != null;
+        }
+    }
+
     private final String tableName;
     private final RetypedColumns retyped;
 
+    private final @Nullable Rescue rescue;
+
     public RecordConverter(String tableName, RetypedColumns retyped) {
+        this(tableName, retyped, null);
+    }
+
+    private RecordConverter(String tableName, RetypedColumns retyped, @Nullable Rescue rescue) {
+        this.rescue = rescue;
         this.tableName = tableName;
         this.retyped = retyped;
     }
@@ -71,6 +88,15 @@ public final class RecordConverter {
     public UnaryOperator<Record> between(Schema from, Schema to) {
         Conversion row = type(from.asStruct(), to.asStruct(), new Step("", ValueFormats.DEFAULTS, false));
         return record -> (Record) Objects.requireNonNull(row.apply(record));
+    }
+
+    /**
+     * As {@link #between}, but an optional column stays null if its value does not fit. A list or a map does so as a whole.
+     *
+     * @param misfits gets the full name of each such column, and its value
+     */
+    public UnaryOperator<Record> rescuingBetween(Schema from, Schema to, BiConsumer<String, Object> misfits) {
+        return new RecordConverter(tableName, retyped, new Rescue(to, misfits)).between(from, to);
     }
 
     /**
@@ -179,7 +205,7 @@ public final class RecordConverter {
                             .map(field -> new Source(
                                     Objects.requireNonNull(positions.get(field.fieldId())),
                                     initialDefault(field),
-                                    field(field, target, column)))
+                                    orRescue(field(field, target, column), target)))
                             .toArray(Source[]::new);
             defaults.set(i, initialDefault(target));
         }
@@ -193,6 +219,24 @@ public final class RecordConverter {
                 }
             }
             return record;
+        };
+    }
+
+    private Conversion orRescue(Conversion conversion, NestedField target) {
+        Rescue into = rescue;
+        if (into == null) {
+            return conversion;
+        }
+        return value -> {
+            try {
+                return conversion.apply(value);
+            } catch (IcebergException misfit) {
+                if (!misfit.isRowError() || !into.takes(target, value)) {
+                    throw misfit;
+                }
+                into.misfits().accept(into.to().findColumnName(target.fieldId()), value);
+                return null;
+            }
         };
     }
 

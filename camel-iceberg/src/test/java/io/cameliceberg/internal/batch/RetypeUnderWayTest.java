@@ -246,11 +246,14 @@ class RetypeUnderWayTest extends LakeTest {
     @ParameterizedTest
     @CsvSource({"'', true", "'', false", KEYED + ", true", KEYED + ", false"})
     void rejectsOnlyTheBadRowOfExchangesThatHaveReturned(String operation, boolean hasLetters) throws Exception {
-        lake.write(CREATE + "&partitionSpec=bucket(2, id)", json("{'id':1,'v':'1'}"));
+        // A required column cannot be rescued.
+        String required = hasLetters ? "" : " not null";
+        lake.write(
+                CREATE + "&partitionSpec=bucket(2, id)&columns=id long, v string" + required, json("{'id':1,'v':'1'}"));
         String uri = batchOf(100) + "&waitForCommit=false" + operation + (hasLetters ? "&" + Lake.LETTERS : "");
         Stream.of("{'id':2,'v':'2'}", "{'id':3,'v':'n/a'}", "{'id':4,'v':'4'}")
                 .forEach(row -> lake.write(uri, json(row)));
-        alter("columns=v long");
+        alter("columns=v long" + required);
         // The first request finds the retype, and the second must not make the third repeat the letter.
         lake.server().commits().next(Fault.none()).next(Fault.conflict());
 
@@ -262,6 +265,32 @@ class RetypeUnderWayTest extends LakeTest {
         assertThat(lake.letterBodies()).hasSize(hasLetters ? 1 : 0).allMatch("{\"id\":3,\"v\":\"n/a\"}"::equals);
         assertThat(lake.letterHeaders(IcebergConstants.ERROR_FIELD)).allMatch("v"::equals);
         assertHolds("{id=1, v=1}", "{id=2, v=2}", "{id=4, v=4}");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', false", "'', true", KEYED + ", false"})
+    void rescuesTheValuesOfExchangesThatNobodyHearsOf(String operation, boolean hasRescued) throws Exception {
+        lake.write(CREATE, json("{'id':1,'v':'1','o':{'n':'1','m':1},'l':['1']}"));
+        if (hasRescued) {
+            alter("columns=_rescued string");
+        }
+        String uri =
+                batchOf(100) + "&waitForCommit=false&unknownFields=" + (hasRescued ? "rescue" : "ignore") + operation;
+        lake.write(uri, json("{'id':2,'v':'2'}"));
+        lake.write(uri, json("{'id':3,'v':'n/a','o':{'n':'x','m':3},'l':['3','y'],'more':true}"));
+        alter("columns=v long, o struct<n long, m long>, l list<long>");
+
+        try (Warnings log = new Warnings()) {
+            lake.component.flush();
+
+            assertThat(log.containing("are kept in _rescued")).hasSize(1);
+            assertThat(log.containing("are lost")).isEmpty();
+        }
+        assertHolds(
+                "{id=1, v=1, o={n=1, m=1}, l=[1]}",
+                "{id=2, v=2}",
+                "{id=3, o={m=3}, _rescued={" + (hasRescued ? "\"more\":true," : "")
+                        + "\"v\":\"n/a\",\"o.n\":\"x\",\"l\":[\"3\",\"y\"]}}");
     }
 
     @Test

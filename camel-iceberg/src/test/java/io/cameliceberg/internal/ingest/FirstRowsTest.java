@@ -11,6 +11,7 @@ import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.Warnings;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -54,6 +55,43 @@ class FirstRowsTest extends LakeTest {
 
     private long waitingBytes() {
         return lake.component.runtime().get().memory().used(MemoryPart.WAITING);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"''", "&operation=upsert&keys=id", "&schemaEvolution=true"})
+    void rescuesReturnedRowsThatDoNotFitTheTableWhichAnotherWriterHasCreated(String options) throws Exception {
+        lake.write(NOT_WAITING + options, json("[{'id':1,'x':'a'},{'id':2,'x':'2'},{'id':3,'x':3,'y':3}]"));
+        lake.write(NOT_WAITING + options, json("{'id':4,'x':'b'} {'id':5,'x':5}"));
+        lake.write(CREATE, json("{'id':0,'x':0}"));
+
+        try (Warnings log = new Warnings()) {
+            lake.component.flush();
+
+            assertThat(log.containing("are kept in _rescued")).hasSize(1);
+        }
+        assertThat(lake.rows("ns.t"))
+                .containsExactlyInAnyOrder(
+                        "{id=0, x=0}",
+                        "{id=1, _rescued={\"x\":\"a\"}}",
+                        "{id=2, x=2}",
+                        options.contains("Evolution") ? "{id=3, x=3, y=3}" : "{id=3, x=3, _rescued={\"y\":3}}",
+                        "{id=4, _rescued={\"x\":\"b\"}}",
+                        "{id=5, x=5}");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', ' not null'", "&operation=upsert&keys=x, ''"})
+    void losesOnlyTheReturnedRowThatCannotBeRescued(String options, String required) throws Exception {
+        lake.write(NOT_WAITING + options, json("[{'x':'a'},{'x':1}]"));
+        lake.write(CREATE + "&columns=x long" + required, json("{'x':0}"));
+
+        try (Warnings log = new Warnings()) {
+            lake.component.flush();
+
+            assertThat(log.containing("1 rows for ns.t are lost")).hasSize(1);
+            assertThat(log.containing("are kept in _rescued")).isEmpty();
+        }
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{x=0}", "{x=1}");
     }
 
     @Test

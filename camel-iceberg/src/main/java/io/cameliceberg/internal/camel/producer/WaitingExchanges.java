@@ -18,6 +18,7 @@ import io.cameliceberg.internal.ingest.ExchangeReader;
 import io.cameliceberg.internal.ingest.FirstRowsTrial;
 import io.cameliceberg.internal.ingest.Ingestor;
 import io.cameliceberg.internal.ingest.Outcomes;
+import io.cameliceberg.internal.ingest.UnheardRows;
 import io.cameliceberg.internal.ingest.WriteSettings;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.offsets.RecordHolder;
@@ -80,6 +81,9 @@ public final class WaitingExchanges {
 
         /** For first rows. */
         final FirstRowsTrial trial = new FirstRowsTrial();
+
+        /** For first rows. */
+        final UnheardRows unheard = new UnheardRows();
 
         /** For a processor. */
         final List<Exchange> messages = new ArrayList<>(0);
@@ -196,6 +200,7 @@ public final class WaitingExchanges {
             return writeAsLast(group, reader, delivery);
         }
         group.readers.add(reader);
+        reader.noteKeptWaiting(group.unheard);
         awaitsFirstRows = true;
         return add(
                 group, delivery, own, reader.heapBytes(), settings.names().isRouted() ? reader.tableAhead() : table());
@@ -394,6 +399,7 @@ public final class WaitingExchanges {
         } finally {
             awaitsFirstRows = false;
         }
+        group.unheard.log(table());
         return Objects.requireNonNull(written);
     }
 

@@ -199,7 +199,7 @@ final class FileSegment implements BatchSegment {
         DataFileWriter writer = new DataFileWriter(
                 table.layout(layout.options()), resources.memory().shareOfCommit());
         writer.liftPartitionLimit();
-        ConvertedBlock converted = table.newBlock(layout.schema(), table.schema());
+        ConvertedBlock converted = table.newBlock(layout.schema(), table.schema(), rejecter);
         Map<@Nullable RowOwner, IcebergException> refused = new LinkedHashMap<>();
         AtomicInteger position = new AtomicInteger();
         try {

@@ -4,6 +4,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.operation.RetypedRows;
 import io.cameliceberg.internal.operation.RetypedRows.ConvertedBlock;
+import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.scan.BlockRecords;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -128,13 +129,18 @@ final class ChangeBuffer {
      * A copy on the heap, in the types that the table's columns have now. It lacks the changes that are left out, and
      * those that do not convert.
      */
-    ChangeBuffer copyFor(KeyColumns current, RetypedRows table, IntPredicate isLeftOut, Misfits misfits) {
+    ChangeBuffer copyFor(
+            KeyColumns current,
+            RetypedRows table,
+            IntPredicate isLeftOut,
+            @Nullable RowRejecter rejecter,
+            Misfits misfits) {
         ChangeBuffer written = copy();
         Iterator<Record> oldRows = BlockRecords.read(written.rows, keyColumns.schema, keyColumns.schema)
                 .iterator();
         List<Record> oldKeys = BlockRecords.read(written.keys, keyColumns.keySchema, keyColumns.keySchema);
-        ConvertedBlock newRows = table.newBlock(keyColumns.schema, current.schema);
-        ConvertedBlock newKeys = table.newBlock(keyColumns.keySchema, current.keySchema);
+        ConvertedBlock newRows = table.newBlock(keyColumns.schema, current.schema, rejecter);
+        ConvertedBlock newKeys = table.newBlock(keyColumns.keySchema, current.keySchema, null);
         ChangeBuffer copy = new ChangeBuffer(current, newRows.rows, newKeys.rows);
         copy.truncatesFirst = truncatesFirst;
         for (int first = 0, last = 0; first < count; first = ++last) {

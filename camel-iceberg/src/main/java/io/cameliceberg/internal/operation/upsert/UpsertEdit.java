@@ -147,7 +147,7 @@ final class UpsertEdit implements Edit {
         Map<@Nullable RowOwner, IcebergException> refused = new LinkedHashMap<>();
         ChangeBuffer.Misfits misfits =
                 rejecter != null ? rejecter::add : (change, row, reason) -> refused.putIfAbsent(owners[change], reason);
-        ChangeBuffer converted = run.changes().copyFor(now, table, isCancelled, misfits);
+        ChangeBuffer converted = run.changes().copyFor(now, table, isCancelled, rejecter, misfits);
         if (rejecter != null) {
             rejecter.flush();
         }
