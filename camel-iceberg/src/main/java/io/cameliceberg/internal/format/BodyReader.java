@@ -239,6 +239,10 @@ public final class BodyReader implements Closeable {
 
     private void tokenize(Object value) throws IOException {
         row.setOriginal(value, false);
+        if (value instanceof MalformedCsvRow partial) {
+            row.reject(partial.fault(shape.allowsExcerpts()));
+            return;
+        }
         try {
             ValueTokenizer tokenizer = new ValueTokenizer(row.tokens(), limits);
             tokenizer.value(value, 0);

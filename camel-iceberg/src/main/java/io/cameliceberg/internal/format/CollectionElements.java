@@ -59,7 +59,7 @@ final class CollectionElements {
     private static String describe(Object first, boolean allowsExcerpts) {
         if (first instanceof MalformedCsvRow partial) {
             return "no line of the body fits its headings, so it is refused whole. As for the first, "
-                    + partial.fault().getMessage();
+                    + partial.fault(allowsExcerpts).getMessage();
         }
         String example = allowsExcerpts
                 ? Excerpts.of(new String(line(first), StandardCharsets.UTF_8))

@@ -1,11 +1,11 @@
 package io.cameliceberg.internal.format;
 
-import io.cameliceberg.internal.syntax.Exclusions;
 import io.cameliceberg.internal.syntax.Renames;
 import io.cameliceberg.internal.syntax.Renames.Rename;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -13,9 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code exclude} and {@code rename} do to the fields of one object, with the rules of the objects inside it. A
- * field's rule is found by the bytes of its name, in any letter case. Nothing changes once it is built.
+ * field's rule is found by the bytes of its name, in any letter case. Once it is built, all that changes is the note of
+ * which rules have matched a field.
  */
-final class FieldRules {
+public final class FieldRules {
     /** The fields of Debezium's envelope, whose names a column may have too. */
     private static final Set<String> ENVELOPE =
             Set.of("schema", "payload", "op", "before", "after", "source", "transaction", "ts_ms", "ts_us", "ts_ns");
@@ -30,6 +31,7 @@ final class FieldRules {
         private final int[] folded;
 
         boolean excluded;
+        private volatile boolean hasMatched;
 
         /** One for each spelling that {@code rename} has of this name. */
         final List<NewName> newNames = new ArrayList<>(1);
@@ -41,6 +43,13 @@ final class FieldRules {
             this.index = index;
             this.name = name;
             this.folded = name.codePoints().map(FieldRules::fold).toArray();
+        }
+
+        void noteMatch() {
+            // Only the first match writes, so threads do not contend.
+            if (!hasMatched) {
+                hasMatched = true;
+            }
         }
 
         /** Null unless {@code rename} spells the name exactly so. */
@@ -68,7 +77,7 @@ final class FieldRules {
 
         private FieldRules makeInner() {
             if (inner == null) {
-                inner = new FieldRules(null);
+                inner = new FieldRules();
             }
             return inner;
         }
@@ -93,15 +102,14 @@ final class FieldRules {
     private long initials;
 
     /** For the object in a copied row's {@code _rescued}, whose names are paths in the row: the rules of that row. */
-    private final @Nullable FieldRules ofPaths;
+    private @Nullable FieldRules ofPaths;
 
-    private FieldRules(@Nullable FieldRules ofPaths) {
-        this.ofPaths = ofPaths;
-    }
+    private FieldRules() {}
 
-    static FieldRules of(Exclusions exclusions, Renames renames) {
-        FieldRules row = new FieldRules(null);
-        exclusions.paths().forEach(path -> row.make(path).excluded = true);
+    /** The rules of a row. */
+    public static FieldRules of(Collection<List<String>> excluded, Renames renames) {
+        FieldRules row = new FieldRules();
+        excluded.forEach(path -> row.make(path).excluded = true);
         renames.all().forEach(rename -> row.make(rename.path()).newNames.add(new NewName(rename)));
         for (Rename rename : renames.all()) {
             // The rules inside a renamed object also hold for rows that already call it by its new name.
@@ -112,10 +120,42 @@ final class FieldRules {
                 row.make(newPath).inner = inner;
             }
         }
-        if (!exclusions.isEmpty() && row.make("_rescued").inner == null) {
-            row.make("_rescued").inner = new FieldRules(row);
+        if (!excluded.isEmpty()) {
+            row.make("_rescued").makeInner().ofPaths = row;
         }
         return row;
+    }
+
+    /** The rules for the value of a field. Null if there are none. */
+    public @Nullable FieldRules inside(String name) {
+        Rule rule = find(name);
+        return rule == null ? null : rule.inner;
+    }
+
+    /** Whether a field that has been found is to be left out. */
+    public boolean excludes(String name) {
+        Rule rule = find(name);
+        if (rule != null) {
+            rule.noteMatch();
+        }
+        return rule != null && rule.excluded;
+    }
+
+    /** Null if the text is no JSON, or if these rules change nothing in it. */
+    public @Nullable String applyToJson(String text) {
+        Tokens json = JsonText.parseDocument(text);
+        return json != null && RowShape.apply(this, json)
+                ? new String(JsonText.of(json, Tokens.ROOT), StandardCharsets.UTF_8)
+                : null;
+    }
+
+    /** Whether some row has had the field at this path of {@code exclude} or {@code rename}. */
+    public boolean hasMatched(List<String> path) {
+        Rule rule = find(path.get(0));
+        if (rule == null || rule.excluded || path.size() == 1) {
+            return rule != null && rule.hasMatched;
+        }
+        return rule.inner != null && rule.inner.hasMatched(path.subList(1, path.size()));
     }
 
     /** The exclusions of a change event whose rows have these rules. They also cover a flat record in its place. */
@@ -126,7 +166,7 @@ final class FieldRules {
     }
 
     private FieldRules aroundImages() {
-        FieldRules event = new FieldRules(null);
+        FieldRules event = new FieldRules();
         for (Rule rule : rules) {
             if (ENVELOPE.stream().noneMatch(rule.name::equalsIgnoreCase)) {
                 event.make(rule.name).excluded = rule.excluded;
@@ -179,11 +219,11 @@ final class FieldRules {
 
     @Nullable
     Rule find(String name) {
-        if (ofPaths != null) {
-            return ofPaths.findPath(INDEXES_AND_QUOTES.matcher(name).replaceAll(""));
-        }
         byte[] bytes = name.getBytes(StandardCharsets.UTF_8);
-        return find(bytes, 0, bytes.length);
+        Rule own = find(bytes, 0, bytes.length);
+        return own != null || ofPaths == null
+                ? own
+                : ofPaths.findPath(INDEXES_AND_QUOTES.matcher(name).replaceAll(""));
     }
 
     /** Any dot of a path such as {@code who.mail} may also be part of a name. */
@@ -193,8 +233,10 @@ final class FieldRules {
             Rule parent = find(path.substring(0, dot));
             if (parent != null && parent.excluded) {
                 return parent;
-            } else if (parent != null && parent.inner != null) {
-                return parent.inner.findPath(path.substring(dot + 1));
+            }
+            Rule inner = parent == null || parent.inner == null ? null : parent.inner.findPath(path.substring(dot + 1));
+            if (inner != null) {
+                return inner;
             }
         }
         Rule rule = find(path);

@@ -12,30 +12,32 @@ public final class MalformedCsvRow extends LinkedHashMap<String, String> {
     private final transient List<String> cells;
     private final String problem;
 
-    private MalformedCsvRow(Map<String, String> kept, List<String> cells, String problem) {
+    /** The same, but it quotes no cell. */
+    private final String problemWithoutExcerpt;
+
+    private MalformedCsvRow(
+            Map<String, String> kept, List<String> cells, String problem, String problemWithoutExcerpt) {
         super(kept);
         this.cells = cells;
         this.problem = problem;
+        this.problemWithoutExcerpt = problemWithoutExcerpt;
     }
 
     /** @param lost the index of a cell that has no heading of its own */
     public static MalformedCsvRow withLostCell(Map<String, String> kept, List<String> cells, int lost) {
+        String cell = "its cell " + (lost + 1);
+        String rest = " has no heading of its own. Check the format's delimiter, give each column one heading,"
+                + " and put quotes around text that holds the delimiter.";
         return new MalformedCsvRow(
-                kept,
-                cells,
-                "its cell " + (lost + 1) + " (" + Excerpts.of(String.valueOf(cells.get(lost)))
-                        + ") has no heading of its own. Check the format's delimiter, give each column one heading,"
-                        + " and put quotes around text that holds the delimiter.");
+                kept, cells, cell + " (" + Excerpts.of(String.valueOf(cells.get(lost))) + ")" + rest, cell + rest);
     }
 
     /** For a file that was read with another delimiter than its own. */
     public static MalformedCsvRow unsplit(
             Map<String, String> kept, List<String> cells, String heading, char delimiter) {
-        return new MalformedCsvRow(
-                kept,
-                cells,
-                "it was read under the one heading " + Excerpts.of(heading) + ". Set the CSV format's "
-                        + delimiterTo(delimiter) + ".");
+        String problem = "it was read under the one heading " + Excerpts.of(heading) + ". Set the CSV format's "
+                + delimiterTo(delimiter) + ".";
+        return new MalformedCsvRow(kept, cells, problem, problem);
     }
 
     static String delimiterTo(char delimiter) {
@@ -52,8 +54,9 @@ public final class MalformedCsvRow extends LinkedHashMap<String, String> {
         return cells;
     }
 
-    public RowFault fault() {
-        return new RowFault(ErrorCode.INVALID_ROW, problem);
+    /** @param allowsExcerpts false if a cell could be an excluded value */
+    public RowFault fault(boolean allowsExcerpts) {
+        return new RowFault(ErrorCode.INVALID_ROW, allowsExcerpts ? problem : problemWithoutExcerpt);
     }
 
     private Object writeReplace() {

@@ -20,11 +20,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The options {@code rowsPath}, {@code exclude} and {@code rename} of one endpoint. Thread-safe.
@@ -36,6 +39,7 @@ import org.jspecify.annotations.Nullable;
 public final class RowShape {
     public static final RowShape NONE = new RowShape(List.of(), Exclusions.NONE, Renames.NONE, false);
 
+    private static final Logger LOG = LoggerFactory.getLogger(RowShape.class);
     private static final int MAX_SCHEMAS = 1024;
 
     private final List<String> rowsPath;
@@ -48,6 +52,11 @@ public final class RowShape {
 
     private final @Nullable DebeziumEnvelopes envelopes;
 
+    /** Each entry of {@code exclude} and {@code rename}, with its path. */
+    private final Map<String, List<String>> entries = new LinkedHashMap<>();
+
+    private final AtomicBoolean hasCheckedEntries = new AtomicBoolean();
+
     // A schema equals only itself, and rows of one schema must still share one after they are shaped.
     private final Cache<WriterSchema, WriterSchema> writerSchemas = newCache();
     private final Cache<WriterSchema, Optional<WriterSchema>> rowSchemas = newCache();
@@ -59,7 +68,9 @@ public final class RowShape {
         this.rowsPath = rowsPath;
         this.changesFields = !exclusions.isEmpty() || !renames.isEmpty();
         this.renames = !renames.isEmpty();
-        this.rules = FieldRules.of(exclusions, renames);
+        this.rules = FieldRules.of(exclusions.paths(), renames);
+        exclusions.paths().forEach(path -> entries.put("exclude=" + ColumnPath.format(path), path));
+        renames.all().forEach(rename -> entries.put("rename=" + rename, rename.path()));
         this.rulesOnArrival = exclusions.isEmpty() ? null : debezium ? rules.inEnvelope() : rules;
         this.envelopes = debezium ? new DebeziumEnvelopes(ReadLimits.HIGHEST) : null;
     }
@@ -127,6 +138,32 @@ public final class RowShape {
             }
             level = rule.inner;
         }
+    }
+
+    /**
+     * On its first call, warns of the entries that have matched no field so far. A mistyped {@code exclude} would otherwise
+     * store the field in silence.
+     */
+    public void warnOfUnmatchedEntries(String table) {
+        if (hasCheckedEntries.getAndSet(true)) {
+            return;
+        }
+        List<String> unmatched = entries.entrySet().stream()
+                .filter(entry -> !rules.hasMatched(entry.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+        if (!unmatched.isEmpty()) {
+            LOG.warn(
+                    "No field of the first rows for {} matches {}. Unless the field is only rare, check its spelling and"
+                            + " its level: it is being stored as it arrives.",
+                    table,
+                    String.join(" or ", unmatched));
+        }
+    }
+
+    /** Whether {@link #warnOfUnmatchedEntries} has yet to be called. */
+    public boolean hasUncheckedEntries() {
+        return changesFields && !hasCheckedEntries.get();
     }
 
     /** Null if nothing is excluded. */
@@ -198,7 +235,7 @@ public final class RowShape {
     }
 
     /** Builds the shaped value behind the tokens, and then moves it to their start. Returns whether it differs. */
-    private static boolean apply(FieldRules rules, Tokens tokens) {
+    static boolean apply(FieldRules rules, Tokens tokens) {
         int end = tokens.count;
         boolean changed = copy(rules, tokens, Tokens.ROOT);
         tokens.count -= end;
@@ -234,6 +271,7 @@ public final class RowShape {
             if (rule == null) {
                 continue;
             }
+            rule.noteMatch();
             tokens.repeat(uncopied, name);
             uncopied = tokens.next(name + 1);
             if (rule.excluded) {
@@ -321,7 +359,10 @@ public final class RowShape {
             Rule rule = rules.find(field.name());
             if (rule == null) {
                 fields.putIfAbsent(field.name(), field);
-            } else if (!rule.excluded) {
+                continue;
+            }
+            rule.noteMatch();
+            if (!rule.excluded) {
                 String name = rule.newNameOf(field.name(), names);
                 Type inner = rule.inner == null ? field.type() : shape(rule.inner, field.type());
                 fields.putIfAbsent(

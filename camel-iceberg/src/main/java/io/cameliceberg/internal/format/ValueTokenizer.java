@@ -117,7 +117,7 @@ final class ValueTokenizer {
 
     private void object(Map<?, ?> map, int depth) {
         if (map instanceof MalformedCsvRow partial) {
-            throw partial.fault();
+            throw partial.fault(false);
         }
         int object = open(Kind.OBJECT, depth);
         for (Map.Entry<?, ?> field : map.entrySet()) {

@@ -133,6 +133,9 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     private long parsedRows;
     private long rowsBeforeMessage;
 
+    /** A delete may have only its keys, and a replayed letter has lost its excluded fields, so neither counts. */
+    private boolean hasShapedWholeRow;
+
     /**
      * @param hasDeadLetters whether to go on after a row that cannot be parsed, and keep its bytes
      * @param mayBlock whether a very large row may wait for memory
@@ -282,6 +285,9 @@ final class InputRows implements BodyReader.Adapter, Closeable {
                 }
                 body.open(isGivenUp(next) ? null : next.body);
             } else {
+                if (hasShapedWholeRow && shape.hasUncheckedEntries()) {
+                    shape.warnOfUnmatchedEntries(fixedTable == null ? "several tables" : fixedTable.toString());
+                }
                 return null;
             }
         }
@@ -291,7 +297,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     private @Nullable RowChange unwrap(Row row, InputMessage from) {
         try {
             RowChange change = changes.unwrap(row, from);
-            return shape.changesFields() && change != null && row.fault() == null ? shape.apply(row, change) : change;
+            if (!shape.changesFields() || change == null || row.fault() != null) {
+                return change;
+            }
+            hasShapedWholeRow |= change.action() == RowChange.Action.UPSERT && !from.isReplayed();
+            return shape.apply(row, change);
         } catch (RowFault fault) {
             row.reject(fault);
             return RowChange.UPSERT;

@@ -47,9 +47,12 @@ final class Alteration {
     private final MaintenanceContext context;
     private final Map<String, Long> counts = new LinkedHashMap<>();
     private List<String> changes = List.of();
+    private List<String> unmatched = List.of();
     private @Nullable Long snapshotId;
 
-    private record Plan(NewDefinition definition, RowRepair repair, List<String> changes) {}
+    /** @param unmatched see {@link AlteredColumns#unmatchedPaths} */
+    private record Plan(
+            NewDefinition definition, RowRepair repair, List<String> changes, Supplier<List<String>> unmatched) {}
 
     Alteration(MaintenanceContext context) {
         this.context = context;
@@ -66,6 +69,10 @@ final class Alteration {
 
     List<String> changes() {
         return changes;
+    }
+
+    List<String> unmatched() {
+        return unmatched;
     }
 
     @Nullable
@@ -112,6 +119,14 @@ final class Alteration {
         if (changes.isEmpty() && counts.getOrDefault("dataFilesRemoved", 0L) > 0) {
             changes.add("rewrote the files with excluded or rescued values");
         }
+        unmatched = plan.unmatched().get();
+        if (!unmatched.isEmpty()) {
+            LOG.warn(
+                    "No column or stored field of {} matches exclude={}. Unless an earlier alter has removed it, check its"
+                            + " spelling and its level.",
+                    context.name(),
+                    String.join(", ", unmatched));
+        }
         if (!dryRun && !changes.isEmpty()) {
             LOG.info(
                     "Altered {} in {} ms, and rewrote {} rows: {}{}",
@@ -130,7 +145,7 @@ final class Alteration {
                 new NewDefinition(context.name(), base, ids, Partitioning.parse(""), Sorting.parse(""), Map.of());
         ExcludedValues none = new ExcludedValues(context.name(), ids.schema(), List.of());
         RowRepair repair = new RowRepair(context.name(), base.schema(), definition, none, null);
-        return new Plan(definition, repair, describe(base, wanted, definition.applyTo(base), Map.of()));
+        return new Plan(definition, repair, describe(base, wanted, definition.applyTo(base), Map.of()), List::of);
     }
 
     private Plan planAlter(TableVersion table, AlterOptions options) {
@@ -152,13 +167,18 @@ final class Alteration {
                     table.locations(),
                     context.options().files());
         }
+        ExcludedValues excluded = new ExcludedValues(context.name(), ids.schema(), columns.excludedPaths());
         RowRepair repair = new RowRepair(
                 context.name(),
                 base.schema(),
                 definition,
-                new ExcludedValues(context.name(), ids.schema(), columns.excludedPaths()),
+                excluded,
                 options.columns().isEmpty() ? null : rescuedValues(columns, ids, options.formats()));
-        return new Plan(definition, repair, describe(base, columns.wanted(), after, options.properties()));
+        return new Plan(
+                definition,
+                repair,
+                describe(base, columns.wanted(), after, options.properties()),
+                () -> columns.unmatchedPaths(excluded));
     }
 
     private NewFieldIds newIds(TableMetadata base, Schema before, Schema wanted, ValueFormats formats) {

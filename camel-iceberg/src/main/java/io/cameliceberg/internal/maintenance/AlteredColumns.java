@@ -12,6 +12,7 @@ import io.cameliceberg.internal.table.RetypedColumns;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +54,10 @@ final class AlteredColumns {
     private final Set<Integer> declaredParents = new HashSet<>();
 
     private final Set<List<String>> excludedPaths = new LinkedHashSet<>();
+
+    /** The spellings of each path of {@code exclude} that is no column. */
+    private final Map<List<String>, List<List<String>>> notColumns = new LinkedHashMap<>();
+
     private final Schema undeclared;
     private final Schema wanted;
     private int lastId;
@@ -98,6 +103,14 @@ final class AlteredColumns {
     /** The paths of {@code exclude}, in every spelling that renames have given them. */
     Set<List<String>> excludedPaths() {
         return excludedPaths;
+    }
+
+    /** The paths of {@code exclude} that are no column, and that no row has had. Ask after the rows have been read. */
+    List<String> unmatchedPaths(ExcludedValues values) {
+        return notColumns.entrySet().stream()
+                .filter(path -> path.getValue().stream().noneMatch(values::hasRemoved))
+                .map(path -> ColumnPath.format(path.getKey()))
+                .toList();
     }
 
     /**
@@ -231,6 +244,8 @@ final class AlteredColumns {
         NestedField field = find(table.schema(), path, renames);
         if (field != null) {
             dropped.add(field.fieldId());
+        } else {
+            notColumns.put(path, spellings);
         }
     }
 

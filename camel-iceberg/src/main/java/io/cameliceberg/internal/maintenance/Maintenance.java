@@ -152,9 +152,13 @@ public final class Maintenance implements AutoCloseable {
         return after != null ? after : context.load();
     }
 
-    /** @param changes each in a few words; empty if the table agreed with the options already */
+    /**
+     * @param changes each in a few words; empty if the table agreed with the options already
+     * @param unmatched the paths of {@code exclude} that the table did not have
+     */
     public record Altered(
             List<String> changes,
+            List<String> unmatched,
             MaintenanceReport report,
             @Nullable Long snapshotId) {}
 
@@ -163,7 +167,7 @@ public final class Maintenance implements AutoCloseable {
         MaintenanceContext context = context(table, options.forAlter());
         Alteration alteration = new Alteration(context);
         MaintenanceReport report = runOnDemand(context, "alter", () -> alteration.alter(asked));
-        return new Altered(alteration.changes(), report, alteration.snapshotId());
+        return new Altered(alteration.changes(), alteration.unmatched(), report, alteration.snapshotId());
     }
 
     private MaintenanceContext context(TableHandle table, MaintenanceOptions options) {

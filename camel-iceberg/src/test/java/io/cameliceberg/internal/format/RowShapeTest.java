@@ -12,6 +12,7 @@ import io.cameliceberg.internal.format.objects.JdbcValues;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.Tables;
+import io.cameliceberg.testing.Warnings;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -57,6 +58,32 @@ class RowShapeTest extends LakeTest {
         lake.write(CREATE + "&" + options, json(row));
 
         assertThat(lake.rows("ns.t")).containsExactly(stored);
+    }
+
+    @Test
+    void warnsOnceOfTheEntriesThatMatchNothing() {
+        String uri = CREATE + "&exclude=card, crad, who.mail, who.mial&rename=ID as n, Idd as m";
+
+        try (Warnings log = new Warnings()) {
+            lake.write(uri, json("{'id':1,'card':1,'who':{'a':1}} {'who':{'mail':1}}"));
+            lake.write(uri, json("{'id':2}"));
+
+            assertThat(log.containing("of the first rows"))
+                    .singleElement()
+                    .asString()
+                    .contains("ns.t matches exclude=crad or exclude=who.mial or rename=Idd as m.");
+        }
+    }
+
+    @Test
+    void anErrorQuotesNoSurplusCell() {
+        Map<String, String> row = MalformedCsvRow.withLostCell(Map.of("id", "1"), List.of("1", "4111"), 1);
+
+        for (Object body : List.of(row, List.of(row, row))) {
+            assertThat(lake.refuse(CREATE + SHAPE, body, ErrorCode.INVALID_ROW))
+                    .contains("cell 2 has no heading")
+                    .doesNotContain("4111");
+        }
     }
 
     @Test

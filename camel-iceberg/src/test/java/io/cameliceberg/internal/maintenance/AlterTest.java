@@ -10,6 +10,7 @@ import io.cameliceberg.testing.AddedFile;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.Rewrites;
 import io.cameliceberg.testing.Tables;
+import io.cameliceberg.testing.Warnings;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -431,6 +432,30 @@ class AlterTest extends LakeTest {
         MaintainedTable.run(lake, MaintainedTable.EXPIRE);
         for (Path file : lake.parquetFiles()) {
             assertThat(Files.readString(file, StandardCharsets.ISO_8859_1)).doesNotContain("secret");
+        }
+    }
+
+    @Test
+    void removesExcludedFieldsFromJsonInsideText() {
+        String text = "'{\\'mail\\':\\'a@x\\',\\'n\\':1}'";
+        lake.write(
+                RESCUE + "&schemaEvolution=false&strictColumns=true&columns=doc string",
+                json("{'doc':{'who':" + text + "},'who':" + text + ",'card':1,'note':2}"));
+
+        alter("exclude=who.mail, doc.who.mail, _rescued.note, card");
+
+        String left = "{\"who\":\"{\\\"n\\\":1}\"}";
+        assertThat(lake.rows("ns.t")).containsExactly("{doc=" + left + ", _rescued=" + left + "}");
+    }
+
+    @Test
+    void namesTheExcludedPathsThatMatchNothing() {
+        lake.write(PLAIN + "&columns=doc string", json("{'id':1,'card':1,'doc':{'pin':1}}"));
+
+        try (Warnings log = new Warnings()) {
+            assertThat(MaintainedTable.run(lake, ALTER + "exclude=card, crad, doc.pin, doc.pni"))
+                    .containsEntry("unmatched", List.of("crad", "doc.pni"));
+            assertThat(log.containing("matches exclude=crad, doc.pni.")).hasSize(1);
         }
     }
 

@@ -46,6 +46,7 @@ public final class AlterProducer extends BlockingProducer {
         }
         Map<String, Object> reply = new LinkedHashMap<>();
         reply.put("changes", altered.changes());
+        reply.put("unmatched", altered.unmatched());
         reply.putAll(altered.report().counts());
         exchange.getMessage().setBody(reply);
         setHeader(exchange, IcebergConstants.TABLE, id.toString());

@@ -189,7 +189,7 @@ public final class BodyCopier {
             count(content.length);
             return content.clone();
         } else if (value instanceof MalformedCsvRow partial) {
-            throw partial.fault();
+            throw partial.fault(false);
         } else if (value instanceof Map<?, ?> map) {
             Map<@Nullable Object, @Nullable Object> copy = new LinkedHashMap<>();
             map.forEach((key, entry) -> copy.put(ofValue(key, depth + 1), ofValue(entry, depth + 1)));
