@@ -5,6 +5,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.parquet.FileLayout;
 import io.cameliceberg.internal.row.ValueFormats;
 import io.cameliceberg.internal.schema.Names;
+import io.cameliceberg.internal.schema.NestedTypes;
 import io.cameliceberg.internal.syntax.Partitioning;
 import io.cameliceberg.internal.syntax.Sorting;
 import io.cameliceberg.internal.table.LowerCaseNames;
@@ -14,7 +15,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -259,7 +259,7 @@ final class Alteration {
             NestedField old = before.field(field.fieldId());
             String name = parent + field.name();
             if (old == null) {
-                changes.add("added " + name + " " + nameOf(field.type()));
+                changes.add("added " + name + " " + NestedTypes.nameOf(field.type()));
                 continue;
             }
             if (!old.name().equals(field.name())) {
@@ -272,12 +272,8 @@ final class Alteration {
                 describe(old.type().asNestedType(), field.type().asNestedType(), name + ".", changes);
             } else if (!old.type().equals(field.type())) {
                 changes.add((NewFieldIds.isRetype(old.type(), field.type()) ? "retyped " : "widened ") + name + " from "
-                        + nameOf(old.type()) + " to " + nameOf(field.type()));
+                        + NestedTypes.nameOf(old.type()) + " to " + NestedTypes.nameOf(field.type()));
             }
         }
-    }
-
-    private static String nameOf(Type type) {
-        return type.isNestedType() ? type.typeId().name().toLowerCase(Locale.ROOT) : type.toString();
     }
 }

@@ -11,6 +11,7 @@ import io.cameliceberg.internal.row.RowWriter;
 import io.cameliceberg.internal.row.TextRules;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.scan.BlockRecords;
+import io.cameliceberg.internal.scan.ValueConverter;
 import io.cameliceberg.internal.schema.Names;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
@@ -38,7 +39,6 @@ import org.jspecify.annotations.Nullable;
  * still do not fit stay rescued under their longer paths, as they would if the row were written today.
  */
 final class RescuedValues {
-    private static final String VALUE = "value";
     private static final Pattern INDEX = Pattern.compile("\\[(\\d{1,9})]");
     private static final Pattern QUOTED = Pattern.compile("`((?:[^`]++|``)++)`");
 
@@ -128,7 +128,7 @@ final class RescuedValues {
         if (written.get(1) instanceof String text) {
             Tokens rest = Objects.requireNonNull(JsonText.parseDocument(text));
             for (int part = Tokens.ROOT + 1; part < rest.next(Tokens.ROOT); part = rest.next(part + 1)) {
-                left.add(json.text(name) + rest.text(part).substring(VALUE.length()));
+                left.add(json.text(name) + rest.text(part).substring(ValueConverter.NAME.length()));
                 left.copy(rest, part + 1);
             }
         }
@@ -139,17 +139,12 @@ final class RescuedValues {
     private @Nullable Record write(NestedField field, Tokens json, int value) {
         Writer writer = writers.computeIfAbsent(field.fieldId(), id -> {
             Schema two = new Schema(
-                    NestedField.optional(0, VALUE, field.type()),
+                    NestedField.optional(0, ValueConverter.NAME, field.type()),
                     NestedField.optional(Integer.MAX_VALUE, Names.RESCUED, Types.StringType.get()));
             TextRules text = new TextRules(StructType.of(), !mayLoseSpelling.contains(id));
             return new Writer(two, new RowWriter(two, options, text));
         });
-        TokenBuilder builder = TokenBuilder.apart();
-        int object = builder.open(Kind.OBJECT);
-        builder.add(VALUE);
-        builder.copy(json, value);
-        builder.close(object);
-        Tokens row = builder.finish();
+        Tokens row = ValueConverter.rowOf(builder -> builder.copy(json, value));
         nullValues.apply(row);
         writer.rows().block().clear();
         try {

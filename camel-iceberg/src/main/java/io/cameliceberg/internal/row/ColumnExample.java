@@ -13,7 +13,10 @@ final class ColumnExample {
     /** A type that takes the value which the column has refused. */
     static String typeFor(Type column, Tokens row, int value) {
         Kind kind = row.kind(value);
-        if (kind == Kind.BYTES) {
+        if (column.isNestedType() || column.typeId() == Type.TypeID.BOOLEAN) {
+            // No other type also takes the values that the column has.
+            return "string";
+        } else if (kind == Kind.BYTES) {
             return "binary";
         } else if (kind == Kind.TIMESTAMP && column.typeId() == Type.TypeID.DATE) {
             return "timestamp";

@@ -12,6 +12,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.registry.ColumnTypes;
 import io.cameliceberg.internal.row.NumberWriters.IntegerWriter;
+import io.cameliceberg.internal.schema.NestedTypes;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
@@ -243,8 +244,7 @@ abstract class FieldWriter {
     final RowFault mismatch(Tokens row, int value, String refusal) {
         String path = FieldPaths.of(row, value);
         Type type = field.type();
-        String typeName =
-                type.isListType() ? "list" : type.isMapType() ? "map" : type.isStructType() ? "struct" : "" + type;
+        String typeName = NestedTypes.nameOf(type);
         String cure;
         if (NUMBERS.contains(type.typeId()) && context.numberParser.read(row, value) && isCode(row, value)) {
             cure = "A number would lose its leading zeros, plus sign or exponent. If they may go, set "

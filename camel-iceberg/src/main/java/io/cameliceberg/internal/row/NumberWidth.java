@@ -29,4 +29,10 @@ public record NumberWidth(int wholeDigits, int places, boolean exceedsDouble) {
                 ? places <= decimal.scale() && wholeDigits <= decimal.precision() - decimal.scale()
                 : type.typeId() != Type.TypeID.DOUBLE || !exceedsDouble;
     }
+
+    /** Whether some double equals the number. */
+    public static boolean isDouble(long number) {
+        // The largest long rounds up to a double that is cast back to it.
+        return (long) (double) number == number && number != Long.MAX_VALUE;
+    }
 }

@@ -77,16 +77,11 @@ final class NumberWriters {
             if (narrow && number != (int) number) {
                 return false;
             }
-            if ((number + (1L << DOUBLE_BITS)) >>> (DOUBLE_BITS + 1) != 0 && !isDouble(number)) {
+            if ((number + (1L << DOUBLE_BITS)) >>> (DOUBLE_BITS + 1) != 0 && !NumberWidth.isDouble(number)) {
                 context.noteNumber(this, NumberWidth.INEXACT_LONG);
             }
             column.add(repetition, number);
             return true;
-        }
-
-        /** The largest long rounds up to a double that is cast back to it. */
-        private static boolean isDouble(long number) {
-            return (long) (double) number == number && number != Long.MAX_VALUE;
         }
 
         private boolean isLong(Tokens row, int value) {

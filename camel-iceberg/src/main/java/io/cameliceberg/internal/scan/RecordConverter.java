@@ -11,7 +11,6 @@ import io.cameliceberg.internal.table.RetypedColumns.Retype;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -184,7 +183,11 @@ public final class RecordConverter {
             try {
                 return values.convert(value);
             } catch (RowFault misfit) {
-                throw mismatch(step.column(), from, to, "the value " + misfit.getMessage() + " does not fit");
+                String undeclared = values.undeclaredField(value);
+                String reason = undeclared == null
+                        ? "the value " + misfit.getMessage() + " does not fit"
+                        : "a value has the field " + step.column() + undeclared + ", which that type lacks";
+                throw mismatch(step.column(), from, to, reason);
             }
         };
     }
@@ -286,9 +289,11 @@ public final class RecordConverter {
     private IcebergException mismatch(String column, Type from, Type to, String reason) {
         return new IcebergException(
                 ErrorCode.TYPE_MISMATCH,
-                "Cannot convert " + column + " of " + tableName + " from " + nameOf(from) + " to " + nameOf(to) + ": "
+                "Cannot convert " + column + " of " + tableName + " from " + NestedTypes.nameOf(from) + " to "
+                        + NestedTypes.nameOf(to) + ": "
                         + reason + ". With operation=alter, " + optionsFor(from, to)
-                        + "give it a type in columns that holds every value, such as string.",
+                        + "give it a type in columns that holds every value"
+                        + (from.typeId() == Type.TypeID.STRING ? "." : ", such as string."),
                 new RowFault(ErrorCode.TYPE_MISMATCH, column, reason));
     }
 
@@ -301,9 +306,5 @@ public final class RecordConverter {
                 isText ? "set decimalSeparator, groupingSeparator or nullValues, or " : "";
             default -> "";
         };
-    }
-
-    private static String nameOf(Type type) {
-        return type.isNestedType() ? type.typeId().name().toLowerCase(Locale.ROOT) : type.toString();
     }
 }

@@ -4,15 +4,16 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.column.StoredValues;
 import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.TokenBuilder;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.row.NullValues;
+import io.cameliceberg.internal.row.NumberWidth;
 import io.cameliceberg.internal.row.RowWriter;
 import io.cameliceberg.internal.row.TextRules;
 import io.cameliceberg.internal.row.ValueOptions;
-import java.math.BigDecimal;
 import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
@@ -27,13 +28,10 @@ import org.jspecify.annotations.Nullable;
  * <p>A value that does not fit throws a {@link RowFault} whose message is that value, shortened.
  */
 public final class ValueConverter {
-    private static final String NAME = "value";
+    public static final String NAME = "value";
 
     /** After the row's object and the name of its one field. */
     private static final int VALUE_TOKEN = 2;
-
-    /** Every whole number below this is a double. */
-    private static final double EXACT_DOUBLES = 0x1p53;
 
     private final Type type;
     private final Schema schema;
@@ -58,35 +56,53 @@ public final class ValueConverter {
                 : store(row -> row.add(value));
     }
 
-    /** For a value in parsed JSON. */
-    public @Nullable Object convert(Tokens json, int token) {
-        return store(row -> row.copy(json, token));
+    /** In refused JSON text, the path of a field that the type lacks, such as {@code .qty} or {@code [0].qty}. */
+    public @Nullable String undeclaredField(Object refused) {
+        Tokens json = type.isNestedType() && refused instanceof String text ? JsonText.parseDocument(text) : null;
+        if (json == null) {
+            return null;
+        }
+        try {
+            write(rowOf(row -> row.copy(json, Tokens.ROOT)));
+            return null;
+        } catch (RowFault fault) {
+            String path = fault.field();
+            return fault.code() == ErrorCode.UNKNOWN_FIELD && path != null ? path.substring(NAME.length()) : null;
+        }
     }
 
     /** Stricter than the value rules, which take an integer from JSON if it is how a double is printed. */
     private static Double exactDouble(long whole) {
-        double nearest = (double) whole;
-        if (Math.abs(nearest) >= EXACT_DOUBLES && new BigDecimal(nearest).compareTo(BigDecimal.valueOf(whole)) != 0) {
+        if (!NumberWidth.isDouble(whole)) {
             throw new RowFault(ErrorCode.TYPE_MISMATCH, Long.toString(whole));
         }
-        return nearest;
+        return (double) whole;
     }
 
-    private @Nullable Object store(Consumer<TokenBuilder> value) {
+    /** A row whose one field, {@link #NAME}, has this value. */
+    public static Tokens rowOf(Consumer<TokenBuilder> value) {
         TokenBuilder builder = TokenBuilder.apart();
         int object = builder.open(Kind.OBJECT);
         builder.add(NAME);
         value.accept(builder);
         builder.close(object);
-        Tokens row = builder.finish();
+        return builder.finish();
+    }
+
+    private void write(Tokens row) {
         nullValues.apply(row);
-        RowBlock block = writer.block();
-        block.clear();
+        writer.block().clear();
+        writer.write(row, false);
+    }
+
+    private @Nullable Object store(Consumer<TokenBuilder> value) {
+        Tokens row = rowOf(value);
         try {
-            writer.write(row, false);
+            write(row);
         } catch (RowFault refused) {
             throw new RowFault(ErrorCode.TYPE_MISMATCH, Excerpts.of(row, VALUE_TOKEN));
         }
+        RowBlock block = writer.block();
         if (block.columnCount() != 1 || type.isNestedType()) {
             return BlockRecords.read(block, schema, schema).get(0).get(0);
         }

@@ -4,6 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.RowFault;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.Schema;
@@ -21,6 +22,11 @@ public final class NestedTypes {
         return new RowFault(
                 ErrorCode.LIMIT_EXCEEDED,
                 "its columns are nested more deeply than can be written. Declare the field as a string or a variant in columns.");
+    }
+
+    /** A type as a message names it: {@code struct}, {@code list} or {@code map} alone, and any other in full. */
+    public static String nameOf(Type type) {
+        return type.isNestedType() ? type.typeId().name().toLowerCase(Locale.ROOT) : type.toString();
     }
 
     /** Whether it is a struct with no fields, or a list or map of such. Parquet cannot store those. */

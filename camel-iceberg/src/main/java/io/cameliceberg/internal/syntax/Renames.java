@@ -49,7 +49,9 @@ public final class Renames {
         for (boolean more = !lexer.atEnd(); more; more = lexer.accept(",")) {
             Token start = lexer.name();
             List<String> path = ColumnPath.read(lexer, start);
-            lexer.expect("as");
+            if (!lexer.accept("as")) {
+                throw lexer.expected("'as' (backticks quote any name)");
+            }
             entries.add(new Entry(start, new Rename(path, lexer.name().text())));
             if (lexer.at(".")) {
                 throw lexer.error(lexer.peek(), "a field keeps its level, so give only its new name");

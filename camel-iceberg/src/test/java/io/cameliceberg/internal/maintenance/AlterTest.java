@@ -154,6 +154,7 @@ class AlterTest extends LakeTest {
                     {"v":"2026-03-01T10:00:00"}       | v timestamptz       | timeZone
                     {"v":[{"p":1},{"p":1.5}]}         | v.p long            | v.element.p of ns.t
                     {"v":{"a":1,"b":2}}               | v list<long>        | from struct to list
+                    {"v":"{\\"a\\":1,\\"b\\":2}"}     | v struct<a: long>   | has the field v.b, which that type lacks
                     {"v":1} {"w":1}                   | v long not null     | v is to be required
                     {"v":[1,null]}                    | v list<long not null> | v.element is to be required
                     {"v":1}                           | w long not null     | w is to be required

@@ -35,7 +35,7 @@ class RenamesTest {
 
     @Test
     void refusesBadAndContradictoryEntries() {
-        assertRefusal(() -> Renames.parse("a b")).contains("rename=a b", "expected 'as'");
+        assertRefusal(() -> Renames.parse("a b")).contains("rename=a b", "expected 'as' (backticks quote any name)");
         assertRefusal(() -> Renames.parse("a as b,")).contains("expected a name");
         assertRefusal(() -> Renames.parse("who.city as who.town")).contains("keeps its level");
         assertRefusal(() -> Renames.parse("a as b, a as c")).contains("a is renamed twice");

@@ -105,6 +105,8 @@ class CuresTest extends LakeTest {
                     {'zip':1} {'zip':'00501'}                   | zip string
                     {'a':{'b c':1}} {'a':{'b c':'x'}}           | a.`b c` string
                     {'l':[{'n':1}]} {'l':[{'s':'x','n':true}]}  | l list<struct<n: string>>
+                    {'l':[[[1]]]} {'l':[[2]]}                   | l list<list<string>>
+                    {'b':true} {'b':7}                          | b string
                     """)
     void givesADeclarationThatTakesTheValue(String rows, String declaration) {
         assertThat(lake.refuse(CREATE, json(rows), ErrorCode.TYPE_MISMATCH)).contains("columns=" + declaration + ".");
