@@ -63,7 +63,7 @@ class MetricsTest extends LakeTest {
         Lake.succeeded(lake.send(uri, json(first), Map.of("key", 1)));
         lake.server().commits().reset().next(Fault.none()).next(2, Fault.conflict());
         Lake.succeeded(lake.send(uri, json("{'id':4,'kind':'a','note':'new'}"), Map.of("key", 2)));
-        lake.refuse(EVOLVE, json("{'id':4.5}"), ErrorCode.TYPE_MISMATCH);
+        lake.refuse(EVOLVE, json("{'id':'four'}"), ErrorCode.TYPE_MISMATCH);
         lake.write("iceberg:ns.other?autoCreate=true", json("{'id':1}"));
 
         assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 3L, 4L);

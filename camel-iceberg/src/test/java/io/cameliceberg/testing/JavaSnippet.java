@@ -19,6 +19,7 @@ public final class JavaSnippet implements AutoCloseable {
                 import io.cameliceberg.*;
                 import io.cameliceberg.error.*;
                 import java.io.File;
+                import org.apache.camel.builder.AggregationStrategies;
                 import org.apache.camel.support.processor.state.FileStateRepository;
                 public class Snippet extends org.apache.camel.builder.RouteBuilder {
                     public void configure() { %s }
