@@ -23,14 +23,14 @@ public record IdempotencyKey(String value, Duration window) {
     }
 
     /** Adds the property that records this key as landed with the snapshot. */
-    void addTo(Map<String, String> properties, String branch, Snapshot snapshot, long now) {
+    public void addTo(Map<String, String> properties, String branch, Snapshot snapshot, long now) {
         String content = contentOf(value);
         properties.put(
                 CommitStamp.propertyName(CommitStamp.KEY_PREFIX, branch, keyOf(value)),
                 CommitStamp.of(snapshot, window, now).text() + (content.isEmpty() ? "" : "," + content));
     }
 
-    static boolean hasLanded(TableMetadata table, String branch, String value, long now) {
+    public static boolean hasLanded(TableMetadata table, String branch, String value, long now) {
         String content = landedContent(table, branch, value, now);
         return content != null && !differs(content, value);
     }

@@ -44,6 +44,14 @@ public abstract class SourceFile {
     }
 
     /**
+     * What tells a file that a crash has left in its folder from an equal one that was put there again.
+     *
+     * @param inode differs for a copy; 0 if the storage does not show it
+     * @param arrival also differs if the file was moved away and back. Random if the storage does not show that
+     */
+    public record Placement(long inode, long arrival) {}
+
+    /**
      * Which part of a source file a message is. A route that is given the same file again must yield the same parts.
      *
      * @param series tells apart the writes of a route that sends the file, or each of its parts, to a table more than once
@@ -87,6 +95,8 @@ public abstract class SourceFile {
     public abstract String name();
 
     public abstract FileVersion version();
+
+    public abstract Placement placement();
 
     /** Whether it is known to differ from {@link #version} by now. */
     public abstract boolean hasChanged();

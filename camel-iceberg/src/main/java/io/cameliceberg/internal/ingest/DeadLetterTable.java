@@ -48,6 +48,9 @@ import org.jspecify.annotations.Nullable;
  * earlier exchanges too: a stored offset makes a restart skip every record before it, even one that had only bad rows.
  */
 final class DeadLetterTable implements EndpointId {
+    /** The {@code operation} of a letter whose message {@link InputMessage#isUnconverted}. */
+    static final String UNCONVERTED = "unconverted";
+
     private static final String COLUMNS = "payload binary, code string, field string, message string, table string, "
             + "source string, rejected_at timestamptz, id string, operation string, added_fields string";
     private static final long COMMIT_BYTES = 8 << 20;
@@ -156,8 +159,8 @@ final class DeadLetterTable implements EndpointId {
             row.put("table", letter.table());
             row.put("source", wellFormed(letter.message().describeSource()));
             row.put("rejected_at", resources.clock().now());
-            row.put("id", LetterIds.of(letter, payload, outcomes.letterOrigin()).toString());
-            row.put("operation", operation);
+            row.put("id", LetterIds.of(letter, payload, outcomes.letterOrigin()));
+            row.put("operation", letter.message().isUnconverted ? UNCONVERTED : operation);
             String addedFields = addedFields(letter);
             row.put("added_fields", addedFields);
             rows.add(row);

@@ -41,6 +41,12 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
     @Nullable
     OffsetUpdate receipt;
 
+    /**
+     * Whether it stands for a row that did not convert at its commit. Such a row has been renamed, parsed and taken out of its
+     * envelope already, and may be only the key of a delete, so writing it like a message would store a wrong row.
+     */
+    boolean isUnconverted;
+
     protected InputMessage(@Nullable Object body, @Nullable SourceRecord record) {
         this.body = body;
         this.record = record;

@@ -168,8 +168,9 @@ final class LateRows implements LateRowHandler {
         String field = rejected.reason().getCause() instanceof RowFault fault ? fault.field() : null;
         // Its number in its exchange is not known. With a random one, two equal rows stay two letters.
         long number = ThreadLocalRandom.current().nextLong();
-        return new DeadLetters.Letter(
-                row, table, field, rejected.reason(), new InputMessage(row, null), number, number);
+        InputMessage message = new InputMessage(row, null);
+        message.isUnconverted = true;
+        return new DeadLetters.Letter(row, table, field, rejected.reason(), message, number, number);
     }
 
     private static void send(

@@ -7,10 +7,9 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.UUID;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,23 +17,33 @@ import org.jspecify.annotations.Nullable;
  * really came twice get two ids. Where the source cannot tell those cases apart, the letters count as two.
  */
 final class LetterIds {
-    private static final Pattern KAFKA_SOURCE = Pattern.compile(" offset \\d+ of \\S+-\\d+$");
+    /** In the id of a file's letter, the {@linkplain SourceFile.Placement#arrival arrival} of the file follows it. */
+    private static final char BEFORE_ARRIVAL = '@';
 
-    private static final Pattern ROW_NUMBER = Pattern.compile("\\b[Rr]ow (\\d+)");
+    /**
+     * What a stored letter is known by.
+     *
+     * @param id equal for the copies of a letter
+     * @param arrival as the id, but it differs for a file that was moved out of its folder and back
+     * @param rejectedAt milliseconds since the epoch; 0 if the letter does not say
+     */
+    record Identity(UUID id, UUID arrival, long rejectedAt) {}
 
     private LetterIds() {}
 
     /** @param exchange stands for the exchange and its redeliveries */
-    static UUID of(DeadLetters.Letter letter, byte[] payload, String exchange) {
+    static String of(DeadLetters.Letter letter, byte[] payload, String exchange) {
         InputMessage message = letter.message();
         String sighting = exchange + "/" + letter.number();
         List<Object> origin = message.record == null ? null : inRecord(message.record, payload, sighting);
         if (origin == null && message.filePart != null) {
-            origin = inFile(message.filePart, letter.numberInMessage());
+            SourceFile.Placement placement = message.filePart.file().placement();
+            UUID id = hash(payload, inFile(message.filePart, placement.inode(), letter.numberInMessage()));
+            return id.toString() + BEFORE_ARRIVAL + placement.arrival();
         } else if (origin == null && message.idempotencyKey != null) {
             origin = List.of("key", message.idempotencyKey, letter.number());
         }
-        return hash(payload, origin == null ? List.of(sighting) : origin);
+        return hash(payload, origin == null ? List.of(sighting) : origin).toString();
     }
 
     /** A split can make several exchanges of one record, so its equal rows are counted and not numbered. */
@@ -44,13 +53,14 @@ final class LetterIds {
         return place == null || equalRows < 0 ? null : List.of("record", place, equalRows);
     }
 
-    private static List<Object> inFile(FilePart part, long row) {
+    private static List<Object> inFile(FilePart part, long inode, long row) {
         SourceFile file = part.file();
         SourceFile.FileVersion version = file.version();
         return List.of(
                 "file",
                 file.folder().id(),
                 file.name(),
+                inode,
                 version.size(),
                 version.modified(),
                 version.checksum(),
@@ -60,24 +70,19 @@ final class LetterIds {
     }
 
     /**
-     * What a stored letter is known by. Someone may have mended a copy of it, so its payload counts too.
+     * Someone may have mended a copy of a stored letter, so its payload counts too.
      *
-     * <p>A letter with no id is the same as another from the same Kafka record with the same row number in its message.
-     * Other sources name no single message, so there the time must be equal too.
+     * <p>A letter with no id is known by its other columns, which serves only to remove it once it has landed. It is never
+     * taken for a repeat: the equal parts of a split Kafka record have the same offset and row number, as a repeat has.
      */
-    static UUID ofStored(
+    static Identity ofStored(
             @Nullable String id, byte[] payload, String source, String message, @Nullable Object rejectedAt) {
-        if (id != null) {
-            return hash(payload, List.of(id));
+        long time = rejectedAt instanceof OffsetDateTime at ? at.toInstant().toEpochMilli() : 0;
+        UUID whole = hash(payload, id == null ? List.of(source, message, String.valueOf(rejectedAt)) : List.of(id));
+        if (id == null || id.indexOf(BEFORE_ARRIVAL) < 0) {
+            return new Identity(whole, whole, time);
         }
-        return KAFKA_SOURCE.matcher(source).find()
-                ? hash(payload, List.of(source, rowNumberIn(message)))
-                : hash(payload, List.of(source, message, String.valueOf(rejectedAt)));
-    }
-
-    private static String rowNumberIn(String message) {
-        Matcher number = ROW_NUMBER.matcher(message);
-        return number.find() ? number.group(1) : message;
+        return new Identity(hash(payload, List.of(id.substring(0, id.indexOf(BEFORE_ARRIVAL)))), whole, time);
     }
 
     private static UUID hash(byte[] payload, List<Object> parts) {

@@ -3,16 +3,14 @@ package io.cameliceberg.internal.ingest;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.Append;
-import io.cameliceberg.internal.commit.CommitFiles;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.commit.Edit;
+import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.offsets.ReplayReceipt;
 import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.table.TableVersion;
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -23,8 +21,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.RowDelta;
@@ -32,31 +28,22 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.CloseableIterable;
-import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
-import org.apache.iceberg.io.SupportsPrefixOperations;
-import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * Deletes the letters of a replay that has landed, and all repeats, from the dead-letter table.
+ * Deletes the letters of a replay that has landed, and all repeats, from the dead-letter table. It finds them by the ids in
+ * the replay's {@linkplain LandedLetters list}, since ids, unlike positions, outlast a compaction.
  *
- * <p>The replay has listed their ids in a file under {@code _replay} in that table's location. Ids, unlike positions,
- * outlast a compaction. The file is no metadata, so its size costs no commit anything, and the removal of orphans passes
- * over a folder whose name starts with an underscore.
+ * <p>With no receipt, it deletes only the repeats of earlier replays' letters. Nothing then fences two removals, and of two
+ * stored copies each could delete the one that the other keeps.
  */
 final class LetterRemoval implements Edit {
-    private static final Logger LOG = LoggerFactory.getLogger(LetterRemoval.class);
-    private static final int ID_BYTES = 2 * Long.BYTES;
-    private static final Pattern IDS_FILE = Pattern.compile("/(\\d{1,18})-[0-9a-f-]{36}$");
-
     private final TableHandle letters;
     private final String of;
-    private final ReplayReceipt receipt;
+    private final @Nullable ReplayReceipt receipt;
+    private final LandedLetters earlier;
     private final Path spillDirectory;
 
     /** The files that the last attempt deletes from, with the deletes that they had. Null before the first. */
@@ -66,33 +53,26 @@ final class LetterRemoval implements Edit {
     private PositionDeletes.Change deletes = new PositionDeletes.Change(List.of(), List.of());
 
     /** @param of the name of the table whose letters they are */
-    LetterRemoval(TableHandle letters, String of, ReplayReceipt receipt, Path spillDirectory) {
+    LetterRemoval(
+            TableHandle letters,
+            String of,
+            @Nullable ReplayReceipt receipt,
+            LandedLetters earlier,
+            Path spillDirectory) {
         this.letters = letters;
         this.of = of;
         this.receipt = receipt;
+        this.earlier = earlier;
         this.spillDirectory = spillDirectory;
-    }
-
-    static String idsFile(TableMetadata letters, ReplayReceipt receipt) {
-        return folder(letters) + receipt.name();
-    }
-
-    private static String folder(TableMetadata letters) {
-        return LocationUtil.stripTrailingSlash(letters.location()) + "/_replay/";
     }
 
     /** Goes on from wherever another process, or an earlier replay, has got to. */
     void run(TableVersion version, int retries) {
-        if (!receipt.areLettersRemoved(version.metadata())) {
-            commit(version, retries);
+        if (isDone(version)) {
+            return;
         }
-        deleteIdsFiles(version);
-    }
-
-    private void commit(TableVersion version, int retries) {
-        TableMetadata metadata = version.metadata();
-        Append withReceipt =
-                new Append(metadata.uuid(), List.of(), null, List.of(receipt.removal()), List.of(), List.of());
+        List<OffsetUpdate> removal = receipt == null ? List.of() : List.of(receipt.removal());
+        Append withReceipt = new Append(version.metadata().uuid(), List.of(), null, removal, List.of(), List.of());
         try {
             TableHandle.commit(
                     new CommitOptions(SnapshotRef.MAIN_BRANCH, retries, true, Map.of()),
@@ -101,10 +81,14 @@ final class LetterRemoval implements Edit {
         } catch (IcebergException failure) {
             // The other process may also have deleted the list of ids while this one read it.
             TableVersion now = letters.refresh();
-            if (now == null || !receipt.areLettersRemoved(now.metadata())) {
+            if (now == null || !isDone(now)) {
                 throw failure;
             }
         }
+    }
+
+    private boolean isDone(TableVersion version) {
+        return receipt != null && receipt.areLettersRemoved(version.metadata());
     }
 
     @Override
@@ -137,12 +121,25 @@ final class LetterRemoval implements Edit {
         deletes = positions.write();
         files.keySet().retainAll(changed);
         preparedFor = files;
-        return true;
+        return receipt != null || !gone.isEmpty();
     }
 
     /** The indexes of the letters to delete. */
     private BitSet findGone(TableVersion table, StoredLetters stored) {
-        InputFile listed = table.io().newInputFile(idsFile(table.metadata(), receipt));
+        try {
+            BitSet gone = earlier.findRepeats(stored);
+            if (receipt != null) {
+                gone.or(findListed(table, stored, LandedLetters.listOf(table.metadata(), receipt)));
+            }
+            return gone;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The letters in the list, and the copies of any letter. */
+    private BitSet findListed(TableVersion table, StoredLetters stored, String list) throws IOException {
+        InputFile listed = table.io().newInputFile(list);
         if (!listed.exists()) {
             throw new IcebergException(
                     ErrorCode.HISTORY_CHANGED,
@@ -151,19 +148,13 @@ final class LetterRemoval implements Edit {
                             + " that have landed, and remove the property camel-iceberg.replay.v1."
                             + table.metadata().uuid() + " from " + of + ".");
         }
-        long landed = listed.getLength() / ID_BYTES;
-        try (RepeatedIds ids = new RepeatedIds(landed + stored.rows, spillDirectory);
-                DataInputStream in = new DataInputStream(new BufferedInputStream(listed.newStream()));
+        try (RepeatedIds ids = new RepeatedIds(LandedLetters.count(listed) + stored.rows, spillDirectory);
                 CloseableIterable<StoredLetters.Letter> all = stored.read()) {
-            for (long left = landed; left > 0; left--) {
-                ids.add(RepeatedIds.read(in), RepeatedIds.NO_INDEX);
-            }
+            LandedLetters.forEach(listed, letter -> ids.remember(letter.id()));
             for (StoredLetters.Letter letter : all) {
-                ids.add(letter.id(), letter.index());
+                letter.addTo(ids);
             }
             return ids.find();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
     }
 
@@ -181,23 +172,5 @@ final class LetterRemoval implements Edit {
     @Override
     public Set<String> files() {
         return deletes.locations();
-    }
-
-    /** Also those of earlier attempts that were killed. None of them can land any more. */
-    private void deleteIdsFiles(TableVersion version) {
-        Set<String> unused = new HashSet<>(Set.of(idsFile(version.metadata(), receipt)));
-        try {
-            if (version.io() instanceof SupportsPrefixOperations store) {
-                for (FileInfo file : store.listPrefix(folder(version.metadata()) + receipt.series() + "/")) {
-                    Matcher name = IDS_FILE.matcher(file.location());
-                    if (name.find() && Long.parseLong(name.group(1)) <= receipt.number()) {
-                        unused.add(file.location());
-                    }
-                }
-            }
-        } catch (RuntimeException cannotList) {
-            LOG.debug("Cannot list the files of earlier replays from {}", letters.id(), cannotList);
-        }
-        CommitFiles.delete(version.io(), unused);
     }
 }

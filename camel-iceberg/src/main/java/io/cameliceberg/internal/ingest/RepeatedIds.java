@@ -10,9 +10,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.UUID;
 
 /**
@@ -20,14 +20,14 @@ import java.util.UUID;
  * evenly over temporary files, which are then read one at a time.
  */
 final class RepeatedIds implements Closeable {
-    /** For an id that only makes later ones count as repeats. */
-    static final int NO_INDEX = -1;
+    /** Marks an entry of {@link #remember}. */
+    private static final int NO_INDEX = -1;
 
-    /** About 8 MB as a set. */
+    /** About 10 MB as a map. */
     private static final int IDS_PER_FILE = 100_000;
 
     private static final int MAX_FILES = 512;
-    private static final int ENTRY_BYTES = 2 * Long.BYTES + Integer.BYTES;
+    private static final int ENTRY_BYTES = (3 * Long.BYTES) + Integer.BYTES;
 
     private final Path folder;
     private final int fileCount;
@@ -39,7 +39,26 @@ final class RepeatedIds implements Closeable {
         this.fileCount = (int) Math.min(MAX_FILES, expected / IDS_PER_FILE + 1);
     }
 
-    void add(UUID id, int index) throws IOException {
+    /** Makes later checks of the id find it, whatever their time. */
+    void remember(UUID id) throws IOException {
+        remember(id, Long.MAX_VALUE);
+    }
+
+    void remember(UUID id, long time) throws IOException {
+        add(id, NO_INDEX, time);
+    }
+
+    /** Makes {@link #find} return the index if the id has been remembered so far. */
+    void check(UUID id, int index) throws IOException {
+        check(id, index, Long.MIN_VALUE);
+    }
+
+    /** As {@link #check(UUID, int)}, but only if it was remembered with a later time. */
+    void check(UUID id, int index, long time) throws IOException {
+        add(id, index, time);
+    }
+
+    private void add(UUID id, int index, long time) throws IOException {
         while (files.size() < fileCount) {
             TempFile file = TempFile.create(folder);
             files.add(file);
@@ -48,20 +67,23 @@ final class RepeatedIds implements Closeable {
         DataOutputStream out = outputs.get(Math.floorMod(id.getMostSignificantBits(), fileCount));
         write(id, out);
         out.writeInt(index);
+        out.writeLong(time);
     }
 
-    /** The indexes of the ids that equal one which was added earlier. */
     BitSet find() throws IOException {
         BitSet repeats = new BitSet();
         for (int i = 0; i < files.size(); i++) {
             outputs.get(i).flush();
             TempFile file = files.get(i);
             DataInputStream in = new DataInputStream(new BufferedInputStream(file.newInputStream(0, file.size())));
-            Set<UUID> seen = new HashSet<>();
+            Map<UUID, Long> seen = new HashMap<>();
             for (long left = file.size() / ENTRY_BYTES; left > 0; left--) {
-                boolean isNew = seen.add(read(in));
+                UUID id = read(in);
                 int index = in.readInt();
-                if (!isNew && index != NO_INDEX) {
+                long time = in.readLong();
+                if (index == NO_INDEX) {
+                    seen.merge(id, time, Math::max);
+                } else if (seen.getOrDefault(id, Long.MIN_VALUE) > time) {
                     repeats.set(index);
                 }
             }

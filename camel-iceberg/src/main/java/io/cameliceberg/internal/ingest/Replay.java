@@ -8,6 +8,7 @@ import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.commit.CommitFiles;
 import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.commit.TableHandle;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.ReplayReceipt;
@@ -36,7 +37,8 @@ import org.slf4j.LoggerFactory;
  *       of those that are accepted are listed in a file.
  *   <li>The rows are committed with a new receipt, which names that file. If another replay has landed meanwhile, the
  *       commit is fenced, and this one starts again.
- *   <li>{@link LetterRemoval} deletes the listed letters.
+ *   <li>{@link LetterRemoval} deletes the listed letters. The list stays, so that {@link LandedLetters} knows a repeat that
+ *       comes later.
  * </ol>
  *
  * One instance serves one call.
@@ -101,15 +103,26 @@ public final class Replay implements EndpointId {
             checkUpserts("it has keys");
         }
         ReplayReceipt.Stored last = receiptIn(target, version);
+        LandedLetters earlier =
+                new LandedLetters(settings.idempotencyWindow(), settings.files().spillDirectory());
         if (last != null && !last.isRolledBack()) {
-            remove(last.receipt(), version);
+            remove(last.receipt(), earlier, version);
             version = loadLetters();
         }
+        Clock clock = ingestor.resources.clock();
+        if (target != null && last != null) {
+            try {
+                earlier.load(target.metadata(), last.receipt(), version, clock.currentTimeMillis());
+            } catch (RuntimeException | LinkageError failure) {
+                throw explain(failure);
+            }
+        }
         ReplayReceipt receipt = ReplayReceipt.next(name, last, version.metadata());
-        String idsFile = LetterRemoval.idsFile(version.metadata(), receipt);
+        OffsetUpdate landing = receipt.landing(last, version.metadata(), settings.idempotencyWindow(), clock);
+        String idsFile = LandedLetters.listOf(version.metadata(), receipt);
         Result result;
         try {
-            result = write(version, receipt.landing(last, version.metadata()), idsFile);
+            result = write(version, earlier, landing, idsFile);
         } catch (IcebergException failure) {
             if (failure.code() == ErrorCode.COMMIT_UNKNOWN) {
                 throw failure;
@@ -121,10 +134,13 @@ public final class Replay implements EndpointId {
             }
             return null;
         }
-        if (result.snapshotId == null) {
-            CommitFiles.delete(version.io(), List.of(idsFile));
-        } else {
-            removeLanded(receipt, version);
+        if (result.snapshotId != null) {
+            removeLanded(receipt, earlier, version);
+            return result;
+        }
+        CommitFiles.delete(version.io(), List.of(idsFile));
+        if (result.repeats > 0) {
+            remove(null, earlier, version);
         }
         return result;
     }
@@ -149,12 +165,14 @@ public final class Replay implements EndpointId {
         return version;
     }
 
-    private Result write(TableVersion version, OffsetUpdate receipt, String idsFile) throws IOException {
+    private Result write(TableVersion version, LandedLetters earlier, OffsetUpdate receipt, String idsFile)
+            throws IOException {
         StoredLetters stored;
         BitSet repeats;
         try {
             stored = new StoredLetters(letters.id().toString(), version, name);
             repeats = findRepeats(stored);
+            repeats.or(earlier.findRepeats(stored));
         } catch (RuntimeException | LinkageError failure) {
             throw explain(failure);
         }
@@ -186,10 +204,12 @@ public final class Replay implements EndpointId {
         try (RepeatedIds ids = new RepeatedIds(stored.rows, settings.files().spillDirectory());
                 CloseableIterable<StoredLetters.Letter> all = stored.read()) {
             for (StoredLetters.Letter letter : all) {
-                if (letter.operation() != null && !letter.operation().equals(WriteOperation.APPEND)) {
+                if (letter.operation() != null
+                        && !letter.operation().equals(WriteOperation.APPEND)
+                        && !letter.operation().equals(DeadLetterTable.UNCONVERTED)) {
                     checkUpserts("some letters are from operation=" + letter.operation());
                 }
-                ids.add(letter.id(), letter.index());
+                letter.addTo(ids);
             }
             return ids.find();
         }
@@ -204,9 +224,9 @@ public final class Replay implements EndpointId {
         }
     }
 
-    private void removeLanded(ReplayReceipt receipt, TableVersion version) {
+    private void removeLanded(ReplayReceipt receipt, LandedLetters earlier, TableVersion version) {
         try {
-            remove(receipt, version);
+            remove(receipt, earlier, version);
         } catch (IcebergException failure) {
             throw new IcebergException(
                     ErrorCode.COMMIT_PARTIAL,
@@ -216,8 +236,8 @@ public final class Replay implements EndpointId {
         }
     }
 
-    private void remove(ReplayReceipt receipt, TableVersion version) {
-        new LetterRemoval(letters, name, receipt, settings.files().spillDirectory())
+    private void remove(@Nullable ReplayReceipt receipt, LandedLetters earlier, TableVersion version) {
+        new LetterRemoval(letters, name, receipt, earlier, settings.files().spillDirectory())
                 .run(version, settings.commit().retries());
     }
 

@@ -28,7 +28,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
-import java.util.UUID;
 import java.util.function.Function;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.OutputFile;
@@ -42,6 +41,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Closeable {
     private static final int MAX_ERRORS = 10;
+    private static final String NOT_AS_SENT =
+            "its column was retyped while it waited for its commit, so it holds the row"
+                    + " as it would have been stored, and not as it was sent. Send that change again, and delete the letter.";
     private static final ObjectReader ADDED_FIELDS = new ObjectMapper()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
             .readerForMapOf(Object.class);
@@ -65,7 +67,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
     private final ReadLimits limits;
     private final boolean hasRegistry;
 
-    /** The index and the id of each message so far. */
+    /** The index and the identity of each message so far. */
     private final TempFile sent;
 
     private final DataOutputStream sentOutput;
@@ -112,7 +114,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
     /** Null if the letter stays without being tried. */
     private @Nullable LetterMessage messageOf(StoredLetters.Letter letter) throws IOException {
         Map<String, @Nullable Object> addedFields = new LinkedHashMap<>(target.request.addedFields);
-        String problem = whyNotOneRow(letter);
+        String problem = DeadLetterTable.UNCONVERTED.equals(letter.operation()) ? NOT_AS_SENT : whyNotOneRow(letter);
         try {
             Map<String, @Nullable Object> kept =
                     letter.addedFields() == null ? null : ADDED_FIELDS.readValue(letter.addedFields());
@@ -127,7 +129,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
             return null;
         }
         sentOutput.writeInt(letter.index());
-        RepeatedIds.write(letter.id(), sentOutput);
+        LandedLetters.write(letter.identity(), sentOutput);
         sentCount++;
         return new LetterMessage(letter, addedFields, target);
     }
@@ -183,9 +185,9 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
             DataInputStream in = new DataInputStream(new BufferedInputStream(sent.newInputStream(0, sent.size())));
             for (int left = sentCount; left > 0; left--) {
                 int index = in.readInt();
-                UUID id = RepeatedIds.read(in);
+                LetterIds.Identity letter = LandedLetters.read(in);
                 if (!failed.get(index)) {
-                    RepeatedIds.write(id, out);
+                    LandedLetters.write(letter, out);
                 }
             }
         } catch (IOException | RuntimeException | LinkageError failure) {

@@ -6,12 +6,12 @@ import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.ExtraColumns;
 import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.table.TableVersion;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.UUID;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotRef;
@@ -32,17 +32,26 @@ final class StoredLetters {
      * One row of the dead-letter table.
      *
      * @param index its position in its file, plus the rows of all earlier files
-     * @param id see {@link LetterIds#ofStored}
+     * @param hasId false if it was stored with none, so that nothing shows whether it is a repeat
      * @param operation null if the letter does not say
      */
     @SuppressWarnings("ArrayRecordComponent") // Letters are compared only by their ids.
     record Letter(
             int index,
-            UUID id,
+            LetterIds.Identity identity,
+            boolean hasId,
             byte[] payload,
             String message,
             @Nullable String operation,
-            @Nullable String addedFields) {}
+            @Nullable String addedFields) {
+        /** Checks whether its id has come before, and makes later copies count as repeats. */
+        void addTo(RepeatedIds ids) throws IOException {
+            ids.check(identity.id(), index);
+            if (hasId) {
+                ids.remember(identity.id());
+            }
+        }
+    }
 
     /** @param firstIndex that of the file's first row */
     record LetterFile(FileScanTask task, int firstIndex) {}
@@ -102,10 +111,12 @@ final class StoredLetters {
                 row.getField("payload") instanceof ByteBuffer bytes ? ByteBuffers.toByteArray(bytes) : new byte[0];
         String message = Objects.requireNonNullElse(text(row, "message"), "");
         String source = Objects.requireNonNullElse(text(row, "source"), "");
+        String id = text(row, "id");
         long position = (Long) row.get(row.size() - 1);
         return new Letter(
                 firstIndex + (int) position,
-                LetterIds.ofStored(text(row, "id"), payload, source, message, row.getField("rejected_at")),
+                LetterIds.ofStored(id, payload, source, message, row.getField("rejected_at")),
+                id != null,
                 payload,
                 message,
                 text(row, "operation"),

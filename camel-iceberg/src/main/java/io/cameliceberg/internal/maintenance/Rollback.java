@@ -13,6 +13,7 @@ import io.cameliceberg.internal.offsets.UndoneOffsets;
 import io.cameliceberg.internal.table.Ancestry;
 import io.cameliceberg.internal.table.NameMappings;
 import io.cameliceberg.internal.table.TableVersion;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -78,6 +79,9 @@ public final class Rollback {
         if (before != null && ReplayReceipt.isAnyRolledBack(after) && !ReplayReceipt.isAnyRolledBack(before)) {
             nextSteps.add("A replay was undone, whose letters have left their dead-letter table. To replay them again,"
                     + " first copy them back from that table's snapshot before the replay.");
+        }
+        if (before != null && Ancestry.of(before, MAIN_BRANCH, target, 0) != Ancestry.ROLLED_BACK) {
+            nextSteps.add(deadLetterStep(after));
         }
         Map<String, @Nullable Object> reply = new LinkedHashMap<>();
         reply.put("snapshotId", target);
@@ -251,6 +255,14 @@ public final class Rollback {
                     + " Debezium goes on without them until it takes a new snapshot.");
         }
         return steps;
+    }
+
+    /** The table does not show whether its writers have dead letters, nor does a letter name the commit of its load. */
+    private String deadLetterStep(TableMetadata after) {
+        return "If the undone loads had a deadLetterTable, their letters are still in it, and a replay would write them."
+                + " Before you send those loads again, delete their letters: those with table = '" + table.id()
+                + "', their source, and a rejected_at after about "
+                + Instant.ofEpochMilli(after.currentSnapshot().timestampMillis()) + ".";
     }
 
     private static String kafkaStep(String group, List<UndoneOffsets> partitions) {

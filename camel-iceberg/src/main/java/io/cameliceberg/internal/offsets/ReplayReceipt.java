@@ -2,10 +2,14 @@ package io.cameliceberg.internal.offsets;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.commit.IdempotencyKey;
 import io.cameliceberg.internal.commit.OffsetUpdate;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.Ancestry;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
@@ -22,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>In the table, {@code camel-iceberg.replay.v1.<UUID of the dead-letter table>} is {@code
- *       <series>/<number>-<token>,<snapshot id>,<sequence number>,<branch>}. It is stored with the rows.
+ *       <series>/<number>-<token>,<snapshot id>,<sequence number>,<branch>}. It is stored with the rows, as is an
+ *       {@link IdempotencyKey} that shows this replay once a later one has taken the property.
  *   <li>In the dead-letter table, {@code camel-iceberg.replayed.v1.<series>} is the number of the last replay whose letters
  *       are gone. It is stored with their deletes.
  * </ul>
@@ -90,13 +95,24 @@ public record ReplayReceipt(String series, long number, String token) {
         return lastRemoved(letters, series) >= number;
     }
 
+    /** Whether this replay has landed on a branch of the table within its window, and has not been rolled back. */
+    public boolean isInForce(TableMetadata table, long now) {
+        return table.refs().entrySet().stream()
+                .anyMatch(
+                        ref -> ref.getValue().isBranch() && IdempotencyKey.hasLanded(table, ref.getKey(), key(), now));
+    }
+
+    private String key() {
+        return "replay " + name();
+    }
+
     /** Also a relative path. */
     public String name() {
         return series + "/" + number + "-" + token;
     }
 
     /** Stores it with the rows, which are fenced if another replay has landed since {@code last} was read. */
-    public OffsetUpdate landing(@Nullable Stored last, TableMetadata letters) {
+    public OffsetUpdate landing(@Nullable Stored last, TableMetadata letters, Duration window, Clock clock) {
         return new Update(LANDED + letters.uuid()) {
             @Override
             public boolean follows(String tableName, TableMetadata table, String branch) {
@@ -105,9 +121,12 @@ public record ReplayReceipt(String series, long number, String token) {
 
             @Override
             public Map<String, String> properties(String branch, Snapshot snapshot) {
-                return Map.of(
+                Map<String, String> properties = new HashMap<>();
+                properties.put(
                         storedAs(),
                         name() + "," + snapshot.snapshotId() + "," + snapshot.sequenceNumber() + "," + branch);
+                new IdempotencyKey(key(), window).addTo(properties, branch, snapshot, clock.currentTimeMillis());
+                return properties;
             }
         };
     }

@@ -59,7 +59,7 @@ class LargeReplayTest extends LakeTest {
         assertThat(Tables.records(lake.table("ns.rejected"))).hasSize(LETTERS / 1000);
         assertThat(lake.table("ns.t").snapshots()).hasSize(2);
         assertThat(Lake.filesUnder(Path.of(lake.table("ns.rejected").location(), "_replay")))
-                .isEmpty();
+                .hasSize(1);
     }
 
     private ChildJvm replay() throws IOException {

@@ -9,10 +9,13 @@ import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
+import io.cameliceberg.testing.ManualClock;
 import io.cameliceberg.testing.Tables;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -29,9 +32,11 @@ class ReplayTest extends LakeTest {
     private static final String REPLAY = "iceberg:ns.t?operation=replay&schemaEvolution=true" + LETTERS;
     private static final String UPSERT = CREATE + "&operation=upsert&keys=id";
 
+    private final ManualClock clock = ManualClock.running();
+
     @Override
     protected Lake open() {
-        return Lake.rest(folder);
+        return clock.installIn(Lake.rest(folder));
     }
 
     @SuppressWarnings("unchecked")
@@ -62,7 +67,8 @@ class ReplayTest extends LakeTest {
     private void assertReplayedOnce() {
         assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 3L);
         assertThat(letters()).containsExactly("{'id':'bad'}");
-        assertThat(listsOfIds()).isEmpty();
+        assertThat(run(REPLAY)).containsEntry("written", 0L);
+        assertThat(listsOfIds()).hasSize(1);
     }
 
     @ParameterizedTest
@@ -146,8 +152,104 @@ class ReplayTest extends LakeTest {
         assertThat(letters()).containsExactlyInAnyOrder("{'id':'bad'}", "{'id':'worse'}");
     }
 
+    private static final byte[] LOAD = json("{'id':2} {'id':3,'x':'a'}");
+
+    /** Lands the letter of {@link #LOAD}, and leaves the table so that the letter is refused again. */
+    private static final String REPLAY_WITHOUT_X = "iceberg:ns.t?operation=replay&exclude=x" + LETTERS;
+
     @Test
-    void replaysLettersWithNoIdAndGivesTheirTableTheNewColumns() {
+    void landsALetterOnceWhoseRepeatComesAfterItsReplay() {
+        lake.write(CREATE, json("{'id':1}"));
+        lake.write(WRITE, json("{'id':4,'x':'a'}"));
+        failAfterLetters();
+        assertThat(lake.send(WRITE + "&idempotencyKey=k", LOAD).isFailed()).isTrue();
+        run(REPLAY_WITHOUT_X);
+        lake.write(WRITE, json("{'id':5,'x':'a'}"));
+        run(REPLAY_WITHOUT_X);
+        run("iceberg:ns.rejected?operation=removeOrphans&olderThan=1ms");
+        lake.write(WRITE + "&idempotencyKey=k", LOAD);
+
+        assertThat(run(REPLAY_WITHOUT_X)).containsEntry("written", 0L).containsEntry("repeats", 1L);
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 3L, 4L, 5L);
+        assertThat(letters()).isEmpty();
+    }
+
+    @Test
+    void landsALetterAgainWhoseLoadLandsAgainAfterARollbackOrTheWindow() {
+        String keyed = WRITE + "&idempotencyKey=k";
+        lake.write(CREATE, json("{'id':1}"));
+        run("iceberg:ns.t?operation=tag&tag=good");
+        lake.write(keyed, LOAD);
+        run(REPLAY_WITHOUT_X);
+        run("iceberg:ns.t?operation=rollback&tag=good");
+        lake.write(keyed, LOAD);
+        clock.advance(Duration.ofDays(4));
+        run(REPLAY_WITHOUT_X);
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 3L);
+
+        clock.advance(Duration.ofDays(4));
+        lake.write(keyed, LOAD);
+        run(REPLAY_WITHOUT_X);
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 2L, 3L, 3L);
+
+        clock.advance(Duration.ofDays(8));
+        run(REPLAY_WITHOUT_X);
+        assertThat(listsOfIds()).isEmpty();
+    }
+
+    @Test
+    void tellsAFileThatWasLeftInItsFolderFromOneThatIsDroppedAgain() throws Exception {
+        Path file = folder.resolve("in/a.json");
+        Path done = folder.resolve("in/.camel/a.json");
+        lake.write(CREATE, json("{'id':1}"));
+        lake.write(WRITE, json("{'id':'bad'}"));
+        lake.routes(routes -> routes.from("file:" + file.getParent() + "?initialDelay=0&delay=20")
+                .onException(Exception.class)
+                .process(failed -> run(REPLAY_WITHOUT_X))
+                .end()
+                .to(WRITE));
+        failAfterLetters();
+        Inbox.drop(file, LOAD);
+        awaitDone(file);
+        assertThat(run(REPLAY_WITHOUT_X)).containsEntry("repeats", 1L);
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 3L);
+
+        Files.move(done, file);
+        awaitDone(file);
+        Inbox.drop(file, LOAD);
+        awaitDone(file);
+        run(REPLAY_WITHOUT_X);
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 2L, 2L, 3L, 3L, 3L);
+    }
+
+    private void awaitDone(Path file) {
+        Awaitility.await()
+                .until(() -> Files.notExists(file)
+                        && lake.table("ns.t").properties().keySet().stream()
+                                .noneMatch(name -> name.contains(".file.v1.")));
+    }
+
+    @Test
+    void leavesTheLettersOfChangesThatDidNotConvertAtTheirCommit() throws InterruptedException {
+        String changes = "&cdcField=op&orderField=v&rename=a as b, b as a";
+        lake.write(UPSERT + changes, json("{'op':'c','id':'1','v':1,'a':'A','b':'B'}"));
+        lake.write(
+                UPSERT + changes + LETTERS + "&waitForCommit=false&batchCount=100&batchPeriod=1h",
+                json("{'op':'c','id':'x','v':2,'a':'A','b':'B'} {'op':'d','id':'y','v':2}"));
+        run("iceberg:ns.t?operation=alter&columns=id long");
+        lake.component.flush();
+        run("iceberg:ns.t?operation=alter&columns=id string");
+
+        assertThat(run(REPLAY + "&keys=id&orderField=v&rename=a as b, b as a"))
+                .containsEntry("failed", 2L)
+                .hasEntrySatisfying(
+                        "errors", errors -> assertThat(errors).asString().contains("not as it was sent"));
+        assertThat(lake.rows("ns.t")).hasSize(1);
+        assertThat(lake.rows("ns.rejected")).hasSize(2).anyMatch(letter -> letter.contains("the key of a delete"));
+    }
+
+    @Test
+    void replaysEveryLetterWithNoIdAndGivesTheirTableTheNewColumns() {
         String old = "iceberg:ns.rejected?autoCreate=true&columns=payload binary, code string, field string,"
                 + " message string, table string, source string, rejected_at timestamptz";
         lake.write(CREATE, json("{'id':1}"));
@@ -161,13 +263,14 @@ class ReplayTest extends LakeTest {
                             letter(3, "direct://in", 1, second)));
         }
 
-        assertThat(run(REPLAY)).containsEntry("written", 4L).containsEntry("repeats", 2L);
+        // Equal parts of one split record look just like a repeat.
+        assertThat(run(REPLAY)).containsEntry("written", 6L).containsEntry("repeats", 0L);
         lake.write(WRITE, json("{'id':4,'x':true}"));
         assertThat(Tables.records(lake.table("ns.rejected")))
                 .singleElement()
                 .matches(row -> row.getField("id") != null);
         run(REPLAY);
-        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 2L, 3L, 3L, 4L);
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L, 2L, 2L, 2L, 3L, 3L, 4L);
     }
 
     private static Map<String, Object> letter(long id, String source, int row, int second) {

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.operation.RetypedRows;
 import io.cameliceberg.internal.operation.RetypedRows.ConvertedBlock;
 import io.cameliceberg.internal.operation.RowRejecter;
@@ -162,10 +163,20 @@ final class ChangeBuffer {
                 }
             } else {
                 newKeys.rows.truncate(copy.count);
-                misfits.add(last, row, failure);
+                misfits.add(last, row, withKind(failure, puts, partial.containsKey(last)));
             }
         }
         return copy;
+    }
+
+    /** A dead letter holds only the row, which does not show that it is less than a whole one. */
+    private static IcebergException withKind(IcebergException failure, boolean puts, boolean isPartial) {
+        if (puts && !isPartial) {
+            return failure;
+        }
+        String kind =
+                puts ? " The row is an update that leaves out unchanged values." : " The row is the key of a delete.";
+        return new IcebergException(failure.code(), Failures.detail(failure) + kind, failure.getCause());
     }
 
     /** Moves the buffers to the file, unless they have been spilled already. */

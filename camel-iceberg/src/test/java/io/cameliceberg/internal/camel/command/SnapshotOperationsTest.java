@@ -127,7 +127,12 @@ class SnapshotOperationsTest extends LakeTest {
         assertThat(run(ROLLBACK))
                 .containsEntry("snapshotId", first)
                 .containsEntry("changed", true)
-                .containsEntry("nextSteps", List.of());
+                .hasEntrySatisfying(
+                        "nextSteps",
+                        steps -> assertThat((List<?>) steps)
+                                .singleElement()
+                                .asString()
+                                .contains("deadLetterTable", "table = 'ns.t'"));
         assertThat(run(ROLLBACK)).containsEntry("changed", false);
         assertThat(lake.table("ns.t").properties().keySet())
                 .filteredOn(name -> name.contains("idempotency"))

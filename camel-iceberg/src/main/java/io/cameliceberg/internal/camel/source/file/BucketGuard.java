@@ -72,6 +72,7 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
                 Objects.requireNonNullElse(object.getHeader(Exchange.MESSAGE_TIMESTAMP, Long.class), 0L),
                 () -> content,
                 tag,
+                null,
                 leftOver.contains(key));
         // A download shows one version of the object, whatever is put meanwhile.
         ConsumedFile file = new ConsumedFile(route, this, facts, () -> false, exchange);

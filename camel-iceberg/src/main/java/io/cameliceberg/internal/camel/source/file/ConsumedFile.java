@@ -15,12 +15,16 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.zip.CRC32C;
@@ -46,6 +50,7 @@ public final class ConsumedFile extends SourceFile {
      *
      * @param content gives a {@code File} or a {@code byte[]}; anything else can be read only by the route
      * @param tag stands in for the checksum of such content, as S3's ETag does; null if there is none
+     * @param local null if it is not in this machine's file system
      * @param isLeftOver whether this process has landed rows of it and then left it, because it had changed
      */
     record Facts(
@@ -54,6 +59,7 @@ public final class ConsumedFile extends SourceFile {
             long modified,
             Supplier<@Nullable Object> content,
             @Nullable String tag,
+            @Nullable File local,
             boolean isLeftOver) {}
 
     private final FileRoute route;
@@ -70,6 +76,9 @@ public final class ConsumedFile extends SourceFile {
 
     @GuardedBy("this")
     private @Nullable FileVersion version;
+
+    @GuardedBy("this")
+    private @Nullable Placement placement;
 
     private volatile boolean hasRows;
 
@@ -108,6 +117,32 @@ public final class ConsumedFile extends SourceFile {
             version = new FileVersion(facts.size(), facts.modified(), checksum);
         }
         return version;
+    }
+
+    /** Looked up for the file's first dead letter. */
+    @Override
+    public synchronized Placement placement() {
+        if (placement == null) {
+            // An object that is put again has a new time, so its version says it all.
+            placement = facts.tag() == null ? placementOf(facts.local()) : new Placement(0, 0);
+        }
+        return placement;
+    }
+
+    /** A move keeps a file's modification time, but sets its ctime. */
+    private static Placement placementOf(@Nullable File local) {
+        Placement unknown = new Placement(0, ThreadLocalRandom.current().nextLong(Long.MAX_VALUE));
+        if (local == null) {
+            return unknown;
+        }
+        try {
+            Map<String, Object> unix = Files.readAttributes(local.toPath(), "unix:ino,ctime");
+            return new Placement(
+                    (Long) Objects.requireNonNull(unix.get("ino")),
+                    ((FileTime) Objects.requireNonNull(unix.get("ctime"))).to(TimeUnit.MICROSECONDS));
+        } catch (IOException | UnsupportedOperationException notShown) {
+            return unknown;
+        }
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.file.PolledFolder.Stamp;
 import io.cameliceberg.internal.event.Clock;
+import java.io.File;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
@@ -169,7 +170,13 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
                 route,
                 folder,
                 new ConsumedFile.Facts(
-                        path, taken.size(), taken.modified(), current::getBody, null, leftOver.contains(path)),
+                        path,
+                        taken.size(),
+                        taken.modified(),
+                        current::getBody,
+                        null,
+                        current.getFile() instanceof File local ? local : null,
+                        leftOver.contains(path)),
                 () -> checksForChanges
                         && folder.canBeAsked()
                         && !folder.stamp(currentPath, taken).equals(taken),
