@@ -508,7 +508,7 @@ spec:
         type: boolean
       branch:
         title: "Branch"
-        description: "The branch to read, tail or commit to. A write creates it if it is missing. By default main."
+        description: "The branch to read, tail, commit to, publish or drop. A write creates it if it is missing. By default main."
         type: string
       commitRetries:
         title: "Commit Retries"
@@ -539,7 +539,7 @@ spec:
         title: "Operation"
         description: "What the endpoint does. By default append."
         type: string
-        enum: ["append", "overwrite", "overwritePartitions", "replace", "upsert", "delete", "read", "describe", "listNamespaces", "listTables", "dropTable", "dropNamespace", "compact", "expireSnapshots", "removeOrphans", "alter", "tag", "rollback", "publish", "replay"]
+        enum: ["append", "overwrite", "overwritePartitions", "replace", "upsert", "delete", "read", "describe", "listNamespaces", "listTables", "dropTable", "dropNamespace", "compact", "expireSnapshots", "removeOrphans", "alter", "tag", "rollback", "publish", "replay", "dropBranch", "dropTag"]
       targetFileSize:
         title: "Target File Size"
         description: "The size at which a data file is closed. By default the table's, else 512MiB."

@@ -305,7 +305,7 @@ spec:
         type: string
       branch:
         title: "Branch"
-        description: "The branch to read, tail or commit to. A write creates it if it is missing. By default main."
+        description: "The branch to read, tail, commit to, publish or drop. A write creates it if it is missing. By default main."
         type: string
   template:
     from:
