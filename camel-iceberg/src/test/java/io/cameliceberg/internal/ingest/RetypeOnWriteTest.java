@@ -86,7 +86,7 @@ class RetypeOnWriteTest extends LakeTest {
                     &operation=upsert&keys=v                     | it is a key
                     &retypeLimit=1                               | larger than retypeLimit
                     &retypeLimit=0                               | retypeLimit is 0
-                    &branch=audit                                | other branches
+                    &branch=audit                                | writes to a branch
                     &tableProperty.camel-iceberg.managed=false   | not managed
                     """)
     void saysWhyItDoesNotRetype(String options, String reason) {
