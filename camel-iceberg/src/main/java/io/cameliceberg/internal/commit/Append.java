@@ -2,7 +2,6 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.internal.table.RetypedColumns;
 import java.util.List;
-import java.util.Objects;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
@@ -63,12 +62,14 @@ public record Append(
     private static @Nullable String conflict(
             Type.NestedType written, Type.NestedType now, Schema names, RetypedColumns retyped) {
         for (Types.NestedField field : now.fields()) {
-            if (field.isRequired() && field.initialDefault() == null && sameColumn(written, field, retyped) == null) {
+            if (field.isRequired()
+                    && field.initialDefault() == null
+                    && retyped.findIn(written, field.fieldId()) == null) {
                 return "the table has got the required column " + field.name() + " since these rows were written.";
             }
         }
         for (Types.NestedField field : written.fields()) {
-            Types.NestedField present = sameColumn(now, field, retyped);
+            Types.NestedField present = retyped.findIn(now, field.fieldId());
             if (present == null ? retyped.isExcluded(field.fieldId()) : present.fieldId() != field.fieldId()) {
                 continue;
             }
@@ -86,18 +87,6 @@ public record Append(
             }
         }
         return null;
-    }
-
-    private static Types.@Nullable NestedField sameColumn(
-            Type.NestedType parent, Types.NestedField field, RetypedColumns retyped) {
-        Types.NestedField same = parent.field(field.fieldId());
-        return same != null
-                ? same
-                : retyped.versionsOf(field.fieldId()).stream()
-                        .map(version -> parent.field(version.fieldId()))
-                        .filter(Objects::nonNull)
-                        .findAny()
-                        .orElse(null);
     }
 
     private static boolean reads(Type now, Type written) {

@@ -47,10 +47,8 @@ final class UnusedSchemas {
                 .anyMatch(snapshot -> MaintenanceContext.total(snapshot, SnapshotSummary.TOTAL_EQ_DELETES_PROP, 1) > 0);
         Set<Integer> needed = new HashSet<>();
         table.specs().forEach(spec -> spec.fields().forEach(field -> needed.add(field.sourceId())));
-        for (Schema schema : table.schemas()) {
-            if (hasEqualityDeletes) {
-                needed.addAll(schema.idToName().keySet());
-            }
+        if (hasEqualityDeletes) {
+            table.schemas().forEach(schema -> needed.addAll(schema.idToName().keySet()));
         }
         for (Schema schema : table.schemas()) {
             if (!unused.contains(schema.schemaId())) {

@@ -15,12 +15,14 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.IntFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
@@ -122,17 +124,22 @@ public final class RetypedColumns {
                 : fields.stream().map(NestedField::fieldId).toList();
     }
 
-    public boolean isSameColumn(int fieldId, int otherId) {
-        return fieldId == otherId || versionsOf(fieldId).stream().anyMatch(field -> field.fieldId() == otherId);
-    }
-
     /** The column as a schema has it, under this id or another. Null if the schema does not have it. */
     public @Nullable NestedField findIn(Schema schema, int fieldId) {
-        NestedField same = schema.findField(fieldId);
+        return find(schema::findField, fieldId);
+    }
+
+    /** As {@link #findIn(Schema, int)}, among the direct fields of a struct, list or map. */
+    public @Nullable NestedField findIn(Type.NestedType parent, int fieldId) {
+        return find(parent::field, fieldId);
+    }
+
+    private @Nullable NestedField find(IntFunction<@Nullable NestedField> byId, int fieldId) {
+        NestedField same = byId.apply(fieldId);
         return same != null
                 ? same
                 : versionsOf(fieldId).stream()
-                        .map(version -> schema.findField(version.fieldId()))
+                        .map(version -> byId.apply(version.fieldId()))
                         .filter(Objects::nonNull)
                         .findFirst()
                         .orElse(null);
