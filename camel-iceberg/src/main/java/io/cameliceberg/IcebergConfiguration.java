@@ -355,6 +355,42 @@ public class IcebergConfiguration implements Cloneable {
     private int maxTables = 1000;
 
     @UriParam(
+            label = "formats",
+            defaultValue = "auto",
+            enums = "auto,json,csv,parquet,avro",
+            description = "The format of a body of bytes or text. auto goes by its first bytes, then by its file's name"
+                    + " or its Content-Type, and else takes JSON. Gzip, zstd and zip are unpacked first.")
+    @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
+    private String format = "auto";
+
+    @UriParam(
+            label = "formats",
+            description = "The encoding of CSV, such as windows-1252. Unset: that of the file's endpoint or of the"
+                    + " Content-Type, else UTF-8.")
+    @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
+    private @Nullable String charset;
+
+    @UriParam(
+            label = "formats",
+            description = "The character between the cells of CSV, or the word tab. Unset: the comma, semicolon, tab or"
+                    + " bar that the first lines use.")
+    @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
+    private @Nullable String delimiter;
+
+    @UriParam(
+            label = "formats",
+            description = "The lines of CSV above its headings. Unset: those of a title that an empty row follows.")
+    @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
+    private @Nullable Integer skipLines;
+
+    @UriParam(
+            label = "formats",
+            defaultValue = "true",
+            description = "Whether CSV starts with a line of headings. If not, columns names the cells in their order.")
+    @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
+    private boolean header = true;
+
+    @UriParam(
             label = "shaping",
             description = "Where the rows are in each document of a body, such as: data.items. It is read as a stream.")
     @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
@@ -2013,6 +2049,46 @@ public class IcebergConfiguration implements Cloneable {
 
     public void setInferDepth(int inferDepth) {
         this.inferDepth = inferDepth;
+    }
+
+    public String getFormat() {
+        return format;
+    }
+
+    public void setFormat(String format) {
+        this.format = format;
+    }
+
+    public @Nullable String getCharset() {
+        return charset;
+    }
+
+    public void setCharset(@Nullable String charset) {
+        this.charset = charset;
+    }
+
+    public @Nullable String getDelimiter() {
+        return delimiter;
+    }
+
+    public void setDelimiter(@Nullable String delimiter) {
+        this.delimiter = delimiter;
+    }
+
+    public @Nullable Integer getSkipLines() {
+        return skipLines;
+    }
+
+    public void setSkipLines(@Nullable Integer skipLines) {
+        this.skipLines = skipLines;
+    }
+
+    public boolean isHeader() {
+        return header;
+    }
+
+    public void setHeader(boolean header) {
+        this.header = header;
     }
 
     public @Nullable String getRowsPath() {

@@ -29,6 +29,7 @@ class OptionReferenceTest {
             "catalog",
             "storage",
             "routing",
+            "formats",
             "shaping",
             "schema",
             "values",

@@ -35,6 +35,11 @@ public final class BodyReader implements Closeable {
         @Nullable
         Object adapt(Object body) throws IOException;
 
+        /** Asked only for a body that does not start as JSON does. */
+        default BodyLabel label() {
+            return BodyLabel.NONE;
+        }
+
         /** Called for Java text that holds U+FFFD. It throws if that stands for bytes which were lost on the way. */
         default void checkReplacementCharacter() throws IOException {}
     }
@@ -59,6 +64,7 @@ public final class BodyReader implements Closeable {
     private @Nullable RowReader reader;
     private @Nullable InputStream stream;
     private RowShape shape = RowShape.NONE;
+    private BodyOptions options = BodyOptions.JSON;
 
     /** @param refused where rows that are not JSON or past a limit go; without it, JSON ends at the first of them */
     public BodyReader(ReadLimits limits, Adapter adapter, @Nullable RefusedRows refused) {
@@ -81,6 +87,11 @@ public final class BodyReader implements Closeable {
     /** Follows the shape's {@code rowsPath}, and keeps what it may exclude out of errors. The caller applies the rest. */
     public void follow(RowShape rowShape) {
         shape = rowShape;
+    }
+
+    /** Without this, all bytes are JSON. */
+    public void readAs(BodyOptions bodyOptions) {
+        options = bodyOptions;
     }
 
     /** Has large rows reserved in a memory pool, until {@link #close}. */
@@ -177,9 +188,29 @@ public final class BodyReader implements Closeable {
             RowReader value = new RegistryValueReader(body, registry, row, limits, refused);
             return isPaged ? new DecodedPageReader(value) : value;
         }
+        BodyOptions.Format format = formatOf(body);
+        if (format == BodyOptions.Format.CSV) {
+            throw new BodyFault(ErrorCode.INVALID_ROW, "CSV is not read.");
+        }
+
+        if (format == BodyOptions.Format.PARQUET) {
+            throw new BodyFault(ErrorCode.INVALID_ROW, "Parquet is not read.");
+        }
+
         return isPaged
                 ? new JsonPageReader(body, isText, row, scanner, limits, shape, refused)
                 : new JsonRowReader(body, isText, row, scanner, limits, shape.allowsExcerpts(), refused);
+    }
+
+    private BodyOptions.Format formatOf(ByteWindow body) throws IOException {
+        if (options.format() != BodyOptions.Format.AUTO) {
+            return options.format();
+        } else if (!body.has(4) || body.bytes[body.position] == '{') {
+            return BodyOptions.Format.JSON;
+        } else if (Arrays.equals(body.bytes, body.position, body.position + 4, new byte[] {'P', 'A', 'R', '1'}, 0, 4)) {
+            return BodyOptions.Format.PARQUET;
+        }
+        return adapter.label().saysCsv() ? BodyOptions.Format.CSV : BodyOptions.Format.JSON;
     }
 
     /** Follows {@code rowsPath} in a format that is decoded whole: each row of that format is a document. */
@@ -285,11 +316,10 @@ public final class BodyReader implements Closeable {
     }
 
     private void closeBody() throws IOException {
-        reader = null;
-        InputStream open = stream;
-        stream = null;
-        if (open != null) {
-            open.close();
+        try (InputStream open = stream;
+                RowReader rows = reader) {
+            reader = null;
+            stream = null;
         }
     }
 }

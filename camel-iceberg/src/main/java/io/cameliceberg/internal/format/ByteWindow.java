@@ -1,7 +1,10 @@
 package io.cameliceberg.internal.format;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
+import org.apache.commons.io.input.CloseShieldInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** The unread bytes of a body that are in memory: {@code bytes[position..limit)}. */
@@ -73,6 +76,12 @@ final class ByteWindow {
             more = null;
         }
         return true;
+    }
+
+    /** The rest of the body, for a reader with a buffer of its own. The window is not used after that. */
+    InputStream asStream() {
+        InputStream head = new ByteArrayInputStream(bytes, position, available());
+        return more == null ? head : new SequenceInputStream(head, CloseShieldInputStream.wrap(more));
     }
 
     boolean canRewind() {

@@ -1,15 +1,20 @@
 package io.cameliceberg.internal.format;
 
+import java.io.Closeable;
 import java.io.IOException;
 
 /**
  * Reads the rows of one body of bytes, in one format. To add a format, implement this and choose it in
  * {@code BodyReader.readerFor}; a {@link RowBuilder} turns its values into tokens.
  */
-interface RowReader {
+public interface RowReader extends Closeable {
     /**
      * Fills the {@link Row} that the reader was made with, or returns false at the end of the body. A bad row is
      * returned too, after {@link Row#reject}, so that it can become a dead letter.
      */
     boolean next() throws IOException;
+
+    /** Frees what the reader has opened itself. The body's own stream is closed for it. */
+    @Override
+    default void close() throws IOException {}
 }

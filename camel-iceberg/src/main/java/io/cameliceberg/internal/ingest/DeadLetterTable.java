@@ -8,6 +8,7 @@ import io.cameliceberg.internal.batch.BatchPolicy.BatchLimits;
 import io.cameliceberg.internal.commit.CommitOptions;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
+import io.cameliceberg.internal.format.BodyOptions;
 import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.RowFault;
@@ -99,6 +100,7 @@ final class DeadLetterTable implements EndpointId {
                 tables,
                 values,
                 ReadLimits.HIGHEST,
+                BodyOptions.JSON,
                 RowShape.NONE,
                 null,
                 of.files(),

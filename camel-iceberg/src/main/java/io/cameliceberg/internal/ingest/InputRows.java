@@ -6,6 +6,8 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.Deadline;
 import io.cameliceberg.internal.event.Failures;
 import io.cameliceberg.internal.event.InternalErrors;
+import io.cameliceberg.internal.format.BodyFault;
+import io.cameliceberg.internal.format.BodyLabel;
 import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.DeadLetterFilter;
 import io.cameliceberg.internal.format.RefusedRows;
@@ -156,6 +158,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         body.reserveLargeRowsIn(ingestor.resources.memory().largeRows(mayBlock ? deadline : null));
         this.shape = settings.shape();
         body.follow(shape);
+        body.readAs(settings.bodies());
         this.letterFilter = refused == null ? null : shape.newDeadLetterFilter(refused);
         this.nullValues = ingestor.nullValues;
         this.changes = settings.operation().newChangeReader();
@@ -338,6 +341,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     }
 
     @Override
+    public BodyLabel label() {
+        return currentMessage().label();
+    }
+
+    @Override
     public void checkReplacementCharacter() throws IOException {
         currentMessage().checkReplacementCharacter();
     }
@@ -349,6 +357,8 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     IcebergException explain(Throwable failure, String table) {
         if (failure instanceof IcebergException coded) {
             return coded;
+        } else if (failure instanceof BodyFault fault) {
+            return message == null ? fault.toException(table) : withFileName(fault.toException(table), message);
         }
         boolean fromIterator = failure instanceof BodyReader.IterationException;
         Throwable cause = fromIterator ? Objects.requireNonNull(failure.getCause()) : failure;

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;
+import io.cameliceberg.internal.format.BodyOptions;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.registry.RegistryOptions;
@@ -28,6 +29,7 @@ public record WriteSettings(
         TableSettings tables,
         ValueOptions values,
         ReadLimits limits,
+        BodyOptions bodies,
         RowShape shape,
         @Nullable RegistryOptions registry,
         WriteOptions files,

@@ -16,6 +16,7 @@ import io.cameliceberg.internal.batch.BatchPolicy.BatchLimits;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.CommitOptions;
+import io.cameliceberg.internal.format.BodyOptions;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.registry.RegistryOptions;
@@ -43,6 +44,7 @@ import io.cameliceberg.internal.syntax.Exclusions;
 import io.cameliceberg.internal.syntax.Partitioning;
 import io.cameliceberg.internal.syntax.Renames;
 import io.cameliceberg.internal.syntax.Sorting;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -143,6 +145,7 @@ public final class SettingsReader {
                 tables(operation),
                 values(),
                 limits(),
+                bodies(spillDirectory),
                 shape(),
                 registry(),
                 files(spillDirectory),
@@ -154,6 +157,51 @@ public final class SettingsReader {
                 writeOperation(operation, catalog, commit()),
                 options.isAtomicTables(),
                 offsetRules());
+    }
+
+    private BodyOptions bodies(Path spillDirectory) {
+        List<String> columns = ColumnDeclaration.parseAll(requireNonNullElse(options.getColumns(), "")).stream()
+                .map(column -> column.path().get(0))
+                .distinct()
+                .toList();
+        if (!options.isHeader() && columns.isEmpty()) {
+            throw invalid("header=false needs columns, which names the cells in their order.");
+        }
+        Integer skipLines = options.getSkipLines();
+        BodyOptions.Csv csv = new BodyOptions.Csv(
+                charset(),
+                delimiter(),
+                skipLines == null ? null : between("skipLines", skipLines, 0, ANY),
+                options.isHeader(),
+                columns,
+                new BodyOptions.Spellings(
+                        orNull(options.getDateFormat()),
+                        orNull(options.getTimestampFormat()),
+                        orNull(options.getDecimalSeparator()),
+                        orNull(options.getGroupingSeparator()),
+                        values().nullValues()));
+        return new BodyOptions(choice("format", options.getFormat(), BodyOptions.Format.class), csv, spillDirectory);
+    }
+
+    private @Nullable Charset charset() {
+        String name = orNull(options.getCharset());
+        try {
+            return name == null ? null : Charset.forName(name);
+        } catch (IllegalArgumentException unknown) {
+            throw invalid("charset", "an encoding such as UTF-8 or windows-1252", name);
+        }
+    }
+
+    private @Nullable Character delimiter() {
+        String text = options.getDelimiter();
+        if (text == null || text.isEmpty()) {
+            return null;
+        } else if (text.equalsIgnoreCase("tab") || text.equals("\\t")) {
+            return '\t';
+        } else if (!text.matches("[^\"\r\n]") || text.length() > 1) {
+            throw invalid("delimiter", "tab, or one character that is no quote or line end", text);
+        }
+        return text.charAt(0);
     }
 
     private RowShape shape() {

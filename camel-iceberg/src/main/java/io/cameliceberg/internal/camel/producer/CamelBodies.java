@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.ReplacedText;
+import io.cameliceberg.internal.format.BodyLabel;
 import io.cameliceberg.internal.format.BodyReader;
 import java.io.File;
 import java.io.FilterInputStream;
@@ -85,6 +86,15 @@ final class CamelBodies implements BodyReader.Adapter {
         byte[] bytes =
                 buffer ? exchange.getContext().getTypeConverter().tryConvertTo(byte[].class, exchange, body) : null;
         return bytes == null ? body : bytes;
+    }
+
+    @Override
+    public BodyLabel label() {
+        Message message = exchange.getMessage();
+        return new BodyLabel(
+                message.getHeader(Exchange.FILE_NAME, String.class),
+                message.getHeader(Exchange.CONTENT_TYPE, String.class),
+                null);
     }
 
     @Override

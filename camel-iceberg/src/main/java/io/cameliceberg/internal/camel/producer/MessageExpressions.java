@@ -9,6 +9,7 @@ import io.cameliceberg.internal.camel.source.debezium.DebeziumExchanges;
 import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
+import io.cameliceberg.internal.format.BodyLabel;
 import io.cameliceberg.internal.format.copy.FromTable;
 import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.ingest.Delivery;
@@ -254,6 +255,11 @@ public final class MessageExpressions {
         @Override
         public @Nullable Object adapt(Object value) throws IOException {
             return ExchangeMessages.isPlainBody(value) ? value : bodies().adapt(value);
+        }
+
+        @Override
+        public BodyLabel label() {
+            return bodies().label();
         }
 
         @Override
