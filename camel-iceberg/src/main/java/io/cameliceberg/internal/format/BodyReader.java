@@ -190,7 +190,7 @@ public final class BodyReader implements Closeable {
         }
         BodyOptions.Format format = formatOf(body);
         if (format == BodyOptions.Format.CSV) {
-            throw new BodyFault(ErrorCode.INVALID_ROW, "CSV is not read.");
+            return CsvRowReader.open(body.asStream(), isText, adapter.label(), options, row, limits, shape);
         }
 
         if (format == BodyOptions.Format.PARQUET) {

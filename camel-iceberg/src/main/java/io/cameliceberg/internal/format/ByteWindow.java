@@ -8,7 +8,7 @@ import org.apache.commons.io.input.CloseShieldInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** The unread bytes of a body that are in memory: {@code bytes[position..limit)}. */
-final class ByteWindow {
+public final class ByteWindow {
     /** An array of this size is replaced rather than filled again, so a row this large need not be copied out of it. */
     static final int SHARED_ROW_BYTES = 4 << 20;
 
@@ -16,9 +16,9 @@ final class ByteWindow {
     private static final int USUAL = 256 << 10;
     private static final int LONGEST_PREAMBLE = SMALLEST / 2;
 
-    byte[] bytes;
-    int position;
-    int limit;
+    public byte[] bytes;
+    public int position;
+    public int limit;
 
     private @Nullable InputStream more;
     private final int largest;
@@ -34,7 +34,7 @@ final class ByteWindow {
     }
 
     /** A window that grows, if it must, until it holds a row of the given size and what follows it. */
-    ByteWindow(InputStream body, int maxRowBytes, RowMemory memory) {
+    public ByteWindow(InputStream body, int maxRowBytes, RowMemory memory) {
         this.memory = memory;
         this.bytes = new byte[0];
         this.more = body;
@@ -94,7 +94,7 @@ final class ByteWindow {
     }
 
     /** Whether at least so many bytes are left, which are then in the window. */
-    boolean has(int count) throws IOException {
+    public boolean has(int count) throws IOException {
         while (available() < count) {
             if (!fill()) {
                 return false;

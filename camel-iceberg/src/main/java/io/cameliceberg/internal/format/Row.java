@@ -1,5 +1,8 @@
 package io.cameliceberg.internal.format;
 
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.format.csv.CsvColumn;
+import io.cameliceberg.internal.format.csv.CsvHeadings;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +23,11 @@ public final class Row {
     private int to;
     private boolean fromText;
     private @Nullable WriterSchema writerSchema;
+
+    /** Null unless the row is a record of CSV, which starts on {@link #line}. */
+    private @Nullable CsvHeadings headings;
+
+    private long line;
 
     Row() {
         this(new Tokens());
@@ -67,14 +75,53 @@ public final class Row {
         fault = reason;
     }
 
+    /** The error for a fault of this row. For CSV it also names the line and, if one field is at fault, its heading and cell. */
+    public IcebergException toException(RowFault reason, long rowNumber, String table) {
+        if (headings == null) {
+            return reason.toException(rowNumber, table);
+        }
+        String place = " The row is on line " + line;
+        int cell = cellOf(reason.field());
+        CsvColumn column = tokens.column(cell);
+        if (column != null) {
+            place += ", and has " + (tokens.kind(cell) == Kind.NULL ? "no value" : Excerpts.of(tokens, cell))
+                    + " under the heading " + Excerpts.of(column.heading());
+        }
+        return new RowFault(reason.code(), reason.getMessage() + place + ".").toException(rowNumber, table);
+    }
+
+    /** The value of the field of that name, else of one in another letter case, else the root. */
+    private int cellOf(@Nullable String field) {
+        int found = Tokens.ROOT;
+        for (int cell = 2; field != null && tokens.column(cell) != null; cell += 2) {
+            String name = Excerpts.of(tokens.name(cell - 1));
+            if (name.equals(field)) {
+                return cell;
+            }
+            found = name.equalsIgnoreCase(field) ? cell : found;
+        }
+        return found;
+    }
+
+    /** The headings of a row of CSV, which its {@link #payload} starts with. Null for any other row. */
+    public @Nullable CsvHeadings headings() {
+        return headings;
+    }
+
     /** About the bytes that the row takes as JSON. */
     public int size() {
+        if (headings != null) {
+            return to - from + headings.size();
+        }
         return original == null ? to - from : tokens.ownLength + tokens.count;
     }
 
     /** The row as it arrived: bytes or text as its body was, a Java object, or a {@link SpooledRow}. */
     public Object payload() {
-        if (original instanceof TokenValue part) {
+        if (headings != null) {
+            byte[] csv = headings.above(tokens.source, from, to);
+            return fromText ? new String(csv, StandardCharsets.UTF_8) : csv;
+        } else if (original instanceof TokenValue part) {
             return JsonText.of(part.tokens(), part.token());
         } else if (original != null) {
             return fromText && original instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : original;
@@ -102,6 +149,8 @@ public final class Row {
         copy.from = from - shift;
         copy.to = to - shift;
         copy.fromText = fromText;
+        copy.headings = headings;
+        copy.line = line;
         copy.writerSchema = writerSchema;
         return copy;
     }
@@ -119,6 +168,14 @@ public final class Row {
         to = end;
         tokens.sourceLength = end - start;
         fromText = wasText;
+        headings = null;
+        tokens.columns = Tokens.NO_COLUMNS;
+    }
+
+    void setCsv(CsvHeadings above, long firstLine, int start, int end, boolean wasText) {
+        setJson(start, end, wasText);
+        headings = above;
+        line = firstLine;
     }
 
     void setOriginal(Object value, boolean wasText) {

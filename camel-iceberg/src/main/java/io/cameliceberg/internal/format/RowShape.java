@@ -117,6 +117,16 @@ public final class RowShape {
         return rulesOnArrival == null;
     }
 
+    /** Whether {@code exclude} names a field of the row itself. A reader that then leaves it out has matched the entry. */
+    boolean excludes(String field) {
+        Rule rule = rules.find(field);
+        if (rule == null || !rule.excluded) {
+            return false;
+        }
+        rule.noteMatch();
+        return true;
+    }
+
     /** Refuses an option that needs a field of each row, if no row can have that field once it is shaped. */
     public void checkKeeps(String option, List<String> path) {
         FieldRules level = rules;

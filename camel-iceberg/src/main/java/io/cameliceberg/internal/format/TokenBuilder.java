@@ -60,6 +60,7 @@ public final class TokenBuilder {
     }
 
     public Tokens finish() {
+        out.columns = Tokens.NO_COLUMNS;
         out.count -= start;
         System.arraycopy(out.tape, start, out.tape, 0, out.count);
         return out;

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.format;
 
+import io.cameliceberg.internal.format.csv.CsvColumn;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,7 @@ public final class Tokens {
     private static final int START_SHIFT = 33;
     private static final Kind[] KINDS = Arrays.copyOf(Kind.values(), KIND_MASK + 1);
     private static final byte[] NO_BYTES = {};
+    static final CsvColumn[] NO_COLUMNS = {};
 
     long[] tape;
     int count;
@@ -31,6 +33,9 @@ public final class Tokens {
 
     @Nullable
     Object origin;
+
+    /** For a row of CSV, the file's column of each of its first fields. */
+    CsvColumn[] columns = NO_COLUMNS;
 
     /** Set as the row is written: the name of its first field that had no column and was rescued, or 0 for none. */
     public int rescuedField;
@@ -64,6 +69,12 @@ public final class Tokens {
     /** For another image of the same row, such as the one before an update. */
     public void shareOrigin(Tokens row) {
         origin = row.origin;
+    }
+
+    /** The file's column if the token is a CSV cell, else null. A cell's field keeps its place when it is renamed. */
+    public @Nullable CsvColumn column(int token) {
+        int field = (token >> 1) - 1;
+        return field < columns.length && field >= 0 && (token & 1) == 0 ? columns[field] : null;
     }
 
     public Kind kind(int token) {
@@ -153,6 +164,18 @@ public final class Tokens {
         ownLength = 0;
     }
 
+    /** Makes these tokens the same as others, which point into no source. */
+    void startFrom(Tokens template) {
+        clear();
+        if (tape.length < template.count) {
+            tape = new long[template.count];
+        }
+        System.arraycopy(template.tape, 0, tape, 0, template.count);
+        System.arraycopy(template.own, 0, reserve(template.ownLength), 0, template.ownLength);
+        count = template.count;
+        ownLength = template.ownLength;
+    }
+
     int add(long token) {
         if (count == tape.length) {
             grow();
@@ -212,6 +235,7 @@ public final class Tokens {
         copy.sourceLength = sourceLength;
         copy.count = count;
         copy.origin = origin;
+        copy.columns = columns;
         copy.source = newSource;
         copy.own = ownLength == 0 ? NO_BYTES : Arrays.copyOf(own, ownLength);
         copy.ownLength = ownLength;

@@ -1,5 +1,8 @@
 package io.cameliceberg.internal.format;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
@@ -7,7 +10,36 @@ import java.util.Arrays;
 public final class Utf8 {
     static final int MAX_BYTES = 4;
 
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
     private Utf8() {}
+
+    /** Looks at eight bytes at a time. */
+    public static boolean isAsciiWithoutNul(byte[] bytes, int from, int to) {
+        long seen = 0;
+        int at = from;
+        for (; at <= to - Long.BYTES; at += Long.BYTES) {
+            long word = (long) WORDS.get(bytes, at);
+            // Taking 1 from a byte sets its high bit if it was 0.
+            seen |= word | (word - 0x0101010101010101L);
+        }
+        for (; at < to; at++) {
+            seen |= bytes[at] - 1L;
+        }
+        return (seen & 0x8080808080808080L) == 0;
+    }
+
+    public static boolean isValid(byte[] bytes, int from, int to) {
+        int at = from;
+        while (at < to) {
+            int length = bytes[at] >= 0 ? 1 : sequenceLength(bytes, at, to);
+            if (length == 0) {
+                return false;
+            }
+            at += length;
+        }
+        return at == to;
+    }
 
     /** The length of the sequence that starts with a byte above ASCII, or 0 if it is invalid as far as the limit. */
     static int sequenceLength(byte[] bytes, int at, int limit) {

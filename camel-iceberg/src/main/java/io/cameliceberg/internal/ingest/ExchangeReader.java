@@ -307,7 +307,7 @@ public final class ExchangeReader {
             }
             boolean isWritten = table.writeRescuing(row);
             if (isWritten) {
-                unheard.noteRescued(misfit.toException(row.number, table.name()));
+                unheard.noteRescued(row.row.toException(misfit, row.number, table.name()));
             }
             return isWritten;
         }
@@ -384,7 +384,7 @@ public final class ExchangeReader {
             return;
         }
         String table = tableName(row);
-        IcebergException reason = InputRows.withFileName(fault.toException(row.number, table), row.message);
+        IcebergException reason = InputRows.withFileName(row.row.toException(fault, row.number, table), row.message);
         // The letter may go to an endpoint whose own reader waits for that memory.
         rows.releaseLargeRows();
         letters.add(new DeadLetters.Letter(
@@ -428,7 +428,8 @@ public final class ExchangeReader {
         if (record != null) {
             record.blame();
         }
-        IcebergException reason = InputRows.withFileName(fault.toException(row.number, tableName(row)), row.message);
+        IcebergException reason =
+                InputRows.withFileName(row.row.toException(fault, row.number, tableName(row)), row.message);
         resources.listener().rowRejected(tableName(row), row.message.fileName(), reason, false);
         return reason;
     }

@@ -1,0 +1,222 @@
+package io.cameliceberg.internal.format.csv;
+
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.BodyFault;
+import io.cameliceberg.internal.format.BodyOptions;
+import io.cameliceberg.internal.format.csv.FirstLines.Line;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a CSV file is laid out: its delimiter, and the line on which its table starts. What the options leave open is found in
+ * the first lines. Where those can be read in two ways, the body is refused with the option that decides.
+ */
+public final class CsvLayout {
+    static final String DELIMITERS = ",;\t|";
+
+    private static final Pattern SEP_LINE = Pattern.compile("(?i)\"?sep=([^\"])\"?[,;\t| ]*");
+    private static final int LONGEST_SEP_LINE = 1024;
+
+    /** A character that these first bytes lack is not tried as the delimiter. */
+    private static final int SEARCHED_BYTES = 128 << 10;
+
+    private final CsvText text;
+    private final BodyOptions.Csv options;
+    private final int names;
+
+    /** The line at offset 0 of the text. */
+    private long firstLine = 1;
+
+    private final FirstLines first;
+
+    /** Consumes the lines that {@code skipLines} names, and nothing of the table. */
+    public CsvLayout(CsvText text, BodyOptions.Csv options) throws IOException {
+        this.text = text;
+        this.options = options;
+        this.names = options.hasHeader() ? 0 : options.columns().size();
+        for (int at = 0; at < 2 && text.available(at) > 0; at++) {
+            if (text.at(at) == 0) {
+                throw text.notInCharset("it starts with NUL bytes, as UTF-16 and binary files do");
+            }
+        }
+        Character announced = readSepLine();
+        skipLines();
+        Character delimiter = options.delimiter() == null ? announced : options.delimiter();
+        this.first = delimiter == null ? findDelimiter() : checked(splitAt(delimiter));
+        if (!first.lines.isEmpty()) {
+            checkFirstLine();
+        }
+    }
+
+    /** Excel takes a first line such as {@code sep=;} for the delimiter. */
+    private @Nullable Character readSepLine() throws IOException {
+        int end = text.endOfLine(0, firstLine);
+        Matcher line = SEP_LINE.matcher(end > LONGEST_SEP_LINE ? "" : text.string(0, end));
+        if (!line.matches()) {
+            return null;
+        }
+        skipLine();
+        return line.group(1).charAt(0);
+    }
+
+    private void skipLines() throws IOException {
+        Integer skipLines = options.skipLines();
+        while (skipLines != null && firstLine <= skipLines) {
+            if (text.available(0) > 0) {
+                skipLine();
+            } else if (firstLine == 1) {
+                return;
+            } else {
+                throw refusal("it ends on line " + (firstLine - 1) + ", but skipLines is " + skipLines + ".");
+            }
+        }
+    }
+
+    private void skipLine() throws IOException {
+        text.consume(text.nextLine(text.endOfLine(0, firstLine)));
+        firstLine++;
+    }
+
+    private FirstLines splitAt(char delimiter) throws IOException {
+        boolean findsTitle = options.skipLines() == null;
+        FirstLines quoted = new FirstLines(text, firstLine, delimiter, true, names, findsTitle);
+        if (delimiter != '\t' || quoted.lines.stream().noneMatch(Line::isFlawed)) {
+            return quoted;
+        }
+        // Many writers of TSV never quote, so a cell may start with a quote of its own: "Heroes" tour.
+        FirstLines plain = new FirstLines(text, firstLine, delimiter, false, names, findsTitle);
+        boolean isEven = plain.from(plain.top).stream().allMatch(line -> line.fits(plain.width));
+        return isEven && !plain.hasCellInQuotes ? plain : quoted;
+    }
+
+    /** The delimiters that split most lines, the best fit first. */
+    private List<FirstLines> candidates() throws IOException {
+        int searched = 0;
+        while (searched < SEARCHED_BYTES && text.available(searched) > 0) {
+            searched = Math.min(SEARCHED_BYTES, searched + text.available(searched));
+        }
+        List<FirstLines> candidates = new ArrayList<>();
+        for (int i = 0; i < DELIMITERS.length() && names != 1; i++) {
+            char delimiter = DELIMITERS.charAt(i);
+            FirstLines lines = text.count(delimiter, 0, searched) == 0 ? null : splitAt(delimiter);
+            if (lines != null && lines.splitsMostLines()) {
+                candidates.add(lines);
+            }
+        }
+        candidates.sort(Comparator.comparingDouble(lines -> -lines.fit));
+        return candidates;
+    }
+
+    private FirstLines findDelimiter() throws IOException {
+        List<FirstLines> candidates = candidates();
+        if (candidates.isEmpty()) {
+            return splitAt(CsvRecords.NO_DELIMITER);
+        }
+        FirstLines best = candidates.get(0);
+        List<FirstLines> tied = candidates.stream()
+                .filter(lines -> lines.fit == best.fit && lines.fit > 0 && !lines.isNarrow(lines.top))
+                .sorted(Comparator.comparingInt(lines -> lines.delimiter == '\t' ? Integer.MIN_VALUE : -lines.width))
+                .toList();
+        if (tied.size() < 2) {
+            return tied.isEmpty() ? best : tied.get(0);
+        }
+        // Text seldom holds tabs, and often commas. So a comma does not win just by giving more cells.
+        FirstLines one = tied.get(0);
+        FirstLines other = tied.get(1);
+        if (one.delimiter == '\t' || (one.delimiter != ',' && one.width > other.width)) {
+            return one;
+        }
+        throw refusal("both " + name(one.delimiter) + " and " + name(other.delimiter)
+                + " split its lines evenly. Set delimiter.");
+    }
+
+    /** A wrong {@code delimiter} would make one column of the whole file. */
+    private FirstLines checked(FirstLines given) throws IOException {
+        if (names == 0 && !given.lines.isEmpty() && given.lines.get(given.top).cells() == 1) {
+            for (FirstLines other : candidates()) {
+                if (other.lines.get(other.top).filled() > 1 && other.fit > 0.5 && other.delimiter != given.delimiter) {
+                    throw refusal("its headings hold no " + name(given.delimiter) + ", but are split by "
+                            + name(other.delimiter) + ". Set delimiter to that.");
+                }
+            }
+        }
+        return given;
+    }
+
+    private void checkFirstLine() {
+        int top = first.top;
+        Line line = first.lines.get(top);
+        if (first.isNarrow(top)) {
+            Line wide = first.from(top + 1).stream()
+                    .filter(other -> other.filled() > line.filled() && other.fits(first.width) && !other.isComment())
+                    .findFirst()
+                    .orElse(first.lines.get(top + 1));
+            throw refusal("line " + line.number()
+                    + " has fewer cells than most rows. If it is a title or a comment, set "
+                    + skipTo(wide) + (names > 0 ? "." : ". If it holds the headings, give every column one")
+                    + (names > 0
+                            ? ""
+                            : line.cells() > 1
+                                    ? "."
+                                    : ", or for a single column set a delimiter that the" + " file does not hold."));
+        } else if (options.skipLines() != null || names > 0) {
+            return;
+        }
+        if (first.looksLikeValues(top)) {
+            throw refusal("line " + line.number() + " looks like a row, not like headings. Set header=false, and name"
+                    + " the cells in columns. If it does hold the headings, set " + skipTo(line) + ".");
+        }
+        // A title can be as wide as the table: "Orders, March" above two columns.
+        int next = top + 1;
+        while (line.isComment()
+                && next < first.lines.size()
+                && first.lines.get(next).isComment()) {
+            next++;
+        }
+        if (next + 1 < first.lines.size()
+                && (line.isComment() || first.lines.get(next).followsEmptyRow())
+                && !first.lines.get(next + 1).followsEmptyRow()
+                && first.looksLikeHeadings(next)) {
+            Line other = first.lines.get(next);
+            throw refusal("its headings may be on line " + line.number() + " or on line " + other.number() + ". Set "
+                    + skipTo(line) + " or " + skipTo(other) + ".");
+        }
+    }
+
+    private static String skipTo(Line line) {
+        return "skipLines=" + (line.number() - 1);
+    }
+
+    private static String name(char delimiter) {
+        return delimiter == '\t' ? "tab" : "\"" + delimiter + "\"";
+    }
+
+    static BodyFault refusal(String problem) {
+        return new BodyFault(ErrorCode.INVALID_ROW, problem);
+    }
+
+    /** {@link CsvRecords#NO_DELIMITER} for a file of one column. */
+    public char delimiter() {
+        return first.delimiter;
+    }
+
+    public boolean isEmpty() {
+        return first.lines.isEmpty();
+    }
+
+    /** How many lines were taken for a title, with the empty ones around it. */
+    public long titleLines() {
+        return first.top == 0 ? 0 : first.lines.get(first.top).number() - 1;
+    }
+
+    /** The records below the title, unless the file {@link #isEmpty is empty}. Once some consume the text, no others can be had. */
+    public CsvRecords records(boolean consumes) {
+        Line top = first.lines.get(first.top);
+        return new CsvRecords(text, first.delimiter, first.hasQuoting, top.offset(), top.number(), consumes);
+    }
+}

@@ -1,0 +1,281 @@
+package io.cameliceberg.internal.format.csv;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/**
+ * The first lines of a file as one delimiter splits them: how well it fits, and which lines are then a title.
+ * {@link CsvLayout} compares these. Empty rows are left out.
+ */
+final class FirstLines {
+    private static final int MAX_LINES = 1000;
+    private static final int MAX_FLAWED_LINES = 20;
+
+    /** More lines than these above an empty row are rows, not a title. Lines that start with {@code #} do not count. */
+    private static final int MAX_TITLE_LINES = 20;
+
+    // Headings are told from values by this corner of the file.
+    private static final int SAMPLE_LINES = 100;
+    private static final int SAMPLE_CELLS = 32;
+    private static final int LONGEST_SAMPLE = 40;
+
+    private static final Pattern YEAR = Pattern.compile("(19|20)\\d\\d");
+    private static final Pattern DATE = Pattern.compile("\\d{1,4}[-./]\\d{1,2}[-./]\\d{1,4}([ T].*)?");
+    private static final Pattern NUMBER = Pattern.compile("[+-]?\\d[\\d.,]*");
+
+    private enum Look {
+        EMPTY,
+        TEXT,
+        /** Apart from other numbers, since years are usual headings of columns of numbers. */
+        YEAR,
+        DATE,
+        NUMBER
+    }
+
+    /** A record, as {@link CsvRecords} describes it. {@code sample} has its first cells. */
+    record Line(
+            long number,
+            int offset,
+            int cells,
+            int filled,
+            boolean isFlawed,
+            boolean isComment,
+            boolean followsEmptyRow,
+            List<String> sample) {
+        /** Delimiters at the end of a line mean nothing, so it may fit several widths. */
+        boolean fits(int width) {
+            return !isFlawed && filled <= width && width <= cells;
+        }
+
+        private Look look(int cell) {
+            String text = cell < sample.size() ? sample.get(cell) : "";
+            if (text.isEmpty()) {
+                return Look.EMPTY;
+            } else if (YEAR.matcher(text).matches()) {
+                return Look.YEAR;
+            } else if (DATE.matcher(text).matches()) {
+                return Look.DATE;
+            }
+            return NUMBER.matcher(text).matches() ? Look.NUMBER : Look.TEXT;
+        }
+    }
+
+    final char delimiter;
+    final boolean hasQuoting;
+    final List<Line> lines = new ArrayList<>();
+
+    /** The index of the first line below the title. */
+    final int top;
+
+    /** The commonest width above 1, or 1 if no line is split. */
+    final int width;
+
+    /** The share of the lines that have that width. */
+    final double fit;
+
+    /** Whether some cell starts and ends with a quote that is no part of the quoting. */
+    boolean hasCellInQuotes;
+
+    /** How many cells {@code columns} names, or 0 if the file has headings. */
+    private final int names;
+
+    FirstLines(CsvText text, long firstLine, char delimiter, boolean hasQuoting, int names, boolean findsTitle)
+            throws IOException {
+        this.delimiter = delimiter;
+        this.hasQuoting = hasQuoting;
+        this.names = names;
+        read(text, new CsvRecords(text, delimiter, hasQuoting, 0, firstLine, false));
+        this.top = findsTitle ? findEndOfTitle() : 0;
+
+        List<Line> counted = withoutComments(lines);
+        int commonest = 1;
+        long most = 0;
+        for (int candidate : candidateWidths()) {
+            long fitting = count(counted, line -> line.fits(candidate));
+            if (fitting > most) {
+                commonest = candidate;
+                most = fitting;
+            }
+        }
+        this.width = commonest;
+        this.fit = most == 0 ? 0 : (double) most / counted.size();
+    }
+
+    private void read(CsvText text, CsvRecords records) throws IOException {
+        boolean followsEmptyRow = false;
+        int flawed = 0;
+        while (lines.size() < MAX_LINES && flawed < MAX_FLAWED_LINES && records.next()) {
+            boolean isFlawed = records.flaw() != null;
+            if (names > 0 ? !records.isEmpty() : records.filled() > 0) {
+                lines.add(new Line(
+                        records.line(),
+                        records.start(),
+                        records.cells(),
+                        records.filled(),
+                        isFlawed,
+                        text.at(records.start()) == '#',
+                        followsEmptyRow,
+                        isFlawed || lines.size() >= SAMPLE_LINES ? List.of() : sample(records)));
+                hasCellInQuotes |= !hasQuoting && hasCellInQuotes(text, records);
+            }
+            followsEmptyRow = records.filled() == 0;
+            flawed += isFlawed ? 1 : 0;
+            if (records.end() >= CsvText.FIRST_BYTES && !lines.isEmpty()) {
+                return;
+            } else if (records.end() >= CsvText.FIRST_BYTES) {
+                throw CsvLayout.refusal("its first " + (CsvText.FIRST_BYTES >> 20) + " MiB are empty rows.");
+            }
+        }
+    }
+
+    private static List<String> sample(CsvRecords records) {
+        return IntStream.range(0, Math.min(records.filled(), SAMPLE_CELLS))
+                .mapToObj(cell -> records.length(cell) > LONGEST_SAMPLE ? "..." : records.text(cell))
+                .toList();
+    }
+
+    private static boolean hasCellInQuotes(CsvText text, CsvRecords records) {
+        return IntStream.range(0, Math.min(records.filled(), CsvRecords.MAX_CELLS))
+                .anyMatch(cell -> records.length(cell) > 1
+                        && text.at(records.start(cell)) == '"'
+                        && text.at(records.start(cell) + records.length(cell) - 1) == '"');
+    }
+
+    private int[] candidateWidths() {
+        IntStream widths = names > 0
+                ? IntStream.of(names)
+                : from(top).stream().flatMapToInt(line -> IntStream.of(line.filled(), line.cells()));
+        return widths.filter(each -> each > 1).distinct().toArray();
+    }
+
+    /** A title is one or more lines above an empty row, all narrower than the line below that row. */
+    private int findEndOfTitle() {
+        int mostFilled = 0;
+        int mostCells = 0;
+        int titleLines = 0;
+        for (int i = 0; i < lines.size() && titleLines <= MAX_TITLE_LINES; i++) {
+            Line line = lines.get(i);
+            if (i > 0 && line.followsEmptyRow() && endsTitle(i, mostFilled, mostCells)) {
+                return i;
+            }
+            mostFilled = Math.max(mostFilled, line.filled());
+            mostCells = Math.max(mostCells, line.cells());
+            titleLines += line.isComment() ? 0 : 1;
+        }
+        return 0;
+    }
+
+    private boolean endsTitle(int index, int titleFilled, int titleCells) {
+        Line next = lines.get(index);
+        if (names > 0) {
+            // Without headings, a line that is padded with delimiters cannot be told from a row with empty cells.
+            return titleCells < names && next.cells() >= names;
+        }
+        return titleFilled < next.filled()
+                && !isNarrow(index)
+                && most(from(index), line -> line.cells() >= next.filled())
+                && (titleFilled == 1
+                        || most(from(index), line -> line.filled() > titleFilled || line.cells() > titleCells));
+    }
+
+    /** Whether a line is narrower than most rows below it. */
+    boolean isNarrow(int index) {
+        Line first = lines.get(index);
+        List<Line> rows = withoutComments(from(index + 1));
+        if (names > 0) {
+            return first.cells() < names && most(rows, row -> row.cells() >= names);
+        } else if (most(rows, row -> !row.isFlawed() && row.filled() > first.filled())) {
+            return true;
+        }
+        // The rows may end in empty cells. Their headings, on the next line, do not.
+        int next = rows.isEmpty() ? 0 : rows.get(0).filled();
+        return next > (first.filled() == 1 ? 1 : first.cells())
+                && most(rows, row -> !row.isFlawed() && row.cells() >= next);
+    }
+
+    /** Whether this is a delimiter of the file at all, and not just a character of its text. */
+    boolean splitsMostLines() {
+        List<Line> counted = withoutComments(from(top));
+        long split = count(counted, line -> line.cells() > 1);
+        if (split == 0) {
+            return false;
+        } else if (2 * split > counted.size() || names > 0) {
+            return true;
+        }
+        // In a short file, the lines of a title or a footer may be the greater part.
+        int first = top;
+        while (lines.get(first).cells() == 1) {
+            first++;
+        }
+        if (first > top) {
+            return looksLikeHeadings(first) && most(from(first), line -> line.cells() > 1);
+        }
+        return 2 * split == counted.size()
+                || (first + 1 < lines.size()
+                        && lines.get(first + 1).fits(lines.get(first).filled()));
+    }
+
+    /** Whether a line has text above a column of numbers or dates, and no value like those below it. */
+    boolean looksLikeHeadings(int index) {
+        return anyCell(index, this::standsOut) && !anyCell(index, this::blendsIn);
+    }
+
+    /** Whether a line has a number or date like those below it, and nothing that a heading would be known by. */
+    boolean looksLikeValues(int index) {
+        return anyCell(index, this::blendsIn) && !anyCell(index, this::standsOut);
+    }
+
+    private interface CellTest {
+        boolean test(Look cell, List<Look> below);
+    }
+
+    private boolean anyCell(int index, CellTest test) {
+        Line first = lines.get(index);
+        for (int cell = 0; cell < first.sample().size(); cell++) {
+            int column = cell;
+            List<Look> below = from(index + 1).stream()
+                    .map(line -> line.look(column))
+                    .filter(look -> look != Look.EMPTY)
+                    .toList();
+            if (test.test(first.look(cell), below)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean standsOut(Look cell, List<Look> below) {
+        return cell == Look.TEXT && !below.isEmpty() && !below.contains(Look.TEXT);
+    }
+
+    private boolean blendsIn(Look cell, List<Look> below) {
+        if (cell == Look.EMPTY || cell == Look.TEXT) {
+            return false;
+        }
+        return below.isEmpty()
+                ? cell != Look.YEAR
+                : most(below, look -> look == cell || (cell == Look.NUMBER && look == Look.YEAR));
+    }
+
+    List<Line> from(int index) {
+        return lines.subList(index, lines.size());
+    }
+
+    /** Without the comments at the start, unless there is nothing else. */
+    private static List<Line> withoutComments(List<Line> lines) {
+        List<Line> rest = lines.stream().dropWhile(Line::isComment).toList();
+        return rest.isEmpty() ? lines : rest;
+    }
+
+    private static <T> long count(List<T> items, Predicate<T> test) {
+        return items.stream().filter(test).count();
+    }
+
+    private static <T> boolean most(List<T> items, Predicate<T> test) {
+        return 2 * count(items, test) > items.size();
+    }
+}
