@@ -38,21 +38,14 @@ public final class RouteRunner {
     }
 
     static Main camelFor(String routes) {
-        Main camel = newCamel();
+        Main camel = new Main();
         camel.configure().setRoutesIncludePattern(routes);
         return camel;
     }
 
     private static Main camelFor(RoutesBuilder routes) {
-        Main camel = newCamel();
-        camel.configure().addRoutesBuilder(routes);
-        return camel;
-    }
-
-    private static Main newCamel() {
         Main camel = new Main();
-        // Without it, Camel's stream cache holds a streamed body whole in the heap.
-        camel.configure().setStreamCachingSpoolEnabled(true);
+        camel.configure().addRoutesBuilder(routes);
         return camel;
     }
 

@@ -12,13 +12,13 @@ class RouteRunnerTest {
     Path directory;
 
     @Test
-    void runsARouteWithItsPropertiesAndWithSpoolingOn() throws Exception {
+    void runsARouteWithItsProperties() throws Exception {
         Files.writeString(directory.resolve("my route.yaml"), """
                 - from:
                     uri: timer:once?repeatCount=1&delay=0
                     steps:
                       - setBody:
-                          simple: "{{text}} ${camelContext.streamCachingStrategy.spoolEnabled}"
+                          simple: "{{text}}"
                       - to: file:.?fileName=result.txt
                 """);
 
@@ -26,7 +26,7 @@ class RouteRunnerTest {
                 directory, RouteRunner.class, "my route.yaml", "text=a=b", "camel.main.durationMaxMessages=1");
 
         assertThat(launch.status()).as(launch.err()).isZero();
-        assertThat(directory.resolve("result.txt")).hasContent("a=b true");
+        assertThat(directory.resolve("result.txt")).hasContent("a=b");
     }
 
     @Test

@@ -193,10 +193,6 @@ public class LargeLoadsTest {
             Path file = Path.of(args[1]);
             CamelContext camel = new DefaultCamelContext();
             CompletableFuture<Exchange> done = new CompletableFuture<>();
-            // A stream is cached before any endpoint sees it, so the manual tells users to turn spooling on.
-            camel.getStreamCachingStrategy().setSpoolEnabled(args[0].equals("stream"));
-            camel.getStreamCachingStrategy()
-                    .setSpoolDirectory(file.getParent().resolveSibling("spool").toString());
             RouteBuilder.addRoutes(
                     camel,
                     routes -> routes.from(

@@ -4,6 +4,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import java.lang.reflect.Field;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.apache.camel.Endpoint;
 import org.apache.camel.spi.PropertyConfigurerGetter;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,20 @@ public final class CamelReflection {
                                 instanceof PropertyConfigurerGetter options
                 ? options.getOptionValue(endpoint, name, false)
                 : null;
+    }
+
+    /** Changes an option that {@link #option} shows. */
+    public static void setOption(Endpoint endpoint, String name, Object value) {
+        endpoint.getComponent()
+                .getEndpointPropertyConfigurer()
+                .configure(endpoint.getCamelContext(), endpoint, name, value, false);
+    }
+
+    /** Whether the user has given the option, which its value cannot tell if that is the default. */
+    public static boolean isInUri(Endpoint endpoint, String name) {
+        return Pattern.compile("[?&]" + name + "=", Pattern.CASE_INSENSITIVE)
+                .matcher(endpoint.getEndpointUri())
+                .find();
     }
 
     /** As {@code instanceof}, for a class that may be absent. */

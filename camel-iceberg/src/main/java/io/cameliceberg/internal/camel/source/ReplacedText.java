@@ -2,8 +2,8 @@ package io.cameliceberg.internal.camel.source;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.source.file.ConsumedFile;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
-import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,7 +11,6 @@ import java.io.InputStreamReader;
 import java.io.Writer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Map;
@@ -113,10 +112,7 @@ public final class ReplacedText {
 
     /** Null if the content was a stream, or the file has moved. */
     private static @Nullable InputStream open(@Nullable Object content) throws IOException {
-        if (content instanceof File local && local.isFile()) {
-            return Files.newInputStream(local.toPath());
-        }
-        return content instanceof byte[] bytes ? new ByteArrayInputStream(bytes) : null;
+        return content instanceof File local && !local.isFile() ? null : ConsumedFile.open(content);
     }
 
     private static boolean isDecoded(Exchange exchange) {

@@ -5,6 +5,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.debezium.DebeziumRoute;
 import io.cameliceberg.internal.camel.source.file.FileRoute;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
+import io.cameliceberg.internal.camel.source.stream.StreamSpooling;
 import java.time.Duration;
 import java.util.Collection;
 import org.apache.camel.CamelContext;
@@ -21,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Prepares each route of the context before it takes messages. Every route gets a service that commits its batches
- * when it stops. A route from Kafka, Debezium or files is also handed to the adapter of that source.
+ * when it stops. A route from Kafka, Debezium or files is also handed to the adapter of that source, and one
+ * that reaches a table has its large streams spooled.
  */
 public final class RouteHooks extends LifecycleStrategySupport {
     private final IcebergComponent component;
@@ -38,7 +40,7 @@ public final class RouteHooks extends LifecycleStrategySupport {
                     .noneMatch(service -> service instanceof RouteDrain drain && drain.component.equals(component))) {
                 route.addService(new RouteDrain(component, route));
             }
-            FileRoute.guardRunning(route, component.runtime().fileMarkCleaner());
+            FileRoute.guardRunning(route, component.runtime());
         }
     }
 
@@ -62,7 +64,8 @@ public final class RouteHooks extends LifecycleStrategySupport {
     private void beforeConsumerStarts(Route route, RoutePaths paths) {
         KafkaRoute.beforeConsumerStarts(route, paths);
         DebeziumRoute.guard(route, paths);
-        FileRoute.guard(route, paths, component.runtime().fileMarkCleaner());
+        FileRoute.guard(route, paths, component.runtime());
+        StreamSpooling.install(route, paths, component.runtime());
     }
 
     /**

@@ -10,6 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
+import org.apache.camel.Ordered;
 import org.apache.camel.Route;
 import org.apache.camel.spi.CamelInternalProcessorAdvice;
 import org.apache.camel.spi.InternalProcessor;
@@ -29,7 +30,7 @@ import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
  *
  * <p>The endpoint is called by reflection, since camel-aws2-s3 would bring its own version of the SDK into our build.
  */
-final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceFolder {
+final class BucketGuard implements CamelInternalProcessorAdvice<Object>, Ordered, SourceFolder {
     private static final Logger LOG = LoggerFactory.getLogger(BucketGuard.class);
 
     /** What {@link #tagOf} returns for an object that does not exist. */
@@ -51,10 +52,17 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
     }
 
     static void install(Route route, FileRoute fileRoute) {
+        BucketDownloads.install(route.getEndpoint(), fileRoute);
         if (route.getProcessor() instanceof InternalProcessor processor
                 && processor.getAdvice(BucketGuard.class) == null) {
             processor.addAdvice(new BucketGuard(route.getEndpoint(), fileRoute));
         }
+    }
+
+    /** Ahead of stream caching, which would copy a download that is on disk already. */
+    @Override
+    public int getOrder() {
+        return Integer.MIN_VALUE;
     }
 
     @Override
@@ -62,9 +70,15 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
         Message object = exchange.getIn();
         String key = object.getHeader("CamelAwsS3Key", String.class);
         String tag = object.getHeader("CamelAwsS3ETag", String.class);
+        UnitOfWork unitOfWork = Objects.requireNonNull(exchange.getUnitOfWork());
         if (key == null || tag == null) {
+            BucketDownloads.attach(exchange);
             return null;
         }
+        // Taken before the download adds its own completion, which must run last.
+        List<Synchronization> completions =
+                deletes ? HeldCompletions.takeFrom(unitOfWork, exchange, any -> true) : List.of();
+        BucketDownloads.attach(exchange);
         Object content = object.getBody();
         ConsumedFile.Facts facts = new ConsumedFile.Facts(
                 key,
@@ -78,9 +92,7 @@ final class BucketGuard implements CamelInternalProcessorAdvice<Object>, SourceF
         ConsumedFile file = new ConsumedFile(route, this, facts, () -> false, exchange);
         exchange.setProperty(ConsumedFile.PROPERTY, file);
         if (deletes) {
-            UnitOfWork unitOfWork = Objects.requireNonNull(exchange.getUnitOfWork());
-            unitOfWork.addSynchronization(
-                    new Deletion(file, tag, HeldCompletions.takeFrom(unitOfWork, exchange, any -> true)));
+            unitOfWork.addSynchronization(new Deletion(file, tag, completions));
         }
         return null;
     }

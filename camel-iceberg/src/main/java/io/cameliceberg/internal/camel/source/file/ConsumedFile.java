@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.camel.options.ProducerSettings;
 import io.cameliceberg.internal.camel.source.kafka.LazyMessages;
+import io.cameliceberg.internal.camel.source.stream.SpooledStream;
 import io.cameliceberg.internal.commit.SourceFile;
 import io.cameliceberg.internal.commit.SourceFile.FilePart;
 import io.cameliceberg.internal.commit.SourceFile.FileVersion;
@@ -48,7 +49,7 @@ public final class ConsumedFile extends SourceFile {
     /**
      * What the consumer knows of a file.
      *
-     * @param content gives a {@code File} or a {@code byte[]}; anything else can be read only by the route
+     * @param content gives a {@code File}, a {@code byte[]} or a {@link SpooledStream}; anything else can be read only by the route
      * @param tag stands in for the checksum of such content, as S3's ETag does; null if there is none
      * @param local null if it is not in this machine's file system
      * @param isLeftOver whether this process has landed rows of it and then left it, because it had changed
@@ -166,6 +167,11 @@ public final class ConsumedFile extends SourceFile {
         return exchangeId.equals(message.getExchangeId());
     }
 
+    /** Whether the body is this file's download. */
+    boolean hasContent(@Nullable Object body) {
+        return body instanceof SpooledStream && body.equals(facts.content().get());
+    }
+
     /** For a file that a step has polled, and that has become the body of the route's own exchange. */
     void passTo(Exchange exchange) {
         exchangeId = exchange.getExchangeId();
@@ -239,13 +245,21 @@ public final class ConsumedFile extends SourceFile {
         }
     }
 
-    private static long checksum(@Nullable Object content, long length) {
-        if (!(content instanceof File || content instanceof byte[])) {
-            return FileVersion.NO_CHECKSUM;
+    /** Reads a file's content from its start. Null for a stream, which only the route can read. */
+    public static @Nullable InputStream open(@Nullable Object content) throws IOException {
+        if (content instanceof File file) {
+            return Files.newInputStream(file.toPath());
+        } else if (content instanceof SpooledStream download) {
+            return download.open();
         }
-        try (InputStream in = content instanceof File file
-                ? Files.newInputStream(file.toPath())
-                : new ByteArrayInputStream((byte[]) content)) {
+        return content instanceof byte[] bytes ? new ByteArrayInputStream(bytes) : null;
+    }
+
+    private static long checksum(@Nullable Object content, long length) {
+        try (InputStream in = open(content)) {
+            if (in == null) {
+                return FileVersion.NO_CHECKSUM;
+            }
             CRC32C crc = new CRC32C();
             byte[] buffer = new byte[(int) Math.max(1, Math.min(length, BUFFER_BYTES))];
             long left = length;

@@ -1,8 +1,13 @@
 package io.cameliceberg.internal.camel.source.file;
 
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.RoutePaths;
+import io.cameliceberg.internal.camel.source.stream.SpooledStream;
+import java.nio.file.Path;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;
 import org.apache.camel.Endpoint;
@@ -14,22 +19,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * The adapter of a route that consumes files and can reach a writing endpoint. It installs the guard that suits the
  * source: {@link FolderGuard} for a folder or an FTP server, {@link BucketGuard} for S3, and {@link PollEnrichGuard} for a
- * step that polls. The guard gives each exchange a {@link ConsumedFile}, by which its rows land once.
+ * step that polls. The guard gives each exchange a {@link ConsumedFile}, by which its rows land once. {@link
+ * ServerDownloads} and {@link BucketDownloads} keep large files out of the heap.
  *
- * <p>Only the guards use camel-file and the S3 client, so neither library is needed unless a route reads from it.
+ * <p>Only those classes use camel-file and the S3 client, so neither library is needed unless a route reads from it.
  */
 public final class FileRoute {
     private static final String FILE_CONSUMER = "org.apache.camel.component.file.GenericFileConsumer";
     private static final String S3_CONSUMER = "org.apache.camel.component.aws2.s3.AWS2S3Consumer";
 
-    private final FileMarkCleaner cleaner;
+    private final CamelRuntime runtime;
     private final String readerId;
     private final boolean mayMissSplits;
     private volatile boolean writes;
 
     /** @param readerId tells this route or step from others that read the same folder; marks are stored under it */
-    private FileRoute(Route route, RoutePaths paths, FileMarkCleaner cleaner, String readerId) {
-        this.cleaner = cleaner;
+    private FileRoute(Route route, RoutePaths paths, CamelRuntime runtime, String readerId) {
+        this.runtime = runtime;
         this.readerId = readerId;
         this.writes = paths.reachesTable();
         this.mayMissSplits = SplitPath.hasUntrackedSplit(paths)
@@ -39,12 +45,12 @@ public final class FileRoute {
                                 .anyMatch(other -> SplitPath.hasUntrackedSplit(RoutePaths.of(other))));
     }
 
-    private FileRoute(Route route, RoutePaths paths, FileMarkCleaner cleaner) {
-        this(route, paths, cleaner, Integer.toString(ordinal(route)));
+    private FileRoute(Route route, RoutePaths paths, CamelRuntime runtime) {
+        this(route, paths, runtime, Integer.toString(ordinal(route)));
     }
 
     /** Called before any route's consumer starts. A route that starts again keeps its guard. */
-    public static void guard(Route route, RoutePaths paths, FileMarkCleaner cleaner) {
+    public static void guard(Route route, RoutePaths paths, CamelRuntime runtime) {
         SplitPath.track(paths);
         if (!mayWrite(paths)) {
             return;
@@ -57,16 +63,16 @@ public final class FileRoute {
             }
             AsyncStepAdvice.install(paths);
             if (isFolder) {
-                FolderGuard.install(route.getConsumer(), new FileRoute(route, paths, cleaner));
+                FolderGuard.install(route.getConsumer(), new FileRoute(route, paths, runtime));
             } else {
-                BucketGuard.install(route, new FileRoute(route, paths, cleaner));
+                BucketGuard.install(route, new FileRoute(route, paths, runtime));
             }
         }
         for (RoutePaths.Step step : paths.steps()) {
             if (step.processor() instanceof PollEnricher poll) {
                 AsyncStepAdvice.install(paths);
                 String readerId = "poll " + ordinal(poll, route.getCamelContext());
-                PollEnrichGuard.install(route, paths, step, new FileRoute(route, paths, cleaner, readerId));
+                PollEnrichGuard.install(route, paths, step, new FileRoute(route, paths, runtime, readerId));
             }
         }
     }
@@ -75,11 +81,11 @@ public final class FileRoute {
      * Guards a route that was running before the component existed, as when its first message names the endpoint. Only
      * a folder can be guarded this late, since Camel takes no advice while an exchange is in the route.
      */
-    public static void guardRunning(Route route, FileMarkCleaner cleaner) {
+    public static void guardRunning(Route route, CamelRuntime runtime) {
         if (pollsFolder(route.getConsumer()) && ServiceHelper.isStarted(route.getConsumer())) {
             RoutePaths paths = RoutePaths.of(route);
             if (mayWrite(paths)) {
-                FolderGuard.install(route.getConsumer(), new FileRoute(route, paths, cleaner));
+                FolderGuard.install(route.getConsumer(), new FileRoute(route, paths, runtime));
             }
         }
     }
@@ -137,6 +143,25 @@ public final class FileRoute {
         writes = true;
     }
 
+    /** Whether a file of that size is downloaded to disk. A route that may write no table keeps what fits its heap. */
+    boolean spools(long size) {
+        return size > (writes ? SpooledStream.THRESHOLD_BYTES : SpooledStream.HEAP_LIMIT_BYTES);
+    }
+
+    Path spillDirectory() {
+        return runtime.spillPath();
+    }
+
+    /** Refuses a file that its consumer is about to read into a heap that is too small for it. */
+    static void checkFitsHeap(String name, long size, String cure) {
+        if (size > SpooledStream.HEAP_LIMIT_BYTES) {
+            throw new IcebergException(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    "Cannot take " + name + ": its " + (size >> 20) + " MiB would be read into the heap, which has room"
+                            + " for " + (SpooledStream.HEAP_LIMIT_BYTES >> 20) + " MiB. " + cure);
+        }
+    }
+
     /** Whether its files may pass a splitter that was running before {@link SplitPath} could track it. */
     boolean mayMissSplits() {
         return mayMissSplits;
@@ -144,6 +169,6 @@ public final class FileRoute {
 
     /** Lets the marks of a file go, now that it has left its folder and cannot be consumed again. */
     void fileMoved(ConsumedFile file) {
-        cleaner.removeSoon(file.done());
+        runtime.fileMarkCleaner().removeSoon(file.done());
     }
 }

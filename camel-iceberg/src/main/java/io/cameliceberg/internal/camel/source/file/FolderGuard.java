@@ -51,6 +51,11 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
     private final FileRoute route;
     private final Clock clock;
     private final PolledFolder<T> folder;
+    private final ServerDownloads<T> downloads;
+
+    /** A step that gets the same file at each poll, such as a lookup table, neither waits for it nor marks it. */
+    private final boolean onlyDownloads;
+
     private final boolean checksForChanges;
     private final boolean isSorted;
 
@@ -78,6 +83,8 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
         this.clock = CamelRuntime.clock(endpoint.getCamelContext());
         this.pollStartNanos = clock.nanoTime();
         this.folder = new PolledFolder<>(consumer, endpoint, route, clock);
+        this.downloads = new ServerDownloads<>(consumer, endpoint, route);
+        this.onlyDownloads = consumer.getProcessor() instanceof PollingConsumer && repeatsFiles(consumer);
         this.checksForChanges =
                 (endpoint.getReadLock() == null || endpoint.getReadLock().equals("none"))
                         && endpoint.getExclusiveReadLockStrategy() == null
@@ -141,6 +148,14 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
             Exchange exchange,
             GenericFile<T> file)
             throws Exception {
+        downloads.checkSize(file.getAbsoluteFilePath(), file.getFileLength());
+        if (onlyDownloads) {
+            boolean hasBegun = strategy.begin(operations, endpoint, exchange, file);
+            if (hasBegun) {
+                downloads.downloadIfLarge(operations, exchange, file, file.getFileLength());
+            }
+            return hasBegun;
+        }
         if (Objects.equals(exchange.getProperty(ExchangePropertyKey.BATCH_INDEX), 0)) {
             startWaiting();
             pollHasPassedOverFile = false;
@@ -162,10 +177,12 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
             return false;
         }
         // Under preMove it has another path by now.
-        GenericFile<?> current = (GenericFile<?>) Objects.requireNonNull(exchange.getProperty("CamelFileExchangeFile"));
+        @SuppressWarnings("unchecked")
+        GenericFile<T> current = (GenericFile<T>) Objects.requireNonNull(exchange.getProperty("CamelFileExchangeFile"));
         String currentPath = current.getAbsoluteFilePath();
         // A read lock may have waited for the file to grow.
         Stamp taken = checksForChanges ? stamp : folder.stamp(currentPath, stamp);
+        downloads.downloadIfLarge(operations, exchange, current, taken.size());
         ConsumedFile source = new ConsumedFile(
                 route,
                 folder,
@@ -284,7 +301,7 @@ final class FolderGuard<T> extends ServiceSupport implements GenericFileProcessS
         }
         // FTP takes no command while a download is open, and must not be told twice that it has ended.
         operations.releaseRetrievedFileResources(exchange);
-        exchange.getIn().removeHeader("CamelRemoteFileInputStream");
+        exchange.getIn().removeHeader(ServerDownloads.STREAM_HEADER);
         return !folder.stamp(file.getAbsoluteFilePath(), consumed.stamp()).equals(consumed.stamp());
     }
 

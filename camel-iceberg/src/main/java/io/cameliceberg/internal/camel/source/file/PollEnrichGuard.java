@@ -7,6 +7,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import org.apache.camel.Consumer;
+import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.PollingConsumer;
 import org.apache.camel.Route;
@@ -16,6 +17,7 @@ import org.apache.camel.spi.CamelInternalProcessorAdvice;
 import org.apache.camel.spi.ConsumerCache;
 import org.apache.camel.spi.InternalProcessor;
 import org.apache.camel.support.EventDrivenPollingConsumer;
+import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +36,8 @@ final class PollEnrichGuard implements CamelInternalProcessorAdvice<PollEnrichGu
     /** The file and the body that the exchange had before the step. */
     record Trigger(@Nullable ConsumedFile file, @Nullable Object body) {}
 
+    private static final String S3_ENDPOINT = "org.apache.camel.component.aws2.s3.AWS2S3Endpoint";
+
     private final FileRoute route;
 
     /** Why the route must not move files; null if it may. Only the first message tells whether the step polls any. */
@@ -41,6 +45,7 @@ final class PollEnrichGuard implements CamelInternalProcessorAdvice<PollEnrichGu
 
     private volatile boolean takesFiles;
     private volatile boolean keepsFiles;
+    private volatile boolean takesObjects;
 
     private PollEnrichGuard(FileRoute route, @Nullable String refusal) {
         this.route = route;
@@ -70,6 +75,12 @@ final class PollEnrichGuard implements CamelInternalProcessorAdvice<PollEnrichGu
     }
 
     private @Nullable Object call(ConsumerCache cache, Method method, Object[] arguments) throws Throwable {
+        if (method.getName().equals("acquirePollingConsumer") && CamelReflection.isA(arguments[0], S3_ENDPOINT)) {
+            // The consumer polls as soon as it has been made.
+            ServiceHelper.startService(arguments[0]);
+            BucketDownloads.install((Endpoint) arguments[0], route);
+            takesObjects = true;
+        }
         Object result;
         try {
             result = method.invoke(cache, arguments);
@@ -83,7 +94,11 @@ final class PollEnrichGuard implements CamelInternalProcessorAdvice<PollEnrichGu
     }
 
     private void guard(PollingConsumer polling, Consumer consumer, ConsumerCache cache) {
-        if (!FileRoute.pollsFolder(consumer) || FolderGuard.repeatsFiles(consumer)) {
+        if (!FileRoute.pollsFolder(consumer)) {
+            return;
+        }
+        if (FolderGuard.repeatsFiles(consumer)) {
+            FolderGuard.install(consumer, route);
             return;
         }
         if (!FolderGuard.movesFiles(consumer)) {
@@ -104,12 +119,17 @@ final class PollEnrichGuard implements CamelInternalProcessorAdvice<PollEnrichGu
     @Override
     @SuppressWarnings("ReferenceEquality")
     public void after(Exchange exchange, @Nullable Trigger trigger) {
+        if (takesObjects) {
+            BucketDownloads.attach(exchange);
+        }
         ConsumedFile polled = ConsumedFile.of(exchange);
         if (polled == null || trigger == null || !takesFiles) {
             return;
         }
         Object body = exchange.getMessage().getBody();
-        boolean isBody = polled != trigger.file() && body instanceof WrappedFile && body != trigger.body();
+        boolean isBody = polled != trigger.file()
+                && (body instanceof WrappedFile || polled.hasContent(body))
+                && body != trigger.body();
         if (isBody && (!keepsFiles || trigger.body() == null)) {
             polled.passTo(exchange);
             SplitPath.set(exchange, polled, SplitPath.WHOLE);

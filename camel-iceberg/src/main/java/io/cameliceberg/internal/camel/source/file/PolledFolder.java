@@ -61,8 +61,12 @@ final class PolledFolder<T> implements SourceFolder {
                 ? local.getFile().toPath().toAbsolutePath().normalize()
                 : null;
         this.id = route.folderId(localFolder == null ? endpoint.getEndpointBaseUri() : localFolder.toString());
-        this.listsOneFile = endpoint.getScheme().matches("ftps?|(mina-)?sftp");
+        this.listsOneFile = isFtpOrSftp(endpoint);
         this.streams = Boolean.TRUE.equals(CamelReflection.option(endpoint, "streamDownload"));
+    }
+
+    static boolean isFtpOrSftp(GenericFileEndpoint<?> endpoint) {
+        return endpoint.getScheme().matches("ftps?|(mina-)?sftp");
     }
 
     /** Called by the consumer's thread for each file, so the folder exists by now. */
