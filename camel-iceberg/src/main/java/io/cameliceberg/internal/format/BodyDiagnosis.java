@@ -6,7 +6,7 @@ import java.util.Arrays;
 
 /**
  * Decides what to do with a body whose first row is not a JSON object. JSON with some bad rows is read on, and each
- * bad row becomes a dead letter. Anything else, such as CSV or gzip, is refused whole, so that it does not make a dead
+ * bad row becomes a dead letter. Anything else, such as XML, is refused whole, so that it does not make a dead
  * letter of each line.
  */
 final class BodyDiagnosis {
@@ -27,9 +27,9 @@ final class BodyDiagnosis {
         this.format = FileSignature.of(head);
     }
 
-    /** False if the first bytes look like another format, such as CSV or gzip. */
+    /** False if the first bytes look like another format, such as CSV or XML. */
     boolean mayBeJson() {
-        return format == FileSignature.JSON || format == FileSignature.TEXT;
+        return format.mayBeJson();
     }
 
     boolean headHasRows() throws IOException {
@@ -60,9 +60,6 @@ final class BodyDiagnosis {
 
     RowFault faultOfBody(RowFault ofFirstRow) {
         String first = mayBeJson() ? " As for its first row, " + ofFirstRow.getMessage() : "";
-        return new RowFault(
-                ErrorCode.INVALID_ROW,
-                "the body seems to be " + format.description + ", and is refused whole. " + format.cure(head) + "."
-                        + first);
+        return new RowFault(ErrorCode.INVALID_ROW, format.refusal() + first);
     }
 }

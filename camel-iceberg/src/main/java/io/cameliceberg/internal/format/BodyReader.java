@@ -3,11 +3,14 @@ package io.cameliceberg.internal.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.copy.SourceTable;
+import io.cameliceberg.internal.format.registry.AvroFormat;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -22,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads a message body as rows of tokens. This is where every row enters the component.
  *
- * <p>A body of bytes (an array, text, a file or a stream) goes to the {@link RowReader} of its format. A collection is
+ * <p>A body of bytes (an array, text, a file or a stream) is unpacked if it is an archive, and goes to the {@link RowReader}
+ * of its {@linkplain FormatChoice format}. A collection is
  * read element by element, each as a body. Any other object, such as a map or a POJO, is one row. With {@code rowsPath},
  * what would be a row is a document that holds the rows.
  *
@@ -35,9 +39,18 @@ public final class BodyReader implements Closeable {
         @Nullable
         Object adapt(Object body) throws IOException;
 
-        /** Asked only for a body that does not start as JSON does. */
-        default BodyLabel label() {
+        /**
+         * Not asked for bytes or text that plainly are JSON.
+         *
+         * @param body as it was before {@link #adapt}
+         */
+        default BodyLabel label(Object body) {
             return BodyLabel.NONE;
+        }
+
+        /** Whether the body is a record of a log such as Kafka, which would stop at a body that fails. */
+        default boolean isRecord() {
+            return false;
         }
 
         /** Called for Java text that holds U+FFFD. It throws if that stands for bytes which were lost on the way. */
@@ -64,7 +77,10 @@ public final class BodyReader implements Closeable {
     private @Nullable RowReader reader;
     private @Nullable InputStream stream;
     private RowShape shape = RowShape.NONE;
-    private BodyOptions options = BodyOptions.JSON;
+    private @Nullable BodyOptions options;
+
+    /** The schema of the last Avro file. The next one mostly has the same, and then needs no new look at the table. */
+    private Map<String, AvroFormat> avroSchema = Map.of();
 
     /** @param refused where rows that are not JSON or past a limit go; without it, JSON ends at the first of them */
     public BodyReader(ReadLimits limits, Adapter adapter, @Nullable RefusedRows refused) {
@@ -89,7 +105,7 @@ public final class BodyReader implements Closeable {
         shape = rowShape;
     }
 
-    /** Without this, all bytes are JSON. */
+    /** Without this, all bytes are JSON, and none are unpacked. */
     public void readAs(BodyOptions bodyOptions) {
         options = bodyOptions;
     }
@@ -132,7 +148,7 @@ public final class BodyReader implements Closeable {
                 }
             }
             Object known = adapter.adapt(element);
-            if (known != null && !openBytes(known)) {
+            if (known != null && !openBytes(known, element)) {
                 Iterator<?> elements = collections.size() < limits.maxDepth() ? elementsOf(known) : null;
                 if (elements == null && !shape.rowsPath().isEmpty()) {
                     reader = new ObjectPageReader(
@@ -147,7 +163,9 @@ public final class BodyReader implements Closeable {
         }
     }
 
-    private boolean openBytes(Object body) throws IOException {
+    /** @param arrived the body as it was before the adapter converted it */
+    private boolean openBytes(Object body, Object arrived) throws IOException {
+        Path file = null;
         ByteWindow window;
         if (body instanceof byte[] bytes) {
             window = new ByteWindow(bytes);
@@ -163,54 +181,137 @@ public final class BodyReader implements Closeable {
             byte[] bytes = new byte[buffer.remaining()];
             buffer.get(buffer.position(), bytes);
             window = new ByteWindow(bytes);
-        } else if (body instanceof File file) {
-            return openBytes(file.toPath());
-        } else if (body instanceof Path file) {
-            return openBytes(Files.newInputStream(file));
         } else if (body instanceof InputStream in) {
             stream = in;
-            window = new ByteWindow(in, limits.maxRowBytes(), row.tokens().memory());
+            window = windowOn(in);
+        } else if (body instanceof File || body instanceof Path) {
+            file = body instanceof File named ? named.toPath() : (Path) body;
+            stream = Files.newInputStream(file);
+            window = windowOn(stream);
         } else {
             return false;
         }
-        reader = readerFor(window, body instanceof CharSequence);
+        reader = readerFor(window, file, body instanceof CharSequence, arrived);
         return true;
     }
 
+    private ByteWindow windowOn(InputStream bytes) {
+        return new ByteWindow(bytes, limits.maxRowBytes(), row.tokens().memory());
+    }
+
     /**
-     * The one place that chooses the format of a body of bytes. It may look at the first bytes, but consumes none.
+     * Takes the short way for a registry's value and for a plain JSON message, and else finds the body's label.
      *
      * @param isText whether the body was a String, in which case its dead letters are Strings too
      */
-    private RowReader readerFor(ByteWindow body, boolean isText) throws IOException {
-        boolean isPaged = !shape.rowsPath().isEmpty();
+    private RowReader readerFor(ByteWindow body, @Nullable Path file, boolean isText, Object arrived)
+            throws IOException {
         if (registry != null && !isText && RegistryValueReader.matches(body)) {
-            RowReader value = new RegistryValueReader(body, registry, row, limits, refused);
-            return isPaged ? new DecodedPageReader(value) : value;
+            return paged(new RegistryValueReader(body, registry, row, limits, refused));
         }
-        BodyOptions.Format format = formatOf(body);
+        BodyOptions known = options;
+        boolean isPlain = arrived instanceof byte[] || arrived instanceof String;
+        boolean isJson = known != null && FormatChoice.isPlainJson(body, known);
+        if (known == null || (isPlain && isJson)) {
+            return jsonReader(body, isText);
+        }
+        BodyLabel label = isPlain && !collections.isEmpty() ? BodyLabel.ofElement(isText) : adapter.label(arrived);
+        if (isJson && label.jsonCharset().equals(StandardCharsets.UTF_8)) {
+            return jsonReader(body, isText);
+        } else if (refused == null || !adapter.isRecord()) {
+            return readerOf(body, file, isText, label, known, 0);
+        }
+        // A record that is refused whole becomes one dead letter. Its fault may come last, so it is first read on
+        // trial.
+        Object whole = refused.cut(body, new BadRowEnd(BadRowEnd.Rule.BODY));
+        RowMemory memory = row.tokens().memory();
+        try (RowReader trial = readerOf(refused.reopen(whole, limits, memory), file, isText, label, known, 0)) {
+            while (trial.next()) {
+                checked();
+            }
+        } catch (BodyFault fault) {
+            return refusal(whole, isText, fault.toRowFault());
+        }
+        return readerOf(refused.reopen(whole, limits, memory), file, isText, label, known, 0);
+    }
+
+    /**
+     * The one place that makes the reader of each format.
+     *
+     * @param file the body's own file, unless it has none or is unpacked from it
+     * @param archives how many are around it
+     */
+    private RowReader readerOf(
+            ByteWindow body, @Nullable Path file, boolean isText, BodyLabel label, BodyOptions known, int archives)
+            throws IOException {
+        FormatChoice choice = new FormatChoice(body, label, known);
+        if (choice.signature.isArchive()) {
+            ArchiveReader.checkDepth(archives + 1);
+            return new ArchiveReader(
+                    body,
+                    choice.signature,
+                    label,
+                    row,
+                    limits,
+                    refused != null,
+                    (entry, ofEntry) -> readerOf(entry, null, false, ofEntry, known, archives + 1));
+        }
+        BodyOptions.Format format = choice.format();
         if (format == BodyOptions.Format.CSV) {
-            return CsvRowReader.open(body.asStream(), isText, adapter.label(), options, row, limits, shape);
+            RowFault notCsv = choice.faultAsCsv();
+            if (notCsv != null) {
+                Object whole = refused == null ? new byte[0] : refused.cut(body, new BadRowEnd(BadRowEnd.Rule.BODY));
+                return refusal(whole, isText, notCsv);
+            }
+            return CsvRowReader.open(body.asStream(), isText, label, choice.csvOptions(), row, limits, shape);
+        } else if (format == BodyOptions.Format.AVRO) {
+            return paged(new AvroFileReader(body.asStream(), this::avroFormat, row, limits));
         }
 
         if (format == BodyOptions.Format.PARQUET) {
             throw new BodyFault(ErrorCode.INVALID_ROW, "Parquet is not read.");
         }
 
-        return isPaged
-                ? new JsonPageReader(body, isText, row, scanner, limits, shape, refused)
-                : new JsonRowReader(body, isText, row, scanner, limits, shape.allowsExcerpts(), refused);
+        Charset charset = choice.jsonCharset();
+        boolean isUtf8 = charset.equals(StandardCharsets.UTF_8);
+        return jsonReader(isUtf8 ? body : windowOn(Utf8.stream(body.asStream(), charset)), isText);
     }
 
-    private BodyOptions.Format formatOf(ByteWindow body) throws IOException {
-        if (options.format() != BodyOptions.Format.AUTO) {
-            return options.format();
-        } else if (!body.has(4) || body.bytes[body.position] == '{') {
-            return BodyOptions.Format.JSON;
-        } else if (Arrays.equals(body.bytes, body.position, body.position + 4, new byte[] {'P', 'A', 'R', '1'}, 0, 4)) {
-            return BodyOptions.Format.PARQUET;
+    private RowReader jsonReader(ByteWindow body, boolean isText) {
+        return shape.rowsPath().isEmpty()
+                ? new JsonRowReader(body, isText, row, scanner, limits, shape.allowsExcerpts(), refused)
+                : new JsonPageReader(body, isText, row, scanner, limits, shape, refused);
+    }
+
+    private AvroFormat avroFormat(String schema) {
+        AvroFormat format = avroSchema.get(schema);
+        if (format == null) {
+            format = new AvroFormat(schema);
+            avroSchema = Map.of(schema, format);
         }
-        return adapter.label().saysCsv() ? BodyOptions.Format.CSV : BodyOptions.Format.JSON;
+        return format;
+    }
+
+    /** Gives a whole body as one bad row. */
+    private RowReader refusal(Object whole, boolean isText, RowFault fault) {
+        return new RowReader() {
+            private boolean isRead;
+
+            @Override
+            public boolean next() {
+                if (isRead) {
+                    return false;
+                }
+                isRead = true;
+                row.setOriginal(whole, isText);
+                row.reject(fault);
+                return true;
+            }
+        };
+    }
+
+    private RowReader paged(RowReader documents) {
+        return shape.rowsPath().isEmpty() ? documents : new DecodedPageReader(documents);
     }
 
     /** Follows {@code rowsPath} in a format that is decoded whole: each row of that format is a document. */
@@ -236,6 +337,11 @@ public final class BodyReader implements Closeable {
                         root, page.payload(), page.writerSchema(), row, BodyReader.this::tokenize, shape);
             }
             return true;
+        }
+
+        @Override
+        public void close() throws IOException {
+            documents.close();
         }
     }
 

@@ -84,6 +84,11 @@ public final class ByteWindow {
         return more == null ? head : new SequenceInputStream(head, CloseShieldInputStream.wrap(more));
     }
 
+    /** False once the end of the body is in the window. */
+    boolean mayHaveMore() {
+        return more != null;
+    }
+
     boolean canRewind() {
         return hasStart;
     }

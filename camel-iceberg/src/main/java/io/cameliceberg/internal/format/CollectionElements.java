@@ -126,7 +126,7 @@ final class CollectionElements {
     /** Whether it can be judged without using it up. */
     private boolean isPlain(Object value) {
         return value instanceof String
-                || (value instanceof byte[] && bytesAreJson)
+                || (value instanceof byte[] content && bytesAreJson && !isBinaryFile(content))
                 || value instanceof MalformedCsvRow
                 || value instanceof Number
                 || value instanceof Boolean
@@ -134,6 +134,15 @@ final class CollectionElements {
                 || value instanceof Date
                 || value instanceof UUID
                 || (value instanceof JsonNode node && (node.isTextual() || node.isNumber() || node.isBoolean()));
+    }
+
+    /** Whether it is an archive, or a Parquet or Avro file. */
+    private static boolean isBinaryFile(byte[] content) {
+        if (content.length == 0 || content[0] == '{') {
+            return false;
+        }
+        FileSignature format = FileSignature.of(content);
+        return format.isArchive() || format == FileSignature.PARQUET || format == FileSignature.AVRO;
     }
 
     /** Counts the value as bad if it has none, unless it is blank or null. */

@@ -72,10 +72,7 @@ final class CsvRowReader implements RowReader {
         if (!shape.rowsPath().isEmpty()) {
             throw new BodyFault(ErrorCode.INVALID_ROW, "it is CSV, which has no " + shape.describeRowsPath() + ".");
         }
-        Charset declared = options.csv().charset() == null
-                ? label.charset()
-                : options.csv().charset();
-        Charset charset = fromText || declared == null ? StandardCharsets.UTF_8 : declared;
+        Charset charset = Objects.requireNonNullElse(options.csv().charset(), StandardCharsets.UTF_8);
         CsvText text = new CsvText(body, charset, limits, row.tokens().memory());
         CsvLayout layout = new CsvLayout(text, options.csv());
         String fileName = Excerpts.of(Objects.requireNonNullElse(label.fileName(), "a CSV body"));

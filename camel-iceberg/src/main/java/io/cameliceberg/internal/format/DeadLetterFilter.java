@@ -4,6 +4,8 @@ import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.cameliceberg.internal.format.FieldRules.Rule;
 import io.cameliceberg.internal.format.JsonStream.MalformedException;
 import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
+import io.cameliceberg.internal.format.registry.AvroFormat;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -53,7 +55,8 @@ public final class DeadLetterFilter {
             return filter.changed ? filtered : payload;
         } else if (payload instanceof byte[] bytes) {
             boolean isEncoded = registry != null && RegistryValueReader.matches(new ByteWindow(bytes));
-            byte[] json = isEncoded ? toJson(bytes, registry) : bytes;
+            byte[] json =
+                    isEncoded ? toJson(bytes, registry) : AvroFileReader.matches(bytes) ? avroToJson(bytes) : bytes;
             byte[] filtered = json == null ? null : filterJson(rules, everywhere, json, 0);
             return filtered == null ? payload : filtered;
         }
@@ -75,6 +78,22 @@ public final class DeadLetterFilter {
         } catch (RowFault noJson) {
             return null;
         }
+        return toJson(row);
+    }
+
+    /** Null unless the file is the letter of one row. */
+    private byte @Nullable [] avroToJson(byte[] file) throws IOException {
+        Row row = new Row();
+        try (RowReader rows =
+                new AvroFileReader(new ByteArrayInputStream(file), AvroFormat::new, row, ReadLimits.HIGHEST)) {
+            byte[] json = rows.next() ? toJson(row) : null;
+            return json == null || rows.next() ? null : json;
+        } catch (BodyFault damaged) {
+            return null;
+        }
+    }
+
+    private byte @Nullable [] toJson(Row row) {
         if (row.fault() != null) {
             return null;
         }

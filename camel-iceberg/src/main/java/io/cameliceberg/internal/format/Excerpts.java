@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.format;
 
 import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
 
 /** Shortens text and values from a message for an error, on one line. */
 public final class Excerpts {
@@ -13,6 +14,15 @@ public final class Excerpts {
         StringBuilder shown = new StringBuilder();
         text.codePoints().limit(LONGEST).forEach(c -> shown.appendCodePoint(Character.isISOControl(c) ? ' ' : c));
         return shown.length() < text.length() ? shown + "..." : shown.toString();
+    }
+
+    /** A sentence that names an entry of a zip file, if there is one. A long path loses its start. */
+    static String ofEntry(@Nullable String path) {
+        if (path == null) {
+            return "";
+        }
+        int start = Math.max(0, path.length() - LONGEST);
+        return " That is in the zip entry " + (start > 0 ? "..." : "") + of(path.substring(start)) + ".";
     }
 
     public static String of(Tokens tokens, int token) {

@@ -11,10 +11,19 @@ import org.jspecify.annotations.Nullable;
  * One row of a body: the tokens of an object, or the reason why it has none, and the row as it arrived. A reader reuses its row, so one that must outlive the next read is {@link #copy copied}.
  */
 public final class Row {
+    /** A row of a binary file as it arrived. Its bytes are made only for a dead letter. */
+    public interface Encoded {
+        byte[] toBytes();
+    }
+
     private final Tokens tokens;
     private @Nullable RowFault fault;
     /** Whether its fault is only that it is null. */
     boolean isNull;
+
+    /** The entry of a zip file that is being read. */
+    @Nullable
+    String entry;
 
     /** The row as it arrived, unless that is {@code tokens.source[from..to)}. */
     private @Nullable Object original;
@@ -46,6 +55,11 @@ public final class Row {
         return fault;
     }
 
+    /** The entry of a zip file that the row is from, if any. */
+    public @Nullable String entry() {
+        return entry;
+    }
+
     /** Null unless the row was decoded with a schema. */
     public @Nullable WriterSchema writerSchema() {
         return writerSchema;
@@ -64,7 +78,10 @@ public final class Row {
     /** Whether the row arrived as a Java object, which later steps of its route could change. */
     public boolean isJavaObject() {
         return original != null
-                && !(original instanceof byte[] || original instanceof SpooledRow || original instanceof TokenValue);
+                && !(original instanceof byte[]
+                        || original instanceof SpooledRow
+                        || original instanceof Encoded
+                        || original instanceof TokenValue);
     }
 
     public boolean isNull() {
@@ -78,7 +95,7 @@ public final class Row {
     /** The error for a fault of this row. For CSV it also names the line and, if one field is at fault, its heading and cell. */
     public IcebergException toException(RowFault reason, long rowNumber, String table) {
         if (headings == null) {
-            return reason.toException(rowNumber, table);
+            return reason.inEntry(entry).toException(rowNumber, table);
         }
         String place = " The row is on line " + line;
         int cell = cellOf(reason.field());
@@ -87,7 +104,9 @@ public final class Row {
             place += ", and has " + (tokens.kind(cell) == Kind.NULL ? "no value" : Excerpts.of(tokens, cell))
                     + " under the heading " + Excerpts.of(column.heading());
         }
-        return new RowFault(reason.code(), reason.getMessage() + place + ".").toException(rowNumber, table);
+        return new RowFault(reason.code(), reason.getMessage() + place + ".")
+                .inEntry(entry)
+                .toException(rowNumber, table);
     }
 
     /** The value of the field of that name, else of one in another letter case, else the root. */
@@ -123,6 +142,8 @@ public final class Row {
             return fromText ? new String(csv, StandardCharsets.UTF_8) : csv;
         } else if (original instanceof TokenValue part) {
             return JsonText.of(part.tokens(), part.token());
+        } else if (original instanceof Encoded encoded) {
+            return encoded.toBytes();
         } else if (original != null) {
             return fromText && original instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : original;
         }
@@ -145,6 +166,7 @@ public final class Row {
         int shift = shares ? 0 : from;
         Row copy = new Row(tokens.copy(shares ? tokens.source : Arrays.copyOfRange(tokens.source, from, to), shift));
         copy.fault = fault;
+        copy.entry = entry;
         copy.original = original;
         copy.from = from - shift;
         copy.to = to - shift;

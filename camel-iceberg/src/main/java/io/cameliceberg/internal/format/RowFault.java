@@ -30,6 +30,11 @@ public final class RowFault extends RuntimeException {
         return field;
     }
 
+    /** Names the entry of a zip file that has the fault, if one has. */
+    RowFault inEntry(@Nullable String entry) {
+        return entry == null ? this : new RowFault(code, field, getMessage() + Excerpts.ofEntry(entry));
+    }
+
     public IcebergException toException(long rowNumber, String table) {
         return new IcebergException(code, "Cannot write row " + rowNumber + " to " + table + ": " + getMessage());
     }

@@ -1,10 +1,16 @@
 package io.cameliceberg.internal.format;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import org.apache.commons.io.input.ReaderInputStream;
 
 /** The UTF-8 that the JDK cannot do: in place, and without putting a question mark for what is not Unicode. */
 public final class Utf8 {
@@ -13,6 +19,19 @@ public final class Utf8 {
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     private Utf8() {}
+
+    /** Half of a surrogate pair makes a read fail. */
+    public static InputStream stream(Reader text) throws IOException {
+        return ReaderInputStream.builder()
+                .setReader(text)
+                .setCharsetEncoder(StandardCharsets.UTF_8.newEncoder())
+                .get();
+    }
+
+    /** Bytes that are not in the charset make a read fail. */
+    public static InputStream stream(InputStream text, Charset charset) throws IOException {
+        return stream(new InputStreamReader(text, charset.newDecoder()));
+    }
 
     /** Looks at eight bytes at a time. */
     public static boolean isAsciiWithoutNul(byte[] bytes, int from, int to) {

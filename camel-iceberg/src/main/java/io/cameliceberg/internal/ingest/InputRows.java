@@ -341,8 +341,13 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     }
 
     @Override
-    public BodyLabel label() {
-        return currentMessage().label();
+    public BodyLabel label(Object value) {
+        return currentMessage().label(value);
+    }
+
+    @Override
+    public boolean isRecord() {
+        return currentMessage().isRecord();
     }
 
     @Override
@@ -358,6 +363,10 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         if (failure instanceof IcebergException coded) {
             return coded;
         } else if (failure instanceof BodyFault fault) {
+            SourceRecord record = message == null ? null : message.record;
+            if (record != null) {
+                record.blame();
+            }
             return message == null ? fault.toException(table) : withFileName(fault.toException(table), message);
         }
         boolean fromIterator = failure instanceof BodyReader.IterationException;

@@ -12,14 +12,13 @@ import io.cameliceberg.testing.LakeTest;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
-import java.util.zip.Deflater;
-import java.util.zip.GZIPOutputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.junit.jupiter.api.Test;
 
 /** A body that is not JSON is one failure, however many lines it has. */
@@ -28,9 +27,13 @@ class OtherFormatsTest extends LakeTest {
     private static final String STRAY = "{\"id\":1}\n";
 
     private void assertRefusedWhole(byte[] body, String format) {
+        assertRefusedWhole(body, format, "");
+    }
+
+    private void assertRefusedWhole(byte[] body, String format, String options) {
         for (Object form : List.of(body, new ByteArrayInputStream(body))) {
             lake.letters.clear();
-            lake.write(URI, form);
+            lake.write(URI + options, form);
 
             assertThat(lake.letters.size()).as("letters for %s", format).isEqualTo(1);
             assertThat(lake.letters.get(0).getIn().getBody()).isEqualTo(body);
@@ -38,7 +41,7 @@ class OtherFormatsTest extends LakeTest {
                     .startsWith("INVALID_ROW")
                     .contains(format);
         }
-        assertThat(lake.refuse(CREATE, body, ErrorCode.INVALID_ROW)).contains(format);
+        assertThat(lake.refuse(CREATE + options, body, ErrorCode.INVALID_ROW)).contains(format);
         assertThat(lake.exists("ns.t")).isFalse();
         assertThat(lake.spillFiles()).isEmpty();
     }
@@ -51,8 +54,10 @@ class OtherFormatsTest extends LakeTest {
     void refusesTextOfAnotherFormatWhole() {
         assertRefusedWhole("<orders>\n<order id='1'/>\n<order id='2'/>\n</orders>\n", "XML");
         assertRefusedWhole("<order id='1'/>", "XML");
-        assertRefusedWhole("\uFEFFid;name\r\n" + "1;Zoë\r\n".repeat(300_000), "CSV");
-        assertRefusedWhole("\"id\",\"name\"\n\"1\",\"a\"\n", "CSV");
+        assertRefusedWhole("\uFEFFid;name\r\n" + "1;Zoë\r\n".repeat(300_000), "format=csv");
+        assertRefusedWhole("\"id\",\"name\"\n\"1\",\"a\"\n", "format=csv");
+        assertRefusedWhole("id\tname\r1\ta\r", "format=csv");
+        assertRefusedWhole("id,name", "format=csv");
         assertRefusedWhole("\n[INFO] started\n[INFO] stopped\n", "text");
         assertRefusedWhole("1\n2\n3\n", "text");
         assertRefusedWhole(STRAY.repeat(3).getBytes(UTF_16), "UTF-16");
@@ -75,14 +80,14 @@ class OtherFormatsTest extends LakeTest {
         assertRefusedWhole("started\n".repeat(500) + STRAY, "text");
 
         ByteArrayOutputStream stored = new ByteArrayOutputStream();
-        try (OutputStream gzip = new GZIPOutputStream(stored) {
-            {
-                def.setLevel(Deflater.NO_COMPRESSION);
-            }
-        }) {
-            gzip.write(STRAY.repeat(100).getBytes(UTF_8));
+        try (TarArchiveOutputStream tar = new TarArchiveOutputStream(stored)) {
+            TarArchiveEntry entry = new TarArchiveEntry("rows.json");
+            entry.setSize(100L * STRAY.length());
+            tar.putArchiveEntry(entry);
+            tar.write(STRAY.repeat(100).getBytes(UTF_8));
+            tar.closeArchiveEntry();
         }
-        assertRefusedWhole(stored.toByteArray(), "gzip");
+        assertRefusedWhole(stored.toByteArray(), "tar");
 
         byte[] noise = new byte[100_000];
         new Random(1).nextBytes(noise);
@@ -94,7 +99,7 @@ class OtherFormatsTest extends LakeTest {
                 IntStream.range(0, 100)
                         .mapToObj(n -> Map.of("text", n + "\n" + STRAY))
                         .toList());
-        assertRefusedWhole(Files.readAllBytes(lake.parquetFiles().get(0)), "Parquet");
+        assertRefusedWhole(Files.readAllBytes(lake.parquetFiles().get(0)), "Parquet", "&format=json");
     }
 
     @Test

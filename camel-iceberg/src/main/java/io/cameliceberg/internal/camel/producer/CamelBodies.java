@@ -3,18 +3,23 @@ package io.cameliceberg.internal.camel.producer;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.camel.source.MessageFiles;
 import io.cameliceberg.internal.camel.source.ReplacedText;
 import io.cameliceberg.internal.format.BodyLabel;
+import io.cameliceberg.internal.format.BodyLabel.Origin;
 import io.cameliceberg.internal.format.BodyReader;
+import io.cameliceberg.internal.format.FormatChoice;
+import io.cameliceberg.internal.format.Utf8;
+import java.io.BufferedInputStream;
 import java.io.File;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.io.Reader;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.Map;
@@ -25,7 +30,6 @@ import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.Message;
 import org.apache.camel.StreamCache;
 import org.apache.camel.WrappedFile;
-import org.apache.commons.io.input.ReaderInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns Camel's own kinds of body, such as a {@code GenericFile} or a {@code StreamCache}, into ones that can be parsed. */
@@ -39,6 +43,8 @@ final class CamelBodies implements BodyReader.Adapter {
             .executor(Runnable::run)
             .<Object, Boolean>build()
             .asMap());
+
+    private static final int HEAD_BYTES = 256;
 
     private final Exchange exchange;
 
@@ -68,7 +74,7 @@ final class CamelBodies implements BodyReader.Adapter {
         } else if (body instanceof Message message) {
             return message.getBody() == null ? null : adapt(message.getBody());
         } else if (body instanceof WrappedFile<?> file) {
-            return file.getBody() == null ? null : inItsCharset(adapt(file.getBody()));
+            return file.getBody() == null ? null : adapt(file.getBody());
         } else if (body instanceof StreamCache cache) {
             return rewinding(cache);
         } else if (isReadOnce(body)) {
@@ -78,7 +84,7 @@ final class CamelBodies implements BodyReader.Adapter {
                         "Cannot write a body that an earlier attempt has read from: a stream or an iterator can be read"
                                 + " only once. Turn on stream caching with spooling, or send a file or a list.");
             }
-            return body instanceof Reader text ? utf8(text) : body;
+            return body instanceof Reader text ? Utf8.stream(text) : body;
         }
         // Such as the buffers of Netty and Vert.x, which would otherwise be taken for POJOs.
         boolean buffer = body.getClass().getName().startsWith("io.netty.")
@@ -89,12 +95,31 @@ final class CamelBodies implements BodyReader.Adapter {
     }
 
     @Override
-    public BodyLabel label() {
-        Message message = exchange.getMessage();
+    public BodyLabel label(Object body) {
+        Object content = body instanceof WrappedFile<?> file ? file.getBody() : body;
+        boolean isText = content instanceof CharSequence || content instanceof Reader;
+        boolean isLocal = content instanceof File || content instanceof Path;
+        boolean isFile = isLocal || body instanceof WrappedFile;
+        String name = isLocal && BodyLabel.isCsvName(content.toString())
+                ? new File(content.toString()).getName()
+                : MessageFiles.name(exchange);
         return new BodyLabel(
-                message.getHeader(Exchange.FILE_NAME, String.class),
-                message.getHeader(Exchange.CONTENT_TYPE, String.class),
-                null);
+                name,
+                MessageFiles.contentType(exchange),
+                body instanceof InputStream && isFromLocalFile() ? null : charsetName(),
+                isText ? Origin.TEXT : body instanceof WrappedFile ? Origin.FILE : Origin.BYTES,
+                !isFile && MessageFiles.isPart(exchange, isText));
+    }
+
+    private @Nullable String charsetName() {
+        String ofEndpoint = exchange.getProperty(ExchangePropertyKey.CHARSET_NAME, String.class);
+        return ofEndpoint != null ? ofEndpoint : exchange.getMessage().getHeader(Exchange.CHARSET_NAME, String.class);
+    }
+
+    /** Camel's stream of such a file has already been decoded from its endpoint's charset. */
+    private boolean isFromLocalFile() {
+        return exchange.getProperty("CamelFileExchangeFile") instanceof WrappedFile<?> file
+                && file.getFile() instanceof File;
     }
 
     @Override
@@ -102,18 +127,42 @@ final class CamelBodies implements BodyReader.Adapter {
         ReplacedText.check(exchange);
     }
 
-    /** Applies the {@code charset} of the file's endpoint. Camel's own conversion would go to the platform's. */
-    private @Nullable Object inItsCharset(@Nullable Object content) throws IOException {
-        String name = exchange.getProperty(ExchangePropertyKey.CHARSET_NAME, String.class);
-        if (name == null || Charset.forName(name).equals(StandardCharsets.UTF_8)) {
+    /**
+     * For a copy of the body. Bytes that start as JSON are read as UTF-8, so a file of JSON is converted to that now. Any
+     * other file keeps its bytes, since the charset is not for those of an archive.
+     */
+    BodyReader.Adapter forCopy() {
+        return new BodyReader.Adapter() {
+            @Override
+            public @Nullable Object adapt(Object body) throws IOException {
+                Object content = CamelBodies.this.adapt(body);
+                return body instanceof WrappedFile && content != null
+                        ? jsonToUtf8(content, CamelBodies.this.label(body).jsonCharset())
+                        : content;
+            }
+
+            @Override
+            public void checkReplacementCharacter() throws IOException {
+                CamelBodies.this.checkReplacementCharacter();
+            }
+        };
+    }
+
+    private Object jsonToUtf8(Object content, Charset charset) throws IOException {
+        if (charset.equals(StandardCharsets.UTF_8)) {
             return content;
         }
-        InputStream bytes = content instanceof File file
+        InputStream raw = content instanceof File file
                 ? Files.newInputStream(file.toPath())
                 : exchange.getContext().getTypeConverter().convertTo(InputStream.class, content);
-        return bytes == null
-                ? content
-                : utf8(new InputStreamReader(bytes, Charset.forName(name).newDecoder()));
+        if (raw == null) {
+            return content;
+        }
+        InputStream bytes = new BufferedInputStream(raw);
+        bytes.mark(HEAD_BYTES);
+        byte[] head = bytes.readNBytes(HEAD_BYTES);
+        bytes.reset();
+        return FormatChoice.startsAsJson(head, charset) ? Utf8.stream(bytes, charset) : bytes;
     }
 
     /** Reads a cached stream from its start, and leaves it there for the rest of the route. */
@@ -122,18 +171,11 @@ final class CamelBodies implements BodyReader.Adapter {
         if (!(cache instanceof InputStream || cache instanceof Reader)) {
             return cache;
         }
-        return new FilterInputStream(cache instanceof Reader text ? utf8(text) : (InputStream) cache) {
+        return new FilterInputStream(cache instanceof Reader text ? Utf8.stream(text) : (InputStream) cache) {
             @Override
             public void close() {
                 cache.reset();
             }
         };
-    }
-
-    private static InputStream utf8(Reader text) throws IOException {
-        return ReaderInputStream.builder()
-                .setReader(text)
-                .setCharsetEncoder(StandardCharsets.UTF_8.newEncoder())
-                .get();
     }
 }

@@ -34,7 +34,7 @@ public record KeptMessage(Exchange exchange, long bytes) {
             kept.getMessage().setBody(group);
             return new KeptMessage(kept, bytes);
         }
-        BodyCopier copy = new BodyCopier(new CamelBodies(message), LARGEST_BODY);
+        BodyCopier copy = new BodyCopier(new CamelBodies(message).forCopy(), LARGEST_BODY);
         try {
             kept.getMessage().setBody(copy.ofBody(message.getMessage().getBody()));
         } catch (IOException failure) {

@@ -258,8 +258,15 @@ public final class MessageExpressions {
         }
 
         @Override
-        public BodyLabel label() {
-            return bodies().label();
+        public BodyLabel label(Object value) {
+            return bodies().label(value);
+        }
+
+        @Override
+        public boolean isRecord() {
+            return record != null
+                    || !ExchangeRecords.of(exchange()).isEmpty()
+                    || KafkaExchanges.isKafka(exchange().getFromEndpoint());
         }
 
         @Override

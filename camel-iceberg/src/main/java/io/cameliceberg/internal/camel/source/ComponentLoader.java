@@ -32,6 +32,7 @@ public final class ComponentLoader extends LifecycleStrategySupport implements C
         RoutePaths paths = RoutePaths.of(route);
         // Even a route that shows no table may reach one, and a splitter cannot be tracked once it runs.
         SplitPath.track(paths);
+        MessageFiles.track(paths);
         if (paths.reachesTable() || KafkaRoute.asksForTakeover(route, paths)) {
             context.getComponent("iceberg");
             hooksOf(context).forEach(hooks -> hooks.onServiceAdd(context, service, route));

@@ -1,8 +1,10 @@
 package io.cameliceberg.internal.format.registry;
 
+import io.cameliceberg.internal.format.ReadLimits;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 
@@ -11,16 +13,15 @@ final class AvroInput {
     /** Nulls and empty records take no bytes, so this many elements are believed without any. */
     private static final int FREE_ELEMENTS = 10_000;
 
+    private static final int MAX_SKIPPED_VALUES = 64 << 20;
+
     final BinaryDecoder decoder;
     private final byte[] value;
     private final int end;
     private long elementsLeft;
+    private int skippedValues;
 
-    AvroInput(byte[] value, int from) {
-        this(value, from, value.length);
-    }
-
-    private AvroInput(byte[] value, int from, int end) {
+    AvroInput(byte[] value, int from, int end) {
         this.decoder = DecoderFactory.get().binaryDecoder(value, from, end - from, null);
         this.value = value;
         this.end = end;
@@ -78,6 +79,45 @@ final class AvroInput {
         }
         elementsLeft -= count;
         return count;
+    }
+
+    /** Passes over a value. Avro's own method has no limit for a schema that nests or repeats itself without end. */
+    void skip(Schema schema, int depth) throws IOException {
+        if (depth > 2 * ReadLimits.HIGHEST.maxDepth() || ++skippedValues > MAX_SKIPPED_VALUES) {
+            throw new IOException("a row has too many levels or values");
+        }
+        switch (schema.getType()) {
+            case RECORD -> {
+                for (Schema.Field field : schema.getFields()) {
+                    skip(field.schema(), depth + 1);
+                }
+            }
+            case ARRAY, MAP -> skipElements(schema, depth);
+            case UNION -> skip(schema.getTypes().get(choice(schema.getTypes().size())), depth + 1);
+            case STRING, BYTES -> bytes();
+            case FIXED -> fixed(schema.getFixedSize());
+            case ENUM, INT, LONG -> decoder.readLong();
+            case FLOAT -> fixed(Float.BYTES);
+            case DOUBLE -> fixed(Double.BYTES);
+            case BOOLEAN -> readBoolean();
+            case NULL -> {}
+        }
+    }
+
+    private void skipElements(Schema container, int depth) throws IOException {
+        boolean isMap = container.getType() == Schema.Type.MAP;
+        for (long count = block(); count > 0; count = block()) {
+            for (long i = 0; i < count; i++) {
+                if (isMap) {
+                    bytes();
+                }
+                skip(isMap ? container.getValueType() : container.getElementType(), depth + 1);
+            }
+        }
+    }
+
+    int position() throws IOException {
+        return end - left();
     }
 
     void expectEnd() throws IOException {

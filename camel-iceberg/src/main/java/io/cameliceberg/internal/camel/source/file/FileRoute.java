@@ -5,6 +5,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.CamelRuntime;
 import io.cameliceberg.internal.camel.options.OptionValues;
 import io.cameliceberg.internal.camel.source.CamelReflection;
+import io.cameliceberg.internal.camel.source.MessageFiles;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.stream.SpooledStream;
 import java.nio.file.Path;
@@ -52,6 +53,7 @@ public final class FileRoute {
     /** Called before any route's consumer starts. A route that starts again keeps its guard. */
     public static void guard(Route route, RoutePaths paths, CamelRuntime runtime) {
         SplitPath.track(paths);
+        MessageFiles.track(paths);
         if (!mayWrite(paths)) {
             return;
         }
