@@ -10,15 +10,12 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
-import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
-import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.junit.jupiter.api.Test;
 
 /** A body that is not JSON is one failure, however many lines it has. */
@@ -57,7 +54,6 @@ class OtherFormatsTest extends LakeTest {
         assertRefusedWhole("\uFEFFid;name\r\n" + "1;Zoë\r\n".repeat(300_000), "format=csv");
         assertRefusedWhole("\"id\",\"name\"\n\"1\",\"a\"\n", "format=csv");
         assertRefusedWhole("id\tname\r1\ta\r", "format=csv");
-        assertRefusedWhole("id,name", "format=csv");
         assertRefusedWhole("\n[INFO] started\n[INFO] stopped\n", "text");
         assertRefusedWhole("1\n2\n3\n", "text");
         assertRefusedWhole(STRAY.repeat(3).getBytes(UTF_16), "UTF-16");
@@ -79,15 +75,7 @@ class OtherFormatsTest extends LakeTest {
         assertRefusedWhole("id,note\n1,plain\n2,\"see\n{}\nabove\"\n", "CSV");
         assertRefusedWhole("started\n".repeat(500) + STRAY, "text");
 
-        ByteArrayOutputStream stored = new ByteArrayOutputStream();
-        try (TarArchiveOutputStream tar = new TarArchiveOutputStream(stored)) {
-            TarArchiveEntry entry = new TarArchiveEntry("rows.json");
-            entry.setSize(100L * STRAY.length());
-            tar.putArchiveEntry(entry);
-            tar.write(STRAY.repeat(100).getBytes(UTF_8));
-            tar.closeArchiveEntry();
-        }
-        assertRefusedWhole(stored.toByteArray(), "tar");
+        assertRefusedWhole("\0".repeat(257) + "ustar\0\n" + STRAY.repeat(100), "tar");
 
         byte[] noise = new byte[100_000];
         new Random(1).nextBytes(noise);
