@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.MetricsConfig;
@@ -32,6 +33,7 @@ public final class AddedFile {
     private int rowsPerGroup = Integer.MAX_VALUE;
     private boolean indexed;
     private boolean bounds;
+    private Consumer<ExampleParquetWriter.Builder> settings = builder -> {};
 
     /** @param fields as parquet-java prints them */
     public AddedFile(String fields) {
@@ -69,6 +71,12 @@ public final class AddedFile {
         return this;
     }
 
+    /** Chooses such things as the codec, the encodings and the size of pages. */
+    public AddedFile with(Consumer<ExampleParquetWriter.Builder> writerSettings) {
+        settings = writerSettings;
+        return this;
+    }
+
     public AddedFile withDictionariesAndBloomFilters() {
         indexed = true;
         return this;
@@ -89,7 +97,8 @@ public final class AddedFile {
     }
 
     public DataFile addUnmappedTo(Table table) {
-        String location = write(Path.of(table.location().replaceFirst("^file:", "")));
+        String location =
+                write(Path.of(table.location().replaceFirst("^file:", ""))).toString();
         DataFiles.Builder builder = DataFiles.builder(table.spec())
                 .withInputFile(table.io().newInputFile(location))
                 .withRecordCount(rows.size());
@@ -102,18 +111,24 @@ public final class AddedFile {
         return file;
     }
 
-    private String write(Path folder) {
+    /** The file, to be sent as a body. */
+    public byte[] bytes(Path folder) throws IOException {
+        return Files.readAllBytes(write(folder));
+    }
+
+    public Path write(Path folder) {
         Path path = folder.resolve("added-" + UUID.randomUUID() + ".parquet");
         try {
             Files.createDirectories(folder);
-            try (ParquetWriter<Group> writer = ExampleParquetWriter.builder(new LocalOutputFile(path))
+            ExampleParquetWriter.Builder builder = ExampleParquetWriter.builder(new LocalOutputFile(path))
                     .withConf(new PlainParquetConfiguration())
                     .withType(schema)
                     .withRowGroupRowCountLimit(rowsPerGroup)
                     .withDictionaryEncoding(indexed)
                     .withBloomFilterEnabled(indexed)
-                    .withMaxBloomFilterBytes(1024)
-                    .build()) {
+                    .withMaxBloomFilterBytes(1024);
+            settings.accept(builder);
+            try (ParquetWriter<Group> writer = builder.build()) {
                 for (Group row : rows) {
                     writer.write(row);
                 }
@@ -121,6 +136,6 @@ public final class AddedFile {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return path.toString();
+        return path;
     }
 }

@@ -34,6 +34,11 @@ public final class BytesColumn extends Column {
 
     public void add(int repetition, byte[] source, int from, int length) {
         addEntry(repetition, maxDefinition());
+        addValue(source, from, length);
+    }
+
+    /** Adds a value whose entry is added by {@link #addEntries}. */
+    public void addValue(byte[] source, int from, int length) {
         int at = valueCount;
         int start = offsets[at];
         if (at + 1 == offsets.length || length > data.length - start) {

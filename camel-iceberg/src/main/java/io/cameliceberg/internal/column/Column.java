@@ -70,6 +70,23 @@ public abstract sealed class Column permits NumberColumn, BytesColumn {
         entries = at + 1;
     }
 
+    /**
+     * Adds the entries {@code [from, to)} of a column with other definition levels. Their values are added apart.
+     *
+     * @param levels this column's definition level for each of the other's
+     */
+    public final void addEntries(int[] otherRepetitions, int[] otherDefinitions, int from, int to, int[] levels) {
+        reserveEntries(to - from);
+        for (int i = from, at = entries; i < to; i++, at++) {
+            definitions[at] = (byte) levels[otherDefinitions[i]];
+        }
+        for (int i = from, at = entries; maxRepetition > 0 && i < to; i++, at++) {
+            repetitions[at] = (byte) otherRepetitions[i];
+            repeatedRows += otherRepetitions[i] == 0 ? 1 : 0;
+        }
+        entries += to - from;
+    }
+
     private void reserveEntries(int more) {
         if (entries + more > definitions.length) {
             definitions = Arrays.copyOf(definitions, grown(definitions.length, entries + more));

@@ -30,6 +30,13 @@ public final class NumberColumn extends Column {
         valueCount = at + 1;
     }
 
+    /** Adds the first values of an array. Their entries are added by {@link #addEntries}. */
+    public void addValues(long[] source, int count) {
+        reserve(count);
+        System.arraycopy(source, 0, values, valueCount, count);
+        valueCount += count;
+    }
+
     @Override
     void reserveLike(Column other) {
         super.reserveLike(other);

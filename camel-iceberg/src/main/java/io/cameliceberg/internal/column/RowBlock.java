@@ -164,7 +164,7 @@ public final class RowBlock {
     }
 
     /** Counts rows whose entries were added to every column at once. */
-    void endRows(int count) {
+    public void endRows(int count) {
         rows += count;
     }
 

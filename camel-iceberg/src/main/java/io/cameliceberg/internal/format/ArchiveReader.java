@@ -3,6 +3,7 @@ package io.cameliceberg.internal.format;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.archive.Archive;
 import io.cameliceberg.internal.format.archive.BulkInputStream;
+import io.cameliceberg.internal.format.parquet.ParquetFile;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -118,6 +119,11 @@ final class ArchiveReader implements RowReader {
         } catch (BodyFault fault) {
             throw fault.inEntry(row.entry);
         }
+    }
+
+    @Override
+    public @Nullable ParquetFile parquet() {
+        return rows == null ? null : rows.parquet();
     }
 
     private boolean nextOf(RowReader reader) throws IOException {

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.copy.SourceTable;
+import io.cameliceberg.internal.format.parquet.ParquetFile;
 import io.cameliceberg.internal.format.registry.AvroFormat;
 import java.io.Closeable;
 import java.io.File;
@@ -163,6 +164,11 @@ public final class BodyReader implements Closeable {
         }
     }
 
+    /** The Parquet file that the last row came from, if it did. Rows that are taken from it are not returned here. */
+    public @Nullable ParquetFile parquet() {
+        return reader == null ? null : reader.parquet();
+    }
+
     /** @param arrived the body as it was before the adapter converted it */
     private boolean openBytes(Object body, Object arrived) throws IOException {
         Path file = null;
@@ -266,10 +272,8 @@ public final class BodyReader implements Closeable {
             return CsvRowReader.open(body.asStream(), isText, label, choice.csvOptions(), row, limits, shape);
         } else if (format == BodyOptions.Format.AVRO) {
             return paged(new AvroFileReader(body.asStream(), this::avroFormat, row, limits));
-        }
-
-        if (format == BodyOptions.Format.PARQUET) {
-            throw new BodyFault(ErrorCode.INVALID_ROW, "Parquet is not read.");
+        } else if (format == BodyOptions.Format.PARQUET) {
+            return paged(ParquetRowReader.open(body, file, row, limits, known.spillDirectory(), refused != null));
         }
 
         Charset charset = choice.jsonCharset();

@@ -200,6 +200,11 @@ public final class Row {
         line = firstLine;
     }
 
+    /** Replaces what {@link #setOriginal} was given, and keeps the tokens. */
+    void keepOriginal(Object value) {
+        original = value;
+    }
+
     void setOriginal(Object value, boolean wasText) {
         setJson(0, 0, wasText);
         tokens.clear();

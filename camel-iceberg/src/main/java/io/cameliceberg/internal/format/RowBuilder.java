@@ -55,6 +55,21 @@ public final class RowBuilder {
         tokenizer.value(value, depth);
     }
 
+    /** Adds a scalar as these bytes, which are not checked. */
+    public void add(Kind kind, ByteBuffer bytes) {
+        tokenizer.add(kind, bytes);
+    }
+
+    /** The token at which the next value starts. */
+    public int nextToken() {
+        return row.tokens().count;
+    }
+
+    /** Turns the value just added, which starts at this token, into the key of a map. */
+    public void makeKey(int token) {
+        tokenizer.makeKey(token);
+    }
+
     /** Adds a scalar as its logical type reads it. */
     public void addAvro(Object datum, Schema schema) {
         add(schema.getLogicalType() == null ? datum : new AvroValue(datum, schema));

@@ -1,7 +1,9 @@
 package io.cameliceberg.internal.format;
 
+import io.cameliceberg.internal.format.parquet.ParquetFile;
 import java.io.Closeable;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the rows of one body of bytes, in one format. To add a format, implement this and choose it in
@@ -13,6 +15,11 @@ public interface RowReader extends Closeable {
      * returned too, after {@link Row#reject}, so that it can become a dead letter.
      */
     boolean next() throws IOException;
+
+    /** The Parquet file that the last row came from as it is, if it did. */
+    default @Nullable ParquetFile parquet() {
+        return null;
+    }
 
     /** Frees what the reader has opened itself. The body's own stream is closed for it. */
     @Override

@@ -339,7 +339,7 @@ public final class RowShape {
     private WriterSchema shape(WriterSchema writer) {
         StructType columns = columns(writer.columns());
         SourceTable table = writer.table();
-        return table == null ? new WriterSchema(columns) : new WriterSchema(columns, table(table));
+        return table == null ? writer.with(columns) : new WriterSchema(columns, table(table));
     }
 
     /** A table that rows were read from, as if it had always had the shaped columns. */

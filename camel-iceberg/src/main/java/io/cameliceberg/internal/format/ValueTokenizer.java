@@ -135,6 +135,11 @@ final class ValueTokenizer {
         }
         int token = tokens.count;
         value(key, depth);
+        makeKey(token);
+    }
+
+    /** Turns the last value, which starts at this token, into a name. */
+    void makeKey(int token) {
         Kind kind = tokens.kind(token);
         if (kind == Kind.NULL) {
             throw new RowFault(ErrorCode.INVALID_ROW, "one of its maps has a null key.");

@@ -12,6 +12,7 @@ public final class WriterSchema {
     private final Types.StructType columns;
     private final @Nullable Schema avro;
     private final @Nullable SourceTable table;
+    private boolean isExact;
 
     public WriterSchema(Types.StructType columns) {
         this(columns, null, null);
@@ -30,6 +31,26 @@ public final class WriterSchema {
         this.columns = columns;
         this.avro = avro;
         this.table = table;
+    }
+
+    /** See {@link #isExact}. */
+    static WriterSchema exact(Types.StructType columns) {
+        WriterSchema schema = new WriterSchema(columns);
+        schema.isExact = true;
+        return schema;
+    }
+
+    /** The same kind of schema, for some of its columns or for renamed ones. */
+    WriterSchema with(Types.StructType otherColumns) {
+        return isExact ? exact(otherColumns) : new WriterSchema(otherColumns);
+    }
+
+    /**
+     * Whether values convert as those of a Parquet file in the table do: a float is its exact value and not its shortest
+     * spelling, no number is rounded, and 16 bytes may be a UUID.
+     */
+    public boolean isExact() {
+        return isExact;
     }
 
     /** The table that the columns came from, if they did. */
@@ -64,10 +85,13 @@ public final class WriterSchema {
             Schema.Field declared = record == null ? null : record.getField(field.name());
             record = declared == null ? null : recordIn(declared.schema());
         }
-        return type instanceof Types.StructType struct ? new WriterSchema(struct, record) : null;
+        if (!(type instanceof Types.StructType struct)) {
+            return null;
+        }
+        return record == null ? with(struct) : new WriterSchema(struct, record);
     }
 
-    private static Types.@Nullable NestedField find(Types.StructType struct, String name) {
+    static Types.@Nullable NestedField find(Types.StructType struct, String name) {
         Types.NestedField exact = struct.field(name);
         return exact != null
                 ? exact

@@ -11,12 +11,14 @@ import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.copy.FromTable;
 import io.cameliceberg.internal.format.copy.SourceTable;
+import io.cameliceberg.internal.format.parquet.ParquetFile;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryShare;
 import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
+import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.row.SchemaProposer;
 import java.io.IOException;
@@ -32,6 +34,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -109,7 +112,13 @@ public final class ExchangeReader {
         this.redelivered = !outcomes.isEmpty();
         this.letters = letters;
         this.deadline = deadline;
-        this.rows = new InputRows(ingestor, messages, letters != null, deadline, waitsForMemory());
+        this.rows = new InputRows(ingestor, messages, letters != null, deadline, waitsForMemory(), this::columnsOf);
+    }
+
+    private Types.@Nullable StructType columnsOf(TableIdentifier id) {
+        TargetTable table = tables.get(id);
+        TableLayout layout = table == null ? null : table.layout();
+        return layout == null ? null : layout.schema().asStruct();
     }
 
     /** A source of tracked records pauses instead, so that a Kafka consumer goes on polling and stays in its group. */
@@ -267,15 +276,36 @@ public final class ExchangeReader {
                 }
                 continue;
             }
-            inputBytes += row.row.size();
-            if (inputBytes >= nextCheck) {
-                reportProgress(row);
-                nextCheck = inputBytes + CHECK_BYTES;
-                deadline.check();
-                spillIfFull();
+            countInput(row, 1);
+            ParquetFile file = rows.parquetAfter(row);
+            if (file != null && lastTable != null) {
+                writeColumns(lastTable, row, file);
             }
         }
         return true;
+    }
+
+    /** Writes the rows of a Parquet file that follow a row, until one of them must go through tokens again. */
+    private void writeColumns(TargetTable table, InputRow row, ParquetFile file) {
+        while (true) {
+            int count = table.writeColumns(row, file, rows.parsedRows() - row.number);
+            if (count == 0) {
+                return;
+            }
+            rows.skip(count);
+            countInput(row, count);
+        }
+    }
+
+    /** Counts rows of about the size of this one, and now and then looks at the clock and the memory pool. */
+    private void countInput(InputRow row, int count) {
+        inputBytes += (long) count * row.row.size();
+        if (inputBytes >= nextCheck) {
+            reportProgress(row);
+            nextCheck = inputBytes + CHECK_BYTES;
+            deadline.check();
+            spillIfFull();
+        }
     }
 
     /** Writes, skips or rejects a row, and returns null. Or it returns the table that must be changed for it first. */
@@ -528,7 +558,7 @@ public final class ExchangeReader {
             lastProgress = now;
         } else if (now - lastProgress >= PROGRESS_NANOS) {
             lastProgress = now;
-            resources.listener().stillReading(tableName(row), row.number, inputBytes);
+            resources.listener().stillReading(tableName(row), rows.parsedRows(), inputBytes);
         }
     }
 

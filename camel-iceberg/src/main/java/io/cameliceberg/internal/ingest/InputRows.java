@@ -10,6 +10,7 @@ import io.cameliceberg.internal.format.BodyFault;
 import io.cameliceberg.internal.format.BodyLabel;
 import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.DeadLetterFilter;
+import io.cameliceberg.internal.format.ParquetLetter;
 import io.cameliceberg.internal.format.RefusedRows;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
@@ -17,6 +18,7 @@ import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.format.objects.BodyCopier;
+import io.cameliceberg.internal.format.parquet.ParquetFile;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.IncomingRow;
 import io.cameliceberg.internal.operation.WriteOperation.ChangeReader;
@@ -32,7 +34,9 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.Objects;
+import java.util.function.Function;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,7 +83,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
 
         @Override
         public Object payload() {
-            Object arrived = detachedPayload == null ? row.payload() : detachedPayload;
+            Object arrived = detachedPayload == null ? arrived() : detachedPayload;
             if (letterFilter == null) {
                 return arrived;
             }
@@ -91,6 +95,14 @@ final class InputRows implements BodyReader.Adapter, Closeable {
             } catch (IOException failure) {
                 throw new UncheckedIOException(failure);
             }
+        }
+
+        private Object arrived() {
+            if (table != null && row.original() instanceof ParquetLetter letter) {
+                return letter.toJson(
+                        columnsOf.apply(table), ingestor.settings.tables().declared());
+            }
+            return row.payload();
         }
 
         @Override
@@ -116,6 +128,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
 
     private final Ingestor ingestor;
     private final Deadline deadline;
+    private final Function<TableIdentifier, Types.@Nullable StructType> columnsOf;
     private final Iterator<InputMessage> messages;
     private final @Nullable RefusedRows refused;
     private final BodyReader body;
@@ -141,16 +154,19 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     /**
      * @param hasDeadLetters whether to go on after a row that cannot be parsed, and keep its bytes
      * @param mayBlock whether a very large row may wait for memory
+     * @param columnsOf gives the columns of a table, if the exchange has seen them
      */
     InputRows(
             Ingestor ingestor,
             Iterator<InputMessage> messages,
             boolean hasDeadLetters,
             Deadline deadline,
-            boolean mayBlock) {
+            boolean mayBlock,
+            Function<TableIdentifier, Types.@Nullable StructType> columnsOf) {
         WriteSettings settings = ingestor.settings;
         this.ingestor = ingestor;
         this.deadline = deadline;
+        this.columnsOf = columnsOf;
         this.messages = messages;
         this.refused = hasDeadLetters ? new RefusedRows(settings.files().spillDirectory()) : null;
         this.body = new BodyReader(
@@ -179,6 +195,25 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         }
         count(early, -1);
         return early;
+    }
+
+    /** The Parquet file of a row, if its next rows are the next of all and go to one table just as the file has them. */
+    @Nullable
+    ParquetFile parquetAfter(InputRow row) {
+        ParquetFile file = body.parquet();
+        return file != null
+                        && row.number == parsedRows
+                        && !shape.changesFields()
+                        && !nullValues.changesRows()
+                        && currentMessage().addedFields.isEmpty()
+                        && ingestor.settings.names().field().isEmpty()
+                ? file
+                : null;
+    }
+
+    /** Counts rows that were taken from the file that {@link #parquetAfter} gave. */
+    void skip(int rows) {
+        parsedRows += rows;
     }
 
     /** Makes the row that {@link #next} has just returned the next one again. */

@@ -19,6 +19,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.format.parquet.ParquetFile;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;
 import io.cameliceberg.internal.offsets.Checkpoint;
 import io.cameliceberg.internal.offsets.OffsetRange;
@@ -32,6 +33,7 @@ import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.RowSink;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.row.ColumnCopier;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.DeclaredColumns;
 import io.cameliceberg.internal.table.TableDefinition;
@@ -87,6 +89,11 @@ final class TargetTable implements WriteTarget {
 
     /** Set from the first row that {@link #writeRescuing} takes, so that the later ones can share its file. */
     private boolean rescuesAll;
+
+    /** The number of the last row that the sink took as tokens. */
+    private long lastWritten;
+
+    private @Nullable ColumnCopier copier;
 
     private boolean hasRows;
     private long inputBytes;
@@ -208,6 +215,7 @@ final class TargetTable implements WriteTarget {
             }
         }
         version = next;
+        copier = null;
         layout = next == null ? null : writer.get().layout(next, settings.files());
     }
 
@@ -252,6 +260,7 @@ final class TargetTable implements WriteTarget {
                     hasRows = true;
                     inputBytes += row.row.size();
                     progress.addFileRow(row.numberInMessage);
+                    lastWritten = row.number;
                     return true;
                 }
                 if (!refresh()) {
@@ -263,6 +272,28 @@ final class TargetTable implements WriteTarget {
                 }
             }
         }
+    }
+
+    /**
+     * Writes some of the rows that follow a row in its Parquet file, a column at a time. That the row itself was written
+     * shows that the table does not have the file yet, and needs no other schema for it.
+     *
+     * @param rowsSince those that have been written in this way since that row
+     * @return how many. Zero if the next row must go through {@link #write}
+     */
+    int writeColumns(InputRow row, ParquetFile file, long rowsSince) {
+        if (row.number != lastWritten || layout == null || rescuesAll) {
+            return 0;
+        }
+        if (copier == null || !copier.reads(file)) {
+            copier = new ColumnCopier(file, layout.schema(), settings.values());
+        }
+        int count = sink.addColumns(copier, layout);
+        if (count > 0) {
+            inputBytes += (long) count * row.row.size();
+            progress.addFileRow(row.numberInMessage + rowsSince + count);
+        }
+        return count;
     }
 
     /** As {@link #write}, but keeps in {@code _rescued} what does not fit, whatever the options. */

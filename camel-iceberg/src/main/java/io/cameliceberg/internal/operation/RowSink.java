@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.operation;
 
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.row.ColumnCopier;
 import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.List;
 import java.util.function.Function;
@@ -21,6 +22,14 @@ public interface RowSink {
      */
     @Nullable
     RequiredChange add(IncomingRow row, TableLayout layout, boolean mayAddFields);
+
+    /**
+     * Adds some of the rows that follow the one just added, a column at a time, and returns how many. Zero means that the
+     * next row must go through {@link #add}.
+     */
+    default int addColumns(ColumnCopier rows, TableLayout layout) {
+        return 0;
+    }
 
     /** Waits for any file that is being written, and hands the rows over to the result. */
     PreparedRows finish();

@@ -46,6 +46,11 @@ final class BytesWriters {
 
         @Override
         boolean write(Tokens row, int value, int repetition) {
+            boolean isBytes = row.kind(value) == Kind.BYTES || row.kind(value) == Kind.TEXT_OR_BYTES;
+            if (isBytes && row.length(value) == uuid.length && TextRules.isExact(row)) {
+                add(row, value, repetition);
+                return true;
+            }
             if ((row.kind(value) != Kind.TEXT && row.kind(value) != Kind.UUID) || row.length(value) != FORM.length()) {
                 return false;
             }

@@ -17,6 +17,10 @@ public final class NullValues {
         this.skipsEmptyRows = options.skipsEmptyRows();
     }
 
+    public boolean changesRows() {
+        return spellings.length > 0 || skipsEmptyRows;
+    }
+
     /** Turns the text that stands for null into null, and tells whether the row is kept. */
     public boolean apply(Tokens row) {
         if (spellings.length > 0) {

@@ -124,6 +124,11 @@ final class NumberWriters {
 
         @Override
         boolean write(Tokens row, int value, int repetition) {
+            if (TextRules.isExact(row)
+                    && (row.kind(value) == Kind.FRACTION || row.kind(value) == Kind.DECIMAL)
+                    && parser.read(row, value)) {
+                return writeExactly(row, value, repetition);
+            }
             double number = !narrow && row.kind(value) == Kind.FRACTION
                     ? NumberParser.shortFraction(row.bytes(value), row.start(value), row.length(value))
                     : Double.NaN;
@@ -157,6 +162,20 @@ final class NumberWriters {
                 number = special;
             }
             add(number, repetition);
+            return true;
+        }
+
+        /** For a number from Parquet that the parser has read. A float is widened exactly, and nothing is rounded. */
+        private boolean writeExactly(Tokens row, int value, int repetition) {
+            boolean isFloat = textRules().sourceType(row) instanceof Types.FloatType;
+            double number = isFloat ? parser.toFloat() : parser.toDouble();
+            boolean isKept = row.kind(value) == Kind.DECIMAL
+                    ? (narrow ? isAsWritten(parser.toFloat()) : keepsDecimal(number))
+                    : (!narrow || (float) number == number);
+            if (!isKept || !Double.isFinite(narrow ? (float) number : number)) {
+                return false;
+            }
+            add(narrow ? parser.toFloat() : number, repetition);
             return true;
         }
 

@@ -62,8 +62,8 @@ final class TemporalWriters {
 
     /** The four timestamp types. Digits finer than the column's precision are dropped. */
     static final class TimestampWriter extends NumberColumnWriter {
-        private static final long FIRST_SECOND = LocalDate.of(0, 1, 1).toEpochDay() * TemporalParser.SECONDS_PER_DAY;
-        private static final long END_SECOND = LocalDate.of(10_000, 1, 1).toEpochDay() * TemporalParser.SECONDS_PER_DAY;
+        static final long FIRST_SECOND = LocalDate.of(0, 1, 1).toEpochDay() * TemporalParser.SECONDS_PER_DAY;
+        static final long END_SECOND = LocalDate.of(10_000, 1, 1).toEpochDay() * TemporalParser.SECONDS_PER_DAY;
         private static final int NANO_DIGITS = 9;
         private static final long NANOS_PER_SECOND = 1_000_000_000;
         /** Digits before the point that the seconds of any year in range have at most. */

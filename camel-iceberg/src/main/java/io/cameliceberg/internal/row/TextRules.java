@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.row;
 
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.SourceSchemas;
 import io.cameliceberg.internal.schema.Names;
 import java.util.List;
@@ -21,6 +22,11 @@ import org.jspecify.annotations.Nullable;
 public record TextRules(Types.StructType declared, boolean managed) {
     /** For values that are not bound for a user's table, such as a filter's. */
     static final TextRules NONE = new TextRules(Types.StructType.of(), false);
+
+    /** See {@link WriterSchema#isExact}. */
+    static boolean isExact(Tokens row) {
+        return row.origin() instanceof WriterSchema schema && schema.isExact();
+    }
 
     /** The rules for one column. It remembers what the last row's schema said, so it is not thread-safe. */
     final class OfColumn {

@@ -13,6 +13,7 @@ import io.cameliceberg.internal.operation.RowSink;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.parquet.AsyncFileWriter;
+import io.cameliceberg.internal.row.ColumnCopier;
 import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,24 +45,43 @@ public class AppendSink implements RowSink {
         FileChunk chunk = chunkFor(layout, row.message().idempotencyKey());
         RequiredChange needs = chunk.writer().write(row.row().tokens(), mayAddFields, table.retypeRules());
         if (needs == null) {
-            RowBlock block = chunk.writer().block();
-            checkLastRow(layout, block);
-            chunk.rows++;
-            chunk.estimatedBytes += chunk.writer().estimatedBytes(row.row());
-            // Rows that could be refused for their many partitions must not share a file with another exchange's.
-            if (chunk.estimatedBytes >= blockBytes
-                    || chunk.rows == layout.files().maxPartitions()) {
-                AsyncFileWriter files = chunk.openFiles();
-                table.await(files.ready());
-                files.write(block);
-                if (chunk.estimatedBytes >= 2 * blockBytes) {
-                    // A large row is encoded before the next is read, unless there is memory for both.
-                    table.await(files.ready());
-                }
-                chunk.estimatedBytes = 0;
-            }
+            checkLastRow(layout, chunk.writer().block());
+            count(chunk, 1, chunk.writer().estimatedBytes(row.row()));
         }
         return needs;
+    }
+
+    @Override
+    public int addColumns(ColumnCopier rows, TableLayout layout) {
+        FileChunk chunk = current;
+        if (chunk == null || !chunk.layout.equals(layout)) {
+            return 0;
+        }
+        RowBlock block = chunk.writer().block();
+        int count = rows.copy(block, blockBytes, table.retypeRules());
+        if (count > 0) {
+            count(chunk, count, block.dataBytes() - chunk.estimatedBytes);
+        }
+        return count;
+    }
+
+    /** Counts rows that have been added to the chunk's block, and sends a full block to the chunk's files. */
+    private void count(FileChunk chunk, int rows, long bytes) {
+        long maxPartitions = chunk.layout.files().maxPartitions();
+        // Rows that could be refused for their many partitions must not share a file with another exchange's.
+        boolean needsOwnFiles = chunk.rows < maxPartitions && chunk.rows + rows >= maxPartitions;
+        chunk.rows += rows;
+        chunk.estimatedBytes += bytes;
+        if (chunk.estimatedBytes >= blockBytes || needsOwnFiles) {
+            AsyncFileWriter files = chunk.openFiles();
+            table.await(files.ready());
+            files.write(chunk.writer().block());
+            if (chunk.estimatedBytes >= 2 * blockBytes) {
+                // A large row is encoded before the next is read, unless there is memory for both.
+                table.await(files.ready());
+            }
+            chunk.estimatedBytes = 0;
+        }
     }
 
     /** Sees each row once it has the types of its columns. To reject it, drop it from the block and throw. */

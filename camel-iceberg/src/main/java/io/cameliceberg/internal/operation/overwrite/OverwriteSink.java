@@ -15,6 +15,7 @@ import io.cameliceberg.internal.operation.RowSink.OperationRules;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.operation.append.AppendSink;
+import io.cameliceberg.internal.row.ColumnCopier;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.scan.BoundFilter;
 import io.cameliceberg.internal.scan.RowFilter;
@@ -120,6 +121,12 @@ final class OverwriteSink extends AppendSink implements OperationRules {
             throw new RowFault(
                     ErrorCode.INVALID_ROW, "it does not match filter, so it is not among the rows to overwrite.");
         }
+    }
+
+    /** A filter is checked row by row. */
+    @Override
+    public int addColumns(ColumnCopier rows, TableLayout layout) {
+        return filter == null ? super.addColumns(rows, layout) : 0;
     }
 
     @Override

@@ -9,6 +9,7 @@ import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT32;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT64;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT96;
 
+import io.cameliceberg.internal.format.parquet.StoredType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -64,7 +65,6 @@ final class Conversion {
     private static final long MICROS = 1_000_000;
     private static final long NANOS = 1_000_000_000;
     private static final long SECONDS_PER_DAY = 86_400;
-    private static final long JULIAN_DAY_OF_EPOCH = 2_440_588;
     private static final int UUID_BYTES = 16;
 
     private final String column;
@@ -103,7 +103,8 @@ final class Conversion {
                 logical instanceof DateLogicalTypeAnnotation || (logical == null && physical == INT32)
                         ? new Rule(values -> LocalDate.ofEpochDay(values.nextInteger()), true)
                         : null;
-            case TIME -> logical instanceof TimeLogicalTypeAnnotation time ? time(perSecond(time.getUnit())) : null;
+            case TIME ->
+                logical instanceof TimeLogicalTypeAnnotation time ? time(StoredType.perSecond(time.getUnit())) : null;
             case TIMESTAMP -> timestamp(MICROS, ((Types.TimestampType) type).shouldAdjustToUTC());
             case TIMESTAMP_NANO -> timestamp(NANOS, ((Types.TimestampNanoType) type).shouldAdjustToUTC());
             case STRING ->
@@ -189,7 +190,7 @@ final class Conversion {
         } else if (physical == DOUBLE) {
             doubles = ColumnIterator::nextDouble;
         } else if (logical instanceof Float16LogicalTypeAnnotation) {
-            doubles = values -> float16(values.nextBinary().get2BytesLittleEndian());
+            doubles = values -> StoredType.float16(values.nextBinary().get2BytesLittleEndian());
         } else {
             return null;
         }
@@ -202,18 +203,6 @@ final class Conversion {
                     return narrow ? (Object) (float) value : (Object) value;
                 },
                 physical == FLOAT);
-    }
-
-    /** IEEE 754's binary16: a sign, five bits of exponent and ten of fraction. */
-    private static double float16(short bits) {
-        int exponent = (bits >> 10) & 0x1F;
-        int fraction = bits & 0x3FF;
-        double size = switch (exponent) {
-            case 0 -> Math.scalb((double) fraction, -24);
-            case 0x1F -> fraction == 0 ? Double.POSITIVE_INFINITY : Double.NaN;
-            default -> Math.scalb((double) (0x400 | fraction), exponent - 25);
-        };
-        return bits < 0 ? -size : size;
     }
 
     private @Nullable Rule decimal(Types.DecimalType wanted) {
@@ -255,14 +244,6 @@ final class Conversion {
         return scaled;
     }
 
-    private static long perSecond(LogicalTypeAnnotation.TimeUnit unit) {
-        return switch (unit) {
-            case MILLIS -> 1000;
-            case MICROS -> MICROS;
-            case NANOS -> NANOS;
-        };
-    }
-
     private Rule time(long perSecond) {
         ToLongFunction<ColumnIterator<?>> longs = longs();
         return new Rule(
@@ -284,7 +265,7 @@ final class Conversion {
             return zoned ? time.atOffset(ZoneOffset.UTC) : time;
         };
         if (logical instanceof TimestampLogicalTypeAnnotation timestamp) {
-            long unit = perSecond(timestamp.getUnit());
+            long unit = StoredType.perSecond(timestamp.getUnit());
             return new Rule(values -> generic.apply(rescale(values.nextLong(), unit, perSecond)), unit == perSecond);
         }
         if (logical instanceof DateLogicalTypeAnnotation) {
@@ -299,7 +280,8 @@ final class Conversion {
     private long int96(Binary value, long perSecond) {
         ByteBuffer bytes = value.toByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
         long nanoOfDay = bytes.getLong();
-        return sinceEpoch(bytes.getInt() - JULIAN_DAY_OF_EPOCH, rescale(nanoOfDay, NANOS, perSecond), perSecond);
+        return sinceEpoch(
+                bytes.getInt() - StoredType.JULIAN_DAY_OF_EPOCH, rescale(nanoOfDay, NANOS, perSecond), perSecond);
     }
 
     private long sinceEpoch(long day, long ticksOfDay, long perSecond) {

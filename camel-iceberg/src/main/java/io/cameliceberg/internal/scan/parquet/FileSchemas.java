@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.scan.parquet;
 
+import io.cameliceberg.internal.format.parquet.FileLayouts;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -8,48 +9,13 @@ import org.apache.iceberg.mapping.MappedField;
 import org.apache.iceberg.mapping.MappedFields;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.parquet.schema.GroupType;
-import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-/** The structure of a file's schema: its lists and maps, in every layout that Parquet allows, and its field ids. */
+/** Gives the schema of a file the field ids of its table. */
 final class FileSchemas {
     private FileSchemas() {}
-
-    static boolean isRepeated(Type type) {
-        return type.isRepetition(Type.Repetition.REPEATED);
-    }
-
-    static boolean isList(Type type) {
-        return type.getLogicalTypeAnnotation() instanceof LogicalTypeAnnotation.ListLogicalTypeAnnotation
-                && wrapsRepeatedField(type);
-    }
-
-    /** Old writers gave the outer group the annotation that is meant for the inner one. */
-    static boolean isMap(Type type) {
-        LogicalTypeAnnotation logical = type.getLogicalTypeAnnotation();
-        return (logical instanceof LogicalTypeAnnotation.MapLogicalTypeAnnotation
-                        || logical instanceof LogicalTypeAnnotation.MapKeyValueTypeAnnotation)
-                && wrapsRepeatedField(type)
-                && !type.asGroupType().getType(0).isPrimitive();
-    }
-
-    private static boolean wrapsRepeatedField(Type type) {
-        return !type.isPrimitive()
-                && type.asGroupType().getFieldCount() == 1
-                && isRepeated(type.asGroupType().getType(0));
-    }
-
-    /** Whether the repeated field of a list is itself the element, by Parquet's rules for backward compatibility. */
-    static boolean hasTwoLevels(GroupType list) {
-        Type repeated = list.getType(0);
-        return repeated.isPrimitive()
-                || repeated.asGroupType().getFieldCount() != 1
-                || isRepeated(repeated.asGroupType().getType(0))
-                || repeated.getName().equals("array")
-                || repeated.getName().equals(list.getName() + "_tuple");
-    }
 
     /**
      * Gives the fields of structs that have no id the one that the mapping has for their name. The members of lists and
@@ -83,7 +49,7 @@ final class FileSchemas {
                     MappedField mapped = names.field(id);
                     MappedFields inner = mapped == null ? null : mapped.nestedMapping();
                     // A repeated field that stands outside any list is one.
-                    return value(field, isRepeated(field) ? member(inner, "element") : inner)
+                    return value(field, FileLayouts.isRepeated(field) ? member(inner, "element") : inner)
                             .withId(id);
                 })
                 .toList();
@@ -94,16 +60,16 @@ final class FileSchemas {
             return type;
         }
         GroupType group = type.asGroupType();
-        if (isList(group)) {
+        if (FileLayouts.isList(group)) {
             MappedFields element = member(names, "element");
             Type repeated = group.getType(0);
             return group.withNewFields(
-                    hasTwoLevels(group)
+                    FileLayouts.hasTwoLevels(group)
                             ? value(repeated, element)
                             : repeated.asGroupType()
                                     .withNewFields(value(repeated.asGroupType().getType(0), element)));
         }
-        if (isMap(group)) {
+        if (FileLayouts.isMap(group)) {
             GroupType entry = group.getType(0).asGroupType();
             return group.withNewFields(entry.withNewFields(entry.getFields().stream()
                     .map(part -> value(part, member(names, entry.getFieldIndex(part.getName()) == 0 ? "key" : "value")))

@@ -1,7 +1,8 @@
 package io.cameliceberg.internal.scan.parquet;
 
-import static io.cameliceberg.internal.scan.parquet.FileSchemas.isRepeated;
+import static io.cameliceberg.internal.format.parquet.FileLayouts.isRepeated;
 
+import io.cameliceberg.internal.format.parquet.FileLayouts;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -119,10 +120,10 @@ final class RecordReaders {
             return leaf(file.getColumnDescription(path), rule.next());
         }
         GroupType group = stored.asGroupType();
-        if (FileSchemas.isList(group)) {
+        if (FileLayouts.isList(group)) {
             return field.type() instanceof ListType list ? list(list, group, path) : misfit(field, stored, path);
         }
-        if (FileSchemas.isMap(group)) {
+        if (FileLayouts.isMap(group)) {
             return field.type() instanceof MapType map ? map(map, group, path) : misfit(field, stored, path);
         }
         if (field.type().isVariantType() && group.containsField("metadata")) {
@@ -143,7 +144,7 @@ final class RecordReaders {
         String[] inner = child(path, repeated);
         return list(
                 inner,
-                FileSchemas.hasTwoLevels(group)
+                FileLayouts.hasTwoLevels(group)
                         ? value(element, repeated, inner)
                         : field(element, repeated.asGroupType().getType(0), inner));
     }
