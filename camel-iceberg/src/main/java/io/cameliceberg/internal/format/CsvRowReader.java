@@ -36,6 +36,8 @@ final class CsvRowReader implements RowReader {
     private static final long NULL = Tokens.pack(Kind.NULL, 0, 0);
 
     private final CsvText text;
+    private final CsvLayout layout;
+    private final List<String> declared;
     private final boolean fromText;
     private final Row row;
     private final ReadLimits limits;
@@ -56,8 +58,10 @@ final class CsvRowReader implements RowReader {
     /** The tokens that every row starts from: its object, and the names of its fields. */
     private final Tokens template = new Tokens();
 
+    private final Map<Integer, Boolean> holdsNoText = new HashMap<>();
     private final CsvRecords records;
-    private boolean hasWarned;
+    private boolean hasWarnedOfQuotes;
+    private boolean hasWarnedOfTotals;
 
     /** Reads as far as the end of the first rows. */
     static RowReader open(
@@ -92,6 +96,8 @@ final class CsvRowReader implements RowReader {
             RowShape shape)
             throws IOException {
         this.text = text;
+        this.layout = layout;
+        this.declared = options.csv().columns();
         this.fromText = fromText;
         this.fileName = fileName;
         this.row = row;
@@ -107,8 +113,8 @@ final class CsvRowReader implements RowReader {
         CsvRecords firstRows = layout.records(false);
         boolean hasHeader = options.csv().hasHeader() && firstRows.next();
         this.headings = hasHeader
-                ? CsvHeadings.read(text, firstRows, layout.delimiter())
-                : CsvHeadings.named(options.csv().columns(), layout.delimiter());
+                ? CsvHeadings.read(text, firstRows, layout)
+                : CsvHeadings.named(options.csv().columns(), layout);
         List<String> names = headings.names();
         this.width = names.size();
         this.unnamed = IntStream.range(0, width)
@@ -183,15 +189,24 @@ final class CsvRowReader implements RowReader {
             return true;
         }
         fill(tokens);
-        if (!hasWarned && records.looksLikeSeveralRows(width)) {
-            hasWarned = true;
+        warnIfDoubtful();
+        return true;
+    }
+
+    /** These rows are valid, so they land. But each kind is more often a mistake than meant. */
+    private void warnIfDoubtful() {
+        if (!hasWarnedOfTotals && width > 1 && records.cellWithTotal() >= 0) {
+            hasWarnedOfTotals = true;
+            LOG.warn("Line {} of {} looks like a line of totals. It is stored as a row.", records.line(), fileName);
+        }
+        if (!hasWarnedOfQuotes && records.looksLikeSeveralRows(width)) {
+            hasWarnedOfQuotes = true;
             LOG.warn(
                     "The row on line {} of {} has a cell in quotes whose lines look like rows. It is stored as one cell."
                             + " If they are rows, the file has stray quotes.",
                     records.line(),
                     fileName);
         }
-        return true;
     }
 
     private void fill(Tokens tokens) {
@@ -249,9 +264,20 @@ final class CsvRowReader implements RowReader {
                         + " with index=False. Or set header=false and skipLines, and name the cells in columns.");
             }
         }
+        int total = record.cellWithTotal();
+        // The word would make a string column of the numbers above it, and the sums would count twice.
+        if (total >= 0 && width > 1 && holdsNoText.computeIfAbsent(total, this::takesNoWord)) {
+            return invalid("it looks like a line of totals: " + headings.describe(total) + " has a word among numbers"
+                    + " or dates. Take the line out, or if it is a row, name that column in columns.");
+        }
         return headings.areRepeatedBy(text.bytes(), text.index(record.start()), text.index(record.end()))
                 ? invalid("it repeats the headings. Send files one by one, or pass over the line with skipLines.")
                 : null;
+    }
+
+    private boolean takesNoWord(int cell) {
+        return layout.holdsNoText(cell)
+                && declared.stream().noneMatch(headings.names().get(cell)::equalsIgnoreCase);
     }
 
     private String unnamedCell(CsvRecords record, int cell) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.cameliceberg.internal.format.FieldRules.Rule;
 import io.cameliceberg.internal.format.JsonStream.MalformedException;
 import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
+import io.cameliceberg.internal.format.csv.CsvHeadings;
 import io.cameliceberg.internal.format.registry.AvroFormat;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -64,6 +65,25 @@ public final class DeadLetterFilter {
         byte[] json = plain instanceof String text ? Utf8.encode(text) : toJson(plain, null);
         byte[] filtered = json == null ? null : filterJson(rules, everywhere, json, 0);
         return filtered == null ? plain : new String(filtered, StandardCharsets.UTF_8);
+    }
+
+    /** For the payload of a row of CSV, which loses each excluded cell with its heading. */
+    public Object filterCsv(Object payload, CsvHeadings headings) throws IOException {
+        byte[] csv = payload instanceof String text ? Utf8.encode(text) : (byte[]) payload;
+        byte[] filtered = headings.filter(csv, this::filterCell);
+        if (filtered == null) {
+            return payload;
+        }
+        return payload instanceof String ? new String(filtered, StandardCharsets.UTF_8) : filtered;
+    }
+
+    private @Nullable String filterCell(String heading, String cell) throws IOException {
+        Rule rule = rules.find(heading);
+        if (rule != null && rule.excluded) {
+            return null;
+        }
+        byte[] json = rule == null || rule.inner == null ? null : filterJson(rule.inner, null, Utf8.encode(cell), 1);
+        return json == null ? cell : new String(json, StandardCharsets.UTF_8);
     }
 
     /** A registry value or a Java object as JSON; null if it has no such form. */

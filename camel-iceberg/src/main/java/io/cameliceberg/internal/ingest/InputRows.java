@@ -17,6 +17,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.copy.SourceTable;
+import io.cameliceberg.internal.format.csv.CsvHeadings;
 import io.cameliceberg.internal.format.objects.BodyCopier;
 import io.cameliceberg.internal.format.parquet.ParquetFile;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -89,7 +90,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
             }
             RowFault fault = row.fault();
             boolean isDocument = fault != null && RowShape.isAboutDocument(String.valueOf(fault.getMessage()));
+            CsvHeadings headings = row.headings();
             try {
+                if (headings != null) {
+                    return letterFilter.filterCsv(arrived, headings);
+                }
                 return letterFilter.filter(
                         arrived, isDocument, ingestor.payloadFormats(() -> message, false, deadline));
             } catch (IOException failure) {

@@ -4,12 +4,17 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.BodyFault;
 import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.ReadLimits;
+import io.cameliceberg.internal.format.RowMemory;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The names of a file's cells, in their order. A cell with no heading has an empty name. */
 public final class CsvHeadings {
@@ -19,6 +24,8 @@ public final class CsvHeadings {
     private static final byte[] BYTE_ORDER_MARK = "\uFEFF".getBytes(StandardCharsets.UTF_8);
 
     private final List<String> names;
+    private final char delimiter;
+    private final boolean hasQuoting;
 
     /** What stands above the record in a row's payload. */
     private final byte[] preamble;
@@ -26,8 +33,10 @@ public final class CsvHeadings {
     /** The line that a file would have if these headings came again. */
     private final byte[] line;
 
-    private CsvHeadings(List<String> names, char delimiter, String line) {
+    private CsvHeadings(List<String> names, char delimiter, boolean hasQuoting, String line) {
         this.names = names;
+        this.delimiter = delimiter;
+        this.hasQuoting = hasQuoting;
         // A reader finds a usual delimiter between the headings.
         boolean isFound = delimiter == CsvRecords.NO_DELIMITER
                 || (names.size() > 1 && CsvLayout.DELIMITERS.indexOf(delimiter) >= 0);
@@ -37,12 +46,12 @@ public final class CsvHeadings {
     }
 
     /** For a file that has no headings of its own. */
-    public static CsvHeadings named(List<String> names, char delimiter) {
-        return new CsvHeadings(names, delimiter, join(names, delimiter));
+    public static CsvHeadings named(List<String> names, CsvLayout layout) {
+        return new CsvHeadings(names, layout.delimiter(), layout.hasQuoting(), join(names, layout.delimiter()));
     }
 
     /** Takes the current record for the headings. */
-    public static CsvHeadings read(CsvText text, CsvRecords record, char delimiter) {
+    public static CsvHeadings read(CsvText text, CsvRecords record, CsvLayout layout) {
         ReadLimits limits = text.limits;
         String place = "the headings on line " + record.line();
         if (record.checkText() >= 0) {
@@ -62,7 +71,8 @@ public final class CsvHeadings {
         for (int cell = 0; cell < record.filled(); cell++) {
             names.add(trim(record.text(cell)));
         }
-        return new CsvHeadings(names, delimiter, text.string(record.start(), record.end()));
+        return new CsvHeadings(
+                names, layout.delimiter(), layout.hasQuoting(), text.string(record.start(), record.end()));
     }
 
     private static String trim(String heading) {
@@ -80,10 +90,12 @@ public final class CsvHeadings {
     private static String join(List<String> names, char delimiter) {
         String special = CsvLayout.DELIMITERS + "\"\r\n" + delimiter;
         return names.stream()
-                .map(name -> name.chars().anyMatch(c -> special.indexOf(c) >= 0)
-                        ? '"' + name.replace("\"", "\"\"") + '"'
-                        : name)
+                .map(name -> name.chars().anyMatch(c -> special.indexOf(c) >= 0) ? quoted(name) : name)
                 .collect(Collectors.joining(String.valueOf(delimiter)));
+    }
+
+    private static String quoted(String text) {
+        return '"' + text.replace("\"", "\"\"") + '"';
     }
 
     public List<String> names() {
@@ -109,6 +121,43 @@ public final class CsvHeadings {
         System.arraycopy(bytes, from, csv, preamble.length, to - from);
         csv[csv.length - 1] = '\n';
         return csv;
+    }
+
+    /** Changes the cells of a dead letter. */
+    @FunctionalInterface
+    public interface CellFilter {
+        /** Null to leave the cell out, with its heading. */
+        @Nullable
+        String filter(String heading, String cell) throws IOException;
+    }
+
+    /**
+     * Filters what {@link #above} has made. Returns null if that changes nothing, or if the record does not match these
+     * headings, so that there is no telling which cell is which.
+     */
+    public byte @Nullable [] filter(byte[] csv, CellFilter filter) throws IOException {
+        CsvText text =
+                new CsvText(new ByteArrayInputStream(csv), StandardCharsets.UTF_8, ReadLimits.HIGHEST, new RowMemory());
+        CsvRecords record = new CsvRecords(text, delimiter, hasQuoting, preamble.length, 1, false);
+        if (!record.next()
+                || record.flaw() != null
+                || record.cells() < names.size()
+                || record.filled() > names.size()) {
+            return null;
+        }
+        List<String> keptNames = new ArrayList<>();
+        StringJoiner keptCells = new StringJoiner(String.valueOf(delimiter));
+        boolean hasChanged = false;
+        for (int cell = 0; cell < names.size(); cell++) {
+            String kept = filter.filter(names.get(cell), record.text(cell));
+            hasChanged |= !record.text(cell).equals(kept);
+            if (kept != null) {
+                keptNames.add(names.get(cell));
+                keptCells.add(record.isQuoted(cell) || kept.startsWith("\"") ? quoted(kept) : kept);
+            }
+        }
+        byte[] cells = keptCells.toString().getBytes(StandardCharsets.UTF_8);
+        return hasChanged ? new CsvHeadings(keptNames, delimiter, true, "").above(cells, 0, cells.length) : null;
     }
 
     /** About the bytes that the headings add to a row. */

@@ -83,13 +83,12 @@ public final class CsvLayout {
     }
 
     private FirstLines splitAt(char delimiter) throws IOException {
-        boolean findsTitle = options.skipLines() == null;
-        FirstLines quoted = new FirstLines(text, firstLine, delimiter, true, names, findsTitle);
+        FirstLines quoted = new FirstLines(text, firstLine, delimiter, true, options);
         if (delimiter != '\t' || quoted.lines.stream().noneMatch(Line::isFlawed)) {
             return quoted;
         }
         // Many writers of TSV never quote, so a cell may start with a quote of its own: "Heroes" tour.
-        FirstLines plain = new FirstLines(text, firstLine, delimiter, false, names, findsTitle);
+        FirstLines plain = new FirstLines(text, firstLine, delimiter, false, options);
         boolean isEven = plain.from(plain.top).stream().allMatch(line -> line.fits(plain.width));
         return isEven && !plain.hasCellInQuotes ? plain : quoted;
     }
@@ -101,7 +100,7 @@ public final class CsvLayout {
             searched = Math.min(SEARCHED_BYTES, searched + text.available(searched));
         }
         List<FirstLines> candidates = new ArrayList<>();
-        for (int i = 0; i < DELIMITERS.length() && names != 1; i++) {
+        for (int i = 0; i < DELIMITERS.length(); i++) {
             char delimiter = DELIMITERS.charAt(i);
             FirstLines lines = text.count(delimiter, 0, searched) == 0 ? null : splitAt(delimiter);
             if (lines != null && lines.splitsMostLines()) {
@@ -149,42 +148,49 @@ public final class CsvLayout {
     }
 
     private void checkFirstLine() {
-        int top = first.top;
-        Line line = first.lines.get(top);
-        if (first.isNarrow(top)) {
-            Line wide = first.from(top + 1).stream()
+        Line line = first.lines.get(first.top);
+        if (first.isNarrow(first.top)) {
+            Line wide = first.from(first.top + 1).stream()
                     .filter(other -> other.filled() > line.filled() && other.fits(first.width) && !other.isComment())
                     .findFirst()
-                    .orElse(first.lines.get(top + 1));
-            throw refusal("line " + line.number()
-                    + " has fewer cells than most rows. If it is a title or a comment, set "
-                    + skipTo(wide) + (names > 0 ? "." : ". If it holds the headings, give every column one")
-                    + (names > 0
-                            ? ""
-                            : line.cells() > 1
-                                    ? "."
-                                    : ", or for a single column set a delimiter that the" + " file does not hold."));
-        } else if (options.skipLines() != null || names > 0) {
-            return;
+                    .orElse(first.lines.get(first.top + 1));
+            String otherCure = line.cells() > 1
+                    ? " If it holds the headings, give every column one."
+                    : " If the file has one column, set a delimiter that it does not hold.";
+            throw refusal(
+                    "line " + line.number() + " has fewer cells than most rows. If it is a title or a comment, set "
+                            + skipTo(wide) + "." + (names > 0 ? "" : otherCure));
+        } else if (options.skipLines() == null && names == 0 && !line.isFlawed()) {
+            checkHeadings(line);
         }
-        if (first.looksLikeValues(top)) {
+    }
+
+    /** Refuses a first line that is as wide as the table, but may not be its headings. */
+    private void checkHeadings(Line line) {
+        if (first.looksLikeValues(first.top)) {
             throw refusal("line " + line.number() + " looks like a row, not like headings. Set header=false, and name"
                     + " the cells in columns. If it does hold the headings, set " + skipTo(line) + ".");
         }
-        // A title can be as wide as the table: "Orders, March" above two columns.
-        int next = top + 1;
+        int index = first.top + 1;
         while (line.isComment()
-                && next < first.lines.size()
-                && first.lines.get(next).isComment()) {
-            next++;
+                && index < first.lines.size()
+                && first.lines.get(index).isComment()) {
+            index++;
         }
-        if (next + 1 < first.lines.size()
-                && (line.isComment() || first.lines.get(next).followsEmptyRow())
-                && !first.lines.get(next + 1).followsEmptyRow()
-                && first.looksLikeHeadings(next)) {
-            Line other = first.lines.get(next);
-            throw refusal("its headings may be on line " + line.number() + " or on line " + other.number() + ". Set "
-                    + skipTo(line) + " or " + skipTo(other) + ".");
+        if (index + 1 >= first.lines.size() || first.lines.get(index + 1).followsEmptyRow()) {
+            return;
+        }
+        Line next = first.lines.get(index);
+        // Such as a comment, "Orders, March" above two columns, or the names of groups of columns.
+        boolean mayBeTitle = line.isComment() || next.followsEmptyRow() || (line.hasGap() && !next.hasGap());
+        if (mayBeTitle && first.looksLikeHeadings(index)) {
+            throw refusal("its headings may be on line " + line.number() + " or on line " + next.number() + ". Set "
+                    + skipTo(line) + " or " + skipTo(next) + ".");
+        } else if (first.looksLikeUnits(index)) {
+            throw refusal("line " + next.number()
+                    + " looks like units or more headings, not like a row. Set header=false"
+                    + " and skipLines=" + next.number() + ", and name the cells in columns. If it is a row, set "
+                    + skipTo(line) + ".");
         }
     }
 
@@ -205,8 +211,17 @@ public final class CsvLayout {
         return first.delimiter;
     }
 
+    boolean hasQuoting() {
+        return first.hasQuoting;
+    }
+
     public boolean isEmpty() {
         return first.lines.isEmpty();
+    }
+
+    /** Whether the first rows have only numbers or dates in a cell, apart from a word such as Total. */
+    public boolean holdsNoText(int cell) {
+        return first.hasNoTextBelow(first.top, cell);
     }
 
     /** How many lines were taken for a title, with the empty ones around it. */

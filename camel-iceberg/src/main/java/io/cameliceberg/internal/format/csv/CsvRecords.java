@@ -37,6 +37,7 @@ public final class CsvRecords {
 
     private static final char NO_QUOTE = '\uFFFE';
     private static final int PLAIN = -1;
+    private static final int LONGEST_TOTAL = 16;
 
     /** Why a record has no cells. */
     public enum Flaw {
@@ -180,8 +181,7 @@ public final class CsvRecords {
         } else if (!closesQuote(nextCell, end)) {
             flaw = text.available(after) == 0 ? Flaw.CUT_OFF : Flaw.NO_END;
         } else {
-            boolean mayGoOn = text.count('"', after, text.endOfLine(after, line + 1)) % 2 == 1;
-            flaw = mayGoOn ? Flaw.NO_END : Flaw.TEXT_AFTER_QUOTE;
+            flaw = text.hasPairedQuotes(after) ? Flaw.TEXT_AFTER_QUOTE : Flaw.NO_END;
         }
         hasEnded = flaw != Flaw.TEXT_AFTER_QUOTE;
         flawedCell = cells;
@@ -327,6 +327,22 @@ public final class CsvRecords {
 
     public int length(int cell) {
         return ends[cell] - starts[cell];
+    }
+
+    /** The first cell that is not empty, if it is a word such as Total; else -1. */
+    public int cellWithTotal() {
+        int cell = 0;
+        while (cell < filled - 1 && cell < MAX_CELLS - 1 && length(cell) == 0) {
+            cell++;
+        }
+        // The first two letters settle nearly every row, so that no String is made for it.
+        int initials = length(cell) < 3 ? 0 : (text.at(starts[cell]) << 8) | text.at(starts[cell] + 1) | 0x2020;
+        boolean mayBe = length(cell) <= LONGEST_TOTAL
+                && (initials == ('t' << 8) + 'o'
+                        || initials == ('s' << 8) + 'u'
+                        || initials == ('g' << 8) + 'r'
+                        || initials == ('g' << 8) + 'e');
+        return mayBe && FirstLines.TOTAL.matcher(text(cell)).matches() ? cell : -1;
     }
 
     public boolean isQuoted(int cell) {

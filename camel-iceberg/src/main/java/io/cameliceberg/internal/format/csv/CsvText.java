@@ -52,7 +52,7 @@ public final class CsvText {
                         .setReader(new InputStreamReader(marked, charset.newDecoder()))
                         .setCharsetEncoder(StandardCharsets.UTF_8.newEncoder())
                         .get();
-        this.window = new ByteWindow(utf8, FIRST_BYTES + 2 * (longestRecord() + OVERRUN_BYTES), memory);
+        this.window = new ByteWindow(utf8, FIRST_BYTES + longestRecord() + OVERRUN_BYTES, memory);
     }
 
     int longestRecord() {
@@ -108,6 +108,18 @@ public final class CsvText {
             }
         }
         return at;
+    }
+
+    /** Whether a line has an even number of quotes. It says no for a line that is too long to look ahead to its end. */
+    boolean hasPairedQuotes(int from) throws IOException {
+        boolean isPaired = true;
+        for (int at = from; at - from < OVERRUN_BYTES / 2; at++) {
+            if (available(at) == 0 || at(at) == '\n' || at(at) == '\r') {
+                return isPaired;
+            }
+            isPaired ^= at(at) == '"';
+        }
+        return false;
     }
 
     /** The offset after the CR, LF or CRLF at which a line ends. */

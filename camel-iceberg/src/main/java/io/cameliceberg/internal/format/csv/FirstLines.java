@@ -1,8 +1,10 @@
 package io.cameliceberg.internal.format.csv;
 
+import io.cameliceberg.internal.format.BodyOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -25,7 +27,10 @@ final class FirstLines {
 
     private static final Pattern YEAR = Pattern.compile("(19|20)\\d\\d");
     private static final Pattern DATE = Pattern.compile("\\d{1,4}[-./]\\d{1,2}[-./]\\d{1,4}([ T].*)?");
-    private static final Pattern NUMBER = Pattern.compile("[+-]?\\d[\\d.,]*");
+    private static final Pattern NUMBER = Pattern.compile("[+-]?(\\.?\\d[\\d.,]*([eE][+-]?\\d+)?|NaN|Infinity)");
+
+    /** What starts a line of totals. */
+    static final Pattern TOTAL = Pattern.compile("(?i)((grand |sub)?tota(l|ls|le|al)|sum|summe|gesamt(summe)?):?");
 
     private enum Look {
         EMPTY,
@@ -49,6 +54,14 @@ final class FirstLines {
         /** Delimiters at the end of a line mean nothing, so it may fit several widths. */
         boolean fits(int width) {
             return !isFlawed && filled <= width && width <= cells;
+        }
+
+        boolean hasGap() {
+            return sample.contains("");
+        }
+
+        private boolean isTotal(int cell) {
+            return cell < sample.size() && TOTAL.matcher(sample.get(cell)).matches();
         }
 
         private Look look(int cell) {
@@ -83,13 +96,16 @@ final class FirstLines {
     /** How many cells {@code columns} names, or 0 if the file has headings. */
     private final int names;
 
-    FirstLines(CsvText text, long firstLine, char delimiter, boolean hasQuoting, int names, boolean findsTitle)
+    private final List<String> nullValues;
+
+    FirstLines(CsvText text, long firstLine, char delimiter, boolean hasQuoting, BodyOptions.Csv options)
             throws IOException {
         this.delimiter = delimiter;
         this.hasQuoting = hasQuoting;
-        this.names = names;
+        this.names = options.hasHeader() ? 0 : options.columns().size();
+        this.nullValues = options.spellings().nullValues();
         read(text, new CsvRecords(text, delimiter, hasQuoting, 0, firstLine, false));
-        this.top = findsTitle ? findEndOfTitle() : 0;
+        this.top = options.skipLines() == null ? findEndOfTitle() : 0;
 
         List<Line> counted = withoutComments(lines);
         int commonest = 1;
@@ -132,9 +148,10 @@ final class FirstLines {
         }
     }
 
-    private static List<String> sample(CsvRecords records) {
+    private List<String> sample(CsvRecords records) {
         return IntStream.range(0, Math.min(records.filled(), SAMPLE_CELLS))
                 .mapToObj(cell -> records.length(cell) > LONGEST_SAMPLE ? "..." : records.text(cell))
+                .map(cell -> nullValues.contains(cell) ? "" : cell)
                 .toList();
     }
 
@@ -191,10 +208,22 @@ final class FirstLines {
         } else if (most(rows, row -> !row.isFlawed() && row.filled() > first.filled())) {
             return true;
         }
+        if (first.filled() == 1 && hasTableBelowSingleCells(index)) {
+            return true;
+        }
         // The rows may end in empty cells. Their headings, on the next line, do not.
         int next = rows.isEmpty() ? 0 : rows.get(0).filled();
         return next > (first.filled() == 1 ? 1 : first.cells())
                 && most(rows, row -> !row.isFlawed() && row.cells() >= next);
+    }
+
+    /** Whether lines of one cell are followed by headings and their rows, however few those are. */
+    private boolean hasTableBelowSingleCells(int index) {
+        int next = index;
+        while (next < lines.size() && lines.get(next).filled() == 1) {
+            next++;
+        }
+        return next < lines.size() && looksLikeHeadings(next) && most(from(next), line -> line.filled() > 1);
     }
 
     /** Whether this is a delimiter of the file at all, and not just a character of its text. */
@@ -204,19 +233,15 @@ final class FirstLines {
         if (split == 0) {
             return false;
         } else if (2 * split > counted.size() || names > 0) {
-            return true;
+            return 2 * split > counted.size() || names > 1;
         }
         // In a short file, the lines of a title or a footer may be the greater part.
-        int first = top;
-        while (lines.get(first).cells() == 1) {
-            first++;
-        }
-        if (first > top) {
-            return looksLikeHeadings(first) && most(from(first), line -> line.cells() > 1);
+        Line first = lines.get(top);
+        if (first.cells() == 1) {
+            return hasTableBelowSingleCells(top);
         }
         return 2 * split == counted.size()
-                || (first + 1 < lines.size()
-                        && lines.get(first + 1).fits(lines.get(first).filled()));
+                || (top + 1 < lines.size() && lines.get(top + 1).fits(first.filled()));
     }
 
     /** Whether a line has text above a column of numbers or dates, and no value like those below it. */
@@ -229,23 +254,35 @@ final class FirstLines {
         return anyCell(index, this::blendsIn) && !anyCell(index, this::standsOut);
     }
 
-    private interface CellTest {
-        boolean test(Look cell, List<Look> below);
+    /** Whether a line has a word above numbers or dates, as {@code kg}, in a file that has two such columns, and nothing else. */
+    boolean looksLikeUnits(int index) {
+        return lines.size() > index + 2
+                && looksLikeHeadings(index)
+                && !anyCell(index, (cell, below) -> cell != Look.EMPTY && !standsOut(cell, below))
+                && IntStream.range(0, Math.min(width, SAMPLE_CELLS))
+                                .filter(cell -> hasNoTextBelow(index, cell))
+                                .count()
+                        > 1;
     }
 
-    private boolean anyCell(int index, CellTest test) {
-        Line first = lines.get(index);
-        for (int cell = 0; cell < first.sample().size(); cell++) {
-            int column = cell;
-            List<Look> below = from(index + 1).stream()
-                    .map(line -> line.look(column))
-                    .filter(look -> look != Look.EMPTY)
-                    .toList();
-            if (test.test(first.look(cell), below)) {
-                return true;
-            }
-        }
-        return false;
+    /** Whether a column has numbers or dates below a line, and nothing else. */
+    boolean hasNoTextBelow(int index, int cell) {
+        return standsOut(Look.TEXT, below(index, cell));
+    }
+
+    private boolean anyCell(int index, BiPredicate<Look, List<Look>> test) {
+        Line line = lines.get(index);
+        return IntStream.range(0, line.sample().size())
+                .anyMatch(cell -> test.test(line.look(cell), below(index, cell)));
+    }
+
+    private List<Look> below(int index, int cell) {
+        return from(index + 1).stream()
+                .limit(SAMPLE_LINES)
+                .filter(line -> !line.isTotal(cell))
+                .map(line -> line.look(cell))
+                .filter(look -> look != Look.EMPTY)
+                .toList();
     }
 
     private boolean standsOut(Look cell, List<Look> below) {
