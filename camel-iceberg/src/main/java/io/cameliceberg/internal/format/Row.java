@@ -33,10 +33,8 @@ public final class Row {
     private boolean fromText;
     private @Nullable WriterSchema writerSchema;
 
-    /** Null unless the row is a record of CSV, which starts on {@link #line}. */
+    /** Null unless the row is a record of CSV. */
     private @Nullable CsvHeadings headings;
-
-    private long line;
 
     Row() {
         this(new Tokens());
@@ -97,7 +95,7 @@ public final class Row {
         if (headings == null) {
             return reason.inEntry(entry).toException(rowNumber, table);
         }
-        String place = " The row is on line " + line;
+        String place = " The row is on line " + tokens.line;
         int cell = cellOf(reason.field());
         CsvColumn column = tokens.column(cell);
         if (column != null) {
@@ -172,7 +170,6 @@ public final class Row {
         copy.to = to - shift;
         copy.fromText = fromText;
         copy.headings = headings;
-        copy.line = line;
         copy.writerSchema = writerSchema;
         return copy;
     }
@@ -197,7 +194,7 @@ public final class Row {
     void setCsv(CsvHeadings above, long firstLine, int start, int end, boolean wasText) {
         setJson(start, end, wasText);
         headings = above;
-        line = firstLine;
+        tokens.line = firstLine;
     }
 
     /** Replaces what {@link #setOriginal} was given, and keeps the tokens. */

@@ -10,15 +10,40 @@ public final class RowFault extends RuntimeException {
 
     private final ErrorCode code;
     private final @Nullable String field;
+    private final boolean condemnsBody;
 
     public RowFault(ErrorCode code, String detail) {
         this(code, null, detail);
     }
 
     public RowFault(ErrorCode code, @Nullable String field, String detail) {
+        this(code, field, detail, false);
+    }
+
+    private RowFault(ErrorCode code, @Nullable String field, String detail, boolean condemnsBody) {
         super(detail, null, false, false);
+        this.condemnsBody = condemnsBody;
         this.code = code;
         this.field = field;
+    }
+
+    /**
+     * For a row that shows its whole body to be unreadable. Rows of several bodies are tried together, so this becomes a
+     * {@link BodyFault} only once its own exchange rejects the row.
+     */
+    public static RowFault ofBody(ErrorCode code, String field, String detail) {
+        return new RowFault(code, field, detail, true);
+    }
+
+    public boolean condemnsBody() {
+        return condemnsBody;
+    }
+
+    /** @throws BodyFault if it {@link #condemnsBody} */
+    public void checkIsOnlyOfRow() {
+        if (condemnsBody) {
+            throw new BodyFault(code, String.valueOf(getMessage()));
+        }
     }
 
     public ErrorCode code() {

@@ -37,6 +37,9 @@ public final class Tokens {
     /** For a row of CSV, the file's column of each of its first fields. */
     CsvColumn[] columns = NO_COLUMNS;
 
+    /** For a row of CSV, the line that it starts on. */
+    long line;
+
     /** Set as the row is written: the name of its first field that had no column and was rescued, or 0 for none. */
     public int rescuedField;
 
@@ -75,6 +78,19 @@ public final class Tokens {
     public @Nullable CsvColumn column(int token) {
         int field = (token >> 1) - 1;
         return field < columns.length && field >= 0 && (token & 1) == 0 ? columns[field] : null;
+    }
+
+    public boolean isCell(int token) {
+        return column(token) != null;
+    }
+
+    /** Whether the row is of a CSV file that has a cell which reads two ways in its first rows. */
+    public boolean isOfAmbiguousFile() {
+        return Arrays.stream(columns).anyMatch(CsvColumn::hasAmbiguousCell);
+    }
+
+    public long line() {
+        return line;
     }
 
     public Kind kind(int token) {
@@ -236,6 +252,7 @@ public final class Tokens {
         copy.count = count;
         copy.origin = origin;
         copy.columns = columns;
+        copy.line = line;
         copy.source = newSource;
         copy.own = ownLength == 0 ? NO_BYTES : Arrays.copyOf(own, ownLength);
         copy.ownLength = ownLength;

@@ -382,6 +382,7 @@ public final class ExchangeReader {
             for (InputRow row : firstRows) {
                 RowFault fault = change.faultOf(row);
                 if (fault != null) {
+                    fault.checkIsOnlyOfRow();
                     throw blame(row, fault);
                 }
             }
@@ -402,6 +403,7 @@ public final class ExchangeReader {
     }
 
     private void reject(InputRow row, RowFault fault) throws IOException {
+        fault.checkIsOnlyOfRow();
         if (unheard != null) {
             if (!needsNoLetter(row)) {
                 unheard.noteLost(blame(row, fault));

@@ -97,10 +97,11 @@ public final class FirstRowsTrial {
             this.accepted = proposer.draft();
         }
 
-        /** The rows of a table bring their types along. A delete or an update has more to check than the row. */
+        /** The rows of a table bring their types along. Those of CSV show theirs only together. A delete or an update has more to check than the row. */
         boolean canJudge(InputRow row, boolean hasDeadLetters) {
             WriterSchema schema = row.row.writerSchema();
             return (schema == null || schema.table() == null)
+                    && row.row.headings() == null
                     && (hasDeadLetters || row.change.equals(RowChange.UPSERT))
                     && row.message.keys().equals(first.keys());
         }

@@ -19,6 +19,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange;
+import io.cameliceberg.internal.format.csv.CsvHeadings;
 import io.cameliceberg.internal.format.parquet.ParquetFile;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;
 import io.cameliceberg.internal.offsets.Checkpoint;
@@ -80,6 +81,7 @@ final class TargetTable implements WriteTarget {
     private boolean trustsRecentAnswer;
     private @Nullable SchemaChanger schemaChanger;
 
+    private @Nullable CsvHeadings lastHeadings;
     private @Nullable InputMessage lastMessage;
     private @Nullable String lastKey;
     private boolean lastKeyLanded;
@@ -234,6 +236,9 @@ final class TargetTable implements WriteTarget {
             checkHasOrder(row.message.record);
         }
         sink.rules().checkRow(row);
+        if (startsAmbiguousFile(row)) {
+            return false;
+        }
         WriterSchema described = puts ? row.row.writerSchema() : null;
         boolean mayAddFields = settings.tables().evolves() && !row.inferred;
         while (true) {
@@ -294,6 +299,19 @@ final class TargetTable implements WriteTarget {
             progress.addFileRow(row.numberInMessage + rowsSince + count);
         }
         return count;
+    }
+
+    /**
+     * The first rows of a CSV file in which a cell reads two ways are tried as if for a schema. So if the table's column does
+     * not settle it, the file fails before any of its rows is written or dead-lettered.
+     */
+    private boolean startsAmbiguousFile(InputRow row) {
+        CsvHeadings headings = row.row.headings();
+        if (headings == null || headings.equals(lastHeadings)) {
+            return false;
+        }
+        lastHeadings = headings;
+        return !row.inferred && row.row.tokens().isOfAmbiguousFile();
     }
 
     /** As {@link #write}, but keeps in {@code _rescued} what does not fit, whatever the options. */

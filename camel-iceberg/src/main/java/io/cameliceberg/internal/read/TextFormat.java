@@ -6,7 +6,10 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type.TypeID;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
 
@@ -17,20 +20,34 @@ interface TextFormat extends Flushable {
     /** A line of names and a line for each row, quoted as in RFC 4180. Null is an empty cell, and empty text is quoted. */
     final class Csv implements TextFormat {
         private static final String STARTS_FORMULA = "=+-@\t\r";
+        private static final Set<TypeID> KEEP_EMPTY_TEXT = Set.of(TypeID.STRING, TypeID.BINARY);
 
         private final OutputStream out;
         private final List<NestedField> columns;
         private final boolean escapesFormulas;
+        private final String headings;
         private final StringBuilder line = new StringBuilder();
+
+        /**
+         * Readers skip a row of empty cells, and would lose a row of nulls. So one cell of such a row is {@code ""}, if
+         * possible in a column that takes empty text as null.
+         */
+        private final int quotedNull;
 
         Csv(OutputStream out, StructType columns, boolean escapesFormulas) throws IOException {
             this.out = out;
             this.columns = columns.fields();
             this.escapesFormulas = escapesFormulas;
+            this.quotedNull = IntStream.range(0, this.columns.size())
+                    .filter(i ->
+                            !KEEP_EMPTY_TEXT.contains(this.columns.get(i).type().typeId()))
+                    .findFirst()
+                    .orElse(0);
             for (int i = 0; i < this.columns.size(); i++) {
                 line.append(i == 0 ? "" : ",");
                 cell(this.columns.get(i).name(), true);
             }
+            this.headings = line.toString();
             endLine();
         }
 
@@ -48,6 +65,13 @@ interface TextFormat extends Flushable {
                             !isVariant && value instanceof String);
                 }
             }
+            if (line.length() < columns.size()) {
+                line.insert(quotedNull, "\"\"");
+            } else if (headings.contentEquals(line) && line.charAt(0) != '"') {
+                // Unquoted, the row would look like the headings of a second file.
+                line.insert(columns.size() == 1 ? line.length() : line.indexOf(","), '"')
+                        .insert(0, '"');
+            }
             endLine();
         }
 
@@ -61,23 +85,22 @@ interface TextFormat extends Flushable {
             }
         }
 
-        /** Also where a reader might trim it, or take it for a comment or a byte order mark. */
+        /** Also where a reader might trim it, split it, or take it for a comment or a byte order mark. */
         private static boolean needsQuotes(String text) {
             if (text.isEmpty() || text.charAt(0) <= '#' || text.charAt(0) == '\uFEFF' || text.endsWith(" ")) {
                 return true;
             }
             for (int i = 0; i < text.length(); i++) {
                 char c = text.charAt(i);
-                if (c < ' ' || c == ',' || c == '"') {
+                if (c < ' ' || c == ',' || c == '"' || c == ';' || c == '|') {
                     return true;
                 }
             }
             return false;
         }
 
-        /** Readers skip an empty line, and would lose the row of a lone null. */
         private void endLine() throws IOException {
-            line.append(line.isEmpty() ? "\"\"\n" : "\n");
+            line.append('\n');
             out.write(line.toString().getBytes(StandardCharsets.UTF_8));
             line.setLength(0);
         }

@@ -11,8 +11,8 @@ final class ColumnExample {
     private ColumnExample() {}
 
     /** A type that takes the value which the column has refused. */
-    static String typeFor(Type column, Tokens row, int value) {
-        Kind kind = row.kind(value);
+    static String typeFor(Type column, Tokens row, int value, RowContext context) {
+        Kind kind = row.isCell(value) ? kindOfCell(row, value, context) : row.kind(value);
         if (column.isNestedType() || column.typeId() == Type.TypeID.BOOLEAN) {
             // No other type also takes the values that the column has.
             return "string";
@@ -32,6 +32,14 @@ final class ColumnExample {
             return "decimal(38," + (point < 0 ? 0 : number.length() - point - 1) + ")";
         }
         return "string";
+    }
+
+    private static Kind kindOfCell(Tokens row, int cell, RowContext context) {
+        return switch (CellTypes.formOf(row, cell, context.numberParser)) {
+            case INTEGER, LARGE_INTEGER -> Kind.INTEGER;
+            case FRACTION -> Kind.FRACTION;
+            default -> context.temporalParser.read(row, cell) == Kind.TIMESTAMP ? Kind.TIMESTAMP : Kind.TEXT;
+        };
     }
 
     /** @param path with Iceberg's names for the parts of lists and maps */

@@ -10,11 +10,15 @@ import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.csv.CsvColumn;
+import io.cameliceberg.internal.format.csv.DateSpelling;
+import io.cameliceberg.internal.format.csv.Spelling;
 import io.cameliceberg.internal.format.registry.ColumnTypes;
 import io.cameliceberg.internal.row.NumberWriters.IntegerWriter;
 import io.cameliceberg.internal.schema.NestedTypes;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
@@ -36,6 +40,9 @@ import org.jspecify.annotations.Nullable;
 abstract class FieldWriter {
     private static final Set<Type.TypeID> NUMBERS =
             Set.of(Type.TypeID.INTEGER, Type.TypeID.LONG, Type.TypeID.DECIMAL, Type.TypeID.FLOAT, Type.TypeID.DOUBLE);
+
+    private static final Set<Type.TypeID> DATES =
+            Set.of(Type.TypeID.DATE, Type.TypeID.TIMESTAMP, Type.TypeID.TIMESTAMP_NANO);
 
     /**
      * Where a field is in the schema, and the columns that it writes.
@@ -142,7 +149,8 @@ abstract class FieldWriter {
     }
 
     private void notWritten(Tokens row, int value, int repetition) {
-        Tokens document = row.kind(value) == Kind.JSON ? JsonText.parseDocument(row, value) : null;
+        boolean holdsJson = row.kind(value) == Kind.JSON || (!field.type().isPrimitiveType() && row.isCell(value));
+        Tokens document = holdsJson ? JsonText.parseDocument(row, value) : null;
         boolean isNull = (document == null ? row.kind(value) : document.kind(Tokens.ROOT)) == Kind.NULL;
         if (document != null && !isNull && writesDocument(row, value, document, repetition)) {
             return;
@@ -152,6 +160,7 @@ abstract class FieldWriter {
                 throw missing(FieldPaths.of(row, value), "is " + Excerpts.of(row, value));
             }
         } else {
+            refuseIfAmbiguous(row, value);
             Type.PrimitiveType wider = inKey ? null : widened(row, value);
             String refusal = wider == null ? retypeFor(row, value) : widenTo(wider);
             if (refusal != null && context.options.rescuesMismatches() && field.isOptional()) {
@@ -161,6 +170,34 @@ abstract class FieldWriter {
             }
         }
         writeLevel(repetition, definition - 1);
+    }
+
+    /** The spelling in which this column reads a value, if that is a CSV cell and this a column of numbers or dates. */
+    private @Nullable Spelling spellingOf(Tokens row, int value) {
+        CsvColumn cells = row.column(value);
+        Type.TypeID type = field.type().typeId();
+        if (cells == null) {
+            return null;
+        }
+        return NUMBERS.contains(type) ? cells.numbers() : DATES.contains(type) ? cells.dates() : null;
+    }
+
+    /** This fails the whole file: in {@code _rescued} or a dead letter, the cell would be no clearer. */
+    private void refuseIfAmbiguous(Tokens row, int value) {
+        Spelling spelling = spellingOf(row, value);
+        if (spelling != null
+                && (spelling instanceof DateSpelling
+                        ? context.temporalParser.isAmbiguous(row, value)
+                        : context.numberParser.isAmbiguous(row, value))) {
+            String heading = Objects.requireNonNull(row.column(value)).heading();
+            throw RowFault.ofBody(
+                    ErrorCode.TYPE_MISMATCH,
+                    FieldPaths.of(row, value),
+                    "line " + row.line() + " has " + Excerpts.of(row, value) + " under the heading "
+                            + Excerpts.of(heading) + ", "
+                            + spelling.describeAmbiguity() + ". To keep it as text in a new table, set "
+                            + declaration("string") + ".");
+        }
     }
 
     private @Nullable String widenTo(Type.PrimitiveType wider) {
@@ -257,11 +294,15 @@ abstract class FieldWriter {
             // An integer that no double equals needs a decimal.
             Type kind = refusal.equals(RetypeRules.LOSES_VALUES) ? ColumnTypes.ANY_DECIMAL : type;
             cure = (remedy.isEmpty() ? "" : "Set " + remedy + ". ")
-                    + otherType(ColumnExample.typeFor(kind, row, value));
+                    + otherType(ColumnExample.typeFor(kind, row, value, context));
         }
         String reason = refusal.isEmpty() || refusal.equals(RetypeRules.NO_EVOLUTION)
                 ? ""
                 : "The column is not retyped, since " + refusal + ". ";
+        Spelling spelling = spellingOf(row, value);
+        if (spelling != null && spelling.isInAnotherSpelling(row, value)) {
+            reason += "The other rows of the file spell this column in another way. ";
+        }
         return new RowFault(
                 ErrorCode.TYPE_MISMATCH,
                 path,

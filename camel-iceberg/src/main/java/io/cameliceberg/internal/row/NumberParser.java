@@ -4,6 +4,8 @@ import com.fasterxml.jackson.core.io.NumberInput;
 import io.cameliceberg.internal.format.Digits;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.csv.CsvColumn;
+import io.cameliceberg.internal.format.csv.Spelling;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
@@ -68,6 +70,24 @@ final class NumberParser {
         return sign == 0 ? magnitude : -magnitude;
     }
 
+    /** As {@link #shortInteger}, for text. That must be digits with no leading zero, and perhaps a minus sign. */
+    static long shortIntegerText(byte[] text, int from, int length) {
+        if (from > text.length - BYTES_READ) {
+            return NO_INTEGER;
+        }
+        int sign = text[from] == '-' ? 1 : 0;
+        int digits = length - sign;
+        long word = Digits.wordAt(text, from + sign);
+        if (digits < 1 || ((byte) word == '0' && length > 1)) {
+            return NO_INTEGER;
+        } else if (digits <= Long.BYTES) {
+            return Digits.count(word) < digits ? NO_INTEGER : Digits.value(word, digits) * (1 - 2 * sign);
+        }
+        boolean isNumber =
+                Digits.count(word) + Digits.count(Digits.wordAt(text, from + length - Long.BYTES)) == 2 * Long.BYTES;
+        return isNumber ? shortInteger(text, from, length) : NO_INTEGER;
+    }
+
     /** The fast path for a fraction token of up to eight digits on each side of its point. Returns NaN for any other. */
     static double shortFraction(byte[] text, int from, int length) {
         if (from > text.length - BYTES_READ) {
@@ -90,12 +110,29 @@ final class NumberParser {
     /** Reads a finite number, or text that spells one; false for anything else. */
     boolean read(Tokens row, int token) {
         Kind kind = row.kind(token);
-        if (kind == Kind.TEXT && !format.isPlain()) {
+        CsvColumn column = row.column(token);
+        if (column != null && !column.numbers().isUnusual()) {
+            return readCell(row, token, column.numbers());
+        } else if (kind == Kind.TEXT && !format.isPlain()) {
             String plain = format.toPlain(row.text(token));
             return plain != null && read(plain.getBytes(StandardCharsets.US_ASCII), 0, plain.length());
         }
         return (kind.isNumber() || kind == Kind.TEXT)
                 && read(row.bytes(token), row.start(token), row.start(token) + row.length(token));
+    }
+
+    private boolean readCell(Tokens row, int cell, Spelling spelling) {
+        if (spelling.isPlain() && read(row.bytes(cell), row.start(cell), row.start(cell) + row.length(cell))) {
+            return true;
+        }
+        int length = spelling.rewrite(row, cell);
+        return length > 0 && read(spelling.rewritten(), 0, length);
+    }
+
+    /** Whether it is a CSV cell that {@link #read} refuses only because it reads two ways. */
+    boolean isAmbiguous(Tokens row, int token) {
+        CsvColumn column = row.column(token);
+        return column != null && column.numbers().rewrite(row, token) == Spelling.AMBIGUOUS;
     }
 
     private boolean read(byte[] text, int start, int end) {
@@ -162,8 +199,12 @@ final class NumberParser {
 
     /** Whether it was written with a plus sign, or with a zero before another digit. */
     boolean hasPrefix() {
-        int first = negative ? from + 1 : from;
-        return bytes[from] == '+' || (bytes[first] == '0' && first + 1 < to && Character.isDigit(bytes[first + 1]));
+        return bytes[from] == '+' || hasLeadingZero();
+    }
+
+    boolean hasLeadingZero() {
+        int first = negative || bytes[from] == '+' ? from + 1 : from;
+        return bytes[first] == '0' && first + 1 < to && Character.isDigit(bytes[first + 1]);
     }
 
     boolean hasExponent() {

@@ -6,6 +6,7 @@ import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.NumberColumn;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.csv.CsvColumn;
 import io.cameliceberg.internal.row.FieldWriter.NumberColumnWriter;
 import io.cameliceberg.internal.schema.ScalarTypes;
 import java.math.BigDecimal;
@@ -29,12 +30,15 @@ final class NumberWriters {
         @Override
         boolean write(Tokens row, int value, int repetition) {
             Kind kind = row.kind(value);
-            if (kind != Kind.BOOLEAN
-                    && !(kind == Kind.TEXT && (spells(row, value, "true") || spells(row, value, "false")))) {
+            if (kind != Kind.BOOLEAN && !(kind == Kind.TEXT && isBoolean(row, value))) {
                 return false;
             }
             column.add(repetition, row.length(value) == "true".length() ? 1 : 0);
             return true;
+        }
+
+        static boolean isBoolean(Tokens row, int text) {
+            return spells(row, text, "true") || spells(row, text, "false");
         }
 
         private static boolean spells(Tokens row, int text, String word) {
@@ -65,9 +69,13 @@ final class NumberWriters {
 
         @Override
         boolean write(Tokens row, int value, int repetition) {
-            long number = row.kind(value) == Kind.INTEGER
-                    ? NumberParser.shortInteger(row.bytes(value), row.start(value), row.length(value))
-                    : NumberParser.NO_INTEGER;
+            Kind kind = row.kind(value);
+            long number = NumberParser.NO_INTEGER;
+            if (kind == Kind.INTEGER) {
+                number = NumberParser.shortInteger(row.bytes(value), row.start(value), row.length(value));
+            } else if (kind == Kind.TEXT) {
+                number = NumberParser.shortIntegerText(row.bytes(value), row.start(value), row.length(value));
+            }
             if (number == NumberParser.NO_INTEGER) {
                 if (!isLong(row, value)) {
                     return false;
@@ -129,14 +137,38 @@ final class NumberWriters {
                     && parser.read(row, value)) {
                 return writeExactly(row, value, repetition);
             }
-            double number = !narrow && row.kind(value) == Kind.FRACTION
-                    ? NumberParser.shortFraction(row.bytes(value), row.start(value), row.length(value))
-                    : Double.NaN;
+            double number = narrow ? Double.NaN : shortNumber(row, value);
             if (Double.isNaN(number)) {
                 return writeAny(row, value, repetition);
             }
             column.add(repetition, Double.doubleToRawLongBits(number));
             return true;
+        }
+
+        /** The fast paths: a short fraction, and a short number in a plainly spelled CSV cell. NaN for anything else. */
+        private static double shortNumber(Tokens row, int value) {
+            if (row.kind(value) == Kind.FRACTION) {
+                return NumberParser.shortFraction(row.bytes(value), row.start(value), row.length(value));
+            }
+            CsvColumn cells = row.column(value);
+            if (cells == null) {
+                return Double.NaN;
+            }
+            byte[] text = row.bytes(value);
+            int start = row.start(value);
+            int length = row.length(value);
+            double fraction = cells.numbers().isPlain() ? NumberParser.shortFraction(text, start, length) : Double.NaN;
+            if (!Double.isNaN(fraction) || length > SAFE_DOUBLE_DIGITS) {
+                return fraction;
+            }
+            long whole = NumberParser.shortIntegerText(text, start, length);
+            return whole == NumberParser.NO_INTEGER ? Double.NaN : (double) whole;
+        }
+
+        /** NaN or an infinity, if the value spells one. */
+        static @Nullable Double notFinite(Tokens row, int value) {
+            boolean word = (row.kind(value) == Kind.TEXT || row.kind(value) == Kind.FRACTION) && row.length(value) < 10;
+            return word ? NOT_FINITE.get(row.text(value)) : null;
         }
 
         private boolean writeAny(Tokens row, int value, int repetition) {
@@ -153,9 +185,7 @@ final class NumberWriters {
                     retypeFor(row, value);
                 }
             } else {
-                boolean word =
-                        (row.kind(value) == Kind.TEXT || row.kind(value) == Kind.FRACTION) && row.length(value) < 10;
-                Double special = word ? NOT_FINITE.get(row.text(value)) : null;
+                Double special = notFinite(row, value);
                 if (special == null) {
                     return false;
                 }

@@ -43,6 +43,12 @@ final class RetypeCandidates {
     List<PrimitiveType> forValue() {
         if (!isInteger(column)) {
             return List.of();
+        } else if (row.isCell(value)) {
+            return switch (CellTypes.formOf(row, value, number)) {
+                case FRACTION -> List.of(DOUBLE);
+                case CODE -> List.of(STRING);
+                default -> List.of();
+            };
         } else if (row.kind(value) == Kind.FRACTION) {
             // What the parser does not read is NaN or an infinity.
             return !number.read(row, value) || Double.isFinite(number.toDouble()) ? List.of(DOUBLE) : List.of();

@@ -4,11 +4,13 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.format.csv.CsvHeadings;
 import io.cameliceberg.internal.schema.InferenceOptions;
 import io.cameliceberg.internal.schema.RequiredChange;
 import io.cameliceberg.internal.schema.SchemaDraft;
 import io.cameliceberg.internal.schema.SchemaInference;
 import io.cameliceberg.internal.schema.WriterColumns;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -39,10 +41,12 @@ public final class SchemaProposer {
 
     private final ValueOptions values;
     private final TextRules textRules;
+    private final CellTypes cells;
     private final SchemaInference inference;
     private final InferenceOptions options;
     private final boolean addsFields;
     private final Map<Row, RowFault> rejected = new HashMap<>();
+    private final Map<@Nullable CsvHeadings, RowFault> condemned = new HashMap<>();
     /** The schemas whose columns the draft has. */
     private final Set<WriterSchema> described = new HashSet<>();
 
@@ -63,7 +67,8 @@ public final class SchemaProposer {
         this.retypes = new TrialRules(ofTable);
         this.values = values;
         this.textRules = new TextRules(options.declared(), start.isManaged());
-        this.inference = new SchemaInference(options, new TemporalParser(values.times())::read);
+        this.cells = new CellTypes(values, options);
+        this.inference = new SchemaInference(options, new TemporalParser(values.times())::read, cells);
         this.options = options;
         this.addsFields = addsFields;
         this.draft = start;
@@ -77,6 +82,7 @@ public final class SchemaProposer {
     /** Call it once, and without {@link #add}. */
     public Proposal propose(List<Row> rows) {
         inference.expect(start, rows);
+        cells.expect(rows);
         RowWriter startWriter = writer;
         if (values.widens() && !start.schema().columns().isEmpty()) {
             rows.forEach(this::noteNumbers);
@@ -86,6 +92,9 @@ public final class SchemaProposer {
             writer = startWriter;
             described.clear();
             rows.forEach(this::admit);
+            if (rejectCondemnedFiles(rows)) {
+                continue;
+            }
             int rejectedByThemselves = rejected.size();
             rows.forEach(this::admit);
             if (rejected.size() == rejectedByThemselves) {
@@ -102,6 +111,31 @@ public final class SchemaProposer {
         return new Proposal(draft.inOrderOf(kept), rejected, widths);
     }
 
+    /** A CSV file in which a cell reads two ways has no say in the schema. Returns whether one has just been found. */
+    private boolean rejectCondemnedFiles(List<Row> rows) {
+        int before = condemned.size();
+        for (Row row : rejected.isEmpty() ? List.<Row>of() : rows) {
+            RowFault fault = rejected.get(row);
+            if (fault != null && fault.condemnsBody()) {
+                condemned.putIfAbsent(row.headings(), fault);
+            }
+        }
+        if (condemned.size() == before) {
+            return false;
+        }
+        List<Row> others = new ArrayList<>();
+        for (Row row : rows) {
+            RowFault fault = condemned.get(row.headings());
+            if (fault == null) {
+                others.add(row);
+            } else {
+                rejected.put(row, fault);
+            }
+        }
+        cells.expect(others);
+        return true;
+    }
+
     /** So that an integer which no double equals keeps its column, even if it comes after a fraction. */
     private void noteNumbers(Row row) {
         try {
@@ -112,7 +146,10 @@ public final class SchemaProposer {
         }
     }
 
-    /** For rows that come one after another: grows {@link #draft} for this one, or returns why it is rejected. */
+    /**
+     * For rows that come one after another: grows {@link #draft} for this one, or returns why it is rejected. Not for rows of
+     * CSV, which show their types only together.
+     */
     public @Nullable RowFault add(Row row) {
         admit(row);
         return rejected.remove(row);

@@ -1,9 +1,12 @@
 package io.cameliceberg.internal.row;
 
+import io.cameliceberg.internal.format.Digits;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.csv.CsvColumn;
+import io.cameliceberg.internal.format.csv.Spelling;
 import java.nio.charset.StandardCharsets;
-import java.time.DateTimeException;
+import java.text.ParsePosition;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -22,14 +25,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Parses a date, time or timestamp from a token, and holds its parts until the next call. It tries the patterns of
- * {@code timestampFormat} and {@code dateFormat} first, and then ISO 8601.
+ * {@code timestampFormat} and {@code dateFormat} first, and then ISO 8601. A CSV cell may also be in its column's own
+ * spelling.
  */
 final class TemporalParser {
     static final int SECONDS_PER_DAY = 86_400;
 
     private static final int DATE_LENGTH = 10;
     private static final int LARGEST_OFFSET = 18 * 3600;
-    /** Far longer than any date. Parsing by a pattern makes a string, and a failure copies it. */
+    /** Far longer than any date. Parsing by a pattern makes a string. */
     private static final int LONGEST_PATTERNED = 200;
 
     /** Longer than any offset with the name of its zone. */
@@ -62,21 +66,55 @@ final class TemporalParser {
     @Nullable
     Kind read(Tokens row, int token) {
         Kind kind = row.kind(token);
-        if (kind == Kind.TEXT && (formats.date() != null || formats.timestamp() != null)) {
-            Kind read = readPattern(formats.timestamp(), row, token);
-            read = read == null ? readPattern(formats.date(), row, token) : read;
-            if (read != null) {
-                return read;
-            }
+        boolean hasPatterns = formats.date() != null || formats.timestamp() != null;
+        Kind read = kind == Kind.TEXT && hasPatterns ? readPatterns(row, token) : null;
+        if (read != null) {
+            return read;
         }
+        CsvColumn column = row.column(token);
         boolean temporal = kind == Kind.TEXT || kind == Kind.TIMESTAMPTZ || kind == Kind.TIMESTAMP || kind == Kind.DATE;
-        return temporal ? readIso(row.bytes(token), row.start(token), row.start(token) + row.length(token)) : null;
+        if (temporal && (column == null || hasPatterns || column.dates().isPlain())) {
+            read = readIso(row.bytes(token), row.start(token), row.start(token) + row.length(token));
+        }
+        return read != null || column == null ? read : readCell(row, token, column.dates());
+    }
+
+    /** As {@link #read}, by the options' patterns alone. */
+    @Nullable
+    Kind readPatterns(Tokens row, int text) {
+        Kind read = readPattern(formats.timestamp(), row, text);
+        return read == null ? readPattern(formats.date(), row, text) : read;
+    }
+
+    private @Nullable Kind readCell(Tokens row, int cell, Spelling spelling) {
+        // With epochUnit, 20260314 is a count.
+        if (formats.epochDigits() != null && isEightDigits(row, cell)) {
+            return null;
+        }
+        int length = spelling.rewrite(row, cell);
+        return length < 0 ? null : readIso(spelling.rewritten(), 0, length);
+    }
+
+    static boolean isEightDigits(Tokens row, int text) {
+        return row.length(text) == Long.BYTES
+                && Digits.count(Digits.wordAt(row.bytes(text), row.start(text))) == Long.BYTES;
+    }
+
+    /** Whether it is a CSV cell that {@link #read} refuses only because it reads two ways. */
+    boolean isAmbiguous(Tokens row, int token) {
+        CsvColumn column = row.column(token);
+        return column != null && column.dates().rewrite(row, token) == Spelling.AMBIGUOUS && read(row, token) == null;
     }
 
     boolean readTimeOfDay(Tokens row, int token) {
         int end = row.start(token) + row.length(token);
-        return (row.kind(token) == Kind.TEXT || row.kind(token) == Kind.TIME)
-                && readTime(row.bytes(token), row.start(token), end) == end;
+        if ((row.kind(token) == Kind.TEXT || row.kind(token) == Kind.TIME)
+                && readTime(row.bytes(token), row.start(token), end) == end) {
+            return true;
+        }
+        CsvColumn column = row.column(token);
+        int length = column == null ? Spelling.UNREADABLE : column.dates().rewriteTime(row, token);
+        return column != null && length > 0 && readTime(column.dates().rewritten(), 0, length) == length;
     }
 
     /** Sets the offset that the zone has at this local time; false if the zone skips or repeats that time. */
@@ -91,13 +129,15 @@ final class TemporalParser {
         if (pattern == null || row.length(token) > LONGEST_PATTERNED) {
             return null;
         }
-        TemporalAccessor parsed;
-        try {
-            parsed = pattern.parse(row.text(token));
-            epochDay = LocalDate.from(parsed).toEpochDay();
-        } catch (DateTimeException notThisPattern) {
+        // This way of parsing throws nothing for text in another spelling, which may be all of a column.
+        String text = row.text(token);
+        ParsePosition position = new ParsePosition(0);
+        TemporalAccessor parsed = (TemporalAccessor) pattern.toFormat().parseObject(text, position);
+        LocalDate date = parsed == null ? null : parsed.query(TemporalQueries.localDate());
+        if (parsed == null || date == null || position.getIndex() < text.length()) {
             return null;
         }
+        epochDay = date.toEpochDay();
         LocalTime time = parsed.query(TemporalQueries.localTime());
         secondOfDay = time == null ? 0 : time.toSecondOfDay();
         nano = time == null ? 0 : time.get(ChronoField.NANO_OF_SECOND);

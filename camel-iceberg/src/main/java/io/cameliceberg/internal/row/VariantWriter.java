@@ -3,6 +3,7 @@ package io.cameliceberg.internal.row;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.column.BytesColumn;
 import io.cameliceberg.internal.format.FieldPaths;
+import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
@@ -33,7 +34,9 @@ final class VariantWriter extends FieldWriter {
 
     @Override
     boolean write(Tokens row, int value, int repetition) {
-        if (row.kind(value) == Kind.NULL) {
+        // A CSV cell that holds JSON comes back here once that is parsed.
+        if (row.kind(value) == Kind.NULL
+                || (row.isCell(value) && (row.isEmptyText(value) || JsonText.parseDocument(row, value) != null))) {
             return false;
         }
         Set<String> names = new TreeSet<>(Comparators.charSequences());

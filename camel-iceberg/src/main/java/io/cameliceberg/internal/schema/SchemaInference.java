@@ -33,17 +33,25 @@ public final class SchemaInference {
         Kind kindOf(Tokens row, int value);
     }
 
+    /** Tells the type that the first rows give the column of a CSV cell, which is not empty. */
+    @FunctionalInterface
+    public interface Cells {
+        Type typeOf(Tokens row, int cell);
+    }
+
     private final InferenceOptions options;
     private final Times times;
+    private final Cells cells;
     private final Set<List<String>> timeSources;
 
     private List<Row> firstRows = List.of();
     private Types.StructType firstColumns = Types.StructType.of();
     private @Nullable MapSurvey survey;
 
-    public SchemaInference(InferenceOptions options, Times times) {
+    public SchemaInference(InferenceOptions options, Times times, Cells cells) {
         this.options = options;
         this.times = times;
+        this.cells = cells;
         this.timeSources = options.timeSources().stream()
                 .map(path -> path.stream().map(Names::fold).toList())
                 .collect(Collectors.toSet());
@@ -241,16 +249,32 @@ public final class SchemaInference {
         private Type scalarType(int value) {
             Kind kind = row.kind(value);
             boolean timeSource = isTimeSource();
+            if (row.isCell(value) && !row.isEmptyText(value)) {
+                return cellType(value, timeSource);
+            }
             boolean isPlainText = survey != null && survey.isPlainText(row, value);
             Kind time = timeSource || (options.infersTimestamps() && !isPlainText) ? times.kindOf(row, value) : null;
             if (time == null && timeSource && !row.isEmptyText(value)) {
                 if (options.hasEpochUnit()) {
                     time = Kind.TIMESTAMPTZ;
                 } else if (options.rejectsOtherTimes()) {
-                    throw notATime(value);
+                    throw notATime(value, kind.isNumber());
                 }
             }
             return ScalarTypes.of(time == null ? kind : time, row, value, options.numbersAsDoubles());
+        }
+
+        private Type cellType(int cell, boolean timeSource) {
+            Type type = cells.typeOf(row, cell);
+            Type.TypeID id = type.typeId();
+            if (!timeSource || id == Type.TypeID.DATE || id == Type.TypeID.TIMESTAMP) {
+                return type;
+            } else if (options.hasEpochUnit()) {
+                return Types.TimestampType.withZone();
+            } else if (options.rejectsOtherTimes()) {
+                throw notATime(cell, id == Type.TypeID.LONG || id == Type.TypeID.DOUBLE);
+            }
+            return type;
         }
 
         private boolean isTimeSource() {
@@ -258,15 +282,13 @@ public final class SchemaInference {
                     && timeSources.contains(path.stream().map(Names::fold).toList());
         }
 
-        private RowFault notATime(int value) {
+        private RowFault notATime(int value, boolean isNumber) {
             String field = FieldPaths.of(row, value);
             return new RowFault(
                     ErrorCode.TYPE_MISMATCH,
                     field,
                     field + " is under a time transform, but the value is " + Excerpts.of(row, value)
-                            + (row.kind(value).isNumber()
-                                    ? ". Set epochUnit."
-                                    : ". Set dateFormat or timestampFormat."));
+                            + (isNumber ? ". Set epochUnit." : ". Set dateFormat or timestampFormat."));
         }
     }
 }
