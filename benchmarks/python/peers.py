@@ -5,7 +5,9 @@ from pathlib import Path
 
 import duckdb
 import pyarrow
+import pyarrow.csv
 import pyarrow.json
+import pyarrow.parquet
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.table import Table
@@ -17,18 +19,27 @@ DayTransform.pyarrow_transform = lambda self, source: lambda times: times.cast(p
 
 
 class PyIceberg:
-    """PyArrow's JSON reader, then one append. Both hold the whole file in memory."""
+    """PyArrow's reader, then one append. Both hold the whole file in memory."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
 
     def load(self, file: str) -> None:
         schema = small(schema_to_pyarrow(self.table.schema(), include_field_ids=False))
-        rows = pyarrow.json.read_json(
-            file,
-            read_options=pyarrow.json.ReadOptions(block_size=16 << 20),
-            parse_options=pyarrow.json.ParseOptions(explicit_schema=schema),
-        )
+        if file.endswith(".parquet"):
+            rows = pyarrow.parquet.read_table(file)
+        elif file.endswith(".csv"):
+            rows = pyarrow.csv.read_csv(
+                file,
+                read_options=pyarrow.csv.ReadOptions(block_size=16 << 20),
+                convert_options=pyarrow.csv.ConvertOptions(column_types=schema, strings_can_be_null=True),
+            )
+        else:
+            rows = pyarrow.json.read_json(
+                file,
+                read_options=pyarrow.json.ReadOptions(block_size=16 << 20),
+                parse_options=pyarrow.json.ParseOptions(explicit_schema=schema),
+            )
         self.table.append(rows)
 
     def close(self) -> None:
@@ -47,7 +58,7 @@ def small(kind: pyarrow.Schema | pyarrow.DataType) -> pyarrow.Schema | pyarrow.D
 
 
 class DuckDb:
-    """JSON to partitioned Parquet. The files join the table afterwards, unmeasured, only to be checked."""
+    """A file to partitioned Parquet. The files join the table afterwards, unmeasured, only to be checked."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -61,8 +72,12 @@ class DuckDb:
         (partition,) = self.table.spec().fields
         source = schema.find_column_name(partition.source_id)
         value = {DayTransform: f'"{source}"::date', IdentityTransform: f'"{source}"'}[type(partition.transform)]
+        rows = {
+            ".parquet": "read_parquet(?)",
+            ".csv": f"read_csv(?, auto_detect = false, header = true, quote = '\"', escape = '\"', columns = {{{columns}}})",
+        }.get(Path(file).suffix, f"read_json(?, format = 'newline_delimited', columns = {{{columns}}})")
         self.db.execute(
-            f"""copy (select *, {value} as _part from read_json(?, format = 'newline_delimited', columns = {{{columns}}}))
+            f"""copy (select *, {value} as _part from {rows})
                 to '{self.folder}' (format parquet, partition_by (_part), compression zstd, compression_level 3,
                                     field_ids {{{field_ids(schema.as_struct())}}})""",
             [file],

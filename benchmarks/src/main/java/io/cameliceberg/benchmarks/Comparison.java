@@ -41,7 +41,10 @@ public final class Comparison {
     static Results run(Options options, Workload workload, Path scratch) throws IOException, InterruptedException {
         List<String> flags = options.jvmFlags(workload);
         try (Input input = new Input(workload, scratch)) {
-            Rounds rounds = new Rounds(input, options.contenders(), options.rounds(), scratch);
+            List<Contender> contenders = options.contenders().stream()
+                    .filter(workload.format()::suits)
+                    .toList();
+            Rounds rounds = new Rounds(input, contenders, options.rounds(), scratch);
             if (options.kafka()) {
                 try (Broker broker = new Broker(scratch)) {
                     broker.createTopic(Drain.TOPIC, Drain.PARTITIONS);

@@ -31,6 +31,8 @@ final class Input implements Closeable {
     private static final int SAMPLE_STEP = 5;
 
     private final Path scratch;
+    private final Path jsonLines;
+    private final FileFormat format;
     private final Path file;
     private final Warehouse template;
     private final RowDigest expected;
@@ -38,19 +40,21 @@ final class Input implements Closeable {
     /** Has the endpoint infer the table that all will write to, so that any JSON Lines file can be the input. */
     Input(Workload workload, Path scratch) throws IOException {
         this.scratch = scratch;
-        file = workload.input(scratch);
-        requireObjectFirst(file);
+        jsonLines = workload.input(scratch);
+        format = workload.format();
+        requireObjectFirst(jsonLines);
         template = new Warehouse(scratch.resolve("template"));
         try (Loader loader = new RouteLoader(
                 template, "&schemaEvolution=true&partitionSpec=RAW{" + workload.partitionSpec() + "}")) {
-            loader.load(file);
+            loader.load(jsonLines);
         } catch (CamelExecutionException refused) {
             template.close();
             throw new Unusable(
-                    file,
+                    jsonLines,
                     Objects.requireNonNullElse(refused.getCause(), refused).getMessage());
         }
-        expected = RowDigest.of(file, shape().schema());
+        expected = RowDigest.of(jsonLines, shape().schema());
+        file = format.convert(jsonLines, shape().schema());
     }
 
     /** The endpoint would take an array too, but its peers would not. */
@@ -83,7 +87,7 @@ final class Input implements Closeable {
      */
     Path writeSample() throws IOException {
         Path sample = scratch.resolve("sample.jsonl");
-        try (BufferedReader lines = Files.newBufferedReader(file);
+        try (BufferedReader lines = Files.newBufferedReader(jsonLines);
                 BufferedWriter out = Files.newBufferedWriter(sample)) {
             String line;
             for (long number = 0; (line = lines.readLine()) != null; number++) {
@@ -92,7 +96,7 @@ final class Input implements Closeable {
                 }
             }
         }
-        return sample;
+        return format.convert(sample, shape().schema());
     }
 
     /** Throws unless the warehouse's table holds exactly the input's rows. */

@@ -29,10 +29,12 @@ record Options(
                    benchmarks/run upsert           batches of random keys into a small and a large table
                    benchmarks/run soak [MINUTES]   Kafka to a REST catalog and S3 under random faults (30)
             Options, with their defaults in brackets:
-              --workloads LIST       of orders, flat, sparse and partitions [all; from Kafka, orders]
+              --workloads LIST       of orders, flat, sparse and partitions, which are JSON, and csv and parquet, which
+                                     only pyiceberg and duckdb load too [all; from Kafka, orders]
               --peers LIST           of per-message, kafka-connect, hand-written, flink, pyiceberg and duckdb [all].
                                      From Kafka, only the first two. pyiceberg and duckdb need micromamba
-              --rows N               rows to generate [1000000, or 200000 sparse ones; from Kafka, twice as many]
+              --rows N               rows to generate [1000000; 200000 sparse ones; 2000000 as csv or parquet].
+                                     From Kafka, twice as many
               --seed N               of the generator [1]
               --input FILE           a JSON Lines file to load instead; its schema is inferred
               --partition-spec SPEC  as the endpoint's option; '()' for none [the workload's own; none with --input]
@@ -107,7 +109,9 @@ record Options(
         String names = given.getOrDefault("--workloads", kafka ? "orders" : null);
         return chosen(
                         names,
-                        List.of(Workload.Kind.values()),
+                        Stream.of(Workload.Kind.values())
+                                .filter(kind -> !kafka || kind.format() == FileFormat.JSON)
+                                .toList(),
                         kind -> kind.name().toLowerCase(Locale.ROOT))
                 .stream()
                 .<Workload>map(kind -> new Workload.Generated(

@@ -47,15 +47,28 @@ final class OrderGenerator {
     private final Random random;
     private final JsonGenerator json;
 
-    private OrderGenerator(Random random, JsonGenerator json) {
+    /** Whether the customer's fields are the order's own, and the items are only counted. */
+    private final boolean isFlat;
+
+    private OrderGenerator(Random random, JsonGenerator json, boolean isFlat) {
+        this.isFlat = isFlat;
         this.random = random;
         this.json = json;
     }
 
     static void write(Path file, int count, long seed) throws IOException {
+        write(file, count, seed, false);
+    }
+
+    /** Orders of 13 columns with no nesting, which take about 150 bytes as CSV. */
+    static void writeFlat(Path file, int count, long seed) throws IOException {
+        write(file, count, seed, true);
+    }
+
+    private static void write(Path file, int count, long seed, boolean isFlat) throws IOException {
         try (JsonGenerator json = new JsonFactory().createGenerator(Files.newOutputStream(file))) {
             json.setRootValueSeparator(null);
-            OrderGenerator orders = new OrderGenerator(new Random(seed), json);
+            OrderGenerator orders = new OrderGenerator(new Random(seed), json, isFlat);
             Duration step = SPAN.dividedBy(count);
             for (int seq = 0; seq < count; seq++) {
                 orders.writeOrder(seq, START.plus(step.multipliedBy(seq)));
@@ -80,9 +93,16 @@ final class OrderGenerator {
         json.writeStringField("currency", place.currency());
         json.writeNumberField("total", cents / 100.0);
         json.writeBooleanField("paid", random.nextDouble() < 0.8);
-        writeCustomer(place);
-        writeItems(items);
-        writeTags();
+        if (isFlat) {
+            writeCustomer("customer_id", place);
+            json.writeNumberField("items", items.size());
+        } else {
+            json.writeObjectFieldStart("customer");
+            writeCustomer("id", place);
+            json.writeEndObject();
+            writeItems(items);
+            writeTags();
+        }
         if (random.nextDouble() < 0.3) {
             json.writeStringField(
                     "note",
@@ -91,14 +111,12 @@ final class OrderGenerator {
         json.writeEndObject();
     }
 
-    private void writeCustomer(Place place) throws IOException {
+    private void writeCustomer(String idField, Place place) throws IOException {
         int id = random.nextInt(200_000);
-        json.writeObjectFieldStart("customer");
-        json.writeNumberField("id", id);
+        json.writeNumberField(idField, id);
         json.writeStringField("email", "user" + id + "@example.com");
         json.writeStringField("country", place.country());
         json.writeStringField("city", place.city());
-        json.writeEndObject();
     }
 
     private void writeItems(List<Item> items) throws IOException {

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ComparisonTest {
     @TempDir
@@ -28,6 +29,15 @@ class ComparisonTest {
         List<Result> results = run("--rows 3001 --rounds 1 --warm-up 0 --peers per-message,kafka-connect,hand-written");
 
         assertThat(results).hasSize(4).map(Result::rows, Result::files).containsOnly(tuple(3001L, 3L));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"csv", "parquet"})
+    void loadsTheSameOrdersFromAnotherFormatWithoutTheSinks(String format) throws Exception {
+        List<Result> results =
+                run("--workloads " + format + " --rows 3001 --rounds 1 --warm-up 0 --peers kafka-connect");
+
+        assertThat(results).map(Result::contender, Result::rows).containsExactly(tuple(Contender.CAMEL_ICEBERG, 3001L));
     }
 
     @Test
