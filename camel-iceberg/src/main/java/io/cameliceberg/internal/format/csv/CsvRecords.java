@@ -17,6 +17,7 @@ import java.nio.charset.CharsetDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,7 +116,7 @@ public final class CsvRecords {
                 }
                 return !hasEnded || flaw != null;
             } catch (UncheckedIOException unreadable) {
-                throw unreadable.getCause();
+                throw Objects.requireNonNull(unreadable.getCause());
             } catch (CsvParseException malformed) {
                 // FastCSV wraps whatever the text throws.
                 if (malformed.getCause() instanceof RuntimeException failure) {
@@ -178,7 +179,7 @@ public final class CsvRecords {
             flaw = Flaw.ENDLESS;
         } else if (nextCell > end) {
             flaw = Flaw.NO_END;
-        } else if (!closesQuote(nextCell, end)) {
+        } else if (endOfQuotes(nextCell, end) == end) {
             flaw = text.available(after) == 0 ? Flaw.CUT_OFF : Flaw.NO_END;
         } else {
             flaw = text.hasPairedQuotes(after) ? Flaw.TEXT_AFTER_QUOTE : Flaw.NO_END;
@@ -189,17 +190,19 @@ public final class CsvRecords {
         filled = cells;
     }
 
-    private boolean closesQuote(int from, int to) {
+    /** The offset of the quote that closes the first one, or else of the limit or the end of the text. */
+    private int endOfQuotes(int from, int limit) throws IOException {
         boolean isOpen = false;
-        for (int at = from; at < to; at++) {
+        int at = from;
+        for (; at < limit && text.available(at) > 0; at++) {
             if (text.at(at) == '"') {
                 isOpen = !isOpen;
-                if (!isOpen && (at + 1 == to || text.at(at + 1) != '"')) {
-                    return true;
+                if (!isOpen && (text.available(at + 1) == 0 || text.at(at + 1) != '"')) {
+                    break;
                 }
             }
         }
-        return false;
+        return at;
     }
 
     private int delimiters(int from, int to) {
@@ -471,16 +474,12 @@ public final class CsvRecords {
     private final class BytesAsCharacters extends Reader {
         private final CharsetDecoder latin1 = StandardCharsets.ISO_8859_1.newDecoder();
         private boolean hasMeasuredLine;
+        private int measuredCell = -1;
 
         @Override
         public int read(char[] target, int offset, int length) throws IOException {
-            if (fed - start > CsvText.OVERRUN_BYTES && !hasMeasuredLine) {
-                // An endless line is refused here, before the parser's buffer has grown to twice its size.
-                hasMeasuredLine = true;
-                text.endOfLine(start, line);
-            }
             int count = Math.min(length, text.available(fed));
-            isOverrun = count > 0 && fed - start > text.longestRecord();
+            isOverrun |= count > 0 && fed - start > CsvText.OVERRUN_BYTES && isTooLong();
             if (count == 0 || isOverrun) {
                 return -1;
             }
@@ -490,6 +489,20 @@ public final class CsvRecords {
                     false);
             fed += count;
             return count;
+        }
+
+        /** Looks ahead in a large record, so that an endless one is refused before the parser holds it at twice its size. */
+        private boolean isTooLong() throws IOException {
+            if (!hasMeasuredLine) {
+                hasMeasuredLine = true;
+                text.endOfLine(start, line);
+            }
+            int limit = start + text.longestRecord();
+            if (measuredCell != nextCell && hasQuoting && nextCell < fed && text.at(nextCell) == '"') {
+                measuredCell = nextCell;
+                return fed > limit || endOfQuotes(nextCell, limit) == limit;
+            }
+            return fed > limit;
         }
 
         @Override
