@@ -103,12 +103,20 @@ public final class CsvLayout {
         for (int i = 0; i < DELIMITERS.length(); i++) {
             char delimiter = DELIMITERS.charAt(i);
             FirstLines lines = text.count(delimiter, 0, searched) == 0 ? null : splitAt(delimiter);
-            if (lines != null && lines.splitsMostLines()) {
+            if (lines != null && lines.splitsMostLines() && !isPadding(lines, candidates)) {
                 candidates.add(lines);
             }
         }
         candidates.sort(Comparator.comparingDouble(lines -> -lines.fit));
         return candidates;
+    }
+
+    /** Whether tabs only line up the cells after a comma or semicolon. */
+    private static boolean isPadding(FirstLines lines, List<FirstLines> others) {
+        List<String> cells = lines.lines.get(lines.top).sample();
+        return lines.delimiter == '\t'
+                && !cells.isEmpty()
+                && others.stream().anyMatch(other -> cells.get(0).endsWith(String.valueOf(other.delimiter)));
     }
 
     private FirstLines findDelimiter() throws IOException {

@@ -5,15 +5,14 @@ import io.cameliceberg.internal.format.BodyFault;
 import io.cameliceberg.internal.format.ByteWindow;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.RowMemory;
+import io.cameliceberg.internal.format.Utf8;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
-import org.apache.commons.io.input.ReaderInputStream;
 
 /**
  * The text of a CSV body as UTF-8, of which a window is in memory. An <i>offset</i> counts from the first byte that has not
@@ -46,12 +45,7 @@ public final class CsvText {
                 .get();
         this.limits = limits;
         this.charset = marked.hasBOM() ? Charset.forName(marked.getBOMCharsetName()) : declared;
-        InputStream utf8 = charset.equals(StandardCharsets.UTF_8)
-                ? marked
-                : ReaderInputStream.builder()
-                        .setReader(new InputStreamReader(marked, charset.newDecoder()))
-                        .setCharsetEncoder(StandardCharsets.UTF_8.newEncoder())
-                        .get();
+        InputStream utf8 = charset.equals(StandardCharsets.UTF_8) ? marked : Utf8.stream(marked, charset);
         this.window = new ByteWindow(utf8, FIRST_BYTES + longestRecord() + OVERRUN_BYTES, memory);
     }
 
