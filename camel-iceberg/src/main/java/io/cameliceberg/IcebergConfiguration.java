@@ -500,7 +500,10 @@ public class IcebergConfiguration implements Cloneable {
             description = "What a number counts since 1970, when it goes into a timestamp column.")
     private @Nullable String epochUnit;
 
-    @UriParam(label = "values", description = "A Java pattern for dates that are not ISO 8601, such as dd/MM/yyyy.")
+    @UriParam(
+            label = "values",
+            description =
+                    "A Java pattern for dates that are not ISO 8601, such as dd/MM/yyyy. CSV needs it only if its dates read two ways.")
     private @Nullable String dateFormat;
 
     @UriParam(
@@ -508,7 +511,10 @@ public class IcebergConfiguration implements Cloneable {
             description = "A Java pattern for timestamps that are not ISO 8601, such as dd/MM/yyyy HH:mm.")
     private @Nullable String timestampFormat;
 
-    @UriParam(label = "values", description = "The decimal separator of numbers in text, if it is not a point.")
+    @UriParam(
+            label = "values",
+            description =
+                    "The decimal separator of numbers in text, if it is not a point. CSV needs it only if its numbers read two ways.")
     private @Nullable String decimalSeparator;
 
     @UriParam(label = "values", description = "The thousands separator of numbers in text.")

@@ -131,6 +131,10 @@ abstract class FieldWriter {
 
     /** The {@link #remedy} of a numeric column: text such as {@code 1.234,5} needs the separator options. */
     final String numberRemedy(Tokens row, int value) {
+        Spelling spelling = spellingOf(row, value);
+        if (spelling != null && spelling.isInAnotherSpelling(row, value)) {
+            return "decimalSeparator";
+        }
         boolean digits = row.kind(value) == Kind.TEXT
                 && row.length(value) < 100
                 && row.text(value).matches("[+-]?(?=.*[,'\\h]|.*\\..*\\.)\\d[\\d.,'\\h]*\\d");
@@ -285,7 +289,11 @@ abstract class FieldWriter {
         String cure;
         if (NUMBERS.contains(type.typeId()) && context.numberParser.read(row, value) && isCode(row, value)) {
             cure = "A number would lose its leading zeros, plus sign or exponent. If they may go, set "
-                    + declaration(typeName) + ". " + otherType("string");
+                    + declaration(typeName) + ". "
+                    + (refusal.equals(RetypeRules.NO_EVOLUTION)
+                            ? "To have the column follow, set schemaEvolution=true. "
+                            : "")
+                    + otherType("string");
         } else {
             String remedy = refusal.equals(RetypeRules.NO_EVOLUTION) ? "schemaEvolution=true" : remedy(row, value);
             if (field.isOptional()) {

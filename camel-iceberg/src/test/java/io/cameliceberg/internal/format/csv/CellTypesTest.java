@@ -302,7 +302,7 @@ class CellTypesTest extends LakeTest {
         lake.write(EVOLVING, "x;v\nx;7\n");
         String file = "x;v\nx;" + cell + "\n";
 
-        assertThat(lake.refuse(NEW, file, TYPE_MISMATCH)).contains("v " + type);
+        assertThat(lake.refuse(NEW, file, TYPE_MISMATCH)).contains("v " + type, "schemaEvolution=true");
         lake.write(EVOLVING, file);
 
         assertThat(lake.schema("ns.t")).isEqualTo("x string, v " + type);
