@@ -1,8 +1,10 @@
 package io.cameliceberg.internal.format;
 
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +15,27 @@ import org.jspecify.annotations.Nullable;
 public record BodyOptions(Format format, Csv csv, Path spillDirectory) {
     /** For bodies that the component has made itself, and for the keys of records. */
     public static final BodyOptions JSON = new BodyOptions(Format.JSON, Csv.DEFAULTS, Path.of(""));
+
+    /**
+     * The options for a stored dead letter, whose form does not depend on the body that it came from.
+     *
+     * @param csvSpellings null unless it is a row of CSV
+     */
+    public BodyOptions forLetter(@Nullable Map<String, String> csvSpellings) {
+        if (csvSpellings == null) {
+            return new BodyOptions(Format.AUTO, Csv.DEFAULTS, spillDirectory);
+        }
+        Spellings set = csv.spellings;
+        Spellings spellings = new Spellings(
+                set.dateFormat,
+                set.timestampFormat,
+                set.decimalSeparator,
+                set.groupingSeparator,
+                set.nullValues,
+                csvSpellings);
+        return new BodyOptions(
+                Format.CSV, new Csv(StandardCharsets.UTF_8, null, 0, true, csv.columns, spellings), spillDirectory);
+    }
 
     public enum Format {
         AUTO,
@@ -37,13 +60,18 @@ public record BodyOptions(Format format, Csv csv, Path spillDirectory) {
         public static final Csv DEFAULTS = new Csv(null, null, null, true, List.of(), Spellings.NONE);
     }
 
-    /** The options of these names, as the user wrote them. */
+    /**
+     * The options of these names, as the user wrote them.
+     *
+     * @param ofColumns for a dead letter, the spellings of its file
+     */
     public record Spellings(
             @Nullable String dateFormat,
             @Nullable String timestampFormat,
             @Nullable String decimalSeparator,
             @Nullable String groupingSeparator,
-            List<String> nullValues) {
-        public static final Spellings NONE = new Spellings(null, null, null, null, List.of());
+            List<String> nullValues,
+            Map<String, String> ofColumns) {
+        public static final Spellings NONE = new Spellings(null, null, null, null, List.of(), Map.of());
     }
 }

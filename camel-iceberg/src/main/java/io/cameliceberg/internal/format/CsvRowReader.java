@@ -128,6 +128,9 @@ final class CsvRowReader implements RowReader {
                 .toArray(CsvColumn[]::new);
         buildTemplate(firstRows.line());
         observe(firstRows);
+        for (CsvColumn column : columns) {
+            column.restoreSpelling(options.csv().spellings().ofColumns().getOrDefault(column.heading(), ""));
+        }
 
         this.records = layout.records(true);
         if (hasHeader) {
@@ -183,7 +186,7 @@ final class CsvRowReader implements RowReader {
         Tokens tokens = row.tokens();
         tokens.clear();
         tokens.source = text.bytes();
-        row.setCsv(headings, records.line(), text.index(records.start()), text.index(records.end()), fromText);
+        row.setCsv(headings, columns, records.line(), text.index(records.start()), text.index(records.end()), fromText);
         if (fault != null) {
             row.reject(fault);
             return true;

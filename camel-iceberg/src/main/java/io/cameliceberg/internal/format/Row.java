@@ -5,6 +5,8 @@ import io.cameliceberg.internal.format.csv.CsvColumn;
 import io.cameliceberg.internal.format.csv.CsvHeadings;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +37,9 @@ public final class Row {
 
     /** Null unless the row is a record of CSV. */
     private @Nullable CsvHeadings headings;
+
+    /** Those of the file, which a record that could not be split into cells has too. */
+    private CsvColumn[] columns = Tokens.NO_COLUMNS;
 
     Row() {
         this(new Tokens());
@@ -125,6 +130,18 @@ public final class Row {
         return headings;
     }
 
+    /** For a row of CSV, what its file has shown of each column's spelling so far, by heading. */
+    public Map<String, String> spellings() {
+        Map<String, String> known = new LinkedHashMap<>();
+        for (CsvColumn column : columns) {
+            String spelling = column.spelling();
+            if (!spelling.isEmpty()) {
+                known.put(column.heading(), spelling);
+            }
+        }
+        return known;
+    }
+
     /** About the bytes that the row takes as JSON. */
     public int size() {
         if (headings != null) {
@@ -170,6 +187,7 @@ public final class Row {
         copy.to = to - shift;
         copy.fromText = fromText;
         copy.headings = headings;
+        copy.columns = columns;
         copy.writerSchema = writerSchema;
         return copy;
     }
@@ -191,9 +209,10 @@ public final class Row {
         tokens.columns = Tokens.NO_COLUMNS;
     }
 
-    void setCsv(CsvHeadings above, long firstLine, int start, int end, boolean wasText) {
+    void setCsv(CsvHeadings above, CsvColumn[] ofFile, long firstLine, int start, int end, boolean wasText) {
         setJson(start, end, wasText);
         headings = above;
+        columns = ofFile;
         tokens.line = firstLine;
     }
 

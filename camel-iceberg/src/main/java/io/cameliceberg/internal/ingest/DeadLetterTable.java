@@ -14,6 +14,7 @@ import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.SpooledRow;
+import io.cameliceberg.internal.format.csv.CsvLetter;
 import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.OffsetRules;
 import io.cameliceberg.internal.operation.append.AppendOperation;
@@ -53,7 +54,8 @@ final class DeadLetterTable implements EndpointId {
     static final String UNCONVERTED = "unconverted";
 
     private static final String COLUMNS = "payload binary, code string, field string, message string, table string, "
-            + "source string, rejected_at timestamptz, id string, operation string, added_fields string";
+            + "source string, rejected_at timestamptz, id string, operation string, added_fields string, "
+            + "csv_spellings string";
     private static final long COMMIT_BYTES = 8 << 20;
     private static final int LETTER_BYTES = 1024;
 
@@ -165,8 +167,11 @@ final class DeadLetterTable implements EndpointId {
             row.put("operation", letter.message().isUnconverted ? UNCONVERTED : operation);
             String addedFields = addedFields(letter);
             row.put("added_fields", addedFields);
+            byte[] spellings = letter.payload() instanceof CsvLetter csv ? JsonText.ofValue(csv.spellings()) : null;
+            row.put("csv_spellings", spellings == null ? null : new String(spellings, StandardCharsets.UTF_8));
             rows.add(row);
             bytes += payload.length + LETTER_BYTES + (addedFields == null ? 0 : addedFields.length());
+            bytes += spellings == null ? 0 : spellings.length;
             if (bytes >= COMMIT_BYTES) {
                 flush();
             }
@@ -251,7 +256,7 @@ final class DeadLetterTable implements EndpointId {
     }
 
     private byte[] payload(DeadLetters.Letter letter) throws IOException {
-        Object row = letter.payload();
+        Object row = letter.payload() instanceof CsvLetter csv ? csv.text() : letter.payload();
         if (row instanceof byte[] bytes) {
             return bytes;
         } else if (row instanceof String text) {

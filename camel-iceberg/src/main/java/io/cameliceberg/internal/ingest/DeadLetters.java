@@ -12,7 +12,7 @@ public interface DeadLetters {
     /**
      * A bad row.
      *
-     * @param payload the row as it arrived: bytes, text, a Java object or a {@code SpooledRow}
+     * @param payload the row as it arrived: bytes, text, a Java object, a {@code SpooledRow} or a {@code CsvLetter}
      * @param number counted over all messages of its exchange
      */
     record Letter(

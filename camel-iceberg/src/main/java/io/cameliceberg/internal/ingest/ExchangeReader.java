@@ -403,7 +403,10 @@ public final class ExchangeReader {
     }
 
     private void reject(InputRow row, RowFault fault) throws IOException {
-        fault.checkIsOnlyOfRow();
+        // A stored letter is a body of one row, and must not fail the letters that are replayed with it.
+        if (!row.message.isReplayed()) {
+            fault.checkIsOnlyOfRow();
+        }
         if (unheard != null) {
             if (!needsNoLetter(row)) {
                 unheard.noteLost(blame(row, fault));

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.ingest;
 
 import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.commit.SourceFile.FilePart;
+import io.cameliceberg.internal.format.BodyOptions;
 import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -50,6 +51,11 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
     protected InputMessage(@Nullable Object body, @Nullable SourceRecord record) {
         this.body = body;
         this.record = record;
+    }
+
+    /** How its body is read, given the endpoint's options. */
+    BodyOptions bodyOptions(BodyOptions ofEndpoint) {
+        return ofEndpoint;
     }
 
     /** For errors and logs. */

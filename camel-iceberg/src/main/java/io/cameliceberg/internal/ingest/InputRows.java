@@ -18,6 +18,7 @@ import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.format.csv.CsvHeadings;
+import io.cameliceberg.internal.format.csv.CsvLetter;
 import io.cameliceberg.internal.format.objects.BodyCopier;
 import io.cameliceberg.internal.format.parquet.ParquetFile;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -85,18 +86,19 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         @Override
         public Object payload() {
             Object arrived = detachedPayload == null ? arrived() : detachedPayload;
-            if (letterFilter == null) {
-                return arrived;
-            }
             RowFault fault = row.fault();
             boolean isDocument = fault != null && RowShape.isAboutDocument(String.valueOf(fault.getMessage()));
             CsvHeadings headings = row.headings();
             try {
                 if (headings != null) {
-                    return letterFilter.filterCsv(arrived, headings);
+                    return new CsvLetter(
+                            letterFilter == null ? arrived : letterFilter.filterCsv(arrived, headings),
+                            row.spellings());
                 }
-                return letterFilter.filter(
-                        arrived, isDocument, ingestor.payloadFormats(() -> message, false, deadline));
+                return letterFilter == null
+                        ? arrived
+                        : letterFilter.filter(
+                                arrived, isDocument, ingestor.payloadFormats(() -> message, false, deadline));
             } catch (IOException failure) {
                 throw new UncheckedIOException(failure);
             }
@@ -179,7 +181,6 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         body.reserveLargeRowsIn(ingestor.resources.memory().largeRows(mayBlock ? deadline : null));
         this.shape = settings.shape();
         body.follow(shape);
-        body.readAs(settings.bodies());
         this.letterFilter = refused == null ? null : shape.newDeadLetterFilter(refused);
         this.nullValues = ingestor.nullValues;
         this.changes = settings.operation().newChangeReader();
@@ -326,6 +327,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
                 if (router != null) {
                     router.startMessage(next.pathValues);
                 }
+                body.readAs(next.bodyOptions(ingestor.settings.bodies()));
                 body.open(isGivenUp(next) ? null : next.body);
             } else {
                 if (hasShapedWholeRow && shape.hasUncheckedEntries()) {

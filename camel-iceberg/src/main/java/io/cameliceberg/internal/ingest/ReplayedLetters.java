@@ -7,6 +7,8 @@ import com.fasterxml.jackson.databind.ObjectReader;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.commit.OffsetUpdate;
+import io.cameliceberg.internal.format.BodyFault;
+import io.cameliceberg.internal.format.BodyOptions;
 import io.cameliceberg.internal.format.BodyReader;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.Row;
@@ -47,6 +49,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
     private static final ObjectReader ADDED_FIELDS = new ObjectMapper()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
             .readerForMapOf(Object.class);
+    private static final ObjectReader SPELLINGS = new ObjectMapper().readerForMapOf(String.class);
 
     /**
      * Where the letters go.
@@ -65,6 +68,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
     private final BitSet repeats;
     private final Target target;
     private final ReadLimits limits;
+    private final BodyOptions bodies;
     private final boolean hasRegistry;
 
     /** The index and the identity of each message so far. */
@@ -82,6 +86,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
         this.repeats = repeats;
         this.target = target;
         this.limits = settings.limits();
+        this.bodies = settings.bodies();
         this.hasRegistry = settings.registry() != null;
         this.sent = TempFile.create(settings.files().spillDirectory());
         this.sentOutput = new DataOutputStream(new BufferedOutputStream(sent));
@@ -114,13 +119,18 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
     /** Null if the letter stays without being tried. */
     private @Nullable LetterMessage messageOf(StoredLetters.Letter letter) throws IOException {
         Map<String, @Nullable Object> addedFields = new LinkedHashMap<>(target.request.addedFields);
-        String problem = DeadLetterTable.UNCONVERTED.equals(letter.operation()) ? NOT_AS_SENT : whyNotOneRow(letter);
+        Map<String, String> spellings = null;
+        String problem;
         try {
+            spellings = letter.csvSpellings() == null ? null : SPELLINGS.readValue(letter.csvSpellings());
             Map<String, @Nullable Object> kept =
                     letter.addedFields() == null ? null : ADDED_FIELDS.readValue(letter.addedFields());
             addedFields.putAll(kept == null ? Map.of() : kept);
+            problem = DeadLetterTable.UNCONVERTED.equals(letter.operation())
+                    ? NOT_AS_SENT
+                    : whyNotOneRow(letter, bodies.forLetter(spellings));
         } catch (JacksonException damaged) {
-            problem = "its added_fields are no JSON object.";
+            problem = "its added_fields or csv_spellings are no JSON object.";
         }
         if (problem != null) {
             fail(
@@ -131,14 +141,14 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
         sentOutput.writeInt(letter.index());
         LandedLetters.write(letter.identity(), sentOutput);
         sentCount++;
-        return new LetterMessage(letter, addedFields, target);
+        return new LetterMessage(letter, addedFields, spellings, target);
     }
 
     /**
      * A letter must land or stay as a whole. One that holds more, such as the rest of a malformed body, could land some rows
      * in each replay. Returns null for exactly one row.
      */
-    private @Nullable String whyNotOneRow(StoredLetters.Letter letter) throws IOException {
+    private @Nullable String whyNotOneRow(StoredLetters.Letter letter, BodyOptions options) throws IOException {
         byte[] payload = letter.payload();
         if (RowShape.isAboutDocument(letter.message())) {
             return "it is a document in which rowsPath found no rows.";
@@ -146,22 +156,27 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
             return null;
         }
         try (BodyReader reader = new BodyReader(limits, body -> body, null)) {
+            reader.readAs(options);
             reader.open(payload);
             Row row = reader.next();
             RowFault fault = row == null ? null : row.fault();
             if (fault != null) {
                 return fault.getMessage();
             }
-            return row == null || isArray(payload) || reader.next() != null ? "it is not one row." : null;
+            boolean isArray = letter.csvSpellings() == null && startsAsArray(payload);
+            return row == null || isArray || reader.next() != null ? "it is not one row." : null;
+        } catch (BodyFault fault) {
+            return fault.getMessage();
         }
     }
 
-    private static boolean isArray(byte[] json) {
+    /** It passes over spaces and a byte order mark. The payload holds a row, so it has more than those. */
+    private static boolean startsAsArray(byte[] payload) {
         int first = 0;
-        while (json[first] != '[' && json[first] != '{') {
+        while (payload[first] < 0 || Character.isWhitespace(payload[first])) {
             first++;
         }
-        return json[first] == '[';
+        return payload[first] == '[';
     }
 
     @Override
@@ -213,15 +228,26 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
         final int index;
         private final boolean isDelete;
         private final InputMessage request;
+        private final @Nullable Map<String, String> csvSpellings;
 
-        LetterMessage(StoredLetters.Letter letter, Map<String, @Nullable Object> addedFields, Target target) {
+        LetterMessage(
+                StoredLetters.Letter letter,
+                Map<String, @Nullable Object> addedFields,
+                @Nullable Map<String, String> csvSpellings,
+                Target target) {
             super(letter.payload(), null);
+            this.csvSpellings = csvSpellings;
             this.index = letter.index();
             this.isDelete = WriteOperation.DELETE.equals(letter.operation());
             this.request = target.request;
             this.pathValues = request.pathValues;
             this.addedFields = addedFields;
             this.receipt = target.receipt;
+        }
+
+        @Override
+        BodyOptions bodyOptions(BodyOptions ofEndpoint) {
+            return ofEndpoint.forLetter(csvSpellings);
         }
 
         @Override

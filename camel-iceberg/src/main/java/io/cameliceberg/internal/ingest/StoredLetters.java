@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The letters of one table, in one version of a dead-letter table, in the order of their commits. */
 final class StoredLetters {
-    private static final List<String> COLUMNS =
-            List.of("payload", "message", "table", "source", "rejected_at", "id", "operation", "added_fields");
+    private static final List<String> COLUMNS = List.of(
+            "payload", "message", "table", "source", "rejected_at", "id", "operation", "added_fields", "csv_spellings");
 
     /**
      * One row of the dead-letter table.
@@ -34,6 +34,7 @@ final class StoredLetters {
      * @param index its position in its file, plus the rows of all earlier files
      * @param hasId false if it was stored with none, so that nothing shows whether it is a repeat
      * @param operation null if the letter does not say
+     * @param csvSpellings null unless the payload is CSV
      */
     @SuppressWarnings("ArrayRecordComponent") // Letters are compared only by their ids.
     record Letter(
@@ -43,7 +44,8 @@ final class StoredLetters {
             byte[] payload,
             String message,
             @Nullable String operation,
-            @Nullable String addedFields) {
+            @Nullable String addedFields,
+            @Nullable String csvSpellings) {
         /** Checks whether its id has come before, and makes later copies count as repeats. */
         void addTo(RepeatedIds ids) throws IOException {
             ids.check(identity.id(), index);
@@ -120,7 +122,8 @@ final class StoredLetters {
                 payload,
                 message,
                 text(row, "operation"),
-                text(row, "added_fields"));
+                text(row, "added_fields"),
+                text(row, "csv_spellings"));
     }
 
     /** Null also if the table lacks the column. */

@@ -51,6 +51,7 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -179,7 +180,8 @@ public final class SettingsReader {
                         orNull(options.getTimestampFormat()),
                         orNull(options.getDecimalSeparator()),
                         orNull(options.getGroupingSeparator()),
-                        values().nullValues()));
+                        values().nullValues(),
+                        Map.of()));
         return new BodyOptions(choice("format", options.getFormat(), BodyOptions.Format.class), csv, spillDirectory);
     }
 

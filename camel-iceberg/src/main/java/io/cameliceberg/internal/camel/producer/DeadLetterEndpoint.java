@@ -6,6 +6,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.format.SpooledRow;
+import io.cameliceberg.internal.format.csv.CsvLetter;
 import io.cameliceberg.internal.ingest.DeadLetters;
 import java.io.IOException;
 import java.io.InputStream;
@@ -88,7 +89,9 @@ final class DeadLetterEndpoint implements DeadLetters {
 
     @Override
     public void add(Letter letter) throws IOException {
-        if (!(letter.payload() instanceof SpooledRow spooled)) {
+        if (letter.payload() instanceof CsvLetter csv) {
+            send(letter, csv.text());
+        } else if (!(letter.payload() instanceof SpooledRow spooled)) {
             send(letter, letter.payload());
         } else if (spooled.size() <= largestInMemory) {
             send(letter, spooled.readAllBytes());
@@ -113,6 +116,9 @@ final class DeadLetterEndpoint implements DeadLetters {
         headers.remove(Exchange.FILE_NAME);
         headers.remove(Exchange.OVERRULE_FILE_NAME);
         headers.remove(IcebergConstants.ERROR_FIELD);
+        if (letter.payload() instanceof CsvLetter) {
+            headers.put(Exchange.CONTENT_TYPE, "text/csv; charset=UTF-8");
+        }
         headers.put(IcebergConstants.TABLE, letter.table());
         headers.put(IcebergConstants.ERROR_CODE, letter.reason().code().name());
         headers.put(IcebergConstants.ERROR_MESSAGE, letter.reason().getMessage());

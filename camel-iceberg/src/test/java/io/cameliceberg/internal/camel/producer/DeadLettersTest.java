@@ -152,7 +152,7 @@ class DeadLettersTest extends LakeTest {
         assertThat(lake.ids("ns.t")).containsExactly(1L);
         assertThat(lake.schema("ns.dead"))
                 .isEqualTo(
-                        "payload binary, code string, field string, message string, table string, source string, rejected_at timestamptz, id string, operation string, added_fields string");
+                        "payload binary, code string, field string, message string, table string, source string, rejected_at timestamptz, id string, operation string, added_fields string, csv_spellings string");
         assertThat(Tables.records(lake.table("ns.dead")))
                 .allSatisfy(letter -> assertThat(letter.getField("rejected_at")).isNotNull())
                 .map(letter -> UTF_8.decode((ByteBuffer) letter.getField("payload")) + " " + letter.getField("code")
