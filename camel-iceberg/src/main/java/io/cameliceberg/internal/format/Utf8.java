@@ -33,31 +33,38 @@ public final class Utf8 {
         return stream(new InputStreamReader(text, charset.newDecoder()));
     }
 
-    /** Looks at eight bytes at a time. */
-    public static boolean isAsciiWithoutNul(byte[] bytes, int from, int to) {
-        long seen = 0;
-        int at = from;
-        for (; at <= to - Long.BYTES; at += Long.BYTES) {
-            long word = (long) WORDS.get(bytes, at);
-            // Taking 1 from a byte sets its high bit if it was 0.
-            seen |= word | (word - 0x0101010101010101L);
+    public static boolean isValid(byte[] bytes, int from, int to) {
+        int at = endOfText(bytes, from, to);
+        while (at < to && bytes[at] == 0) {
+            at = endOfText(bytes, at + 1, to);
         }
-        for (; at < to; at++) {
-            seen |= bytes[at] - 1L;
-        }
-        return (seen & 0x8080808080808080L) == 0;
+        return at == to;
     }
 
-    public static boolean isValid(byte[] bytes, int from, int to) {
+    /** The position of the first byte that is NUL or starts no whole sequence, else {@code to}. */
+    public static int endOfText(byte[] bytes, int from, int to) {
         int at = from;
         while (at < to) {
-            int length = bytes[at] >= 0 ? 1 : sequenceLength(bytes, at, to);
-            if (length == 0) {
-                return false;
+            if (at <= bytes.length - Long.BYTES) {
+                long word = (long) WORDS.get(bytes, at);
+                // The first byte that is above ASCII or 0 is the first with its high bit set here.
+                long unusual = (word | (word - 0x0101010101010101L)) & 0x8080808080808080L;
+                if (unusual == 0) {
+                    at += Long.BYTES;
+                    continue;
+                }
+                at += Long.numberOfTrailingZeros(unusual) / Byte.SIZE;
+                if (at >= to) {
+                    break;
+                }
+            }
+            int length = bytes[at] < 0 ? sequenceLength(bytes, at, to) : Integer.signum(bytes[at]);
+            if (length == 0 || at + length > to) {
+                return at;
             }
             at += length;
         }
-        return at == to;
+        return to;
     }
 
     /** The length of the sequence that starts with a byte above ASCII, or 0 if it is invalid as far as the limit. */

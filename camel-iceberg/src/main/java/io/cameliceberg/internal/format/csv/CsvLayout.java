@@ -157,7 +157,8 @@ public final class CsvLayout {
 
     private void checkFirstLine() {
         Line line = first.lines.get(first.top);
-        if (first.isNarrow(first.top)) {
+        // If skipLines says where the headings are, a single wider row, as in a dead letter, is just a bad row.
+        if (first.isNarrow(first.top) && (options.skipLines() == null || first.lines.size() > 2)) {
             Line wide = first.from(first.top + 1).stream()
                     .filter(other -> other.filled() > line.filled() && other.fits(first.width) && !other.isComment())
                     .findFirst()

@@ -249,7 +249,7 @@ public final class CsvRecords {
     public int checkText() {
         int from = text.index(start);
         int to = text.index(end);
-        if (Utf8.isAsciiWithoutNul(text.bytes(), from, to)) {
+        if (Utf8.endOfText(text.bytes(), from, to) == to) {
             return -1;
         } else if (!Utf8.isValid(text.bytes(), from, to)) {
             throw text.notInCharset("line " + line + " is not valid UTF-8");

@@ -82,7 +82,7 @@ public final class Values {
     /** Whether the bytes of a value are valid UTF-8. */
     public boolean isText(int index) {
         int end = starts[index] + lengths[index];
-        return areText || Utf8.isAsciiWithoutNul(data, starts[index], end) || Utf8.isValid(data, starts[index], end);
+        return areText || Utf8.isValid(data, starts[index], end);
     }
 
     /** A FLOAT16, FLOAT or DOUBLE, exactly. */
