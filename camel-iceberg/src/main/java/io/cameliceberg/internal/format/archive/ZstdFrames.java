@@ -9,7 +9,7 @@ import java.io.PushbackInputStream;
 /**
  * Feeds zstd-jni so that it notices a cut. By itself it misses one if the cut frame came in the same read as the end of a
  * whole frame. So each read holds its last byte back, and the last byte of the file comes in a read of its own.
- * {@code ArchivesTest} cuts a file of two frames at every byte.
+ * {@code DamagedFilesTest} cuts a file of two frames at every byte.
  */
 public final class ZstdFrames extends PushbackInputStream {
     private ZstdFrames(InputStream packed) {
