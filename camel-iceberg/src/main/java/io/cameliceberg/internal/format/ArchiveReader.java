@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.format;
 
+import org.apache.commons.io.input.BoundedInputStream;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.archive.Archive;
 import io.cameliceberg.internal.format.archive.BulkInputStream;
@@ -33,12 +34,16 @@ final class ArchiveReader implements RowReader {
     /** What a reader may take beyond one row: the first rows of CSV, or the header of an Avro file. */
     private static final int READ_AHEAD_BYTES = 32 << 20;
 
+    /** Parquet is read from its end, so all of it goes to disk first. Real files shrink far less than this. */
+    private static final int MAX_PARQUET_RATIO = 200;
+
     /** Makes the reader for an entry. */
     @FunctionalInterface
     interface Readers {
         RowReader open(ByteWindow entry, BodyLabel label) throws IOException;
     }
 
+    private final BoundedInputStream packed;
     private final Archive archive;
     private final BodyLabel label;
     private final Row row;
@@ -68,12 +73,15 @@ final class ArchiveReader implements RowReader {
         this.goesOnAfterBadRows = goesOnAfterBadRows;
         this.readers = readers;
         this.ownEntry = row.entry;
-        InputStream packed = body.asStream();
-        byte[] head = packed.readNBytes(CHECKED_PACKED_BYTES);
+        InputStream rest = body.asStream();
+        byte[] head = rest.readNBytes(CHECKED_PACKED_BYTES);
         if (head.length < CHECKED_PACKED_BYTES) {
             check(format, head);
         }
-        this.archive = open(format, new SequenceInputStream(new ByteArrayInputStream(head), packed));
+        this.packed = BoundedInputStream.builder()
+                .setInputStream(new SequenceInputStream(new ByteArrayInputStream(head), rest))
+                .get();
+        this.archive = open(format, packed);
     }
 
     static void checkDepth(int depth) {
@@ -178,8 +186,9 @@ final class ArchiveReader implements RowReader {
 
         @Override
         public int read(byte[] target, int from, int length) throws IOException {
-            // Parquet is read from its end, and an inner archive has this limit for each of its own entries.
-            if (sinceLastRow > maxBytes && format != FileSignature.PARQUET && !format.isArchive()) {
+            long allowance = format == FileSignature.PARQUET ? MAX_PARQUET_RATIO * packed.getCount() : 0;
+            // An inner archive has this limit for each of its own entries.
+            if (sinceLastRow > maxBytes + allowance && !format.isArchive()) {
                 throw tooLong();
             }
             int count = bytes.read(target, from, length);
@@ -188,13 +197,14 @@ final class ArchiveReader implements RowReader {
         }
 
         private BodyFault tooLong() {
-            boolean isOtherFormat = rows instanceof JsonRowReader && !format.mayBeJson();
-            return isOtherFormat
-                    ? new BodyFault(ErrorCode.INVALID_ROW, format.refusal())
-                    : new BodyFault(
-                            ErrorCode.LIMIT_EXCEEDED,
-                            "it unpacks to a row that is far larger than " + limits.maxRowBytes()
-                                    + " bytes. Raise maxRowBytes.");
+            if (rows instanceof JsonRowReader && !format.mayBeJson()) {
+                return new BodyFault(ErrorCode.INVALID_ROW, format.refusal());
+            }
+            return new BodyFault(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    format == FileSignature.PARQUET
+                            ? "it unpacks to a Parquet file of over " + MAX_PARQUET_RATIO + " times its size. Unpack it first."
+                            : "it unpacks to a row that is far larger than " + limits.maxRowBytes() + " bytes. Raise maxRowBytes.");
         }
     }
 

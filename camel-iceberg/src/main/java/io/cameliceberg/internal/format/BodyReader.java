@@ -227,8 +227,7 @@ public final class BodyReader implements Closeable {
         } else if (refused == null || !adapter.isRecord()) {
             return readerOf(body, file, isText, label, known, 0);
         }
-        // A record that is refused whole becomes one dead letter. Its fault may come last, so it is first read on
-        // trial.
+        // A record that is refused whole becomes one dead letter. Its fault may come last, so it gets a trial run.
         Object whole = refused.cut(body, new BadRowEnd(BadRowEnd.Rule.BODY));
         RowMemory memory = row.tokens().memory();
         try (RowReader trial = readerOf(refused.reopen(whole, limits, memory), file, isText, label, known, 0)) {
@@ -269,7 +268,8 @@ public final class BodyReader implements Closeable {
                 Object whole = refused == null ? new byte[0] : refused.cut(body, new BadRowEnd(BadRowEnd.Rule.BODY));
                 return refusal(whole, isText, notCsv);
             }
-            return CsvRowReader.open(body.asStream(), isText, label, choice.csvOptions(), row, limits, shape);
+            RowReader rows = CsvRowReader.open(body.asStream(), isText, label, choice.csvOptions(), row, limits, shape);
+            return archives == 0 && known.csv().hasHeader() && adapter.isRecord() ? new CsvRecordReader(rows) : rows;
         } else if (format == BodyOptions.Format.AVRO) {
             return paged(new AvroFileReader(body.asStream(), this::avroFormat, row, limits));
         } else if (format == BodyOptions.Format.PARQUET) {
@@ -316,6 +316,34 @@ public final class BodyReader implements Closeable {
 
     private RowReader paged(RowReader documents) {
         return shape.rowsPath().isEmpty() ? documents : new DecodedPageReader(documents);
+    }
+
+    /** Refuses a record of CSV that has only headings. Its topic may have one row in each record, and lose them all. */
+    private static final class CsvRecordReader implements RowReader {
+        private final RowReader rows;
+        private boolean hasRows;
+
+        CsvRecordReader(RowReader rows) {
+            this.rows = rows;
+        }
+
+        @Override
+        public boolean next() throws IOException {
+            boolean found = rows.next();
+            hasRows |= found;
+            if (!hasRows) {
+                throw new BodyFault(
+                        ErrorCode.INVALID_ROW,
+                        "it is CSV with no row below its first line, which is taken for headings. If that line is a"
+                                + " row, set header=false with columns.");
+            }
+            return found;
+        }
+
+        @Override
+        public void close() throws IOException {
+            rows.close();
+        }
     }
 
     /** Follows {@code rowsPath} in a format that is decoded whole: each row of that format is a document. */

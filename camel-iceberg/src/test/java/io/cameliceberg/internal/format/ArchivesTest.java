@@ -218,6 +218,7 @@ class ArchivesTest extends LakeTest {
         assertThat(lake.refuse(WITH_LETTERS + limit, json, LIMIT_EXCEEDED)).contains("maxRowBytes");
         lake.refuse(WITH_LETTERS + limit + "&format=csv", join(zstd("s\n"), join(letters)), LIMIT_EXCEEDED);
         lake.refuse(WITH_LETTERS + limit, join(spaces), LIMIT_EXCEEDED);
+        lake.refuse(WITH_LETTERS + limit, join(zstd("PAR1\25"), join(letters)), LIMIT_EXCEEDED);
         assertThat(lake.refuse(WITH_LETTERS + limit, join(zstd("a,b\n1,2\n"), join(letters)), INVALID_ROW))
                 .contains("format=csv");
 
