@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.format.archive;
 
+import java.util.Set;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.BodyFault;
 import io.cameliceberg.internal.format.Excerpts;
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
  * size a block claims, and takes a file that was cut inside a block for one that ends there.
  */
 public final class AvroBlocks implements Closeable {
+    private static final Set<String> CODECS = Set.of("null", "deflate", "snappy", "zstandard", "bzip2", "xz");
+
     /** Snappy's writers look back no further. */
     private static final int SNAPPY_WINDOW_BYTES = 64 << 10;
 
@@ -68,6 +71,11 @@ public final class AvroBlocks implements Closeable {
                 schema = key.equals(DataFileConstants.SCHEMA) ? value : schema;
                 codec = key.equals(DataFileConstants.CODEC) ? value : codec;
             }
+        }
+        if (!CODECS.contains(codec)) {
+            throw unknownCodec("Write it with deflate, snappy or zstandard.");
+        } else if (codec.equals(DataFileConstants.XZ_CODEC) && !XZUtils.isXZCompressionAvailable()) {
+            throw unknownCodec("Add org.tukaani:xz to the class path.");
         }
         return readFully(DataFileConstants.SYNC_SIZE);
     }
@@ -129,14 +137,9 @@ public final class AvroBlocks implements Closeable {
             case DataFileConstants.SNAPPY_CODEC -> new SnappyCompressorInputStream(packed, SNAPPY_WINDOW_BYTES);
             case DataFileConstants.ZSTANDARD_CODEC -> ZstdFrames.unpack(packed);
             case DataFileConstants.BZIP2_CODEC -> new BZip2CompressorInputStream(packed);
-            case DataFileConstants.XZ_CODEC -> {
-                if (!XZUtils.isXZCompressionAvailable()) {
-                    throw unknownCodec("Add org.tukaani:xz to the class path.");
-                }
-                yield new CompressorStreamFactory(false, XZ_MEMORY_KB)
+            default ->
+                new CompressorStreamFactory(false, XZ_MEMORY_KB)
                         .createCompressorInputStream(CompressorStreamFactory.XZ, packed);
-            }
-            default -> throw unknownCodec("Write it with deflate, snappy or zstandard.");
         };
     }
 
