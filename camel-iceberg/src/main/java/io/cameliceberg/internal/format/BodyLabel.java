@@ -53,9 +53,10 @@ public record BodyLabel(
                 || (contentType != null && CSV_TYPE.matcher(contentType).matches());
     }
 
-    /** The label of an entry of this zip file. */
+    /** The label of an entry of this zip file. One with no extension, as from a pipe, goes by the zip file's name. */
     BodyLabel ofEntry(@Nullable String name) {
-        return new BodyLabel(name, null, charset, Origin.FILE, false);
+        boolean hasExtension = name != null && name.lastIndexOf('.') > name.lastIndexOf('/');
+        return new BodyLabel(hasExtension ? name : fileName, null, charset, Origin.FILE, false);
     }
 
     /** The label of what this gzip or zstd file unpacks to. Gzip may store the name that it had. */

@@ -8,6 +8,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.HexFormat;
 import io.cameliceberg.testing.Damage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -75,6 +76,18 @@ class DamagedFilesTest {
         return packed.toByteArray();
     }
 
+    /** As zip -0 writes to a pipe: the entry is not compressed, and has its checksum and lengths behind it. */
+    private static byte[] pipedZip() {
+        byte[] content = join(FIRST, SECOND);
+        byte[] deflated = zip("a.json", content);
+        int descriptor = new String(deflated, ISO_8859_1).lastIndexOf("PK\7\b");
+        byte[] header = Arrays.copyOf(deflated, 30 + "a.json".length());
+        header[8] = ZipEntry.STORED;
+        byte[] rest = Arrays.copyOfRange(deflated, descriptor, deflated.length);
+        System.arraycopy(rest, 12, rest, 8, Integer.BYTES);
+        return join(header, content, rest);
+    }
+
     private static byte[] avro(String codec) throws IOException {
         String fields = AvroFilesTest.ID_AND_TEXT + ",{'name':'next','type':['null',{'type':'array','items':'R'}]}";
         String row = "{'id':1,'s':'one','next':{'array':[{'id':2,'s':'two','next':null}]}}";
@@ -98,6 +111,7 @@ class DamagedFilesTest {
         assertThat(unnoticedCuts(join(zstd(FIRST), zstd(SECOND)))).containsExactly(zstd(FIRST).length);
         assertThat(unnoticedCuts(zip("a.json", FIRST, "b.json", SECOND))).isEmpty();
         assertThat(unnoticedCuts(storedZip())).isEmpty();
+        assertThat(unnoticedCuts(pipedZip())).isEmpty();
         assertThat(unnoticedCuts(zip())).isEmpty();
         for (String codec : AvroFilesTest.CODECS) {
             byte[] file = avro(codec);
@@ -117,7 +131,8 @@ class DamagedFilesTest {
                 gzip(FIRST + SECOND),
                 zstd(FIRST + SECOND),
                 zip("a.json", FIRST, "b.json.gz", gzip(SECOND)),
-                storedZip())) {
+                storedZip(),
+                pipedZip())) {
             assertThat(rows(file)).contains(right);
             for (int round = 0; round < ROUNDS; round++) {
                 byte[] damaged = damage(file, random);
@@ -133,8 +148,9 @@ class DamagedFilesTest {
         for (String codec : AvroFilesTest.CODECS) {
             byte[] file = avro(codec);
             for (int round = 0; round < ROUNDS; round++) {
-                assertThat(rows(damage(file, random)).map(List::size).orElse(3))
-                        .as("round %d of %s", round, codec)
+                byte[] damaged = damage(file, random);
+                assertThat(rows(damaged).map(List::size).orElse(3))
+                        .as("round %d of %s: %s", round, codec, HexFormat.of().formatHex(damaged))
                         .isEqualTo(3);
             }
         }

@@ -90,8 +90,9 @@ class FormatChoiceTest extends LakeTest {
         lake.write(CREATE, labels.stream().map(label -> lake.exchange(gzip(CSV), label)).toList());
         lake.write(CREATE, List.of(Files.writeString(folder.resolve("own.csv"), CSV), named.toByteArray()));
         lake.write(CREATE + "&format=csv", CSV);
+        write(CREATE, zip("-", CSV), Map.of(Exchange.FILE_NAME, "x.csv.zip"));
 
-        assertThat(lake.rows("ns.t")).hasSize((2 * labels.size()) + 3).containsOnly(ROW);
+        assertThat(lake.rows("ns.t")).hasSize((2 * labels.size()) + 4).containsOnly(ROW);
     }
 
     @Test

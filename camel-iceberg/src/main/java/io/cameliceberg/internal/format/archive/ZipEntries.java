@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.format.archive;
 
+import java.util.zip.ZipEntry;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.BodyFault;
 import io.cameliceberg.internal.format.Excerpts;
@@ -118,13 +119,17 @@ final class ZipEntries implements Archive {
         }
 
         private void check() throws IOException {
+            // The library does not count the bytes of a stored entry whose length stands behind it.
+            boolean isUncounted = entry.getMethod() == ZipEntry.STORED && entry.getGeneralPurposeBit().usesDataDescriptor();
+            long counted = zip.getBytesRead();
             upcoming = zip.getNextEntry();
+            long end = isUncounted ? counted : entry.getDataOffset() + entry.getCompressedSize();
             if (checksum.getValue() != entry.getCrc()) {
                 throw new ZipException("an entry does not have its checksum");
             } else if (entry.isDirectory() && size > 0) {
                 throw new ZipException("a folder has content");
             } else if (upcoming == null) {
-                if (zip.getBytesRead() - entry.getDataOffset() - entry.getCompressedSize() < SHORTEST_DIRECTORY) {
+                if (zip.getBytesRead() - end < SHORTEST_DIRECTORY) {
                     throw new EOFException();
                 }
                 zip.expectOnlyPadding();
