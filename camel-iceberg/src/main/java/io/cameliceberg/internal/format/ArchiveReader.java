@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.format;
 
-import org.apache.commons.io.input.BoundedInputStream;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.archive.Archive;
 import io.cameliceberg.internal.format.archive.BulkInputStream;
@@ -11,6 +10,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.SequenceInputStream;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.BoundedInputStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,6 +57,8 @@ final class ArchiveReader implements RowReader {
     private @Nullable Unpacked content;
     private @Nullable RowReader rows;
     private boolean wasBadRow;
+    private boolean hasData;
+    private @Nullable String passedOver;
 
     ArchiveReader(
             ByteWindow body,
@@ -148,6 +150,12 @@ final class ArchiveReader implements RowReader {
         closeEntry();
         Archive.Entry entry = archive.next();
         if (entry == null) {
+            if (passedOver != null && !hasData) {
+                throw new BodyFault(
+                        ErrorCode.INVALID_ROW,
+                        "the zip file holds no data, but only files such as " + passedOver
+                                + ". Send JSON, CSV, Parquet or Avro.");
+            }
             return false;
         }
         String name = entry.name();
@@ -156,12 +164,12 @@ final class ArchiveReader implements RowReader {
         }
         if (!entry.isData()) {
             if (entry.content().transferTo(OutputStream.nullOutputStream()) > 0) {
-                LOG.info(
-                        "Passing over {} in a zip file, since its name says that it holds no rows",
-                        Excerpts.of(String.valueOf(name)));
+                passedOver = Excerpts.of(String.valueOf(name));
+                LOG.info("Passing over {} in a zip file, since its name says that it holds no rows", passedOver);
             }
             return true;
         }
+        hasData = true;
         content = new Unpacked(entry.content());
         ByteWindow window =
                 new ByteWindow(content, limits.maxRowBytes(), row.tokens().memory());
@@ -203,8 +211,10 @@ final class ArchiveReader implements RowReader {
             return new BodyFault(
                     ErrorCode.LIMIT_EXCEEDED,
                     format == FileSignature.PARQUET
-                            ? "it unpacks to a Parquet file of over " + MAX_PARQUET_RATIO + " times its size. Unpack it first."
-                            : "it unpacks to a row that is far larger than " + limits.maxRowBytes() + " bytes. Raise maxRowBytes.");
+                            ? "it unpacks to a Parquet file of over " + MAX_PARQUET_RATIO
+                                    + " times its size. Unpack it first."
+                            : "it unpacks to a row that is far larger than " + limits.maxRowBytes()
+                                    + " bytes. Raise maxRowBytes.");
         }
     }
 

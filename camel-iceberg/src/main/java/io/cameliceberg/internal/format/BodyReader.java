@@ -54,6 +54,9 @@ public final class BodyReader implements Closeable {
             return false;
         }
 
+        /** Hands over the bytes of a record, for the dead letter that it becomes if its table refuses it whole. */
+        default void keepWholeRecord(Object bytes) {}
+
         /** Called for Java text that holds U+FFFD. It throws if that stands for bytes which were lost on the way. */
         default void checkReplacementCharacter() throws IOException {}
     }
@@ -236,6 +239,9 @@ public final class BodyReader implements Closeable {
             }
         } catch (BodyFault fault) {
             return refusal(whole, isText, fault.toRowFault());
+        }
+        if (collections.isEmpty()) {
+            adapter.keepWholeRecord(whole);
         }
         return readerOf(refused.reopen(whole, limits, memory), file, isText, label, known, 0);
     }

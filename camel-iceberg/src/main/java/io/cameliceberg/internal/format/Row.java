@@ -97,8 +97,11 @@ public final class Row {
 
     /** The error for a fault of this row. For CSV it also names the line and, if one field is at fault, its heading and cell. */
     public IcebergException toException(RowFault reason, long rowNumber, String table) {
-        // What condemns a body names its place itself.
-        if (headings == null || reason.condemnsBody()) {
+        if (reason.condemnsBody()) {
+            return new BodyFault(reason.code(), String.valueOf(reason.getMessage()))
+                    .inEntry(entry)
+                    .toException(table);
+        } else if (headings == null) {
             return reason.inEntry(entry).toException(rowNumber, table);
         }
         String place = " The row is on line " + tokens.line;

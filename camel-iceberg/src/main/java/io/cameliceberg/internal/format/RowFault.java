@@ -28,7 +28,7 @@ public final class RowFault extends RuntimeException {
     }
 
     /**
-     * For a row that shows its whole body to be unreadable. Rows of several bodies are tried together, so this becomes a
+     * For a row that shows its whole body to be unreadable. Rows of several bodies are tried together, so this acts as a
      * {@link BodyFault} only once its own exchange rejects the row.
      */
     public static RowFault ofBody(ErrorCode code, String field, String detail) {
@@ -37,13 +37,6 @@ public final class RowFault extends RuntimeException {
 
     public boolean condemnsBody() {
         return condemnsBody;
-    }
-
-    /** @throws BodyFault if it {@link #condemnsBody} */
-    public void checkIsOnlyOfRow() {
-        if (condemnsBody) {
-            throw new BodyFault(code, String.valueOf(getMessage()));
-        }
     }
 
     public ErrorCode code() {

@@ -311,7 +311,9 @@ public final class ExchangeReader {
     /** Writes, skips or rejects a row, and returns null. Or it returns the table that must be changed for it first. */
     private @Nullable TargetTable writeRow(InputRow row) throws IOException {
         RowFault fault = row.row.fault();
-        if (fault == null) {
+        if (row.message.isRefusedWhole) {
+            return null;
+        } else if (fault == null) {
             TableIdentifier id = Objects.requireNonNull(row.table);
             if (redelivered && outcomes.has(id.toString())) {
                 return null;
@@ -382,7 +384,6 @@ public final class ExchangeReader {
             for (InputRow row : firstRows) {
                 RowFault fault = change.faultOf(row);
                 if (fault != null) {
-                    fault.checkIsOnlyOfRow();
                     throw blame(row, fault);
                 }
             }
@@ -404,9 +405,10 @@ public final class ExchangeReader {
 
     private void reject(InputRow row, RowFault fault) throws IOException {
         // A stored letter is a body of one row, and must not fail the letters that are replayed with it.
-        if (!row.message.isReplayed()) {
-            fault.checkIsOnlyOfRow();
+        if (fault.condemnsBody() && !row.message.isReplayed() && !row.message.refuseWholeAt(row.numberInMessage)) {
+            throw blame(row, fault);
         }
+        row.message.rejectedRows++;
         if (unheard != null) {
             if (!needsNoLetter(row)) {
                 unheard.noteLost(blame(row, fault));

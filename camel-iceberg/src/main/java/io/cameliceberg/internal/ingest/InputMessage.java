@@ -48,6 +48,16 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
      */
     boolean isUnconverted;
 
+    /** How many of its rows have been bad so far. */
+    long rejectedRows;
+
+    /** Whether it has become one dead letter, so that the rest of its rows are passed over. */
+    boolean isRefusedWhole;
+
+    /** What that letter would hold. Null unless it is a record, and the endpoint has dead letters. */
+    @Nullable
+    Object wholeRecord;
+
     protected InputMessage(@Nullable Object body, @Nullable SourceRecord record) {
         this.body = body;
         this.record = record;
@@ -56,6 +66,17 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
     /** How its body is read, given the endpoint's options. */
     BodyOptions bodyOptions(BodyOptions ofEndpoint) {
         return ofEndpoint;
+    }
+
+    @Override
+    public void keepWholeRecord(Object bytes) {
+        wholeRecord = bytes;
+    }
+
+    /** Makes it one dead letter, if it is a record and no row before this one has been written. */
+    boolean refuseWholeAt(long rowNumber) {
+        isRefusedWhole = wholeRecord != null && rejectedRows == rowNumber - 1;
+        return isRefusedWhole;
     }
 
     /** For errors and logs. */

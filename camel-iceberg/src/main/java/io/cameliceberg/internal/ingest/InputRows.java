@@ -85,6 +85,9 @@ final class InputRows implements BodyReader.Adapter, Closeable {
 
         @Override
         public Object payload() {
+            if (message.isRefusedWhole) {
+                return Objects.requireNonNull(message.wholeRecord);
+            }
             Object arrived = detachedPayload == null ? arrived() : detachedPayload;
             RowFault fault = row.fault();
             boolean isDocument = fault != null && RowShape.isAboutDocument(String.valueOf(fault.getMessage()));
@@ -385,6 +388,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     @Override
     public BodyLabel label(Object value) {
         return currentMessage().label(value);
+    }
+
+    @Override
+    public void keepWholeRecord(Object bytes) {
+        currentMessage().keepWholeRecord(bytes);
     }
 
     @Override

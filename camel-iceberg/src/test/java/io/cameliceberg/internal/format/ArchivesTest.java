@@ -12,13 +12,13 @@ import static io.cameliceberg.testing.Archives.zstd;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.FilterInputStream;
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
@@ -127,7 +127,8 @@ class ArchivesTest extends LakeTest {
 
         Exchange failed = lake.send(uri, zip, Map.of(Exchange.FILE_NAME_CONSUMED, "all.zip"));
         assertThat(Lake.failed(failed, TYPE_MISMATCH)).contains("line 3", "entry in.zip/b.csv", "file all.zip");
-        assertThat(lake.refuse(WITH_LETTERS, zip("a.json", row(1), "b.gz", Arrays.copyOf(gzip(row(2)), 15)), INVALID_ROW))
+        assertThat(lake.refuse(
+                        WITH_LETTERS, zip("a.json", row(1), "b.gz", Arrays.copyOf(gzip(row(2)), 15)), INVALID_ROW))
                 .contains("gzip file is damaged", "entry b.gz");
         assertThat(lake.exists("ns.t")).isFalse();
 
@@ -169,6 +170,8 @@ class ArchivesTest extends LakeTest {
         assertThat(lake.refuse(WITH_LETTERS, lzma, INVALID_ROW)).contains("a.csv", "deflate");
         assertThat(lake.refuse(WITH_LETTERS, gzip(zstd(zip("a", gzip(row(1))))), LIMIT_EXCEEDED))
                 .contains("more than 3 deep");
+        assertThat(lake.refuse(WITH_LETTERS, zip("report.pdf", "%PDF-"), INVALID_ROW))
+                .contains("no data", "report.pdf");
         lake.refuse(WITH_LETTERS, join(gzip(row(1)), row(2)), INVALID_ROW);
         lake.refuse(WITH_LETTERS, join(zstd(row(1)), row(2)), INVALID_ROW);
         lake.refuse(WITH_LETTERS, join(zip("a", row(1)), zip("b", row(2))), INVALID_ROW);
@@ -209,8 +212,10 @@ class ArchivesTest extends LakeTest {
     /** The archives unpack to 100 GB each. */
     @Test
     void refusesAnEndlessRowAtOnce() {
-        Object[] letters = Collections.nCopies(10_000, zstd("x".repeat(10 << 20))).toArray();
-        Object[] spaces = Collections.nCopies(10_000, zstd(" ".repeat(10 << 20))).toArray();
+        Object[] letters =
+                Collections.nCopies(10_000, zstd("x".repeat(10 << 20))).toArray();
+        Object[] spaces =
+                Collections.nCopies(10_000, zstd(" ".repeat(10 << 20))).toArray();
         String limit = "&maxRowBytes=1MiB";
         byte[] json = join(zstd(row(1) + "{\"s\":\""), join(letters));
 

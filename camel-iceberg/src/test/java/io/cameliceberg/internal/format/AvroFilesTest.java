@@ -42,12 +42,13 @@ class AvroFilesTest extends LakeTest {
             {'name':'tags','type':{'type':'array','items':'string'}},
             {'name':'none','type':['null','float']}""";
     private static final String TYPED_ROW = "{'id':2,'total':'\\u0003\\u00b6','ts':1000,'tags':['a'],'none':null}";
-    private static final String TYPED_SCHEMA = "id int, total decimal(9,2), ts timestamptz, tags list<string>, none float";
+    private static final String TYPED_SCHEMA =
+            "id int, total decimal(9,2), ts timestamptz, tags list<string>, none float";
 
     /** Written by Avro's own writer, from rows in its JSON encoding. An empty row ends a block. */
     static byte[] file(String codec, String fields, String... rows) throws IOException {
-        Schema schema =
-                new Schema.Parser().parse(("{'type':'record','name':'R','fields':[" + fields + "]}").replace('\'', '"'));
+        Schema schema = new Schema.Parser()
+                .parse(("{'type':'record','name':'R','fields':[" + fields + "]}").replace('\'', '"'));
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (DataFileWriter<Object> file = new DataFileWriter<>(new GenericDatumWriter<>())) {
             file.setCodec(CodecFactory.fromString(codec)).setSyncInterval(1 << 20);
@@ -96,7 +97,8 @@ class AvroFilesTest extends LakeTest {
         for (String codec : CODECS) {
             int first = files.size() * 300;
             String[] rows = IntStream.rangeClosed(first, first + 300)
-                    .mapToObj(id -> id == first + 300 ? "" : "{'id':" + id + ",'s':'" + (id + "é").repeat(id % 500) + "'}")
+                    .mapToObj(id ->
+                            id == first + 300 ? "" : "{'id':" + id + ",'s':'" + (id + "é").repeat(id % 500) + "'}")
                     .toArray(String[]::new);
             files.add(file(codec, ID_AND_TEXT, rows));
         }
@@ -174,7 +176,9 @@ class AvroFilesTest extends LakeTest {
         String items = "{'name':'items','type':{'type':'array','items':{'type':'record','name':'Item','fields':["
                 + "{'name':'id','type':'int'}]}}}";
 
-        lake.write(CREATE + "&rowsPath=items", file("null", items, "{'items':[{'id':1},{'id':2}]}", "{'items':[{'id':3}]}"));
+        lake.write(
+                CREATE + "&rowsPath=items",
+                file("null", items, "{'items':[{'id':1},{'id':2}]}", "{'items':[{'id':3}]}"));
 
         assertThat(lake.rows("ns.t")).containsExactly("{id=1}", "{id=2}", "{id=3}");
         assertThat(lake.schema("ns.t")).isEqualTo("id int");

@@ -8,7 +8,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.HexFormat;
 import io.cameliceberg.testing.Damage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -150,7 +149,7 @@ class DamagedFilesTest {
             for (int round = 0; round < ROUNDS; round++) {
                 byte[] damaged = damage(file, random);
                 assertThat(rows(damaged).map(List::size).orElse(3))
-                        .as("round %d of %s: %s", round, codec, HexFormat.of().formatHex(damaged))
+                        .as("round %d of %s", round, codec)
                         .isEqualTo(3);
             }
         }

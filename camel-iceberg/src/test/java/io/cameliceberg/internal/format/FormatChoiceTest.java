@@ -86,8 +86,11 @@ class FormatChoiceTest extends LakeTest {
                 Map.of(Exchange.HTTP_URI, "/upload/x.csv?day=1"));
 
         // One exchange, in which each message has its own headers.
-        lake.write(CREATE, labels.stream().map(label -> lake.exchange(CSV, label)).toList());
-        lake.write(CREATE, labels.stream().map(label -> lake.exchange(gzip(CSV), label)).toList());
+        lake.write(
+                CREATE, labels.stream().map(label -> lake.exchange(CSV, label)).toList());
+        lake.write(
+                CREATE,
+                labels.stream().map(label -> lake.exchange(gzip(CSV), label)).toList());
         lake.write(CREATE, List.of(Files.writeString(folder.resolve("own.csv"), CSV), named.toByteArray()));
         lake.write(CREATE + "&format=csv", CSV);
         write(CREATE, zip("-", CSV), Map.of(Exchange.FILE_NAME, "x.csv.zip"));
@@ -107,10 +110,12 @@ class FormatChoiceTest extends LakeTest {
                 "[ ]",
                 "\n");
 
-        lake.write(CREATE, bodies.stream().map(body -> lake.exchange(body, stale)).toList());
+        lake.write(
+                CREATE, bodies.stream().map(body -> lake.exchange(body, stale)).toList());
 
         assertThat(lake.rows("ns.t")).containsExactly(ROW, ROW, ROW, ROW);
-        assertThat(Lake.failed(lake.send(CREATE, List.of("Zoë,1"), stale), INVALID_ROW)).contains("not JSON");
+        assertThat(Lake.failed(lake.send(CREATE, List.of("Zoë,1"), stale), INVALID_ROW))
+                .contains("not JSON");
         assertThat(lake.refuse(CREATE + "&format=csv", JSON, INVALID_ROW)).contains("seems to be JSON");
     }
 
@@ -129,16 +134,23 @@ class FormatChoiceTest extends LakeTest {
     void saysWhatAWorkbookOrAPageIs() {
         byte[] xls = join(new byte[] {(byte) 0xd0, (byte) 0xcf, 0x11, (byte) 0xe0}, "\n1,2\n3,4\n");
         Map<byte[], String> bodies = Map.of(
-                zip("[Content_Types].xml", "<Types/>", "xl/workbook.xml", "<workbook/>"), "Save each sheet as CSV",
-                zip("mimetype", "application/vnd.oasis.opendocument.spreadsheet"), "Save each sheet as CSV",
-                xls, "Save each sheet as CSV",
-                join("<?xml version='1.0'?>\n<a>1,2</a>\n"), "XML or HTML",
-                join("\n<table>\n<tr><td>1,2</td></tr>\n</table>\n"), "XML or HTML",
-                join("<!DOCTYPE html>\n<p>Please, sign in\n"), "XML or HTML");
+                zip("[Content_Types].xml", "<Types/>", "xl/workbook.xml", "<workbook/>"),
+                "Save each sheet as CSV",
+                zip("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
+                "Save each sheet as CSV",
+                xls,
+                "Save each sheet as CSV",
+                join("<?xml version='1.0'?>\n<a>1,2</a>\n"),
+                "XML or HTML",
+                join("\n<table>\n<tr><td>1,2</td></tr>\n</table>\n"),
+                "XML or HTML",
+                join("<!DOCTYPE html>\n<p>Please, sign in\n"),
+                "XML or HTML");
 
         bodies.forEach((body, says) -> {
             for (Map<String, Object> label : List.of(NAMED_CSV, Map.<String, Object>of())) {
-                assertThat(Lake.failed(lake.send(CREATE, body, label), INVALID_ROW)).contains(says);
+                assertThat(Lake.failed(lake.send(CREATE, body, label), INVALID_ROW))
+                        .contains(says);
                 lake.letters.clear();
                 write(CREATE + "&" + Lake.LETTERS, body, label);
                 assertThat(lake.letterHeaders(IcebergConstants.ERROR_MESSAGE))
@@ -163,7 +175,8 @@ class FormatChoiceTest extends LakeTest {
         write(CREATE + "&charset=UTF-16", new StringReader(CSV), unknown);
 
         assertThat(lake.rows("ns.t")).hasSize(5).containsOnly(ROW);
-        assertThat(Lake.failed(lake.send(CREATE, join(CSV), unknown), INVALID_ROW)).contains("binary", "Set charset");
+        assertThat(Lake.failed(lake.send(CREATE, join(CSV), unknown), INVALID_ROW))
+                .contains("binary", "Set charset");
     }
 
     @ParameterizedTest
@@ -239,13 +252,20 @@ class FormatChoiceTest extends LakeTest {
     void takesThePartsOfASplitThatLoseNoRow() {
         lake.routes(routes -> {
             routes.from("direct:entries").split(new Unzip()).to(CREATE);
-            routes.from("direct:texts").split(new Unzip()).convertBodyTo(String.class).to(CREATE);
+            routes.from("direct:texts")
+                    .split(new Unzip())
+                    .convertBodyTo(String.class)
+                    .to(CREATE);
             routes.from("direct:rows").split(routes.body().tokenize("\n")).to(CREATE + "&header=false&columns=id long");
             routes.from("direct:json")
                     .split(routes.body().tokenize("\n"))
                     .setBody(routes.body().prepend("{\"id\":").append("}"))
                     .to(CREATE);
-            routes.from("direct:after").split(routes.body().tokenize("\n")).to("mock:lines").end().to(CREATE);
+            routes.from("direct:after")
+                    .split(routes.body().tokenize("\n"))
+                    .to("mock:lines")
+                    .end()
+                    .to(CREATE);
         });
 
         lake.write(CREATE, "{\"id\":0}");

@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.format.archive;
 
-import java.util.Set;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.BodyFault;
 import io.cameliceberg.internal.format.Excerpts;
@@ -12,6 +11,7 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.zip.CRC32;
 import org.apache.avro.file.DataFileConstants;

@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.format.archive;
 
-import java.util.zip.ZipEntry;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.BodyFault;
 import io.cameliceberg.internal.format.Excerpts;
@@ -10,6 +9,7 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32;
+import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipArchiveInputStream;
@@ -120,7 +120,8 @@ final class ZipEntries implements Archive {
 
         private void check() throws IOException {
             // The library does not count the bytes of a stored entry whose length stands behind it.
-            boolean isUncounted = entry.getMethod() == ZipEntry.STORED && entry.getGeneralPurposeBit().usesDataDescriptor();
+            boolean isUncounted = entry.getMethod() == ZipEntry.STORED
+                    && entry.getGeneralPurposeBit().usesDataDescriptor();
             long counted = zip.getBytesRead();
             upcoming = zip.getNextEntry();
             long end = isUncounted ? counted : entry.getDataOffset() + entry.getCompressedSize();

@@ -47,8 +47,8 @@ class RefusedRecordsTest extends KafkaLakeTest {
         byte[] twoWays = gzip("id,day\n93,\n94,03/04/2026\n");
         send(gzip("{\"id\":0}"), DAMAGED, join("id,day\n1,14.03.2026\n"), lineOfAFile, twoWays, join("{\"id\":2}"));
 
-        lake.routes(routes ->
-                routes.from(kafka() + mode).to(EXACTLY_ONCE + "&columns=id long, day date&" + Lake.LETTERS));
+        lake.routes(
+                routes -> routes.from(kafka() + mode).to(EXACTLY_ONCE + "&columns=id long, day date&" + Lake.LETTERS));
 
         awaitCommitted(6, 0);
         assertThat(lake.ids("ns.t")).containsExactly(0L, 1L, 2L);
