@@ -133,21 +133,21 @@ class FormatChoiceTest extends LakeTest {
     @Test
     void saysWhatAWorkbookOrAPageIs() {
         byte[] xls = join(new byte[] {(byte) 0xd0, (byte) 0xcf, 0x11, (byte) 0xe0}, "\n1,2\n3,4\n");
-        Map<byte[], String> bodies = Map.of(
-                zip("[Content_Types].xml", "<Types/>", "xl/workbook.xml", "<workbook/>"),
-                "Save each sheet as CSV",
-                zip("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
-                "Save each sheet as CSV",
-                xls,
-                "Save each sheet as CSV",
-                join("<?xml version='1.0'?>\n<a>1,2</a>\n"),
-                "XML or HTML",
-                join("\n<table>\n<tr><td>1,2</td></tr>\n</table>\n"),
-                "XML or HTML",
-                join("<!DOCTYPE html>\n<p>Please, sign in\n"),
-                "XML or HTML");
 
-        bodies.forEach((body, says) -> {
+        assertRefusedWhole(
+                "Save each sheet as CSV",
+                zip("[Content_Types].xml", "<Types/>", "xl/workbook.xml", "<workbook/>"),
+                zip("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
+                xls);
+        assertRefusedWhole(
+                "XML or HTML",
+                join("<?xml version='1.0'?>\n<a>1,2</a>\n"),
+                join("\n<table>\n<tr><td>1,2</td></tr>\n</table>\n"),
+                join("<!DOCTYPE html>\n<p>Please, sign in\n"));
+    }
+
+    private void assertRefusedWhole(String says, byte[]... bodies) {
+        for (byte[] body : bodies) {
             for (Map<String, Object> label : List.of(NAMED_CSV, Map.<String, Object>of())) {
                 assertThat(Lake.failed(lake.send(CREATE, body, label), INVALID_ROW))
                         .contains(says);
@@ -159,7 +159,7 @@ class FormatChoiceTest extends LakeTest {
                         .contains(says);
                 assertThat(lake.letters.get(0).getIn().getBody()).isEqualTo(body);
             }
-        });
+        }
         assertThat(lake.exists("ns.t")).isFalse();
     }
 

@@ -98,11 +98,11 @@ final class CamelBodies implements BodyReader.Adapter {
     public BodyLabel label(Object body) {
         Object content = body instanceof WrappedFile<?> file ? file.getBody() : body;
         boolean isText = content instanceof CharSequence || content instanceof Reader;
-        boolean isLocal = content instanceof File || content instanceof Path;
-        boolean isFile = isLocal || body instanceof WrappedFile;
-        String name = isLocal && BodyLabel.isCsvName(content.toString())
-                ? new File(content.toString()).getName()
-                : MessageFiles.name(exchange);
+        File local =
+                content instanceof Path path ? new File(path.toString()) : content instanceof File own ? own : null;
+        boolean isFile = local != null || body instanceof WrappedFile;
+        String name =
+                local != null && BodyLabel.isCsvName(local.getName()) ? local.getName() : MessageFiles.name(exchange);
         return new BodyLabel(
                 name,
                 MessageFiles.contentType(exchange),

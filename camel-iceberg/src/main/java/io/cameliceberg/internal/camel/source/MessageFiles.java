@@ -54,7 +54,8 @@ public final class MessageFiles {
                 return Objects.requireNonNullElse(name.group(1), name.group(2));
             }
         }
-        Object path = message.getHeader(Exchange.HTTP_URI, message.getHeader(Exchange.HTTP_PATH));
+        Object uri = message.getHeader(Exchange.HTTP_URI);
+        Object path = uri != null ? uri : message.getHeader(Exchange.HTTP_PATH);
         return path == null ? null : path.toString().split("\\?", 2)[0];
     }
 
