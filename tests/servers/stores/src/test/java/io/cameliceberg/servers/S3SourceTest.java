@@ -3,14 +3,18 @@ package io.cameliceberg.servers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.cameliceberg.internal.camel.source.stream.SpooledStream;
 import io.cameliceberg.testing.Lake;
+import io.cameliceberg.testing.LargeBody;
 import io.cameliceberg.testing.ManualClock;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.Processor;
 import org.junit.jupiter.api.AfterEach;
@@ -37,9 +41,8 @@ class S3SourceTest {
     private S3Client s3;
     private Lake lake;
 
-    @BeforeEach
-    void connect() {
-        s3 = S3Client.builder()
+    static S3Client minio() {
+        return S3Client.builder()
                 .httpClientBuilder(Apache5HttpClient.builder())
                 .endpointOverride(URI.create(Servers.MINIO.uri()))
                 .forcePathStyle(true)
@@ -47,6 +50,11 @@ class S3SourceTest {
                 .credentialsProvider(
                         StaticCredentialsProvider.create(AwsBasicCredentials.create(Servers.USER, Servers.SECRET)))
                 .build();
+    }
+
+    @BeforeEach
+    void connect() {
+        s3 = minio();
         s3.createBucket(request -> request.bucket(bucket));
         lake = Lake.embedded(folder);
     }
@@ -60,7 +68,11 @@ class S3SourceTest {
     }
 
     private void put(String rows) {
-        s3.putObject(request -> request.bucket(bucket).key("a.json"), RequestBody.fromBytes(Lake.json(rows)));
+        put(Lake.json(rows));
+    }
+
+    private void put(byte[] content) {
+        s3.putObject(request -> request.bucket(bucket).key("a.json"), RequestBody.fromBytes(content));
     }
 
     private void route(String options, Processor afterTheCommit) {
@@ -119,6 +131,56 @@ class S3SourceTest {
         awaitDeletion();
 
         assertThat(lake.ids("ns.t")).containsExactly(0L, 1L, 2L);
+    }
+
+    @Test
+    void downloadsOnlyALargeObjectToDiskAndLandsItOnceAsItFailsAndGrows() {
+        put(LargeBody.rows(0, 2));
+        List<Object> bodies = new CopyOnWriteArrayList<>();
+        route("", exchange -> {
+            bodies.add(exchange.getMessage().getBody());
+            if (writes.get() == 1) {
+                throw new IOException("the route fails after the commit");
+            } else if (writes.get() == 2) {
+                put(exchange.getMessage().getBody(String.class) + "{'id':2}\n");
+            } else if (writes.get() == 3) {
+                put("{'id':3}\n");
+            }
+        });
+        awaitDeletion();
+
+        assertThat(lake.ids("ns.t")).containsExactly(0L, 1L, 2L, 3L);
+        assertThat(bodies.subList(0, 3)).hasOnlyElementsOfType(SpooledStream.class);
+        assertThat(bodies.get(3)).isInstanceOf(byte[].class);
+        assertThat(lake.spillFiles()).isEmpty();
+    }
+
+    @Test
+    void readsALargeObjectIntoTheHeapIfTheUserHasAskedForThat() {
+        put(LargeBody.rows(0, 1));
+        List<Object> bodies = new CopyOnWriteArrayList<>();
+        route("&includeBody=true", exchange -> bodies.add(exchange.getMessage().getBody()));
+        awaitDeletion();
+
+        assertThat(lake.ids("ns.t")).containsExactly(0L);
+        assertThat(bodies).singleElement().isInstanceOf(byte[].class);
+    }
+
+    @Test
+    void downloadsALargeObjectThatAStepPollsToDisk() {
+        put(LargeBody.rows(0, 2));
+        List<Object> bodies = new CopyOnWriteArrayList<>();
+        lake.camel.getRegistry().bind("s3", s3);
+        lake.routes(routes -> routes.from("direct:load")
+                .pollEnrich("aws2-s3:" + bucket + "?amazonS3Client=#s3&initialDelay=0", 30_000)
+                .to("iceberg:ns.t?schemaEvolution=true")
+                .process(exchange -> bodies.add(exchange.getMessage().getBody())));
+
+        lake.write("direct:load", null);
+
+        assertThat(lake.ids("ns.t")).containsExactly(0L, 1L);
+        assertThat(bodies).singleElement().isInstanceOf(SpooledStream.class);
+        assertThat(lake.spillFiles()).isEmpty();
     }
 
     @Test
