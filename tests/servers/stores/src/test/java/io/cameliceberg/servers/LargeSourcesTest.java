@@ -26,7 +26,6 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.impl.DefaultCamelContext;
-import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.spi.CamelEvent;
 import org.apache.camel.support.SimpleEventNotifierSupport;
 import org.apache.iceberg.Table;
@@ -118,7 +117,7 @@ class LargeSourcesTest {
     }
 
     @Test
-    void loadsFromAnHttpCallThatTheRouteUnpacks() throws Exception {
+    void loadsFromAnHttpCall() throws Exception {
         HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
         server.createContext("/", call -> {
             call.sendResponseHeaders(200, Files.size(file));
@@ -184,8 +183,7 @@ class LargeSourcesTest {
                 });
                 RouteBuilder.addRoutes(camel, routes -> {
                     if (args[0].startsWith("http:")) {
-                        RouteDefinition route = routes.from("timer:once?delay=0&repeatCount=1");
-                        route.to(args[0]).unmarshal().gzipDeflater().to(args[1] + "&format=csv");
+                        routes.from("timer:once?delay=0&repeatCount=1").to(args[0]).to(args[1] + "&format=csv");
                     } else {
                         routes.from(args[0]).to(args[1]);
                     }
