@@ -32,16 +32,24 @@ import org.jspecify.annotations.Nullable;
  */
 record FileMark(
         CommitStamp stamp, long takeId, FileVersion version, BitSet parts, List<End> ends, String folder, String name) {
-    /** The last part of the file when it had that size. If the file has grown since, the part may have more rows. */
-    record End(int part, long rows, long size) {
+    /**
+     * The last part of the file when it had that size. If the file has grown since, the part may have more rows.
+     *
+     * @param lastRowSize as in {@link PartRows#written}; it is left out of the text if it is 0
+     */
+    record End(int part, long rows, long size, int lastRowSize) {
         @Override
         public String toString() {
-            return part + ":" + rows + ":" + size;
+            return part + ":" + rows + ":" + size + (lastRowSize == 0 ? "" : ":" + lastRowSize);
         }
 
         private static End parse(String text) {
             String[] fields = text.split(":", -1);
-            return new End(Integer.parseInt(fields[0]), Long.parseLong(fields[1]), Long.parseLong(fields[2]));
+            return new End(
+                    Integer.parseInt(fields[0]),
+                    Long.parseLong(fields[1]),
+                    Long.parseLong(fields[2]),
+                    fields.length > 3 ? Integer.parseInt(fields[3]) : 0);
         }
     }
 
@@ -68,12 +76,20 @@ record FileMark(
 
     /** The last row of a part that the table has, for the file at that size: 0, some, or {@link PartRows#ALL}. */
     long landedRows(int part, long size) {
-        for (End end : ends) {
-            if (end.part() == part && end.size() != size) {
-                return end.rows();
-            }
+        End end = earlierEnd(part, size);
+        if (end != null) {
+            return end.rows();
         }
         return parts.get(part) ? PartRows.ALL : 0;
+    }
+
+    /** Null unless the file ended in that part when it had another size. */
+    @Nullable
+    End earlierEnd(int part, long size) {
+        return ends.stream()
+                .filter(end -> end.part() == part && end.size() != size)
+                .findFirst()
+                .orElse(null);
     }
 
     String text() {

@@ -71,7 +71,10 @@ public final class FileMarks {
         return new PartRows(
                 place,
                 part.index(),
-                mark.map(found -> found.landedRows(part.index(), size)).orElse(0L));
+                mark.map(found -> found.landedRows(part.index(), size)).orElse(0L),
+                mark.map(found -> found.earlierEnd(part.index(), size))
+                        .map(FileMark.End::lastRowSize)
+                        .orElse(0));
     }
 
     private @Nullable FileMark cachedMark(SourceFile.Place place) {

@@ -21,13 +21,19 @@ public final class MarkUpdate {
         /** The last row that the table had before, or {@link #ALL}. */
         final long landed;
 
+        /** The size that row {@link #landed} had then; 0 if that is not known. */
+        private final int landedSize;
+
         /** The last row that is being written; 0 if none is. */
         long last;
 
-        PartRows(SourceFile.Place place, int index, long landed) {
+        private int lastSize;
+
+        PartRows(SourceFile.Place place, int index, long landed, int landedSize) {
             this.place = place;
             this.index = index;
             this.landed = landed;
+            this.landedSize = landedSize;
         }
 
         public boolean hasLanded(long row) {
@@ -38,8 +44,15 @@ public final class MarkUpdate {
             return landed == ALL;
         }
 
-        public void written(long row) {
+        /** Whether the row landed when the file ended in the middle of it, as its size now shows. */
+        public boolean hasLandedCut(long row, int size) {
+            return row == landed && landedSize != 0 && size != landedSize;
+        }
+
+        /** @param size 0 if the format shows by itself that a row is whole, as JSON does and CSV does not */
+        public void written(long row, int size) {
             last = row;
+            lastSize = size;
         }
 
         public boolean isEmpty() {
@@ -70,6 +83,7 @@ public final class MarkUpdate {
     private final Map<Integer, Long> resumed = new HashMap<>(0);
 
     private long rowsOfLastPart;
+    private int lastRowSize;
 
     private MarkUpdate(SourceFile.Place place, Duration window) {
         this.place = place;
@@ -79,6 +93,7 @@ public final class MarkUpdate {
     private void add(PartRows part) {
         if (part.index >= parts.length() - 1) {
             rowsOfLastPart = part.last;
+            lastRowSize = part.lastSize;
         }
         parts.set(part.index);
         if (part.landed > 0) {
@@ -88,7 +103,7 @@ public final class MarkUpdate {
 
     FileMark.End end() {
         return new FileMark.End(
-                parts.length() - 1, rowsOfLastPart, place.file().version().size());
+                parts.length() - 1, rowsOfLastPart, place.file().version().size(), lastRowSize);
     }
 
     /** Whether the table has gained some of these rows since they were read. */

@@ -264,7 +264,7 @@ final class TargetTable implements WriteTarget {
                     }
                     hasRows = true;
                     inputBytes += row.row.size();
-                    progress.addFileRow(row.numberInMessage);
+                    progress.addFileRow(row.numberInMessage, row.row.headings() == null ? 0 : row.row.size());
                     lastWritten = row.number;
                     return true;
                 }
@@ -296,7 +296,7 @@ final class TargetTable implements WriteTarget {
         int count = sink.addColumns(copier, layout);
         if (count > 0) {
             inputBytes += (long) count * row.row.size();
-            progress.addFileRow(row.numberInMessage + rowsSince + count);
+            progress.addFileRow(row.numberInMessage + rowsSince + count, 0);
         }
         return count;
     }
@@ -369,9 +369,20 @@ final class TargetTable implements WriteTarget {
         if (!hasFileRow(row)) {
             return false;
         }
+        if (hasCutFileRow(row)) {
+            throw new RowFault(
+                    ErrorCode.INVALID_ROW,
+                    "the file ended in the middle of this row when it was first taken, so the table has the row with its"
+                            + " last cell cut short. Correct it there. To land the rows after it, set deadLetterUri or"
+                            + " put them in a new file.");
+        }
         foundDuplicates = true;
         countSkipped(row.message);
         return true;
+    }
+
+    private boolean hasCutFileRow(InputRow row) {
+        return progress.hasCutFileRow(row.numberInMessage, row.row.size());
     }
 
     private boolean skips(InputMessage message) {
@@ -390,7 +401,7 @@ final class TargetTable implements WriteTarget {
 
     /** For a bad row. As with good rows, ask in the order of the rows. */
     boolean hasLanded(InputRow row) {
-        return hasFileRow(row) || hasLandedAndNote(row.message);
+        return (hasFileRow(row) && !hasCutFileRow(row)) || hasLandedAndNote(row.message);
     }
 
     /** Whether the table is known to have a message's rows. The message may be that of another exchange. */

@@ -170,10 +170,15 @@ public final class SourceProgress {
             return currentPart != null && (overwrites ? currentPart.hasLandedWholly() : currentPart.hasLanded(number));
         }
 
-        /** Notes that this row of the current part is being written. */
-        public void addFileRow(long number) {
+        /** Whether the table has only the start of this row of the current part. An overwrite replaces that. */
+        public boolean hasCutFileRow(long number, int size) {
+            return currentPart != null && !overwrites && currentPart.hasLandedCut(number, size);
+        }
+
+        /** Notes that this row of the current part is being written; see {@link PartRows#written}. */
+        public void addFileRow(long number, int size) {
             if (currentPart != null) {
-                currentPart.written(number);
+                currentPart.written(number, size);
             }
         }
 

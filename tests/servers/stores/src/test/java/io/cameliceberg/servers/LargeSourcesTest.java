@@ -183,7 +183,9 @@ class LargeSourcesTest {
                 });
                 RouteBuilder.addRoutes(camel, routes -> {
                     if (args[0].startsWith("http:")) {
-                        routes.from("timer:once?delay=0&repeatCount=1").to(args[0]).to(args[1] + "&format=csv");
+                        routes.from("timer:once?delay=0&repeatCount=1")
+                                .to(args[0])
+                                .to(args[1] + "&format=csv");
                     } else {
                         routes.from(args[0]).to(args[1]);
                     }
