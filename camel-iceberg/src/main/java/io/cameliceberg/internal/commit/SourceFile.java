@@ -60,12 +60,20 @@ public abstract class SourceFile {
     public record FilePart(SourceFile file, String series, int index, boolean isWhole) {
         /** A file that changed while it was read may have ended in the middle of a row, or be a mix of two contents. */
         public void checkUnchanged(String table) {
-            if (isWhole && file.hasChanged()) {
-                throw new IcebergException(
-                        ErrorCode.COMMIT_CONFLICT,
-                        "Cannot write to " + table + ": " + file.name() + " changed while it was read. It stays in"
-                                + " its folder, and is taken again once it has stopped changing.");
+            if (hasChanged()) {
+                throw changed(table);
             }
+        }
+
+        public boolean hasChanged() {
+            return isWhole && file.hasChanged();
+        }
+
+        public IcebergException changed(String table) {
+            return new IcebergException(
+                    ErrorCode.COMMIT_CONFLICT,
+                    "Cannot write to " + table + ": " + file.name() + " changed while it was read. It stays in its"
+                            + " folder, and is taken again once it has stopped changing.");
         }
     }
 

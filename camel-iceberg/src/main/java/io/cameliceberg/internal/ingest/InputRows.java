@@ -413,6 +413,9 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         if (failure instanceof IcebergException coded) {
             return coded;
         } else if (failure instanceof BodyFault fault) {
+            if (message != null && message.filePart != null && message.filePart.hasChanged()) {
+                return message.filePart.changed(table);
+            }
             SourceRecord record = message == null ? null : message.record;
             if (record != null) {
                 record.blame();

@@ -5,6 +5,7 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.MessageFiles;
 import io.cameliceberg.internal.camel.source.ReplacedText;
+import io.cameliceberg.internal.camel.source.stream.SpooledStream;
 import io.cameliceberg.internal.format.BodyLabel;
 import io.cameliceberg.internal.format.BodyLabel.Origin;
 import io.cameliceberg.internal.format.BodyReader;
@@ -82,7 +83,7 @@ final class CamelBodies implements BodyReader.Adapter {
                 throw new IcebergException(
                         ErrorCode.INVALID_ROW,
                         "Cannot write a body that an earlier attempt has read from: a stream or an iterator can be read"
-                                + " only once. Turn on stream caching with spooling, or send a file or a list.");
+                                + " only once. Turn on stream caching, or send a file or a list.");
             }
             return body instanceof Reader text ? Utf8.stream(text) : body;
         }
@@ -100,15 +101,23 @@ final class CamelBodies implements BodyReader.Adapter {
         boolean isText = content instanceof CharSequence || content instanceof Reader;
         File local =
                 content instanceof Path path ? new File(path.toString()) : content instanceof File own ? own : null;
-        boolean isFile = local != null || body instanceof WrappedFile;
+        boolean isFile = local != null || isConsumedFile(body);
         String name =
                 local != null && BodyLabel.isCsvName(local.getName()) ? local.getName() : MessageFiles.name(exchange);
         return new BodyLabel(
                 name,
                 MessageFiles.contentType(exchange),
                 body instanceof InputStream && isFromLocalFile() ? null : charsetName(),
-                isText ? Origin.TEXT : body instanceof WrappedFile ? Origin.FILE : Origin.BYTES,
+                isText ? Origin.TEXT : isConsumedFile(body) ? Origin.FILE : Origin.BYTES,
                 !isFile && MessageFiles.isPart(exchange, isText));
+    }
+
+    /** A large download is the body itself, with no wrapper. */
+    private boolean isConsumedFile(Object body) {
+        return body instanceof WrappedFile
+                || (body instanceof SpooledStream
+                        && exchange.getProperty("CamelFileExchangeFile") instanceof WrappedFile<?> file
+                        && body.equals(file.getBody()));
     }
 
     private @Nullable String charsetName() {
@@ -136,7 +145,7 @@ final class CamelBodies implements BodyReader.Adapter {
             @Override
             public @Nullable Object adapt(Object body) throws IOException {
                 Object content = CamelBodies.this.adapt(body);
-                return body instanceof WrappedFile && content != null
+                return isConsumedFile(body) && content != null
                         ? jsonToUtf8(content, CamelBodies.this.label(body).jsonCharset())
                         : content;
             }

@@ -39,7 +39,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The promises of {@link FileSourceTest}, for CSV, archives, Avro and Parquet. */
 class FileFormatsTest extends LakeTest {
-    private static final String WITH_LETTERS = EVOLVE + "&" + Lake.LETTERS;
+    private static final String TABLE = EVOLVE + "&columns=id long";
+    private static final String WITH_LETTERS = TABLE + "&" + Lake.LETTERS;
 
     /** Takes the file with a new consumer, and leaves it in its folder, as a crash before its move does. */
     private Exchange take(String table, Processor first) throws Exception {
@@ -81,7 +82,7 @@ class FileFormatsTest extends LakeTest {
         ByteArrayOutputStream file = new ByteArrayOutputStream();
         if (name.endsWith(".parquet")) {
             String table = "made.t" + UUID.randomUUID().toString().replace("-", "");
-            lake.write("iceberg:" + table + "?autoCreate=true&format=csv", csv(true, 0, rows));
+            lake.write("iceberg:" + table + "?autoCreate=true&format=csv&columns=id long", csv(true, 0, rows));
             return Files.readAllBytes(lake.parquetFiles().stream()
                     .filter(data -> data.toString().contains(table.substring("made.".length())))
                     .findFirst()
@@ -117,9 +118,9 @@ class FileFormatsTest extends LakeTest {
     @ParameterizedTest
     @ValueSource(strings = {"a.csv", "a.csv.gz", "a.csv.zst", "a.avro"})
     void landsAFileOnceAndThenOnlyWhatIsAppended(String name) throws Exception {
-        Lake.succeeded(take(EVOLVE, name, file(name, 2)));
-        Exchange again = take(EVOLVE, exchange -> {});
-        Lake.succeeded(take(EVOLVE, name, file(name, 6)));
+        Lake.succeeded(take(TABLE, name, file(name, 2)));
+        Exchange again = take(TABLE, exchange -> {});
+        Lake.succeeded(take(TABLE, name, file(name, 6)));
 
         assertThat(again.getMessage().getHeader(IcebergConstants.DUPLICATE)).isEqualTo(true);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(6));
@@ -128,12 +129,12 @@ class FileFormatsTest extends LakeTest {
     @ParameterizedTest
     @ValueSource(strings = {"a.zip", "a.parquet"})
     void landsAFileOnceAndAllOfOneThatIsWrittenAnew(String name) throws Exception {
-        Lake.succeeded(take(EVOLVE, name, file(name, 4)));
-        Exchange again = take(EVOLVE, exchange -> {});
+        Lake.succeeded(take(TABLE, name, file(name, 4)));
+        Exchange again = take(TABLE, exchange -> {});
         assertThat(again.getMessage().getHeader(IcebergConstants.DUPLICATE)).isEqualTo(true);
         assertThat(lake.ids("ns.t")).isEqualTo(ids(4));
 
-        Lake.succeeded(take(EVOLVE, name, file(name, 2)));
+        Lake.succeeded(take(TABLE, name, file(name, 2)));
         assertThat(lake.ids("ns.t")).containsExactly(0L, 0L, 1L, 1L, 2L, 3L);
     }
 
@@ -142,7 +143,7 @@ class FileFormatsTest extends LakeTest {
     void landsNothingOfAnUnfinishedFileAndAllOfItOnceItIsWhole(String name) throws Exception {
         byte[] whole = file(name, 4);
         byte[] start = Arrays.copyOf(whole, whole.length - 5);
-        Lake.failed(take(EVOLVE, name, start), ErrorCode.INVALID_ROW);
+        Lake.failed(take(TABLE, name, start), ErrorCode.INVALID_ROW);
 
         // One that its writer has gone on with is no dead letter, since it is taken again.
         Path file = folder.resolve("inbox").resolve(name);
@@ -158,25 +159,27 @@ class FileFormatsTest extends LakeTest {
 
     @Test
     void reportsARowThatLandedWithItsLastCellCut() throws Exception {
-        Lake.succeeded(take(EVOLVE, "id,total\n1,10\n2,2"));
+        Lake.succeeded(take(TABLE, "id,total\n1,10\n2,2"));
         String whole = "id,total\n1,10\n2,25\n3,30\n";
 
-        assertThat(Lake.failed(take(EVOLVE, whole), ErrorCode.INVALID_ROW))
+        assertThat(Lake.failed(take(TABLE, whole), ErrorCode.INVALID_ROW))
                 .contains("line 3", "last cell cut short", "deadLetterUri");
         Lake.succeeded(take(WITH_LETTERS, whole));
         Lake.succeeded(take(WITH_LETTERS, whole + "4,40\n"));
 
-        assertThat(lake.rows("ns.t")).containsExactly("1|10", "2|2", "3|30", "4|40");
+        assertThat(lake.rows("ns.t"))
+                .containsExactlyInAnyOrder(
+                        "{id=1, total=10}", "{id=2, total=2}", "{id=3, total=30}", "{id=4, total=40}");
         assertThat(lake.letterBodies()).singleElement().asString().contains("2,25");
     }
 
     @Test
     void takesALastLineThatLackedOnlyItsLineEndForWhole() throws Exception {
-        Lake.succeeded(take(EVOLVE, "id,name\r\n1,a"));
-        Lake.succeeded(take(EVOLVE, "id,name\r\n1,a\r\n2,\"b\"\r"));
-        Lake.succeeded(take(EVOLVE, "id,name\r\n1,a\r\n2,\"b\"\r\n\r\n3,c\r\n"));
+        Lake.succeeded(take(TABLE, "id,name\r\n1,a"));
+        Lake.succeeded(take(TABLE, "id,name\r\n1,a\r\n2,\"b\"\r"));
+        Lake.succeeded(take(TABLE, "id,name\r\n1,a\r\n2,\"b\"\r\n\r\n3,c\r\n"));
 
-        assertThat(lake.rows("ns.t")).containsExactly("1|a", "2|b", "3|c");
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, name=a}", "{id=2, name=b}", "{id=3, name=c}");
     }
 
     @ParameterizedTest
@@ -185,7 +188,8 @@ class FileFormatsTest extends LakeTest {
         Lake.succeeded(take(WITH_LETTERS, "id,name\n1,a\n2,b\n" + cut));
         Lake.succeeded(take(WITH_LETTERS, "id,name\n1,a\n2,b\n3,\"cd\"\n4,e\n"));
 
-        assertThat(lake.rows("ns.t")).containsExactly("1|a", "2|b", "3|cd", "4|e");
+        assertThat(lake.rows("ns.t"))
+                .containsExactlyInAnyOrder("{id=1, name=a}", "{id=2, name=b}", "{id=3, name=cd}", "{id=4, name=e}");
         assertThat(lake.letters).hasSize(1);
     }
 }

@@ -15,6 +15,7 @@ import io.cameliceberg.testing.SftpServer;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -141,6 +142,16 @@ class SftpSourceTest {
         assertThat(bodies.subList(0, 3)).hasOnlyElementsOfType(SpooledStream.class);
         assertThat(((GenericFile<?>) bodies.get(3)).getBody()).isInstanceOf(byte[].class);
         until(() -> lake.spillFiles().isEmpty());
+    }
+
+    @Test
+    void readsALargeFileInTheCharsetOfItsEndpoint() throws Exception {
+        String blanks = new String(LargeBody.rows(0, 0), StandardCharsets.ISO_8859_1);
+        drop(file, ("{\"name\":\"Café\"}\n" + blanks).getBytes(StandardCharsets.ISO_8859_1));
+        route("&delete=true&charset=ISO-8859-1", exchange -> {});
+        until(() -> Files.notExists(file));
+
+        assertThat(lake.rows("ns.t")).containsExactly("{name=Café}");
     }
 
     @ParameterizedTest
