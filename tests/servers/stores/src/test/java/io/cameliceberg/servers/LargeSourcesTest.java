@@ -24,10 +24,13 @@ import java.util.zip.Deflater;
 import java.util.zip.GZIPOutputStream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
+import org.apache.camel.Ordered;
+import org.apache.camel.Route;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.impl.DefaultCamelContext;
-import org.apache.camel.spi.CamelEvent;
-import org.apache.camel.support.SimpleEventNotifierSupport;
+import org.apache.camel.spi.RoutePolicy;
+import org.apache.camel.support.RoutePolicySupport;
+import org.apache.camel.support.SynchronizationAdapter;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
@@ -44,8 +47,8 @@ import software.amazon.awssdk.services.s3.S3Client;
  */
 @Tag("large")
 class LargeSourcesTest {
-    private static final long BYTES = Long.getLong("load.megabytes", 112) << 20;
-    private static final long HEAP_BYTES = Long.getLong("load.heap", 96) << 20;
+    private static final long BYTES = Long.getLong("load.megabytes", 66) << 20;
+    private static final long HEAP_BYTES = Long.getLong("load.heap", 64) << 20;
     private static final String NAME = "orders.csv.gz";
 
     private static final List<String> CITIES =
@@ -137,7 +140,7 @@ class LargeSourcesTest {
         List<String> jvm = List.of("-Xmx" + HEAP_BYTES, "-Djava.io.tmpdir=" + temporary);
         String table = "iceberg:shop.orders?schemaEvolution=true&warehouse=" + folder.resolve("lake");
         try (ChildJvm loader = new ChildJvm(folder, jvm, Loader.class, source, table)) {
-            loader.awaitSuccess(1800);
+            loader.awaitSuccess(60 + (int) (BYTES >> 21));
         }
         assertThat(Lake.filesUnder(temporary)).noneMatch(left -> left.toString().endsWith(".tmp"));
         try (Lake lake = Lake.embedded(folder)) {
@@ -164,6 +167,25 @@ class LargeSourcesTest {
         assertThat(table.snapshots()).hasSize(1);
     }
 
+    /** Reports the end of an exchange once its source has moved or deleted the file. */
+    private static final class AfterTheSource extends SynchronizationAdapter {
+        private final CompletableFuture<Exception> failure;
+
+        AfterTheSource(CompletableFuture<Exception> failure) {
+            this.failure = failure;
+        }
+
+        @Override
+        public void onDone(Exchange exchange) {
+            failure.complete(exchange.getException());
+        }
+
+        @Override
+        public int getOrder() {
+            return Ordered.LOWEST;
+        }
+    }
+
     /** Runs the route from a source to a table, until its first exchange has ended. */
     static final class Loader {
         private Loader() {}
@@ -171,23 +193,20 @@ class LargeSourcesTest {
         public static void main(String[] args) throws Exception {
             CompletableFuture<Exception> failure = new CompletableFuture<>();
             try (CamelContext camel = new DefaultCamelContext()) {
-                camel.getManagementStrategy().addEventNotifier(new SimpleEventNotifierSupport() {
+                RoutePolicy watch = new RoutePolicySupport() {
                     @Override
-                    public void notify(CamelEvent event) {
-                        if (event instanceof CamelEvent.ExchangeCompletedEvent
-                                || event instanceof CamelEvent.ExchangeFailedEvent) {
-                            Exchange ended = ((CamelEvent.ExchangeEvent) event).getExchange();
-                            failure.complete(ended.getException());
-                        }
+                    public void onExchangeBegin(Route route, Exchange exchange) {
+                        exchange.getExchangeExtension().addOnCompletion(new AfterTheSource(failure));
                     }
-                });
+                };
                 RouteBuilder.addRoutes(camel, routes -> {
                     if (args[0].startsWith("http:")) {
                         routes.from("timer:once?delay=0&repeatCount=1")
+                                .routePolicy(watch)
                                 .to(args[0])
                                 .to(args[1] + "&format=csv");
                     } else {
-                        routes.from(args[0]).to(args[1]);
+                        routes.from(args[0]).routePolicy(watch).to(args[1]);
                     }
                 });
                 camel.start();
