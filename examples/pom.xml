@@ -44,9 +44,11 @@
       <artifactId>camel-kafka</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <!-- For a route of yours that unmarshals CSV itself. -->
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-csv</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>

@@ -49,39 +49,52 @@ class ExamplesTest {
     @Test
     void landsSpreadsheetExportsWholeOrNotAtAll() throws Exception {
         Path inbox = inboxWith("sales.csv");
+        Path later = Files.createDirectory(directory.resolve("later"));
         Files.writeString(
-                inbox.resolve("quoted.CSV"),
-                "\uFEFF\"order id\";\"Order Date\"; Customer ;Unit Price;Quantity;\r\n7;1.4.2026;Shop;3;4;\r\n");
-        Files.writeString(inbox.resolve("point.csv"), HEADINGS + "8;1.4.2026;A;1,00;1\n9;1.4.2026;B;1.5;1\n");
-        Files.writeString(inbox.resolve("latin.csv"), HEADINGS + "10;1.4.2026;Café;1,00;1\n", ISO_8859_1);
-        Files.writeString(inbox.resolve("commas.csv"), HEADINGS.replace(';', ',') + "11,1.4.2026,A,1,1\n");
-        Files.writeString(inbox.resolve("note.csv"), HEADINGS + "12;1.4.2026;A;1,00;1;a side note\n");
-        Files.writeString(inbox.resolve("twice.csv"), "Order ID;Quantity;Quantity\n13;1;2\n");
-        Files.writeString(inbox.resolve("quote.csv"), HEADINGS + "14;1.4.2026;\"Big;1,00;2\n");
-        Files.createFile(inbox.resolve("empty.csv"));
+                later.resolve("quoted.CSV"),
+                "\uFEFF\"order id\";\"Order Date\"; Customer ;Unit Price;Quantity;\r\n7;14.4.2026;Shop;3;4;\r\n");
+        Files.writeString(later.resolve("commas.csv"), HEADINGS.replace(';', ',') + "11,2026-04-01,A,1.5,1\n");
+        Files.createFile(later.resolve("empty.csv"));
+        Files.writeString(later.resolve("word.csv"), HEADINGS + "8;14.4.2026;A;1,00;1\n9;14.4.2026;B;1,50;many\n");
+        Files.writeString(later.resolve("date.csv"), HEADINGS + "15;1.4.2026;A;1,00;1\n");
+        Files.writeString(later.resolve("latin.csv"), HEADINGS + "10;14.4.2026;Café;1,00;1\n", ISO_8859_1);
+        Files.writeString(
+                later.resolve("note.csv"), HEADINGS + "12;14.4.2026;A;1,00;1\n13;14.4.2026;A;1,00;1;a note\n");
+        Files.writeString(later.resolve("twice.csv"), "Order ID;Quantity;Quantity\n13;1;2\n");
+        Files.writeString(later.resolve("quote.csv"), HEADINGS + "14;14.4.2026;\"Big;1,00;2\n");
 
         try (Example example = new Example(directory, Example.route("csv.yaml"))) {
             example.awaitLine("sales.csv: 3 rows");
+            for (String name : later.toFile().list()) {
+                Files.move(later.resolve(name), inbox.resolve(name));
+            }
             example.awaitLine("quoted.CSV: 1 rows");
+            example.awaitLine("commas.csv: 1 rows");
             example.awaitLine("empty.csv: 0 rows");
-            example.awaitLine("Check that commas.csv has its headings in line 1, ';' between cells");
-            example.awaitLine("latin.csv is not in UTF-8");
-            assertThat(example.awaitLine("note.csv did not land")).contains("INVALID_ROW", "row 1", "cell 6");
-            assertThat(example.awaitLine("twice.csv did not land")).contains("row 1", "cell 3");
-            assertThat(example.awaitLine("quote.csv did not land")).contains("INVALID_ROW");
-            assertThat(example.awaitLine("point.csv did not land")).contains("TYPE_MISMATCH", "row 2", "1.5");
+            assertThat(errorOf("word.csv", example)).contains("TYPE_MISMATCH", "line 3", "many");
+            assertThat(errorOf("date.csv", example)).contains("TYPE_MISMATCH", "dateFormat");
+            assertThat(errorOf("latin.csv", example)).contains("INVALID_ROW", "charset");
+            assertThat(errorOf("note.csv", example)).contains("INVALID_ROW", "line 3", "cell 6");
+            assertThat(errorOf("twice.csv", example)).contains("INVALID_ROW", "same heading");
+            assertThat(errorOf("quote.csv", example)).contains("INVALID_ROW");
             example.stop();
 
             assertThat(example.rows("shop.sales"))
                     .containsExactlyInAnyOrder(
-                            "1001|2026-03-01|Café Nord|12.50|2",
+                            "1001|2026-03-01|Café Nord|12.5|2",
                             "1002|2026-03-02|Tea; Cups \"Ltd\"|1234.56|1",
-                            "1003|2026-03-13|Harbour Stores|6.90|null",
-                            "7|2026-04-01|Shop|3.00|4");
-            assertThat(directory.resolve("done").toFile().list()).containsOnly("sales.csv", "quoted.CSV", "empty.csv");
+                            "1003|2026-03-13|Harbour Stores|6.9|null",
+                            "7|2026-04-14|Shop|3.0|4",
+                            "11|2026-04-01|A|1.5|1");
+            assertThat(directory.resolve("done").toFile().list())
+                    .containsOnly("sales.csv", "quoted.CSV", "commas.csv", "empty.csv");
             assertThat(directory.resolve("failed").toFile().list())
-                    .containsOnly("point.csv", "latin.csv", "commas.csv", "note.csv", "twice.csv", "quote.csv");
+                    .containsOnly("word.csv", "date.csv", "latin.csv", "note.csv", "twice.csv", "quote.csv");
         }
+    }
+
+    private static String errorOf(String file, Example example) throws IOException {
+        return example.awaitLine("/inbox/" + file + ".");
     }
 
     @Test
