@@ -104,7 +104,7 @@ public final class SpooledStream extends FilterInputStream implements StreamCach
     }
 
     @Override
-    public void reset() {
+    public synchronized void reset() {
         in = new BufferedInputStream(open());
     }
 
@@ -113,9 +113,11 @@ public final class SpooledStream extends FilterInputStream implements StreamCach
         return false;
     }
 
-    /** Steps close what they have read, and the next step reads it again. */
+    /** Rewinds for the next step. Camel does that too, but not in a route that has stream caching off. */
     @Override
-    public void close() {}
+    public void close() {
+        reset();
+    }
 
     @Override
     public void writeTo(OutputStream out) throws IOException {

@@ -154,6 +154,25 @@ class SftpSourceTest {
         assertThat(lake.rows("ns.t")).containsExactly("{name=Café}");
     }
 
+    @Test
+    void letsEachStepReadALargeFileAlsoWithStreamCachingOff() throws Exception {
+        drop(file, LargeBody.rows(0, 2));
+        int size = (int) Files.size(file);
+        List<Integer> lengths = new CopyOnWriteArrayList<>();
+        Processor read = exchange ->
+                lengths.add(exchange.getMessage().getBody(String.class).length());
+        lake.routes(routes -> routes.from(inbox("&delete=true"))
+                .streamCache("false")
+                .process(read)
+                .process(read)
+                .to("iceberg:ns.t?schemaEvolution=true")
+                .process(read));
+        until(() -> Files.notExists(file));
+
+        assertThat(lengths).containsExactly(size, size, size);
+        assertThat(lake.ids("ns.t")).isEqualTo(ids(2));
+    }
+
     @ParameterizedTest
     @CsvSource({"&move=.done, 2", "'', 4"})
     void downloadsALargeFileThatAStepPollsToDisk(String options, int landed) throws Exception {
