@@ -113,7 +113,10 @@ public final class AddedFile {
 
     /** The file, to be sent as a body. */
     public byte[] bytes(Path folder) throws IOException {
-        return Files.readAllBytes(write(folder));
+        Path file = write(folder);
+        byte[] bytes = Files.readAllBytes(file);
+        Files.delete(file);
+        return bytes;
     }
 
     public Path write(Path folder) {

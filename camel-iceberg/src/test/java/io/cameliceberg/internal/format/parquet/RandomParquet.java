@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.format.parquet;
 
+import io.cameliceberg.internal.schema.DeclaredColumns;
+import io.cameliceberg.internal.syntax.ColumnDeclaration;
 import io.cameliceberg.testing.AddedFile;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -7,9 +9,13 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.apache.parquet.column.ParquetProperties.WriterVersion;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
@@ -79,6 +85,7 @@ final class RandomParquet {
     private final Random random;
     private final boolean hasMisfits;
     private int names;
+    private boolean hasChecksums = true;
 
     /** @param hasMisfits whether some values are not for their columns */
     RandomParquet(Random random, int rows, boolean hasMisfits) {
@@ -106,8 +113,25 @@ final class RandomParquet {
                         .withCompressionCodec(codec)
                         .withDictionaryEncoding(hasDictionaries)
                         .withByteStreamSplitEncoding(splitsStreams)
+                        .withPageWriteChecksumEnabled(hasChecksums)
                         .withMinRowCountForPageSizeCheck(1)
                         .withPageRowCountLimit(pageRows));
+    }
+
+    RandomParquet withoutChecksums() {
+        hasChecksums = false;
+        return this;
+    }
+
+    Schema schema() {
+        return schemaOf(columns);
+    }
+
+    static Schema schemaOf(String columns) {
+        Types.StructType struct = DeclaredColumns.toStruct(ColumnDeclaration.parseAll(columns));
+        return new Schema(TypeUtil.assignFreshIds(struct, new AtomicInteger()::incrementAndGet)
+                .asStructType()
+                .fields());
     }
 
     private static String join(List<Field> fields, Function<Field, String> part, String separator) {
