@@ -49,6 +49,22 @@ public final class BytesColumn extends Column {
         valueCount = at + 1;
     }
 
+    /** Adds the values {@code [from, to)} of those that lie in an array at these places, without their entries. */
+    public void addValues(byte[] source, int[] starts, int[] lengths, int from, int to) {
+        int total = 0;
+        for (int i = from; i < to; i++) {
+            total += lengths[i];
+        }
+        reserve(to - from, total + SHORT_VALUE);
+        int end = offsets[valueCount];
+        for (int i = from, at = valueCount; i < to; i++) {
+            put(source, starts[i], lengths[i], end);
+            end += lengths[i];
+            offsets[++at] = end;
+        }
+        valueCount += to - from;
+    }
+
     private void put(byte[] source, int from, int length, int at) {
         if (length <= SHORT_VALUE && from <= source.length - SHORT_VALUE && at <= data.length - SHORT_VALUE) {
             WORDS.set(data, at, (long) WORDS.get(source, from));

@@ -56,8 +56,12 @@ public final class RowBuilder {
     }
 
     /** Adds a scalar as these bytes, which are not checked. */
-    public void add(Kind kind, ByteBuffer bytes) {
-        tokenizer.add(kind, bytes);
+    public void add(Kind kind, byte[] bytes, int from, int length) {
+        tokenizer.add(kind, bytes, from, length);
+    }
+
+    public void addInteger(long value) {
+        tokenizer.integer(value);
     }
 
     /** The token at which the next value starts. */

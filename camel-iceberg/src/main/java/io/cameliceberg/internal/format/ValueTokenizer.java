@@ -49,11 +49,7 @@ final class ValueTokenizer {
         } else if (value instanceof String text) {
             text(Kind.TEXT, text);
         } else if (value instanceof Long || value instanceof Integer) {
-            int start = tokens.ownLength;
-            tokens.ownLength =
-                    NumberOutput.outputLong(((Number) value).longValue(), tokens.reserve(LONGEST_LONG), start);
-            tokens.add(tokens.packOwn(Kind.INTEGER, start));
-            reserve(0);
+            integer(((Number) value).longValue());
         } else if (value instanceof Double number) {
             text(Kind.FRACTION, NumberOutput.toString(number, true));
         } else if (value instanceof Boolean) {
@@ -67,6 +63,13 @@ final class ValueTokenizer {
         } else if (!scalar(value)) {
             value(JavaValues.simplify(value), depth);
         }
+    }
+
+    void integer(long value) {
+        int start = tokens.ownLength;
+        tokens.ownLength = NumberOutput.outputLong(value, tokens.reserve(LONGEST_LONG), start);
+        tokens.add(tokens.packOwn(Kind.INTEGER, start));
+        reserve(0);
     }
 
     private void copy(Tokens from, int value) {
@@ -197,6 +200,13 @@ final class ValueTokenizer {
         int start = tokens.ownLength;
         bytes.get(bytes.position(), reserve(bytes.remaining()), start, bytes.remaining());
         tokens.ownLength += bytes.remaining();
+        tokens.add(tokens.packOwn(kind, start));
+    }
+
+    void add(Kind kind, byte[] bytes, int from, int length) {
+        int start = tokens.ownLength;
+        System.arraycopy(bytes, from, reserve(length), start, length);
+        tokens.ownLength += length;
         tokens.add(tokens.packOwn(kind, start));
     }
 

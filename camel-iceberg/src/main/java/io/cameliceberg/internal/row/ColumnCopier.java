@@ -103,10 +103,10 @@ public final class ColumnCopier {
                 previous = column;
             }
         }
-        // Only in the row itself does an absent field have the same levels each time.
+        // Only outside all that can be null or repeat does an absent field have the same levels each time.
         return struct.fields().stream()
                 .allMatch(field -> named.contains(field.fieldId())
-                        || (from == file.root() && field.isOptional() && field.writeDefault() == null));
+                        || (level == 0 && field.isOptional() && field.writeDefault() == null));
     }
 
     private boolean match(ParquetField from, NestedField field, int[] outer, int outerLevel, int nameBytes) {
@@ -134,7 +134,8 @@ public final class ColumnCopier {
                         ValueCopier.of(source, type, options.times().zone());
                 levels[from.definition()] = values == null ? STOP : level;
                 filledColumns.add(layout.indexOf(field.fieldId()));
-                yield leaves.add(new Leaf(source, levels, nameBytes, field, values));
+                leaves.add(new Leaf(source, levels, nameBytes, field, values));
+                yield true;
             }
         };
     }
@@ -153,8 +154,10 @@ public final class ColumnCopier {
      * @return how many. Zero if the next row must go through tokens, or there is none
      */
     public int copy(RowBlock block, long blockBytes, RetypeRules retypes) {
-        if (!fits || pauseLeft > 0) {
-            pauseLeft -= fits ? 1 : 0;
+        if (!fits) {
+            return 0;
+        } else if (pauseLeft > 0) {
+            pauseLeft--;
             return 0;
         }
         int rows = (int) Math.min(rowsToTry, file.rowsInGroup());

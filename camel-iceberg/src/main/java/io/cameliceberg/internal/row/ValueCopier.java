@@ -339,10 +339,8 @@ abstract class ValueCopier {
 
         @Override
         void addTo(Column target, int count) {
-            BytesColumn bytes = (BytesColumn) target;
-            for (int at = source.value, end = at + count; at < end; at++) {
-                bytes.addValue(values.data, values.starts[at], values.lengths[at]);
-            }
+            ((BytesColumn) target)
+                    .addValues(values.data, values.starts, values.lengths, source.value, source.value + count);
         }
     }
 }

@@ -21,12 +21,6 @@ import org.jspecify.annotations.Nullable;
  * {@link #entry} to {@link #entries} have not been taken yet.
  */
 public final class ColumnReader {
-    /** The runs of all columns together have about this many entries, so a wide file has shorter ones. */
-    private static final int ALL_ENTRIES = 1 << 16;
-
-    private static final int SHORTEST_RUN = 32;
-    private static final int LONGEST_RUN = 4096;
-
     public final StoredType type;
 
     /** The definition level of an entry that has a value. */
@@ -67,7 +61,7 @@ public final class ColumnReader {
 
     /** @param elementLevels for each list or map around the column, the definition level that says "not empty" */
     ColumnReader(ParquetFile file, String name, StoredType type, int maxDefinition, List<Integer> elementLevels) {
-        int capacity = Math.max(SHORTEST_RUN, Math.min(LONGEST_RUN, ALL_ENTRIES / file.columnCount));
+        int capacity = file.runEntries;
         this.file = file;
         this.name = name;
         this.type = type;

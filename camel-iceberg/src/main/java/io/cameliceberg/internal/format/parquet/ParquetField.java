@@ -65,6 +65,7 @@ public record ParquetField(
     /**
      * What encloses a field.
      *
+     * @param path the start of its full name, for errors
      * @param level the definition level at which all of that is present
      * @param elementLevels for each list or map around, the definition level that says "not empty"
      * @param depth as {@code maxDepth} counts it
@@ -72,7 +73,8 @@ public record ParquetField(
     private record Place(ParquetFile file, String path, int level, List<Integer> elementLevels, int depth) {
         ParquetField field(Type stored) {
             String name = stored.getName();
-            Place named = new Place(file, path.isEmpty() ? name : path + "." + name, level, elementLevels, depth);
+            Place named = new Place(
+                    file, Excerpts.of(path.isEmpty() ? name : path + "." + name), level, elementLevels, depth);
             if (FileLayouts.isRepeated(stored)) {
                 // A repeated field that stands outside any list is one.
                 Place elements = named.elements(level);
@@ -85,17 +87,17 @@ public record ParquetField(
             String name = stored.getName();
             if (stored.isPrimitive()) {
                 StoredType type = new StoredType(stored.asPrimitiveType());
-                ColumnReader column = new ColumnReader(file, Excerpts.of(path), type, definition, elementLevels);
+                ColumnReader column = new ColumnReader(file, path, type, definition, elementLevels);
                 return new ParquetField(
                         name, Shape.VALUE, List.of(), List.of(column), level, definition, elementLevels.size());
             }
             GroupType group = stored.asGroupType();
             if (group.getFieldCount() == 0) {
-                throw ParquetFile.damaged("its field " + Excerpts.of(path) + " has no columns");
+                throw ParquetFile.damaged("its field " + path + " has no columns");
             } else if (group.getLogicalTypeAnnotation() instanceof LogicalTypeAnnotation.VariantLogicalTypeAnnotation) {
                 throw new BodyFault(
                         ErrorCode.INVALID_ROW,
-                        "its Parquet column " + Excerpts.of(path) + " is a variant, which is not read from a body."
+                        "its Parquet column " + path + " is a variant, which is not read from a body."
                                 + " Write that column as JSON text.");
             } else if (FileLayouts.isList(group)) {
                 Place elements = elements(definition);
@@ -107,7 +109,7 @@ public record ParquetField(
             } else if (FileLayouts.isMap(group)) {
                 List<Type> entry = group.getType(0).asGroupType().getFields();
                 if (entry.isEmpty() || entry.size() > 2) {
-                    throw ParquetFile.damaged("its map " + Excerpts.of(path) + " is not made of keys and values");
+                    throw ParquetFile.damaged("its map " + path + " is not made of keys and values");
                 }
                 return group(name, Shape.MAP, elements(definition).fields(entry), definition);
             }

@@ -38,6 +38,10 @@ public final class ParquetFile {
     /** What a column takes beside its pages: its reader, its types and its shortest run of values. */
     private static final int COLUMN_BYTES = 2048;
 
+    private static final int ALL_RUN_ENTRIES = 1 << 16;
+    private static final int SHORTEST_RUN = 32;
+    private static final int LONGEST_RUN = 4096;
+
     /** The rest of the heap is for the rows on their way to the table. */
     private static final long MAX_HELD_BYTES = HeapLimits.HEAP_BYTES / 3;
 
@@ -46,7 +50,9 @@ public final class ParquetFile {
 
     final FileBytes bytes;
     public final ReadLimits limits;
-    final int columnCount;
+
+    /** The most entries that a column decodes at a time: fewer in a wide file, and in a very small one. */
+    final int runEntries;
 
     private final LongConsumer pool;
     private final ParquetField root;
@@ -70,7 +76,8 @@ public final class ParquetFile {
             throw encrypted();
         }
         hold((long) COLUMN_BYTES * footer.getSchemaSize());
-        this.columnCount = footer.getSchemaSize();
+        long share = Math.min(ALL_RUN_ENTRIES / Math.max(1, footer.getSchemaSize()), footerStart);
+        this.runEntries = (int) Math.max(SHORTEST_RUN, Math.min(LONGEST_RUN, share));
         this.root = ParquetField.ofRow(schemaOf(footer), this);
         this.groups = footer.getRow_groups().iterator();
         long rows =

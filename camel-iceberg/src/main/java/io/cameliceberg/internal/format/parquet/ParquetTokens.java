@@ -8,6 +8,7 @@ import io.cameliceberg.internal.format.objects.SqlTimes;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts one row together from the next entries of a file's columns, as tokens. */
 public final class ParquetTokens {
+    private static final byte[] TIMESTAMP_FORM = "0000-00-00T00:00:00.000000000Z".getBytes(StandardCharsets.US_ASCII);
+
     private final RowBuilder row;
     private @Nullable RowFault fault;
 
@@ -109,14 +112,14 @@ public final class ParquetTokens {
     private void add(String name, StoredType type, Values values, int index) {
         switch (type.meaning) {
             case BOOLEAN -> row.add(values.numbers[index] != 0);
-            case INTEGER -> row.add(values.numbers[index]);
+            case INTEGER -> row.addInteger(values.numbers[index]);
             case UNSIGNED_LONG -> row.add(values.decimal(index).toBigInteger());
             case FLOAT -> row.add((float) values.fraction(index));
             case DOUBLE -> row.add(values.fraction(index));
             case DECIMAL -> row.add(values.decimal(index));
             case DATE -> row.add(LocalDate.ofEpochDay(values.numbers[index]));
             case TIME -> row.add(time(values.numbers[index], type.perSecond()));
-            case TIMESTAMP, LEGACY_TIMESTAMP -> row.add(timestamp(values.timestamp(index), type));
+            case TIMESTAMP, LEGACY_TIMESTAMP -> addTimestamp(values.timestamp(index), type.isInstant());
             case UUID -> {
                 ByteBuffer bytes = bytes(values, index);
                 row.add(new UUID(bytes.getLong(), bytes.getLong()));
@@ -126,11 +129,15 @@ public final class ParquetTokens {
                 if (!values.isText(index)) {
                     fault = new RowFault(ErrorCode.INVALID_ROW, name, name + " holds text that is not valid UTF-8.");
                 }
-                row.add(Kind.TEXT, bytes(values, index));
+                addBytes(Kind.TEXT, values, index);
             }
             // Old writers stored text with no annotation.
-            case BYTES -> row.add(values.isText(index) ? Kind.TEXT_OR_BYTES : Kind.BYTES, bytes(values, index));
+            case BYTES -> addBytes(values.isText(index) ? Kind.TEXT_OR_BYTES : Kind.BYTES, values, index);
         }
+    }
+
+    private void addBytes(Kind kind, Values values, int index) {
+        row.add(kind, values.data, values.starts[index], values.lengths[index]);
     }
 
     private static ByteBuffer bytes(Values values, int index) {
@@ -143,8 +150,34 @@ public final class ParquetTokens {
         return SqlTimes.of(Duration.ofSeconds(ticks / perSecond, (ticks % perSecond) * nanosPerTick));
     }
 
-    private static Object timestamp(Instant time, StoredType type) {
-        return type.isInstant() ? time : LocalDateTime.ofInstant(time, ZoneOffset.UTC);
+    /** Writes the digits itself, since the JDK's formatter would take a quarter of a row's time. */
+    private void addTimestamp(Instant instant, boolean hasZone) {
+        LocalDateTime time = LocalDateTime.ofEpochSecond(instant.getEpochSecond(), instant.getNano(), ZoneOffset.UTC);
+        if (time.getYear() < 0 || time.getYear() > 9999) {
+            row.add(hasZone ? instant : time);
+            return;
+        }
+        byte[] text = TIMESTAMP_FORM.clone();
+        putDigits(text, 4, time.getYear());
+        putDigits(text, 7, time.getMonthValue());
+        putDigits(text, 10, time.getDayOfMonth());
+        putDigits(text, 13, time.getHour());
+        putDigits(text, 16, time.getMinute());
+        putDigits(text, 19, time.getSecond());
+        putDigits(text, 29, time.getNano());
+        int length = 29;
+        while (text[length - 1] == '0') {
+            length--;
+        }
+        length -= text[length - 1] == '.' ? 1 : 0;
+        text[length] = 'Z';
+        row.add(hasZone ? Kind.TIMESTAMPTZ : Kind.TIMESTAMP, text, 0, hasZone ? length + 1 : length);
+    }
+
+    private static void putDigits(byte[] text, int end, int number) {
+        for (int at = end - 1; number > 0; at--, number /= 10) {
+            text[at] = (byte) ('0' + number % 10);
+        }
     }
 
     /** Months, days and milliseconds, in ISO 8601. */

@@ -178,7 +178,8 @@ final class ValueDecoder {
             for (int i = 0, at = 0; i < count; i++) {
                 int prefix = (int) prefixes.next();
                 int rest = (int) rests.next();
-                require(prefix <= lastLength && (type.width == 0 || prefix + rest == type.width));
+                require(prefix <= lastLength && (long) at + prefix + rest <= assembled.length - Long.BYTES);
+                require(type.width == 0 || prefix + rest == type.width);
                 System.arraycopy(assembled, lastStart, assembled, at, prefix);
                 System.arraycopy(page.bytes, page.take(rest), assembled, at + prefix, rest);
                 lastStart = at;

@@ -22,7 +22,7 @@ public final class Values {
     public final int[] lengths;
     public byte[] data = {};
 
-    /** Whether all are known to be valid UTF-8, as those from a dictionary that has been checked. */
+    /** Whether all are known to be valid UTF-8, so that none needs a look of its own. */
     boolean areText;
 
     private final StoredType type;
@@ -43,6 +43,8 @@ public final class Values {
                 lengths[i] = input.readInt(Integer.BYTES);
                 starts[i] = input.take(lengths[i]);
             }
+            // The lengths between short values pass for ASCII too, so one look at the whole run mostly does.
+            areText = count > 0 && isAscii(starts[0], starts[count - 1] + lengths[count - 1]);
             return;
         }
         int start = input.take((long) width * count);
@@ -81,8 +83,21 @@ public final class Values {
 
     /** Whether the bytes of a value are valid UTF-8. */
     public boolean isText(int index) {
-        int end = starts[index] + lengths[index];
-        return areText || Utf8.isValid(data, starts[index], end);
+        return areText || isText(starts[index], starts[index] + lengths[index]);
+    }
+
+    private boolean isText(int from, int to) {
+        return isAscii(from, to) || Utf8.isValid(data, from, to);
+    }
+
+    private boolean isAscii(int from, int to) {
+        long seen = 0;
+        int at = from;
+        for (; at <= to - Long.BYTES; at += Long.BYTES) {
+            seen |= PageInput.longAt(data, at);
+        }
+        seen |= PageInput.longAt(data, at) & ((1L << (Byte.SIZE * (to - at))) - 1);
+        return (seen & 0x8080808080808080L) == 0;
     }
 
     /** A FLOAT16, FLOAT or DOUBLE, exactly. */
