@@ -22,7 +22,7 @@ enum FileSignature {
             "a bzip2, xz, lz4, 7z, rar or tar file",
             "Unpack it first, or pack it with gzip, zstd or zip alone",
             "BZh\\d1AY|\\xfd7zXZ|\\x04\\x22\\x4d\\x18|7z\\xbc\\xaf|Rar!\\x1a|.{257}ustar[\\x00 ]"),
-    PARQUET("a Parquet file", Cure.UNSET_FORMAT, "PAR1\\x15|PARE(?:\\x15|.{0,3}\\x00)"),
+    PARQUET("a Parquet file", Cure.UNSET_FORMAT, "PAR[1E](?:\\x15|.{0,3}\\x00)"),
     AVRO("an Avro file", Cure.UNSET_FORMAT, "Obj\\x01"),
     PDF("a PDF file", Cure.SEND_ROWS, "%PDF-"),
     WIDE_TEXT(
