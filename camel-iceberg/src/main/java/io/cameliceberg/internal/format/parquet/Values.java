@@ -83,11 +83,7 @@ public final class Values {
 
     /** Whether the bytes of a value are valid UTF-8. */
     public boolean isText(int index) {
-        return areText || isText(starts[index], starts[index] + lengths[index]);
-    }
-
-    private boolean isText(int from, int to) {
-        return isAscii(from, to) || Utf8.isValid(data, from, to);
+        return areText || Utf8.isValid(data, starts[index], starts[index] + lengths[index]);
     }
 
     private boolean isAscii(int from, int to) {
