@@ -208,7 +208,8 @@ public final class ColumnCopier {
     private boolean noteNumbers(int rows, RetypeRules retypes) {
         try {
             for (Leaf leaf : leaves) {
-                NumberWidth width = leaf.values == null ? null : leaf.values.width(leaf.valuesOf(rows));
+                int count = leaf.valuesOf(rows);
+                NumberWidth width = leaf.values == null || count == 0 ? null : leaf.values.width(count);
                 if (width != null && leaf.field != null) {
                     retypes.noteNumbers(leaf.field, schema.findColumnName(leaf.field.fieldId()), width);
                 }
