@@ -74,6 +74,11 @@ public final class Tokens {
         origin = row.origin;
     }
 
+    /** For a row of CSV with no field but its cells, what all such rows of its file share. Their names are then the same. */
+    public @Nullable Object fileOfCells() {
+        return columns.length > 0 && count == 2 * columns.length + 1 ? columns : null;
+    }
+
     /** The file's column if the token is a CSV cell, else null. A cell's field keeps its place when it is renamed. */
     public @Nullable CsvColumn column(int token) {
         int field = (token >> 1) - 1;

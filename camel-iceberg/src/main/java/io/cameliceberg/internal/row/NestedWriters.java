@@ -31,6 +31,11 @@ final class NestedWriters {
 
         private long objects;
 
+        /** The last file of CSV that had one cell for each child, and those children in the file's order. */
+        private @Nullable Object knownFile;
+
+        private FieldWriter[] ofCells = {};
+
         StructWriter(Placement placement, FieldWriter[] children) {
             super(placement);
             this.children = children;
@@ -43,9 +48,17 @@ final class NestedWriters {
         }
 
         @Override
+        @SuppressWarnings("ReferenceEquality")
         boolean write(Tokens row, int value, int repetition) {
             if (row.kind(value) != Kind.OBJECT) {
                 return false;
+            }
+            Object file = row.fileOfCells();
+            if (file != null && file == knownFile) {
+                for (int cell = 0; cell < ofCells.length; cell++) {
+                    ofCells[cell].accept(row, 2 * cell + 2, repetition);
+                }
+                return true;
             }
             long object = ++objects;
             int named = 0;
@@ -64,6 +77,9 @@ final class NestedWriters {
                 expected = child + 1;
                 children[child].accept(row, name + 1, repetition);
             }
+            if (file != null && named == children.length && row.length(value) == 2 * named + 1) {
+                rememberOrder(file, row);
+            }
             for (int child = 0; named < children.length; child++) {
                 if (lastSeenIn[child] != object) {
                     named++;
@@ -76,6 +92,12 @@ final class NestedWriters {
                 }
             }
             return true;
+        }
+
+        private void rememberOrder(Object file, Tokens row) {
+            knownFile = file;
+            ofCells = new FieldWriter[children.length];
+            Arrays.setAll(ofCells, cell -> children[names.find(row, 2 * cell + 1, cell)]);
         }
 
         private RowFault noOneColumn(Tokens row, int name, int child) {

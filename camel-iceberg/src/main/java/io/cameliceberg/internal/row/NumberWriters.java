@@ -43,8 +43,10 @@ final class NumberWriters {
 
         private static boolean spells(Tokens row, int text, String word) {
             boolean same = row.length(text) == word.length();
+            byte[] bytes = row.bytes(text);
+            int start = row.start(text);
             for (int i = 0; same && i < word.length(); i++) {
-                same = (row.bytes(text)[row.start(text) + i] | 0x20) == word.charAt(i);
+                same = (bytes[start + i] | 0x20) == word.charAt(i);
             }
             return same;
         }

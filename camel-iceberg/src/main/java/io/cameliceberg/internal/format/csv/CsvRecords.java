@@ -54,6 +54,7 @@ public final class CsvRecords {
 
     private final CsvText text;
     private final String separator;
+    private final int separatorBytes;
     private final boolean hasQuoting;
     private final boolean consumes;
 
@@ -93,6 +94,7 @@ public final class CsvRecords {
         this.separator = delimiter == NO_DELIMITER
                 ? String.valueOf(delimiter)
                 : new String(String.valueOf(delimiter).getBytes(StandardCharsets.UTF_8), StandardCharsets.ISO_8859_1);
+        this.separatorBytes = separator.length();
         this.hasQuoting = hasQuoting;
         this.consumes = consumes;
         this.start = offset;
@@ -441,7 +443,7 @@ public final class CsvRecords {
             } else {
                 addPlain(chars, offset, length);
             }
-            nextCell = end + separator.length();
+            nextCell = end + separatorBytes;
         }
 
         @Override
