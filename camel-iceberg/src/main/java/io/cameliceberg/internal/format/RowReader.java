@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the rows of one body of bytes, in one format. To add a format, implement this and choose it in
- * {@code BodyReader.readerFor}; a {@link RowBuilder} turns its values into tokens.
+ * {@code BodyReader.readerOf}; a {@link RowBuilder} turns its values into tokens.
  */
 public interface RowReader extends Closeable {
     /**
