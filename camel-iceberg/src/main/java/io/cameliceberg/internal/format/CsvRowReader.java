@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,6 +34,8 @@ final class CsvRowReader implements RowReader {
     /** The columns see so many rows before the first is returned, unless {@link CsvText#FIRST_BYTES} come first. */
     private static final int FIRST_ROWS = 10_000;
 
+    private static final Pattern NEEDS_NO_QUOTES = Pattern.compile("[\\p{L}\\d_]+( [\\p{L}\\d_]+)*+");
+
     private static final long NULL = Tokens.pack(Kind.NULL, 0, 0);
 
     private final CsvText text;
@@ -46,6 +49,9 @@ final class CsvRowReader implements RowReader {
 
     private final CsvHeadings headings;
     private final int width;
+
+    /** Whether the headings show a writer that quotes every cell, and so writes an empty row as {@code "","",""}. */
+    private final boolean quotesAll;
 
     /** The cells above which the line of headings is empty. */
     private final int[] unnamed;
@@ -117,6 +123,8 @@ final class CsvRowReader implements RowReader {
                 : CsvHeadings.named(options.csv().columns(), layout);
         List<String> names = headings.names();
         this.width = names.size();
+        this.quotesAll =
+                hasHeader && firstRows.isAllInQuotes() && names.stream().anyMatch(NEEDS_NO_QUOTES.asMatchPredicate());
         this.unnamed = IntStream.range(0, width)
                 .filter(cell -> names.get(cell).isEmpty())
                 .toArray();
@@ -161,7 +169,7 @@ final class CsvRowReader implements RowReader {
     private void observe(CsvRecords record) throws IOException {
         int rows = 0;
         while (rows < FIRST_ROWS && record.end() < CsvText.FIRST_BYTES && record.next()) {
-            if (record.isEmpty() || faultOf(record) != null) {
+            if (isEmptyRow(record) || faultOf(record) != null) {
                 continue;
             }
             rows++;
@@ -180,7 +188,7 @@ final class CsvRowReader implements RowReader {
             if (!records.next()) {
                 return false;
             }
-        } while (records.isEmpty());
+        } while (isEmptyRow(records));
 
         RowFault fault = faultOf(records);
         Tokens tokens = row.tokens();
@@ -194,6 +202,10 @@ final class CsvRowReader implements RowReader {
         fill(tokens);
         warnIfDoubtful();
         return true;
+    }
+
+    private boolean isEmptyRow(CsvRecords record) {
+        return record.isEmpty() || (quotesAll && record.filled() == 0 && record.isAllInQuotes());
     }
 
     /** These rows are valid, so they land. But each kind is more often a mistake than meant. */

@@ -16,7 +16,7 @@ enum FileSignature {
             "a workbook or another office document",
             "Save each sheet as CSV UTF-8, and send that",
             "\\xd0\\xcf\\x11\\xe0|PK\\x03\\x04.{26}(?:\\[Content_Types]\\.xml|_rels/|docProps/|xl/|customXml/"
-                    + "|Configurations2/|META-INF/manifest\\.xml|mimetype)"),
+                    + "|Configurations2/|META-INF/manifest\\.xml|mimetype(?![\\w-]*\\.))"),
     ZIP("a zip file", Cure.UNPACK, "(?:PK00|PK\\x07\\x08)?PK\\x03\\x04|PK\\x05\\x06"),
     OTHER_ARCHIVE(
             "a bzip2, xz, lz4, 7z, rar or tar file",

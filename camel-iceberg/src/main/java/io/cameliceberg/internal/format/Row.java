@@ -18,6 +18,10 @@ public final class Row {
         byte[] toBytes();
     }
 
+    // About the heap that a CSV file's rows share: for the file, and for each of its columns.
+    private static final int CSV_FILE_BYTES = 5000;
+    private static final int CSV_COLUMN_BYTES = 1000;
+
     private final Tokens tokens;
     private @Nullable RowFault fault;
     /** Whether its fault is only that it is null. */
@@ -40,6 +44,8 @@ public final class Row {
 
     /** Those of the file, which a record that could not be split into cells has too. */
     private CsvColumn[] columns = Tokens.NO_COLUMNS;
+
+    private boolean startsCsvFile;
 
     Row() {
         this(new Tokens());
@@ -192,6 +198,7 @@ public final class Row {
         copy.fromText = fromText;
         copy.headings = headings;
         copy.columns = columns;
+        copy.startsCsvFile = startsCsvFile;
         copy.writerSchema = writerSchema;
         return copy;
     }
@@ -199,6 +206,11 @@ public final class Row {
     /** The heap that a {@link #copy} takes. */
     public long heapBytes() {
         return 160 + tokens.heapBytes() + (original instanceof byte[] bytes ? bytes.length : size());
+    }
+
+    /** For the first row of a CSV file, the heap that all copies of that file's rows share. Else 0. */
+    public long sharedHeapBytes() {
+        return headings != null && startsCsvFile ? CSV_FILE_BYTES + ((long) CSV_COLUMN_BYTES * columns.length) : 0;
     }
 
     void setJson(int start, int end, boolean wasText) {
@@ -216,6 +228,7 @@ public final class Row {
     void setCsv(CsvHeadings above, CsvColumn[] ofFile, long firstLine, int start, int end, boolean wasText) {
         setJson(start, end, wasText);
         headings = above;
+        startsCsvFile = columns != ofFile;
         columns = ofFile;
         tokens.line = firstLine;
     }

@@ -311,7 +311,11 @@ public final class ExchangeReader {
     /** Writes, skips or rejects a row, and returns null. Or it returns the table that must be changed for it first. */
     private @Nullable TargetTable writeRow(InputRow row) throws IOException {
         RowFault fault = row.row.fault();
-        if (row.message.isRefusedWhole) {
+        if (row.message.refusal != null) {
+            // One letter with the whole record would keep the excluded fields, so then each row is a letter.
+            if (rows.filtersLetters()) {
+                reject(row, row.message.refusal);
+            }
             return null;
         } else if (fault == null) {
             TableIdentifier id = Objects.requireNonNull(row.table);
@@ -405,7 +409,9 @@ public final class ExchangeReader {
 
     private void reject(InputRow row, RowFault fault) throws IOException {
         // A stored letter is a body of one row, and must not fail the letters that are replayed with it.
-        if (fault.condemnsBody() && !row.message.isReplayed() && !row.message.refuseWholeAt(row.numberInMessage)) {
+        if (fault.condemnsBody()
+                && !row.message.isReplayed()
+                && !row.message.refuseWholeAt(row.numberInMessage, fault)) {
             throw blame(row, fault);
         }
         row.message.rejectedRows++;

@@ -4,6 +4,7 @@ import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.commit.SourceFile.FilePart;
 import io.cameliceberg.internal.format.BodyOptions;
 import io.cameliceberg.internal.format.BodyReader;
+import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.IncomingMessage;
@@ -51,10 +52,11 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
     /** How many of its rows have been bad so far. */
     long rejectedRows;
 
-    /** Whether it has become one dead letter, so that the rest of its rows are passed over. */
-    boolean isRefusedWhole;
+    /** Set once it is refused whole, after which none of its rows is written. */
+    @Nullable
+    RowFault refusal;
 
-    /** What that letter would hold. Null unless it is a record, and the endpoint has dead letters. */
+    /** What its one dead letter would then hold. Null unless it is a record, and the endpoint has dead letters. */
     @Nullable
     Object wholeRecord;
 
@@ -73,10 +75,12 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
         wholeRecord = bytes;
     }
 
-    /** Makes it one dead letter, if it is a record and no row before this one has been written. */
-    boolean refuseWholeAt(long rowNumber) {
-        isRefusedWhole = wholeRecord != null && rejectedRows == rowNumber - 1;
-        return isRefusedWhole;
+    /** Refuses it whole, if it is a record and no row before this one has been written. Returns whether it is refused. */
+    boolean refuseWholeAt(long rowNumber, RowFault fault) {
+        if (refusal == null && wholeRecord != null && rejectedRows == rowNumber - 1) {
+            refusal = fault;
+        }
+        return refusal != null;
     }
 
     /** For errors and logs. */

@@ -46,6 +46,11 @@ import org.jspecify.annotations.Nullable;
  * rows from which a schema is inferred are read ahead and kept as copies, which {@link #next} then returns.
  */
 final class InputRows implements BodyReader.Adapter, Closeable {
+    private static final int HEAP_PER_INPUT_BYTE = 4;
+
+    /** So that one very wide file is not taken for all of the first rows. */
+    private static final int MAX_FILE_WEIGHT = 1 << 20;
+
     /** A row with its place in the exchange. One instance is reused for every row that has not been read ahead. */
     final class InputRow implements IncomingRow {
         final Row row;
@@ -85,7 +90,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
 
         @Override
         public Object payload() {
-            if (message.isRefusedWhole) {
+            if (message.refusal != null && letterFilter == null) {
                 return Objects.requireNonNull(message.wholeRecord);
             }
             Object arrived = detachedPayload == null ? arrived() : detachedPayload;
@@ -191,6 +196,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         this.router = fixedTable == null ? new TableRouter(settings.names()) : null;
     }
 
+    /** Whether dead letters lose the fields that {@code exclude} names. */
+    boolean filtersLetters() {
+        return letterFilter != null;
+    }
+
     void releaseLargeRows() {
         body.releaseLargeRows();
     }
@@ -245,8 +255,10 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     }
 
     private void count(InputRow row, int sign) {
-        aheadInputBytes += (long) sign * row.row.size();
-        aheadHeapBytes += sign * row.row.heapBytes();
+        // A small CSV file takes far more heap than its bytes, so fewer such files must be enough for a schema.
+        long shared = row.row.sharedHeapBytes();
+        aheadInputBytes += sign * (row.row.size() + Math.min(shared / HEAP_PER_INPUT_BYTE, MAX_FILE_WEIGHT));
+        aheadHeapBytes += sign * (row.row.heapBytes() + shared);
     }
 
     Collection<InputRow> ahead() {

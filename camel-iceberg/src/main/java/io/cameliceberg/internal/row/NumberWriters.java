@@ -116,6 +116,14 @@ final class NumberWriters {
                 "Infinity", Double.POSITIVE_INFINITY,
                 "+Infinity", Double.POSITIVE_INFINITY,
                 "-Infinity", Double.NEGATIVE_INFINITY);
+        /** As Python and R write them into CSV. */
+        private static final Map<String, Double> NOT_FINITE_CELLS = Map.of(
+                "nan", Double.NaN,
+                "inf", Double.POSITIVE_INFINITY,
+                "Inf", Double.POSITIVE_INFINITY,
+                "-inf", Double.NEGATIVE_INFINITY,
+                "-Inf", Double.NEGATIVE_INFINITY);
+
         private static final int SAFE_FLOAT_DIGITS = 6;
         private static final int SAFE_DOUBLE_DIGITS = 15;
         /** No double's shortest spelling has more. */
@@ -170,7 +178,13 @@ final class NumberWriters {
         /** NaN or an infinity, if the value spells one. */
         static @Nullable Double notFinite(Tokens row, int value) {
             boolean word = (row.kind(value) == Kind.TEXT || row.kind(value) == Kind.FRACTION) && row.length(value) < 10;
-            return word ? NOT_FINITE.get(row.text(value)) : null;
+            if (!word) {
+                return null;
+            }
+            String text = row.text(value);
+            return row.isCell(value) && !NOT_FINITE.containsKey(text)
+                    ? NOT_FINITE_CELLS.get(text)
+                    : NOT_FINITE.get(text);
         }
 
         private boolean writeAny(Tokens row, int value, int repetition) {

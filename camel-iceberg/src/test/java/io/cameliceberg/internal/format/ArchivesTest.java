@@ -57,6 +57,30 @@ class ArchivesTest extends LakeTest {
         return "{\"id\":" + id + "}\n";
     }
 
+    /** The first rows keep the columns of their files in the heap, which for 10,000 such files is a gigabyte. */
+    @Test
+    void takesTheFirstRowsFromFewerFilesIfEachHasManyColumns() {
+        String headings = IntStream.range(0, 100).mapToObj(i -> "c" + i).collect(Collectors.joining(",", "", "\n"));
+        Object[] entries = new Object[800];
+        for (int i = 0; i < entries.length; i += 2) {
+            entries[i] = i + ".csv";
+            entries[i + 1] = headings + (i < entries.length - 2 ? "1" : "late") + ",".repeat(99);
+        }
+
+        lake.write(WITH_LETTERS, zip(entries));
+
+        assertThat(lake.schema("ns.t")).isEqualTo("c0 long");
+        assertThat(lake.rows("ns.t")).hasSize(399);
+        assertThat(lake.letters).hasSize(1);
+    }
+
+    @Test
+    void takesNoZipOfDataForAWorkbook() {
+        lake.write(CREATE, zip("mimetypes.csv", "id\n1\n"));
+
+        assertThat(lake.ids("ns.t")).containsExactly(1L);
+    }
+
     /** Gives a byte at a time, and never says that more is coming. */
     private static InputStream slowly(byte[] body) {
         return new FilterInputStream(new ByteArrayInputStream(body)) {

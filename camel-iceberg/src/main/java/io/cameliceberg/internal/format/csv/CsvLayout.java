@@ -126,7 +126,7 @@ public final class CsvLayout {
         }
         FirstLines best = candidates.get(0);
         List<FirstLines> tied = candidates.stream()
-                .filter(lines -> lines.fit == best.fit && lines.fit > 0 && !lines.isNarrow(lines.top))
+                .filter(lines -> lines.competesWith(best))
                 .sorted(Comparator.comparingInt(lines -> lines.delimiter == '\t' ? Integer.MIN_VALUE : -lines.width))
                 .toList();
         if (tied.size() < 2) {
@@ -176,7 +176,10 @@ public final class CsvLayout {
 
     /** Refuses a first line that is as wide as the table, but may not be its headings. */
     private void checkHeadings(Line line) {
-        if (first.looksLikeValues(first.top)) {
+        if (2 * first.top > first.lines.size() && !first.looksLikeHeadings(first.top)) {
+            throw refusal("most of its lines may be a title above headings on line " + line.number()
+                    + ", or may be rows. Set " + skipTo(line) + " or skipLines=0.");
+        } else if (first.looksLikeValues(first.top)) {
             throw refusal("line " + line.number() + " looks like a row, not like headings. Set header=false, and name"
                     + " the cells in columns. If it does hold the headings, set " + skipTo(line) + ".");
         }

@@ -325,6 +325,17 @@ public final class CsvRecords {
         return filled == 0 && !hasQuotedCell;
     }
 
+    /** Whether the record has several cells, which are all in quotes. */
+    public boolean isAllInQuotes() {
+        for (int cell = 0; cell < Math.min(cells, MAX_CELLS); cell++) {
+            // A delimiter at the end of the line is followed by no cell.
+            if (!isQuoted(cell) && (cell < 2 || cell < filled || cell < cells - 1)) {
+                return false;
+            }
+        }
+        return cells > 1;
+    }
+
     /** The offset of a cell's text, without the spaces or quotes around it. */
     public int start(int cell) {
         return starts[cell];

@@ -27,7 +27,10 @@ final class FirstLines {
 
     private static final Pattern YEAR = Pattern.compile("(19|20)\\d\\d");
     private static final Pattern DATE = Pattern.compile("\\d{1,4}[-./]\\d{1,2}[-./]\\d{1,4}([ T].*)?");
-    private static final Pattern NUMBER = Pattern.compile("[+-]?(\\.?\\d[\\d.,]*([eE][+-]?\\d+)?|NaN|Infinity)");
+    private static final Pattern NUMBER = Pattern.compile("[+-]?(\\.?\\d[\\d.,]*([eE][+-]?\\d+)?|[Ii]nf(inity)?)");
+
+    /** What programs and people write for a missing value. It is no sign of headings or units. */
+    private static final Pattern MISSING = Pattern.compile("(?i)|#?n/?a|n\\.a\\.|null|none|nan|\\\\N|[-.?]+");
 
     /** What starts a line of totals. */
     static final Pattern TOTAL = Pattern.compile("(?i)((grand |sub)?tota(l|ls|le|al)|sum|summe|gesamt(summe)?):?");
@@ -66,7 +69,7 @@ final class FirstLines {
 
         private Look look(int cell) {
             String text = cell < sample.size() ? sample.get(cell) : "";
-            if (text.isEmpty()) {
+            if (MISSING.matcher(text).matches()) {
                 return Look.EMPTY;
             } else if (YEAR.matcher(text).matches()) {
                 return Look.YEAR;
@@ -224,6 +227,19 @@ final class FirstLines {
             next++;
         }
         return next < lines.size() && looksLikeHeadings(next) && most(from(next), line -> line.filled() > 1);
+    }
+
+    /**
+     * Whether it may be the file's delimiter although another fits a share of the lines that is as large or larger. A few rows
+     * with a cell too many must not hand a file to the commas in its text or its numbers.
+     */
+    boolean competesWith(FirstLines best) {
+        if (fit == 0 || isNarrow(top)) {
+            return false;
+        }
+        List<Line> counted = withoutComments(lines);
+        double wideEnough = (double) count(counted, line -> !line.isFlawed() && line.cells() >= width) / counted.size();
+        return fit == best.fit || (best.delimiter == ',' && fit > 0.5 && wideEnough >= best.fit);
     }
 
     /** Whether this is a delimiter of the file at all, and not just a character of its text. */

@@ -64,6 +64,9 @@ class CsvDialectsTest extends LakeTest {
                 form(
                         "all in quotes",
                         '"' + separatedBy("\",\"").replace("\"\"", "\"").strip().replace("\n", "\"\n\"") + '"'),
+                form(
+                        "all in quotes, with an empty row",
+                        CLEAN.replace(HEADINGS, "\"id\",\"day\",\"customer\",\"total\"\n\"\",\"\",\"\",\"\"\n")),
                 form("a space after each comma", separatedBy(", ")),
                 form("spaces around each cell", separatedBy("  , \t").replace("\n", " \n ")),
                 form("spaces in quoted headings", "\" id\",day\u00a0,\"customer \",total\n" + ROWS),
@@ -137,6 +140,13 @@ class CsvDialectsTest extends LakeTest {
                 form("a heading twice in another case", "id,day,ID,total\n" + ROWS, "ID"),
                 form("pandas' index", CLEAN.substring(2), "cell 1 (1) has no heading"),
                 form("two delimiters", "a,b;c\n1,x;2\n", "Set delimiter"),
+                form("two delimiters, and a cell too many", "a, b;c\nx, y;z\nx, y;z\nx, y;z;w\n", "Set delimiter"),
+                form(
+                        "decimal commas, and cells too many",
+                        "a;b\n" + "1;1,5\n".repeat(4) + "2;2,5;x\n".repeat(2),
+                        "cell 3 (x)"),
+                form("one column with an empty row", "name\nAda\nBo\n\nDiaz, Omar\n", "skipLines=4 or skipLines=0"),
+                form("a wide row after an empty one", "name,city\nAda,Oslo\n\nDiaz, Omar,Rome\n", "skipLines=0"),
                 form("one column with commas", "total\n1,5\n2,5\n", "set a delimiter"),
                 form("totals", CLEAN + "Total,,,1253.75\n", "line of totals"),
                 form("a footer", CLEAN + "3 rows\n", "it has 1 of 4 cells"),
@@ -171,6 +181,17 @@ class CsvDialectsTest extends LakeTest {
                 arguments("a,b\n\" x \",\"\0\"\n\"\",\n", "", "[{a= x , b=\0}, {a=}]"),
                 arguments("land,2025,2026\nDE,5,6\n", "", "[{land=DE, 2025=5, 2026=6}]"),
                 arguments("land,1,2\nDE,5,6\n", "&skipLines=0", "[{land=DE, 1=5, 2=6}]"),
+                arguments("x,y\nNA,-\n1,2\n3,4\n", "", "[{x=NA, y=-}, {x=1, y=2}, {x=3, y=4}]"),
+                arguments(
+                        "x,y\ninf,nan\n1,2\n-Inf,4\n",
+                        "",
+                        "[{x=Infinity, y=NaN}, {x=1.0, y=2.0}, {x=-Infinity, y=4.0}]"),
+                arguments("a,b\n\"\",\"\"\n", "", "[{a=, b=}]"),
+                arguments("\"a,\",\"b,\"\n\"\",\"\"\n", "", "[{a,=, b,=}]"),
+                arguments(
+                        "a;b, c\nx;1,5\ny, z;2,5\nw;3,5\n",
+                        "",
+                        "[{a=x, b, c=1.5}, {a=y, z, b, c=2.5}, {a=w, b, c=3.5}]"),
                 arguments("#,color\n1,#fff\n", "", "[{#=1, color=#fff}]"),
                 arguments("year,n\n2026,1\nTotal,1\n", "&columns=year string", "[{year=2026, n=1}, {year=Total, n=1}]"),
                 arguments("1,5;2,5\n", "&header=false&columns=a string, b string", "[{a=1,5, b=2,5}]"));

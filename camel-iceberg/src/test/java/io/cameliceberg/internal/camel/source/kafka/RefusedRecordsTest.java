@@ -61,6 +61,18 @@ class RefusedRecordsTest extends KafkaLakeTest {
     }
 
     @Test
+    void makesALetterOfEachRowIfTheWholeRecordWouldKeepExcludedCells() {
+        send(join("id,card,day\n93,secret,03/04/2026\n94,secret,\n"), join("id,card\n1,secret\n"));
+
+        lake.routes(routes ->
+                routes.from(kafka()).to(EXACTLY_ONCE + "&columns=id long, day date&exclude=card&" + Lake.LETTERS));
+
+        awaitCommitted(2, 0);
+        assertThat(lake.ids("ns.t")).containsExactly(1L);
+        assertThat(lake.letterBodies()).containsExactly("id,day\n93,03/04/2026\n", "id,day\n94,\n");
+    }
+
+    @Test
     void passesOnlyThatRecordOfAListWhenTheRouteHandlesItsError() {
         send(gzip("{\"id\":0}"), DAMAGED, gzip("{\"id\":1}"));
 
