@@ -444,11 +444,11 @@ spec:
         type: string
       dateFormat:
         title: "Date Format"
-        description: "A Java pattern for dates that are not ISO 8601, such as dd/MM/yyyy."
+        description: "A Java pattern for dates that are not ISO 8601, such as dd/MM/yyyy. CSV needs it only if its dates read two ways."
         type: string
       decimalSeparator:
         title: "Decimal Separator"
-        description: "The decimal separator of numbers in text, if it is not a point."
+        description: "The decimal separator of numbers in text, if it is not a point. CSV needs it only if its numbers read two ways."
         type: string
       epochUnit:
         title: "Epoch Unit"

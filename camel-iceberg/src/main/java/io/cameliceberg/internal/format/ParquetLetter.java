@@ -91,7 +91,7 @@ public final class ParquetLetter implements Row.Encoded {
         return value.toString().getBytes(StandardCharsets.US_ASCII);
     }
 
-    /** The types that the file, the table and the option {@code columns} have for one value. */
+    /** The types that the file, the table and the endpoint's declared columns have for one value. */
     private record Place(
             @Nullable Type stored,
             @Nullable Type column,

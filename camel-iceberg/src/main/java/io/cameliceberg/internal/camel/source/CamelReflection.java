@@ -3,8 +3,10 @@ package io.cameliceberg.internal.camel.source;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import java.lang.reflect.Field;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import org.apache.camel.Component;
 import org.apache.camel.Endpoint;
 import org.apache.camel.spi.PropertyConfigurerGetter;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +30,8 @@ public final class CamelReflection {
 
     /** Changes an option that {@link #option} shows. */
     public static void setOption(Endpoint endpoint, String name, Object value) {
-        endpoint.getComponent()
-                .getEndpointPropertyConfigurer()
+        Component component = Objects.requireNonNull(endpoint.getComponent());
+        Objects.requireNonNull(component.getEndpointPropertyConfigurer())
                 .configure(endpoint.getCamelContext(), endpoint, name, value, false);
     }
 

@@ -126,7 +126,13 @@ final class Pages {
             for (int blockEnd = done + source.getInt(); done < blockEnd; ) {
                 int length = source.getInt();
                 done += new Lz4Decompressor()
-                        .decompress(source.array(), source.position(), length, page, start + done, size - done);
+                        .decompress(
+                                source.array(),
+                                source.arrayOffset() + source.position(),
+                                length,
+                                page,
+                                start + done,
+                                size - done);
                 source.position(source.position() + length);
             }
         }
