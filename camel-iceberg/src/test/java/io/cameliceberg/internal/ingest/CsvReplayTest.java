@@ -49,6 +49,17 @@ class CsvReplayTest extends LakeTest {
     }
 
     @Test
+    void aCommaInAHeadingIsNotTakenForTheDelimiterOfALetter() {
+        lake.write(WRITE, "id,n\n1,1\n");
+        lake.write(WRITE + "&delimiter=;", "id;total, net\n2;2,5\n3;3,5;extra\n4;4,5\n");
+
+        assertThat(run(REPLAY + "&schemaEvolution=true"))
+                .containsEntry("written", 2L)
+                .containsEntry("failed", 1L);
+        assertThat(lake.schema("ns.t")).isEqualTo("id long, n long, total, net double");
+    }
+
+    @Test
     void aLetterThatStillFailsStaysAndFailsNoOther() {
         lake.write(WRITE, "id,n\n1,1\n");
         lake.write(WRITE, "id,n\n2,n/a\n3,1,extra\n");

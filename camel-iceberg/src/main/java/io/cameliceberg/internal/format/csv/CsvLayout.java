@@ -107,8 +107,18 @@ public final class CsvLayout {
                 candidates.add(lines);
             }
         }
+        // In id;"total, net", the comma is no delimiter, however well it fits the rows.
+        if (candidates.stream().anyMatch(CsvLayout::splitsHeadingsCleanly)) {
+            candidates.removeIf(
+                    lines -> lines.hasQuoting && lines.lines.get(lines.top).hasLoneQuote());
+        }
         candidates.sort(Comparator.comparingDouble(lines -> -lines.fit));
         return candidates;
+    }
+
+    private static boolean splitsHeadingsCleanly(FirstLines lines) {
+        Line headings = lines.lines.get(lines.top);
+        return headings.filled() > 1 && !headings.isFlawed() && !headings.hasLoneQuote();
     }
 
     /** Whether tabs only line up the cells after a comma or semicolon. */

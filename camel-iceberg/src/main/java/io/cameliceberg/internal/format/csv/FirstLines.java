@@ -44,13 +44,19 @@ final class FirstLines {
         NUMBER
     }
 
-    /** A record, as {@link CsvRecords} describes it. {@code sample} has its first cells. */
+    /**
+     * A record, as {@link CsvRecords} describes it.
+     *
+     * @param hasLoneQuote whether a cell outside quotes has an odd number of them, as if it were half of a cell in quotes
+     * @param sample its first cells
+     */
     record Line(
             long number,
             int offset,
             int cells,
             int filled,
             boolean isFlawed,
+            boolean hasLoneQuote,
             boolean isComment,
             boolean followsEmptyRow,
             List<String> sample) {
@@ -129,6 +135,7 @@ final class FirstLines {
         int flawed = 0;
         while (lines.size() < MAX_LINES && flawed < MAX_FLAWED_LINES && records.next()) {
             boolean isFlawed = records.flaw() != null;
+            boolean isSampled = !isFlawed && lines.size() < SAMPLE_LINES;
             if (names > 0 ? !records.isEmpty() : records.filled() > 0) {
                 lines.add(new Line(
                         records.line(),
@@ -136,9 +143,10 @@ final class FirstLines {
                         records.cells(),
                         records.filled(),
                         isFlawed,
+                        isSampled && hasLoneQuote(text, records),
                         text.at(records.start()) == '#',
                         followsEmptyRow,
-                        isFlawed || lines.size() >= SAMPLE_LINES ? List.of() : sample(records)));
+                        isSampled ? sample(records) : List.of()));
                 hasCellInQuotes |= !hasQuoting && hasCellInQuotes(text, records);
             }
             followsEmptyRow = records.filled() == 0;
@@ -156,6 +164,12 @@ final class FirstLines {
                 .mapToObj(cell -> records.length(cell) > LONGEST_SAMPLE ? "..." : records.text(cell))
                 .map(cell -> nullValues.contains(cell) ? "" : cell)
                 .toList();
+    }
+
+    private static boolean hasLoneQuote(CsvText text, CsvRecords records) {
+        return IntStream.range(0, Math.min(records.filled(), CsvRecords.MAX_CELLS))
+                .anyMatch(cell -> !records.isQuoted(cell)
+                        && text.count('"', records.start(cell), records.start(cell) + records.length(cell)) % 2 == 1);
     }
 
     private static boolean hasCellInQuotes(CsvText text, CsvRecords records) {

@@ -192,6 +192,8 @@ class CsvDialectsTest extends LakeTest {
                         "a;b, c\nx;1,5\ny, z;2,5\nw;3,5\n",
                         "",
                         "[{a=x, b, c=1.5}, {a=y, z, b, c=2.5}, {a=w, b, c=3.5}]"),
+                arguments("id;\"total, net\"\n1;2,5\n", "", "[{id=1, total, net=2.5}]"),
+                arguments("5\" disk,8\" disk\na|b,c\n", "", "[{5\" disk=a|b, 8\" disk=c}]"),
                 arguments("#,color\n1,#fff\n", "", "[{#=1, color=#fff}]"),
                 arguments("year,n\n2026,1\nTotal,1\n", "&columns=year string", "[{year=2026, n=1}, {year=Total, n=1}]"),
                 arguments("1,5;2,5\n", "&header=false&columns=a string, b string", "[{a=1,5, b=2,5}]"));
