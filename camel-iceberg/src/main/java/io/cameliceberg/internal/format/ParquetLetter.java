@@ -26,23 +26,28 @@ public final class ParquetLetter implements Row.Encoded {
 
     @Override
     public byte[] toBytes() {
-        return toJson(null, null);
+        return toJson(null, null, RowShape.NONE, false);
     }
 
     /**
      * @param table the columns that the row was bound for, if they are known
      * @param declared the option {@code columns}
+     * @param shape may give the row's fields other names in those two. The letter keeps the file's
      */
-    public byte[] toJson(Types.@Nullable StructType table, Types.@Nullable StructType declared) {
+    public byte[] toJson(
+            Types.@Nullable StructType table,
+            Types.@Nullable StructType declared,
+            RowShape shape,
+            boolean hasTimeZone) {
         Tokens json = row.copy(row.source, 0);
-        respell(json, Tokens.ROOT, new Place(stored, table, declared));
+        respell(json, Tokens.ROOT, new Place(stored, table, declared, shape.rules(), hasTimeZone));
         return JsonText.of(json, Tokens.ROOT);
     }
 
     private static void respell(Tokens json, int token, Place place) {
         Kind kind = json.kind(token);
         if (kind == Kind.ARRAY) {
-            Place element = place.inner("element");
+            Place element = place.element();
             for (int child = token + 1; child < json.next(token); child = json.next(child)) {
                 respell(json, child, element);
             }
@@ -71,6 +76,11 @@ public final class ParquetLetter implements Row.Encoded {
             boolean mayBeDouble = column == null || column instanceof Types.DoubleType;
             return mayBeDouble && Float.isFinite(number) && number != 0 ? ascii(new BigDecimal(number)) : null;
         }
+        boolean isInstant = Types.TimestampType.withZone().equals(column)
+                || Types.TimestampNanoType.withZone().equals(column);
+        if (isInstant && !place.hasTimeZone && (kind == Kind.TIMESTAMP || kind == Kind.DATE)) {
+            return ascii(json.text(token) + (kind == Kind.DATE ? "T00:00:00Z" : "Z"));
+        }
         boolean isBytes = kind == Kind.BYTES || (kind == Kind.TEXT_OR_BYTES && !(column instanceof Types.StringType));
         boolean isStoredAsUtf8 = kind == Kind.TEXT
                 && place.stored instanceof Types.StringType
@@ -91,17 +101,36 @@ public final class ParquetLetter implements Row.Encoded {
         return value.toString().getBytes(StandardCharsets.US_ASCII);
     }
 
-    /** The types that the file, the table and the endpoint's declared columns have for one value. */
+    /** The types that the file, the table and the declared columns have for one value, and the renames inside it. */
     private record Place(
             @Nullable Type stored,
             @Nullable Type column,
-            @Nullable Type declared) {
+            @Nullable Type declared,
+            @Nullable FieldRules rules,
+            boolean hasTimeZone) {
         Place inner(String name) {
-            return new Place(inner(stored, name), inner(column, name), inner(declared, name));
+            FieldRules.Rule rule = rules == null ? null : rules.find(name);
+            String newName = rule != null && stored instanceof Types.StructType struct
+                    ? rule.newNameOf(
+                            name,
+                            struct.fields().stream()
+                                    .map(Types.NestedField::name)
+                                    .toList())
+                    : name;
+            return new Place(
+                    inner(stored, name),
+                    inner(column, newName),
+                    inner(declared, newName),
+                    rule == null ? null : rule.inner,
+                    hasTimeZone);
+        }
+
+        Place element() {
+            return new Place(inner(stored, ""), inner(column, ""), inner(declared, ""), rules, hasTimeZone);
         }
 
         Place key() {
-            return new Place(key(stored), key(column), key(declared));
+            return new Place(key(stored), key(column), key(declared), null, hasTimeZone);
         }
 
         private static @Nullable Type inner(@Nullable Type type, String name) {

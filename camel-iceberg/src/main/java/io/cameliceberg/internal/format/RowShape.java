@@ -108,6 +108,10 @@ public final class RowShape {
         return error.contains("the document has no rowsPath=") || error.contains("the document around rowsPath=");
     }
 
+    FieldRules rules() {
+        return rules;
+    }
+
     public boolean changesFields() {
         return changesFields;
     }

@@ -47,7 +47,7 @@ public final class WriterSchema {
 
     /**
      * Whether values convert as those of a Parquet file in the table do: a float is its exact value and not its shortest
-     * spelling, no number is rounded, and 16 bytes may be a UUID.
+     * spelling, no number is rounded, 16 bytes may be a UUID, and a timestamp needs no {@code timeZone}.
      */
     public boolean isExact() {
         return isExact;

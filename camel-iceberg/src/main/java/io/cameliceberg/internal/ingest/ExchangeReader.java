@@ -276,7 +276,7 @@ public final class ExchangeReader {
                 }
                 continue;
             }
-            countInput(row, 1);
+            countInput(row, row.row.size());
             ParquetFile file = rows.parquetAfter(row);
             if (file != null && lastTable != null) {
                 writeColumns(lastTable, row, file);
@@ -288,18 +288,19 @@ public final class ExchangeReader {
     /** Writes the rows of a Parquet file that follow a row, until one of them must go through tokens again. */
     private void writeColumns(TargetTable table, InputRow row, ParquetFile file) {
         while (true) {
+            long bytesBefore = table.inputBytes();
             int count = table.writeColumns(row, file, rows.parsedRows() - row.number);
             if (count == 0) {
                 return;
             }
             rows.skip(count);
-            countInput(row, count);
+            countInput(row, table.inputBytes() - bytesBefore);
         }
     }
 
-    /** Counts rows of about the size of this one, and now and then looks at the clock and the memory pool. */
-    private void countInput(InputRow row, int count) {
-        inputBytes += (long) count * row.row.size();
+    /** Counts the bytes of a row, or of some that follow it, and now and then looks at the clock and the memory pool. */
+    private void countInput(InputRow row, long bytes) {
+        inputBytes += bytes;
         if (inputBytes >= nextCheck) {
             reportProgress(row);
             nextCheck = inputBytes + CHECK_BYTES;

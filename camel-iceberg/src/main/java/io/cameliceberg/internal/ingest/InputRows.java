@@ -114,8 +114,9 @@ final class InputRows implements BodyReader.Adapter, Closeable {
 
         private Object arrived() {
             if (table != null && row.original() instanceof ParquetLetter letter) {
-                return letter.toJson(
-                        columnsOf.apply(table), ingestor.settings.tables().declared());
+                WriteSettings settings = ingestor.settings;
+                boolean hasTimeZone = settings.values().times().zone() != null;
+                return letter.toJson(columnsOf.apply(table), settings.tables().declared(), shape, hasTimeZone);
             }
             return row.payload();
         }

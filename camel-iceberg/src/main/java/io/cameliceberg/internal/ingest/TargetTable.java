@@ -295,7 +295,7 @@ final class TargetTable implements WriteTarget {
         }
         int count = sink.addColumns(copier, layout);
         if (count > 0) {
-            inputBytes += (long) count * row.row.size();
+            inputBytes += copier.lastBytes();
             progress.addFileRow(row.numberInMessage + rowsSince + count, 0);
         }
         return count;
@@ -462,6 +462,8 @@ final class TargetTable implements WriteTarget {
 
     /** Does all that can still fail, once the last row has been written. */
     void finish(List<OffsetRange> ranges) {
+        // It holds the pages of its file, which the memory pool no longer counts.
+        copier = null;
         prepared = sink.finish();
         String tableUuid = prepared.isEmpty() ? null : prepared.chunks().get(0).tableUuid();
         for (RowChunk chunk : prepared.chunks()) {
@@ -545,6 +547,10 @@ final class TargetTable implements WriteTarget {
         } finally {
             returnLoans();
         }
+    }
+
+    long inputBytes() {
+        return inputBytes;
     }
 
     boolean hasRows() {

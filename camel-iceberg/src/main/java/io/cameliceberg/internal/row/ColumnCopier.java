@@ -51,6 +51,7 @@ public final class ColumnCopier {
 
     private int pause;
     private int pauseLeft;
+    private long lastBytes;
 
     public ColumnCopier(ParquetFile file, Schema schema, ValueOptions options) {
         this.file = file;
@@ -179,6 +180,7 @@ public final class ColumnCopier {
             return 0;
         }
         pause = 0;
+        long bytesBefore = block.dataBytes();
         for (Leaf leaf : leaves) {
             leaf.copy(rows, block);
         }
@@ -189,7 +191,13 @@ public final class ColumnCopier {
         }
         block.endRows(rows);
         file.endRows(rows);
+        lastBytes = block.dataBytes() - bytesBefore;
         return rows;
+    }
+
+    /** What the rows that were copied last take in their block. */
+    public long lastBytes() {
+        return lastBytes;
     }
 
     private long bytesOf(int rows) {

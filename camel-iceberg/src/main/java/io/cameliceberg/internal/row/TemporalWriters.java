@@ -106,8 +106,15 @@ final class TemporalWriters {
                         .toLocalDateTime();
                 return add(wall.toEpochSecond(ZoneOffset.UTC), temporal.nano, repetition);
             }
-            return (form == Kind.TIMESTAMPTZ || (zone != null && temporal.placeIn(zone)))
+            ZoneId place = zone == null && isTimeInParquet(row) ? ZoneOffset.UTC : zone;
+            return (form == Kind.TIMESTAMPTZ || (place != null && temporal.placeIn(place)))
                     && addInstant(temporal.localSeconds() - temporal.offsetSeconds, temporal.nano, repetition);
+        }
+
+        /** Such a value is a count since 1970, which it keeps, as in a file that another engine has added. */
+        private boolean isTimeInParquet(Tokens row) {
+            Type source = TextRules.isExact(row) ? textRules().sourceType(row) : null;
+            return source instanceof Types.TimestampType || source instanceof Types.DateType;
         }
 
         private boolean writeEpoch(Tokens row, int value, int repetition) {

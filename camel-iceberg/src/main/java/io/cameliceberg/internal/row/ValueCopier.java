@@ -93,7 +93,8 @@ abstract class ValueCopier {
             ColumnReader source, long perSecond, boolean isInstant, @Nullable ZoneId zone) {
         StoredType type = source.type;
         boolean keepsCount = type.isInstant() == isInstant
-                || (zone == null ? type.isInstant() : zone.normalized().equals(ZoneOffset.UTC));
+                || zone == null
+                || zone.normalized().equals(ZoneOffset.UTC);
         if (!keepsCount || (type.meaning != Meaning.TIMESTAMP && type.meaning != Meaning.LEGACY_TIMESTAMP)) {
             return null;
         }

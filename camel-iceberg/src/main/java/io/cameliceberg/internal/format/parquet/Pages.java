@@ -108,7 +108,7 @@ final class Pages {
                         ? Snappy.uncompress(source, from, length, page, from)
                         : -1;
             case LZ4_RAW -> new Lz4Decompressor().decompress(source, from, length, page, from, size);
-            case LZ4 -> hadoopLz4(ByteBuffer.wrap(source, from, length), page, size);
+            case LZ4 -> oldLz4(ByteBuffer.wrap(source, from, length), page, size);
             default -> {
                 try (InputStream gzip = new GZIPInputStream(new ByteArrayInputStream(source, from, length), 8192)) {
                     int read = gzip.readNBytes(page, from, size);
@@ -118,9 +118,16 @@ final class Pages {
         };
     }
 
-    /** Hadoop puts the size of each block before it, and the compressed size before each part of a block. */
-    private static int hadoopLz4(ByteBuffer source, byte[] page, int size) {
+    /**
+     * Hadoop puts the size of each block before it, and the compressed size before each part of a block. Fastparquet writes
+     * one bare block, whose first byte counts at least one literal and so would make a size of 256 MiB or more.
+     */
+    private static int oldLz4(ByteBuffer source, byte[] page, int size) {
         int start = source.position();
+        if ((source.get(start) & 0xF0) != 0) {
+            int from = source.arrayOffset() + start;
+            return new Lz4Decompressor().decompress(source.array(), from, source.remaining(), page, start, size);
+        }
         int done = 0;
         while (source.hasRemaining()) {
             for (int blockEnd = done + source.getInt(); done < blockEnd; ) {

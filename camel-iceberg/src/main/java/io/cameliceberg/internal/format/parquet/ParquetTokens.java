@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Puts one row together from the next entries of a file's columns, as tokens. */
 public final class ParquetTokens {
     private static final byte[] TIMESTAMP_FORM = "0000-00-00T00:00:00.000000000Z".getBytes(StandardCharsets.US_ASCII);
+    private static final double LARGEST_DECIMAL = 1e38;
 
     private final RowBuilder row;
     private @Nullable RowFault fault;
@@ -114,8 +115,7 @@ public final class ParquetTokens {
             case BOOLEAN -> row.add(values.numbers[index] != 0);
             case INTEGER -> row.addInteger(values.numbers[index]);
             case UNSIGNED_LONG -> row.add(values.decimal(index).toBigInteger());
-            case FLOAT -> row.add((float) values.fraction(index));
-            case DOUBLE -> row.add(values.fraction(index));
+            case FLOAT, DOUBLE -> addFraction(values.fraction(index), type.meaning == StoredType.Meaning.FLOAT);
             case DECIMAL -> row.add(values.decimal(index));
             case DATE -> row.add(LocalDate.ofEpochDay(values.numbers[index]));
             case TIME -> row.add(time(values.numbers[index], type.perSecond()));
@@ -133,6 +133,19 @@ public final class ParquetTokens {
             }
             // Old writers stored text with no annotation.
             case BYTES -> addBytes(values.isText(index) ? Kind.TEXT_OR_BYTES : Kind.BYTES, values, index);
+        }
+    }
+
+    /** The shortest spelling of a large one is another integer: a long column would take the float 123456792 as 123456790. */
+    private void addFraction(double number, boolean isFloat) {
+        double size = Math.abs(number);
+        if (size > (isFloat ? 0x1p24 : 0x1p53) && size <= LARGEST_DECIMAL) {
+            byte[] text = (new BigDecimal(number).toPlainString() + ".0").getBytes(StandardCharsets.US_ASCII);
+            row.add(Kind.FRACTION, text, 0, text.length);
+        } else if (isFloat) {
+            row.add((float) number);
+        } else {
+            row.add(number);
         }
     }
 

@@ -57,10 +57,9 @@ public class AppendSink implements RowSink {
         if (chunk == null || !chunk.layout.equals(layout)) {
             return 0;
         }
-        RowBlock block = chunk.writer().block();
-        int count = rows.copy(block, blockBytes, table.retypeRules());
+        int count = rows.copy(chunk.writer().block(), blockBytes, table.retypeRules());
         if (count > 0) {
-            count(chunk, count, block.dataBytes() - chunk.estimatedBytes);
+            count(chunk, count, rows.lastBytes());
         }
         return count;
     }

@@ -141,7 +141,59 @@ class ParquetBodyTest extends LakeTest {
         assertRefused("long", column("int64 x (INTEGER(64,false))", 1L, -1L), "row 2", "18446744073709551615");
         assertRefused("float", column("double x", 0.5, 0.1), "row 2", "0.1");
         assertRefused("double", column("int64 x (DECIMAL(18,1))", 1L, 123456789012345679L), "row 2");
-        assertRefused("timestamptz", column("int64 x (TIMESTAMP(MILLIS,false))", 0L), "timeZone");
+        assertRefused("timestamptz", column("binary x (STRING)", "2026-03-01T09:00:00"), "timeZone");
+    }
+
+    @Test
+    void storesALargeFloatOrDoubleAsTheIntegerThatItIs() throws IOException {
+        String uri = CREATE + "&columns=x long";
+
+        lake.write(uri, column("float x", 123456792f));
+        lake.write(uri, column("double x", -0x1p62));
+
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{x=123456792}", "{x=-4611686018427387904}");
+    }
+
+    @Test
+    void takesATimeWithNoZoneAsUtcOrInTheTimeZone() throws IOException {
+        lake.write(EVOLVE, column("int64 x (TIMESTAMP(MILLIS,true))", 0L));
+        byte[] wallTimes = column("int64 x (TIMESTAMP(MILLIS,false))", 60_000L, 120_000L);
+
+        lake.write(EVOLVE, wallTimes);
+        lake.write(EVOLVE, column("int32 x (DATE)", 1));
+        lake.write(EVOLVE + "&timeZone=America/New_York", wallTimes);
+
+        assertThat(lake.schema("ns.t")).isEqualTo("x timestamptz");
+        assertThat(lake.rows("ns.t"))
+                .containsExactlyInAnyOrder(
+                        "{x=1970-01-01T00:00Z}",
+                        "{x=1970-01-01T00:01Z}",
+                        "{x=1970-01-01T00:02Z}",
+                        "{x=1970-01-02T00:00Z}",
+                        "{x=1970-01-01T05:01Z}",
+                        "{x=1970-01-01T05:02Z}");
+    }
+
+    @Test
+    void spellsADeadLetterForTheColumnThatAFieldIsRenamedTo() throws IOException {
+        String options = "&rename=x as name&deadLetterTable=ns.rejected";
+        lake.write(CREATE + "&columns=id long not null, name string", Lake.json("{'id':1}"));
+
+        lake.write(CREATE + options, column("binary x", "Berg"));
+        lake.table("ns.t").updateSchema().makeColumnOptional("id").commit();
+        lake.write("iceberg:ns.t?operation=replay" + options, null);
+
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1}", "{name=Berg}");
+    }
+
+    @Test
+    void countsTheBytesOfCopiedRowsForTheirBatch() throws IOException {
+        lake.write(CREATE, column("binary x (STRING)", "a"));
+        byte[] file = column("binary x (STRING)", "b", "c".repeat(3000), "d".repeat(3000));
+
+        lake.start(CREATE + "&batchBytes=4KiB&batchPeriod=1h", file);
+
+        await().until(() -> lake.rows("ns.t").size() == 4);
     }
 
     private void assertRefused(String type, byte[] file, String... parts) {

@@ -179,19 +179,17 @@ class ParquetDamageTest extends LakeTest {
     }
 
     @Test
-    void readsTheFramesOfHadoopsLz4() throws IOException {
+    void readsLz4WithAndWithoutHadoopsFrames() throws IOException {
         // One block of 24 bytes, in one part of 26: a token and a length that say "24 literals", and those.
         ByteBuffer page = ByteBuffer.allocate(34).putInt(24).putInt(26).put(bytes(0xF0, 9));
         page.order(ByteOrder.LITTLE_ENDIAN).putLong(4).putLong(5).putLong(6);
 
-        lake.write(
-                CREATE,
-                withPage(
-                        dataPage(Encoding.PLAIN, 24, 34),
-                        page.array(),
-                        column -> column.setCodec(CompressionCodec.LZ4)));
+        for (byte[] stored : List.of(page.array(), Arrays.copyOfRange(page.array(), 8, 34))) {
+            PageHeader header = dataPage(Encoding.PLAIN, 24, stored.length);
+            lake.write(CREATE, withPage(header, stored, column -> column.setCodec(CompressionCodec.LZ4)));
+        }
 
-        assertThat(lake.ids("ns.t")).containsExactly(4L, 5L, 6L);
+        assertThat(lake.ids("ns.t")).containsExactly(4L, 4L, 5L, 5L, 6L, 6L);
     }
 
     @Test

@@ -57,7 +57,9 @@ final class RandomParquet {
             new Leaf(
                     "binary %s (DECIMAL(25,3))",
                     "decimal(25,3) decimal(38,5)", "decimal(22,2)", file -> file.decimal(80, 0)),
-            new Leaf("int32 %s (DATE)", "date", "timestamp", file -> (int) file.bits(file.isOdd() ? 32 : 20)),
+            new Leaf(
+                    "int32 %s (DATE)",
+                    "date timestamptz", "timestamp", file -> (int) file.bits(file.isOdd() ? 32 : 20)),
             new Leaf("int32 %s (TIME(MILLIS,true))", "time", "long", file -> (int) file.timeOfDay(1000)),
             new Leaf("int64 %s (TIME(NANOS,false))", "time", "date", file -> file.timeOfDay(1_000_000_000)),
             new Leaf(
@@ -65,7 +67,7 @@ final class RandomParquet {
                     "timestamptz timestamp", "timestamptz_ns", file -> file.bits(file.isOdd() ? 64 : 46)),
             new Leaf(
                     "int64 %s (TIMESTAMP(MICROS,false))",
-                    "timestamp", "timestamptz", file -> file.bits(file.isOdd() ? 64 : 56)),
+                    "timestamp timestamptz", "timestamptz_ns", file -> file.bits(file.isOdd() ? 64 : 56)),
             new Leaf("int64 %s (TIMESTAMP(NANOS,true))", "timestamptz timestamptz_ns", "date", file -> file.bits(63)),
             new Leaf("int96 %s", "timestamptz timestamp timestamptz_ns", "long", RandomParquet::int96),
             new Leaf("binary %s (STRING)", "string", "long", RandomParquet::text),
