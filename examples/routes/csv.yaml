@@ -4,7 +4,7 @@
 #   examples/run examples/routes/csv.yaml
 #
 # The separator, the types and the spelling of dates and numbers are found in each file. For Excel's plain "CSV", which
-# is not UTF-8, add charset=windows-1252.
+# is not UTF-8, add its charset, such as charset=windows-1252 in Western Europe.
 - route:
     from:
       uri: "file:{{inbox:inbox}}?includeExt=csv&charset={{charset:UTF-8}}&move=../done&moveFailed=../failed"

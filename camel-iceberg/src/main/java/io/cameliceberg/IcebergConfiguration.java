@@ -372,8 +372,8 @@ public class IcebergConfiguration implements Cloneable {
 
     @UriParam(
             label = "formats",
-            description = "The character between the cells of CSV, or the word tab. Unset: the comma, semicolon, tab or"
-                    + " bar that the first lines use.")
+            description = "The character between the cells of CSV, or the word tab or space. Unset: the comma,"
+                    + " semicolon, tab or bar that the first lines use.")
     @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
     private @Nullable String delimiter;
 
@@ -385,10 +385,19 @@ public class IcebergConfiguration implements Cloneable {
 
     @UriParam(
             label = "formats",
-            defaultValue = "true",
-            description = "Whether CSV starts with a line of headings. If not, columns names the cells in their order.")
+            description = "Whether CSV starts with a line of headings. If not, columns names the cells in their order."
+                    + " Unset: it does, but a file whose first line looks like a row is refused.")
     @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
-    private boolean header = true;
+    private @Nullable Boolean header;
+
+    @UriParam(
+            label = "formats",
+            description = "Takes a row of CSV that has fewer cells than headings, with null for its last cells. A file"
+                    + " that was cut short then goes unnoticed.")
+    @OptionRule(
+            onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES},
+            onlyFor = REPLAY)
+    private boolean allowMissingCells;
 
     @UriParam(
             label = "shaping",
@@ -2089,12 +2098,20 @@ public class IcebergConfiguration implements Cloneable {
         this.skipLines = skipLines;
     }
 
-    public boolean isHeader() {
+    public @Nullable Boolean getHeader() {
         return header;
     }
 
-    public void setHeader(boolean header) {
+    public void setHeader(@Nullable Boolean header) {
         this.header = header;
+    }
+
+    public boolean isAllowMissingCells() {
+        return allowMissingCells;
+    }
+
+    public void setAllowMissingCells(boolean allowMissingCells) {
+        this.allowMissingCells = allowMissingCells;
     }
 
     public @Nullable String getRowsPath() {

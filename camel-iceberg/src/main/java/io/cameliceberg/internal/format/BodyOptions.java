@@ -34,7 +34,9 @@ public record BodyOptions(Format format, Csv csv, Path spillDirectory) {
                 set.nullValues,
                 csvSpellings);
         return new BodyOptions(
-                Format.CSV, new Csv(StandardCharsets.UTF_8, null, 0, true, csv.columns, spellings), spillDirectory);
+                Format.CSV,
+                new Csv(StandardCharsets.UTF_8, null, 0, true, csv.allowsMissingCells, csv.columns, spellings),
+                spillDirectory);
     }
 
     public enum Format {
@@ -54,10 +56,15 @@ public record BodyOptions(Format format, Csv csv, Path spillDirectory) {
             @Nullable Charset charset,
             @Nullable Character delimiter,
             @Nullable Integer skipLines,
-            boolean hasHeader,
+            @Nullable Boolean header,
+            boolean allowsMissingCells,
             List<String> columns,
             Spellings spellings) {
-        public static final Csv DEFAULTS = new Csv(null, null, null, true, List.of(), Spellings.NONE);
+        public static final Csv DEFAULTS = new Csv(null, null, null, null, false, List.of(), Spellings.NONE);
+
+        public boolean hasHeader() {
+            return header == null || header;
+        }
     }
 
     /**

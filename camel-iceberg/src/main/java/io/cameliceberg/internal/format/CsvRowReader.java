@@ -119,7 +119,7 @@ final class CsvRowReader implements RowReader {
         CsvRecords firstRows = layout.records(false);
         boolean hasHeader = options.csv().hasHeader() && firstRows.next();
         this.headings = hasHeader
-                ? CsvHeadings.read(text, firstRows, layout)
+                ? CsvHeadings.read(text, firstRows, layout, shape::excludesOrRenames)
                 : CsvHeadings.named(options.csv().columns(), layout);
         List<String> names = headings.names();
         this.width = names.size();
@@ -156,8 +156,7 @@ final class CsvRowReader implements RowReader {
                 throw new BodyFault(
                         ErrorCode.INVALID_ROW,
                         "cells " + (earlier + 1) + " and " + (cell + 1) + " of line " + line + " have the same heading"
-                                + (allowsExcerpts ? ", " + Excerpts.of(name) : "") + ". Change one, or set header=false"
-                                + " and skipLines=" + line + ", and name the cells in columns.");
+                                + (allowsExcerpts ? ", " + Excerpts.of(name) : "") + ". " + headings.cureFor(cell));
             }
             template.addOwn(Kind.TEXT, name.getBytes(StandardCharsets.UTF_8));
             template.add(NULL);
@@ -175,7 +174,7 @@ final class CsvRowReader implements RowReader {
             rows++;
             for (int field = 0; field < columns.length; field++) {
                 int cell = cellOfField[field];
-                if (record.length(cell) > 0) {
+                if (record.hasText(cell)) {
                     columns[field].observe(text.bytes(), text.index(record.start(cell)), record.length(cell));
                 }
             }
@@ -229,7 +228,8 @@ final class CsvRowReader implements RowReader {
         tokens.columns = columns;
         long[] tape = tokens.tape;
         int base = text.index(0);
-        for (int field = 0; field < cellOfField.length; field++) {
+        int cells = records.cells();
+        for (int field = 0; field < cellOfField.length && cellOfField[field] < cells; field++) {
             int cell = cellOfField[field];
             int length = records.length(cell);
             if (records.isEscaped(cell)) {
@@ -266,17 +266,17 @@ final class CsvRowReader implements RowReader {
         } else if (cellWithNul >= 0) {
             return invalid(headings.describe(cellWithNul) + " holds a NUL byte. The file may be damaged. If the NUL is"
                     + " meant, put the cell in quotes.");
-        } else if (record.cells() < width) {
+        } else if (record.cells() < width && !layout.allowsMissingCells()) {
             return invalid("it has " + record.cells() + " of " + width + " cells: " + headings.describe(record.cells())
-                    + " is missing. The file may have been cut short, or the line may be a total or a note.");
+                    + " is missing. The file may have been cut short, or the line may be a total or a note. If the"
+                    + " file leaves out empty last cells, set allowMissingCells=true.");
         } else if (record.filled() > width) {
             return invalid(
                     unnamedCell(record, record.filled() - 1) + " Put quotes around text that holds the delimiter.");
         }
         for (int cell : unnamed) {
-            if (record.length(cell) > 0) {
-                return invalid(unnamedCell(record, cell) + " Give it one, or write the file without it, as pandas does"
-                        + " with index=False. Or set header=false and skipLines, and name the cells in columns.");
+            if (record.hasText(cell)) {
+                return invalid(unnamedCell(record, cell) + " " + headings.cureFor(cell));
             }
         }
         int total = record.cellWithTotal();

@@ -113,7 +113,13 @@ public final class FormatChoice {
         return new BodyOptions(
                 options.format(),
                 new BodyOptions.Csv(
-                        charset, csv.delimiter(), skipLines, csv.hasHeader(), csv.columns(), csv.spellings()),
+                        charset,
+                        csv.delimiter(),
+                        skipLines,
+                        csv.header(),
+                        csv.allowsMissingCells(),
+                        csv.columns(),
+                        csv.spellings()),
                 options.spillDirectory());
     }
 }

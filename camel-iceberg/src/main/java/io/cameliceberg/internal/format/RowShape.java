@@ -131,6 +131,12 @@ public final class RowShape {
         return true;
     }
 
+    /** Whether {@code exclude} or {@code rename} names a field of the row itself. */
+    boolean excludesOrRenames(String field) {
+        Rule rule = rules.find(field);
+        return rule != null && (rule.excluded || !rule.newNames.isEmpty());
+    }
+
     /** Refuses an option that needs a field of each row, if no row can have that field once it is shaped. */
     public void checkKeeps(String option, List<String> path) {
         FieldRules level = rules;

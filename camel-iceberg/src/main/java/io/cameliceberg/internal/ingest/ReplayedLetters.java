@@ -69,6 +69,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
     private final Target target;
     private final ReadLimits limits;
     private final BodyOptions bodies;
+    private final RowShape shape;
     private final boolean hasRegistry;
 
     /** The index and the identity of each message so far. */
@@ -87,6 +88,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
         this.target = target;
         this.limits = settings.limits();
         this.bodies = settings.bodies();
+        this.shape = settings.shape();
         this.hasRegistry = settings.registry() != null;
         this.sent = TempFile.create(settings.files().spillDirectory());
         this.sentOutput = new DataOutputStream(new BufferedOutputStream(sent));
@@ -157,6 +159,8 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
         }
         try (BodyReader reader = new BodyReader(limits, body -> body, null)) {
             reader.readAs(options);
+            // A cell of CSV with no heading is a fault unless the shape names it.
+            reader.follow(letter.csvSpellings() == null ? RowShape.NONE : shape);
             reader.open(payload);
             Row row = reader.next();
             RowFault fault = row == null ? null : row.fault();

@@ -60,6 +60,33 @@ class CsvReplayTest extends LakeTest {
     }
 
     @Test
+    void aReplayFindsACellByThePlaceThatItHadInItsFile() {
+        lake.write(WRITE, "id,n\n1,1\n");
+        lake.write(WRITE + "&exclude=column1", ",,id\nsecret,7,2\n");
+        lake.write(WRITE + "&exclude=column1&rename=column2 as n", ",,id\nsecret,n/a,3\n");
+
+        assertThat(run(REPLAY + "&exclude=column1&rename=column2 as n")).containsEntry("written", 2L);
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, n=1}", "{id=2, n=7}", "{id=3}");
+    }
+
+    @Test
+    void aReplayTakesMissingCellsIfAllowed() {
+        lake.write(WRITE, "id,n\n1,1\n2\n");
+
+        assertThat(run(REPLAY).get("errors")).asString().contains("allowMissingCells");
+        assertThat(run(REPLAY + "&allowMissingCells=true")).containsEntry("written", 1L);
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, n=1}", "{id=2}");
+    }
+
+    @Test
+    void aLetterWhoseHeadingsLookLikeARowIsReplayed() {
+        lake.write(WRITE + "&header=true&rename=`1` as id, `2` as n", "1,2\n5,5\n6,n/a\n");
+
+        assertThat(run(REPLAY + "&rename=`1` as id, `2` as n")).containsEntry("written", 1L);
+        assertThat(lake.ids("ns.t")).containsExactlyInAnyOrder(5L, 6L);
+    }
+
+    @Test
     void aLetterThatStillFailsStaysAndFailsNoOther() {
         lake.write(WRITE, "id,n\n1,1\n");
         lake.write(WRITE, "id,n\n2,n/a\n3,1,extra\n");

@@ -165,15 +165,17 @@ public final class SettingsReader {
                 .map(column -> column.path().get(0))
                 .distinct()
                 .toList();
-        if (!options.isHeader() && columns.isEmpty()) {
-            throw invalid("header=false needs columns, which names the cells in their order.");
+        if (Boolean.FALSE.equals(options.getHeader()) && columns.isEmpty()) {
+            throw invalid("header=false needs columns, with a name and a type for each cell in its order, as in"
+                    + " columns=id long, name string.");
         }
         Integer skipLines = options.getSkipLines();
         BodyOptions.Csv csv = new BodyOptions.Csv(
                 charset(),
                 delimiter(),
                 skipLines == null ? null : between("skipLines", skipLines, 0, ANY),
-                options.isHeader(),
+                options.getHeader(),
+                options.isAllowMissingCells(),
                 columns,
                 new BodyOptions.Spellings(
                         orNull(options.getDateFormat()),
@@ -200,8 +202,10 @@ public final class SettingsReader {
             return null;
         } else if (text.equalsIgnoreCase("tab") || text.equals("\\t")) {
             return '\t';
+        } else if (text.equalsIgnoreCase("space")) {
+            return ' ';
         } else if (!text.matches("[^\"\r\n]") || text.length() > 1) {
-            throw invalid("delimiter", "tab, or one character that is no quote or line end", text);
+            throw invalid("delimiter", "tab, space, or one character that is no quote or line end", text);
         }
         return text.charAt(0);
     }

@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CsvLayout {
     static final String DELIMITERS = ",;\t|";
+
+    /** The end of a sentence that starts with "Set". */
+    static final String WITHOUT_HEADINGS =
+            "header=false, and give each cell a name and a type, as in columns=id long, name string";
 
     private static final Pattern SEP_LINE = Pattern.compile("(?i)\"?sep=([^\"])\"?[,;\t| ]*");
     private static final int LONGEST_SEP_LINE = 1024;
@@ -132,7 +137,7 @@ public final class CsvLayout {
     private FirstLines findDelimiter() throws IOException {
         List<FirstLines> candidates = candidates();
         if (candidates.isEmpty()) {
-            return splitAt(CsvRecords.NO_DELIMITER);
+            return checkedForSpaces(splitAt(CsvRecords.NO_DELIMITER));
         }
         FirstLines best = candidates.get(0);
         List<FirstLines> tied = candidates.stream()
@@ -152,6 +157,23 @@ public final class CsvLayout {
                 + " split its lines evenly. Set delimiter.");
     }
 
+    /** Refuses a table of numbers between spaces, which would become one column of text. */
+    private FirstLines checkedForSpaces(FirstLines unsplit) throws IOException {
+        // A dead letter is a heading and one row, from a file that has passed this check.
+        if (names == 1 || (options.header() != null && unsplit.lines.size() <= 2)) {
+            return unsplit;
+        }
+        SpacedNumbers numbers = new SpacedNumbers(text, unsplit.from(unsplit.top));
+        if (!numbers.areTable()) {
+            return unsplit;
+        }
+        boolean lacksHeadings = names == 0 && numbers.startWithRow();
+        throw refusal("its lines are several numbers between spaces. "
+                + (numbers.areLinedUp() ? "Save it with just one space between cells, and none before them. " : "")
+                + "Set delimiter=space" + (lacksHeadings ? " and " + WITHOUT_HEADINGS : "") + ". If it has one column, "
+                + (numbers.startWithRow() ? "name only that in columns." : "set a delimiter that it does not hold."));
+    }
+
     /** A wrong {@code delimiter} would make one column of the whole file. */
     private FirstLines checked(FirstLines given) throws IOException {
         if (names == 0 && !given.lines.isEmpty() && given.lines.get(given.top).cells() == 1) {
@@ -167,32 +189,67 @@ public final class CsvLayout {
 
     private void checkFirstLine() {
         Line line = first.lines.get(first.top);
-        // If skipLines says where the headings are, a single wider row, as in a dead letter, is just a bad row.
-        if (first.isNarrow(first.top) && (options.skipLines() == null || first.lines.size() > 2)) {
-            Line wide = first.from(first.top + 1).stream()
-                    .filter(other -> other.filled() > line.filled() && other.fits(first.width) && !other.isComment())
-                    .findFirst()
-                    .orElse(first.lines.get(first.top + 1));
-            String otherCure = line.cells() > 1
-                    ? " If it holds the headings, give every column one."
-                    : " If the file has one column, set a delimiter that it does not hold.";
-            throw refusal(
-                    "line " + line.number() + " has fewer cells than most rows. If it is a title or a comment, set "
-                            + skipTo(wide) + "." + (names > 0 ? "" : otherCure));
-        } else if (options.skipLines() == null && names == 0 && !line.isFlawed()) {
-            checkHeadings(line);
+        // If skipLines says where the table starts, a single wider row, as in a dead letter, is just a bad row.
+        boolean isMeant =
+                options.skipLines() != null && (first.lines.size() <= 2 || (names > 0 && allowsMissingCells()));
+        if (first.isNarrow(first.top) && !isMeant) {
+            throw narrowFirstLine(line);
+        } else if (names > 0 || line.isFlawed()) {
+            return;
+        }
+        if (options.skipLines() == null && 2 * first.top > first.lines.size() && !first.looksLikeHeadings(first.top)) {
+            throw refusal("most of its lines may be a title above a table on line " + line.number()
+                    + ", or may be rows. If they are rows, set skipLines=0. If not, set " + startAt(first.top) + ".");
+        } else if (options.header() == null && first.looksLikeValues(first.top)) {
+            throw refusal("line " + line.number() + " looks like a row, not like headings. Set " + startAt(first.top)
+                    + ". If it does hold the headings, set header=true.");
+        } else if (options.skipLines() == null) {
+            checkLineBelowHeadings(line);
         }
     }
 
-    /** Refuses a first line that is as wide as the table, but may not be its headings. */
-    private void checkHeadings(Line line) {
-        if (2 * first.top > first.lines.size() && !first.looksLikeHeadings(first.top)) {
-            throw refusal("most of its lines may be a title above headings on line " + line.number()
-                    + ", or may be rows. Set " + skipTo(line) + " or skipLines=0.");
-        } else if (first.looksLikeValues(first.top)) {
-            throw refusal("line " + line.number() + " looks like a row, not like headings. Set header=false, and name"
-                    + " the cells in columns. If it does hold the headings, set " + skipTo(line) + ".");
+    private BodyFault narrowFirstLine(Line line) {
+        int wide = IntStream.range(first.top + 1, first.lines.size())
+                .filter(index -> mayStartTable(first.lines.get(index), line))
+                .findFirst()
+                .orElse(first.top + 1);
+        String otherCure;
+        if (names > 0) {
+            otherCure = "If it is a row, set allowMissingCells=true and " + skipTo(line) + ".";
+        } else if (line.cells() == 1) {
+            otherCure = "If the file has one column, set a delimiter that it does not hold.";
+        } else if (wide == first.top + 1 && first.looksLikeValues(wide)) {
+            otherCure = "Do the same if it holds the headings, or give every column one.";
+        } else {
+            otherCure = "If it holds the headings, give every column one, or set "
+                    + skipTo(first.lines.get(first.top + 1)) + " and " + WITHOUT_HEADINGS + ".";
         }
+        return refusal("line " + line.number() + " has fewer cells than most rows. If it is a title or a comment, set "
+                + startAt(wide) + ". " + otherCure);
+    }
+
+    private boolean mayStartTable(Line line, Line narrow) {
+        // Below a line that is not padded, delimiters at the end of a line stand for the empty cells of a row.
+        boolean isWider = line.filled() > narrow.filled() || (line.filled() > 1 && narrow.cells() < first.width);
+        return isWider && line.fits(first.width) && !line.isComment();
+    }
+
+    /** All the options with which the table starts on one of the first lines. */
+    private String startAt(int index) {
+        Line line = first.lines.get(index);
+        if (names > 0) {
+            return skipTo(line);
+        } else if (first.looksLikeValues(index)) {
+            return (line.number() > 1 ? skipTo(line) + " and " : "") + WITHOUT_HEADINGS;
+        }
+        List<String> renames = first.cellsWithoutHeading(index)
+                .mapToObj(cell -> CsvHeadings.placeName(cell) + " as name" + (cell + 1))
+                .toList();
+        return skipTo(line) + (renames.isEmpty() ? "" : " with rename=" + String.join(", ", renames));
+    }
+
+    /** Refuses a first line that is as wide as the table, if the next one looks like headings or units. */
+    private void checkLineBelowHeadings(Line line) {
         int index = first.top + 1;
         while (line.isComment()
                 && index < first.lines.size()
@@ -207,12 +264,11 @@ public final class CsvLayout {
         boolean mayBeTitle = line.isComment() || next.followsEmptyRow() || (line.hasGap() && !next.hasGap());
         if (mayBeTitle && first.looksLikeHeadings(index)) {
             throw refusal("its headings may be on line " + line.number() + " or on line " + next.number() + ". Set "
-                    + skipTo(line) + " or " + skipTo(next) + ".");
+                    + startAt(first.top) + ", or " + startAt(index) + ".");
         } else if (first.looksLikeUnits(index)) {
             throw refusal("line " + next.number()
-                    + " looks like units or more headings, not like a row. Set header=false"
-                    + " and skipLines=" + next.number() + ", and name the cells in columns. If it is a row, set "
-                    + skipTo(line) + ".");
+                    + " looks like units or more headings, not like a row. Set skipLines=" + next.number() + " and "
+                    + WITHOUT_HEADINGS + ". If it is a row, set " + startAt(first.top) + ".");
         }
     }
 
@@ -221,7 +277,7 @@ public final class CsvLayout {
     }
 
     private static String name(char delimiter) {
-        return delimiter == '\t' ? "tab" : "\"" + delimiter + "\"";
+        return delimiter == '\t' ? "tab" : delimiter == ' ' ? "space" : "\"" + delimiter + "\"";
     }
 
     static BodyFault refusal(String problem) {
@@ -235,6 +291,10 @@ public final class CsvLayout {
 
     boolean hasQuoting() {
         return first.hasQuoting;
+    }
+
+    public boolean allowsMissingCells() {
+        return options.allowsMissingCells();
     }
 
     public boolean isEmpty() {

@@ -345,6 +345,11 @@ public final class CsvRecords {
         return ends[cell] - starts[cell];
     }
 
+    /** Whether the record has such a cell, and that is not empty. */
+    public boolean hasText(int cell) {
+        return cell < cells && length(cell) > 0;
+    }
+
     /** The first cell that is not empty, if it is a word such as Total; else -1. */
     public int cellWithTotal() {
         int cell = 0;

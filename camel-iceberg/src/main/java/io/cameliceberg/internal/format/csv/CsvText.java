@@ -6,11 +6,16 @@ import io.cameliceberg.internal.format.ByteWindow;
 import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.RowMemory;
 import io.cameliceberg.internal.format.Utf8;
+import java.io.FilterReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.charset.CodingErrorAction;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 
@@ -28,8 +33,16 @@ public final class CsvText {
     /** DOS programs end a file with it. */
     private static final byte CTRL_Z = 0x1A;
 
+    private static final List<String> USUAL_CHARSETS = List.of(
+            "UTF-8",
+            "windows-1252 (Excel on Western European Windows)",
+            "windows-1250 (Central European Windows)",
+            "x-MacRoman (older Macs)",
+            "UTF-16LE");
+
     final ReadLimits limits;
     private final Charset charset;
+    private final boolean hasMark;
     private final ByteWindow window;
 
     /** @param declared the encoding of a body that starts with no byte order mark */
@@ -44,8 +57,9 @@ public final class CsvText {
                         ByteOrderMark.UTF_32BE)
                 .get();
         this.limits = limits;
-        this.charset = marked.hasBOM() ? Charset.forName(marked.getBOMCharsetName()) : declared;
-        InputStream utf8 = charset.equals(StandardCharsets.UTF_8) ? marked : Utf8.stream(marked, charset);
+        this.hasMark = marked.hasBOM();
+        this.charset = hasMark ? Charset.forName(marked.getBOMCharsetName()) : declared;
+        InputStream utf8 = charset.equals(StandardCharsets.UTF_8) ? marked : Utf8.stream(new StrictReader(marked));
         this.window = new ByteWindow(utf8, FIRST_BYTES + longestRecord() + OVERRUN_BYTES, memory);
     }
 
@@ -134,9 +148,45 @@ public final class CsvText {
     }
 
     BodyFault notInCharset(String problem) {
-        return new BodyFault(
-                ErrorCode.INVALID_ROW,
-                problem
-                        + ". Set charset to the file's encoding, such as windows-1252 for Excel's plain CSV, or UTF-16LE.");
+        String others = USUAL_CHARSETS.stream()
+                .filter(usual -> !usual.startsWith(charset.name()))
+                .collect(Collectors.joining(", "));
+        String cure = hasMark
+                ? "Its byte order mark says " + charset + ", whatever charset is. Save the file again in one encoding."
+                : "Set charset to the file's encoding, such as " + others
+                        + ". A wrong one can garble letters with no error.";
+        return new BodyFault(ErrorCode.INVALID_ROW, problem + ". " + cure);
+    }
+
+    /**
+     * Refuses bytes that do not decode, with their line. A decoder that throws cannot tell the line, since it drops the text
+     * that it has decoded ahead. So this one puts half a surrogate pair in their place, which no valid text holds.
+     */
+    private final class StrictReader extends FilterReader {
+        private long line = 1;
+        private char previous;
+
+        StrictReader(InputStream bytes) {
+            super(new InputStreamReader(
+                    bytes,
+                    charset.newDecoder()
+                            .onMalformedInput(CodingErrorAction.REPLACE)
+                            .onUnmappableCharacter(CodingErrorAction.REPLACE)
+                            .replaceWith(String.valueOf(Character.MIN_LOW_SURROGATE))));
+        }
+
+        @Override
+        public int read(char[] target, int offset, int length) throws IOException {
+            int count = super.read(target, offset, length);
+            for (int i = offset; i < offset + count; i++) {
+                char next = target[i];
+                if (Character.isLowSurrogate(next) != Character.isHighSurrogate(previous)) {
+                    throw notInCharset("line " + line + " is not valid " + charset + " text");
+                }
+                line += next == '\r' || (next == '\n' && previous != '\r') ? 1 : 0;
+                previous = next;
+            }
+            return count;
+        }
     }
 }

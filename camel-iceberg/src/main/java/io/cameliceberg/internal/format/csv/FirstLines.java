@@ -25,6 +25,11 @@ final class FirstLines {
     private static final int SAMPLE_CELLS = 32;
     private static final int LONGEST_SAMPLE = 40;
 
+    /** A shorter run of numbers such as 1, 2, 3 may well be a row. */
+    private static final int FEWEST_NUMBERED_COLUMNS = 5;
+
+    private static final Pattern WHOLE = Pattern.compile("\\d{1,4}");
+    private static final Pattern FRACTION = Pattern.compile("-?\\d*[.,]\\d.*");
     private static final Pattern YEAR = Pattern.compile("(19|20)\\d\\d");
     private static final Pattern DATE = Pattern.compile("\\d{1,4}[-./]\\d{1,2}[-./]\\d{1,4}([ T].*)?");
     private static final Pattern NUMBER = Pattern.compile("[+-]?(\\.?\\d[\\d.,]*([eE][+-]?\\d+)?|[Ii]nf(inity)?)");
@@ -73,8 +78,12 @@ final class FirstLines {
             return cell < sample.size() && TOTAL.matcher(sample.get(cell)).matches();
         }
 
+        private String text(int cell) {
+            return cell < sample.size() ? sample.get(cell) : "";
+        }
+
         private Look look(int cell) {
-            String text = cell < sample.size() ? sample.get(cell) : "";
+            String text = text(cell);
             if (MISSING.matcher(text).matches()) {
                 return Look.EMPTY;
             } else if (YEAR.matcher(text).matches()) {
@@ -105,6 +114,7 @@ final class FirstLines {
     /** How many cells {@code columns} names, or 0 if the file has headings. */
     private final int names;
 
+    private final boolean allowsMissingCells;
     private final List<String> nullValues;
 
     FirstLines(CsvText text, long firstLine, char delimiter, boolean hasQuoting, BodyOptions.Csv options)
@@ -112,6 +122,7 @@ final class FirstLines {
         this.delimiter = delimiter;
         this.hasQuoting = hasQuoting;
         this.names = options.hasHeader() ? 0 : options.columns().size();
+        this.allowsMissingCells = options.allowsMissingCells();
         this.nullValues = options.spellings().nullValues();
         read(text, new CsvRecords(text, delimiter, hasQuoting, 0, firstLine, false));
         this.top = options.skipLines() == null ? findEndOfTitle() : 0;
@@ -207,7 +218,8 @@ final class FirstLines {
         Line next = lines.get(index);
         if (names > 0) {
             // Without headings, a line that is padded with delimiters cannot be told from a row with empty cells.
-            return titleCells < names && next.cells() >= names;
+            // Nor can any line, if rows may lack cells.
+            return !allowsMissingCells && titleCells < names && next.cells() >= names;
         }
         return titleFilled < next.filled()
                 && !isNarrow(index)
@@ -270,7 +282,8 @@ final class FirstLines {
         if (first.cells() == 1) {
             return hasTableBelowSingleCells(top);
         }
-        return 2 * split == counted.size()
+        return allowsMissingCells
+                || 2 * split == counted.size()
                 || (top + 1 < lines.size() && lines.get(top + 1).fits(first.filled()));
     }
 
@@ -281,7 +294,34 @@ final class FirstLines {
 
     /** Whether a line has a number or date like those below it, and nothing that a heading would be known by. */
     boolean looksLikeValues(int index) {
-        return anyCell(index, this::blendsIn) && !anyCell(index, this::standsOut);
+        return anyCell(index, this::blendsIn) && !anyCell(index, this::standsOut) && !numbersItsColumns(index);
+    }
+
+    /** Whether the numbers of a line count up, as in {@code team,0,1,2,3,4}, and the rows below have fractions there. */
+    private boolean numbersItsColumns(int index) {
+        Line line = lines.get(index);
+        int[] cells = IntStream.range(0, line.sample().size())
+                .filter(cell -> blendsIn(line.look(cell), below(index, cell)))
+                .toArray();
+        if (cells.length < FEWEST_NUMBERED_COLUMNS
+                || !WHOLE.matcher(line.text(cells[0])).matches()) {
+            return false;
+        }
+        int start = Integer.parseInt(line.text(cells[0]));
+        List<Line> rows = from(index + 1).stream().limit(SAMPLE_LINES - 1).toList();
+        return IntStream.range(0, cells.length)
+                .allMatch(i -> line.text(cells[i]).equals(String.valueOf(start + i))
+                        && most(
+                                rows,
+                                row -> FRACTION.matcher(row.text(cells[i])).matches()));
+    }
+
+    /** The first cells that are empty in a line of headings, but not in all rows below it. */
+    IntStream cellsWithoutHeading(int index) {
+        List<String> headings = lines.get(index).sample();
+        return IntStream.range(0, headings.size())
+                .filter(cell ->
+                        headings.get(cell).isEmpty() && !below(index, cell).isEmpty());
     }
 
     /** Whether a line has a word above numbers or dates, as {@code kg}, in a file that has two such columns, and nothing else. */
@@ -342,7 +382,7 @@ final class FirstLines {
         return items.stream().filter(test).count();
     }
 
-    private static <T> boolean most(List<T> items, Predicate<T> test) {
+    static <T> boolean most(List<T> items, Predicate<T> test) {
         return 2 * count(items, test) > items.size();
     }
 }

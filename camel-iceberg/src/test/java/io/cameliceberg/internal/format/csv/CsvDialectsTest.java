@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.format.csv;
 
 import static io.cameliceberg.error.ErrorCode.INVALID_ROW;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -59,6 +60,7 @@ class CsvDialectsTest extends LakeTest {
                         "spaces as the delimiter",
                         separatedBy(" ").replace("Zoë Berg", "\"Zoë Berg\""),
                         "delimiter=RAW( )"),
+                form("the word space", separatedBy(" ").replace("Zoë Berg", "\"Zoë Berg\""), "delimiter=space"),
                 form("sep=", "sep=~\r\n" + separatedBy("~")),
                 form("sep= in quotes after a mark", "\uFEFF\"sep=,\"\n" + CLEAN),
                 form(
@@ -91,6 +93,12 @@ class CsvDialectsTest extends LakeTest {
                 arguments("a String, whatever charset says", "\uFEFF" + CLEAN, "charset=windows-1252"),
                 form("no headings", ROWS, NAMES),
                 form("no headings, below a title", "Orders\n\n" + ROWS, NAMES),
+                form("an empty heading, renamed", CLEAN.substring(2), "rename=column1 as id"),
+                form(
+                        "an empty heading, excluded",
+                        "\"\"," + HEADINGS + ROWS.replaceAll("(?m)^", "9,"),
+                        "exclude=column1"),
+                form("a heading twice, renamed", "id,day,id,total\n" + ROWS, "rename=column3 as customer"),
                 form("other headings", "a,a,,b\n" + ROWS, NAMES + "&skipLines=1"));
     }
 
@@ -139,13 +147,38 @@ class CsvDialectsTest extends LakeTest {
                         "cells 1 and 3 of line 1 have the same heading, id"),
                 form("a heading twice in another case", "id,day,ID,total\n" + ROWS, "ID"),
                 form("pandas' index", CLEAN.substring(2), "cell 1 (1) has no heading"),
+                form(
+                        "R's row names",
+                        CLEAN.substring(2),
+                        "rename=column1 as name, or leave it out with exclude=column1"),
+                form("two empty headings", ",,customer,total\n" + ROWS, "their own include column2."),
+                form("a heading twice, and its cure", "id,day,id,total\n" + ROWS, "rename=column3 as"),
+                form("a real heading column1", ",day,column1,total\n" + ROWS, "Give it a heading of its own"),
+                form("R's write.table", "day,customer,total\n" + ROWS, "skipLines=1 and header=false"),
+                form("R's write.table with an empty cell", "a,b\n1,5,\n2,6,x\n3,7,y\n", "comment, set skipLines=1 and"),
+                form("a title above rows", "Orders\n" + ROWS, "skipLines=1 and header=false"),
+                form(
+                        "a title above an empty heading",
+                        "Orders\n" + CLEAN.substring(2),
+                        "skipLines=1 with rename=column1"),
+                form("a row that counts up", "1,2,3,4,5\n6,7,8,9,10\n", "columns=id long, name string"),
+                form("a missing last cell", CLEAN.replace(",34", ""), "allowMissingCells=true"),
+                form("numbers between spaces", "-0.003 0.083\n0.018 0.083\n", "delimiter=space and header=false"),
+                form(
+                        "headings between spaces",
+                        "Chins Situps Jumps\n5 162 60\n12 101 101\n4 99 7\n",
+                        "delimiter=space."),
+                form("numbers that are lined up", "x    y\n1.5  2\n10.5 3\n", "just one space"),
                 form("two delimiters", "a,b;c\n1,x;2\n", "Set delimiter"),
                 form("two delimiters, and a cell too many", "a, b;c\nx, y;z\nx, y;z\nx, y;z;w\n", "Set delimiter"),
                 form(
                         "decimal commas, and cells too many",
                         "a;b\n" + "1;1,5\n".repeat(4) + "2;2,5;x\n".repeat(2),
                         "cell 3 (x)"),
-                form("one column with an empty row", "name\nAda\nBo\n\nDiaz, Omar\n", "skipLines=4 or skipLines=0"),
+                form(
+                        "one column with an empty row",
+                        "name\nAda\nBo\n\nDiaz, Omar\n",
+                        "set skipLines=0. If not, set skipLines=4."),
                 form("a wide row after an empty one", "name,city\nAda,Oslo\n\nDiaz, Omar,Rome\n", "skipLines=0"),
                 form("one column with commas", "total\n1,5\n2,5\n", "set a delimiter"),
                 form("totals", CLEAN + "Total,,,1253.75\n", "line of totals"),
@@ -180,7 +213,19 @@ class CsvDialectsTest extends LakeTest {
                 arguments("a\tb\n\"Heroes\" tour\tx\n\"open\ty\n", "", "[{a=\"Heroes\" tour, b=x}, {a=\"open, b=y}]"),
                 arguments("a,b\n\" x \",\"\0\"\n\"\",\n", "", "[{a= x , b=\0}, {a=}]"),
                 arguments("land,2025,2026\nDE,5,6\n", "", "[{land=DE, 2025=5, 2026=6}]"),
-                arguments("land,1,2\nDE,5,6\n", "&skipLines=0", "[{land=DE, 1=5, 2=6}]"),
+                arguments("land,1,2\nDE,5,6\n", "&header=true", "[{land=DE, 1=5, 2=6}]"),
+                arguments("n,0,1,2,3,4\nx,.5,.5,.5,.5,.5\n", "", "[{n=x, 0=0.5, 1=0.5, 2=0.5, 3=0.5, 4=0.5}]"),
+                arguments("a,b,c\n1,x,2\n3\n4,y\n", "&allowMissingCells=true", "[{a=1, b=x, c=2}, {a=3}, {a=4, b=y}]"),
+                arguments("a,b\nx\ny\nz\n", "&allowMissingCells=true", "[{a=x}, {a=y}, {a=z}]"),
+                arguments(
+                        "1\n2,x\n3,y\n",
+                        "&allowMissingCells=true&header=false&skipLines=0&columns=a long, b string",
+                        "[{a=1}, {a=2, b=x}, {a=3, b=y}]"),
+                arguments("a b\n555 1234\n30 123456\n", "", "[{a b=555 1234}, {a b=30 123456}]"),
+                arguments("a b\n+49 30\n06 12\n", "", "[{a b=+49 30}, {a b=06 12}]"),
+                arguments("a b\n1 212.5\n34 000.5\n", "", "[{a b=1212.5}, {a b=34000.5}]"),
+                arguments("at\n52.5 13.4\n", "", "[{at=52.5 13.4}]"),
+                arguments("1 2\n3 4\n", "&header=false&columns=a string", "[{a=1 2}, {a=3 4}]"),
                 arguments("x,y\nNA,-\n1,2\n3,4\n", "", "[{x=NA, y=-}, {x=1, y=2}, {x=3, y=4}]"),
                 arguments(
                         "x,y\ninf,nan\n1,2\n-Inf,4\n",
@@ -215,6 +260,17 @@ class CsvDialectsTest extends LakeTest {
         assertThat(lake.refuse(CSV + "&" + NAMES, CLEAN, INVALID_ROW)).contains("repeats the headings");
         assertThat(lake.refuse(CSV + "&charset=US-ASCII", CLEAN.getBytes(UTF_8), INVALID_ROW))
                 .contains("not valid US-ASCII", "charset");
+        assertThat(lake.refuse(CSV + "&skipLines=1", CLEAN, INVALID_ROW))
+                .contains("line 2 looks like a row", "skipLines=1 and header=false", "header=true");
+    }
+
+    @Test
+    void namesTheLineThatDoesNotDecodeAndOtherCharsets() {
+        byte[] mac = ("id,name\r\n" + "1,a\r\n".repeat(5000) + "2,Fran\u008Dois\r\n").getBytes(ISO_8859_1);
+
+        assertThat(lake.refuse(CSV + "&charset=windows-1252", mac, INVALID_ROW))
+                .contains("line 5002 is not valid windows-1252", "windows-1250", "x-MacRoman")
+                .containsOnlyOnce("windows-1252");
     }
 
     @Test

@@ -183,6 +183,17 @@ class CsvRowsTest extends LakeTest {
     }
 
     @Test
+    void takesCellsOutOfDeadLettersByTheirPlaceAndFromShortRows() {
+        lake.write(
+                WITH_LETTERS + "&columns=id long&exclude=column1,column3&allowMissingCells=true",
+                ",id,id,note\nsecret,1,secret,a\nsecret,x,secret,b\nsecret,y\n,4,,c,extra\n");
+
+        assertThat(lake.rows("ns.t")).containsExactly("{id=1, note=a}");
+        assertThat(lake.letterBodies())
+                .containsExactly("id,note\nx,b\n", "id,note\ny,\n", "column1,id,column3,note\n,4,,c,extra\n");
+    }
+
+    @Test
     void upsertsAndDeletesByKey() {
         String upsert = CSV + "&operation=upsert&keys=id&cdcField=op";
 
