@@ -385,8 +385,9 @@ public class IcebergConfiguration implements Cloneable {
 
     @UriParam(
             label = "formats",
+            defaultValue = "true",
             description = "Whether CSV starts with a line of headings. If not, columns names the cells in their order."
-                    + " Unset: it does, but a file whose first line looks like a row is refused.")
+                    + " Unless true is set explicitly, a file whose first line looks like a row is refused.")
     @OptionRule(onlyForKinds = {APPENDS, OVERWRITES, KEYED_WRITES})
     private @Nullable Boolean header;
 
