@@ -178,6 +178,11 @@ final class DeadLetterTable implements EndpointId {
         }
 
         @Override
+        public boolean mayWaitForMemory() {
+            return false;
+        }
+
+        @Override
         public void flush() {
             if (!rows.isEmpty()) {
                 write(Delivery.DEAD_LETTER);

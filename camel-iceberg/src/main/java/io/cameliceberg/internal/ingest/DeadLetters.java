@@ -26,6 +26,11 @@ public interface DeadLetters {
 
     void add(Letter letter) throws IOException;
 
+    /** Whether {@link #add} may wait for another reader, which in turn waits for the memory of large rows. */
+    default boolean mayWaitForMemory() {
+        return true;
+    }
+
     /** Returns once every letter so far is stored. */
     default void flush() {}
 

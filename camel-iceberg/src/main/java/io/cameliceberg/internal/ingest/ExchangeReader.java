@@ -257,7 +257,7 @@ public final class ExchangeReader {
         } catch (IOException | RuntimeException | Error cleanup) {
             failure.addSuppressed(cleanup);
         }
-        IcebergException coded = InternalErrors.report(resources.listener(), rows.explain(failure, ingestor.name));
+        IcebergException coded = InternalErrors.report(resources.listener(), rows.explain(failure));
         if (coded.code() == ErrorCode.INTERNAL_ERROR) {
             // The row writer that was in use has gone back to its pool, perhaps in the middle of a row.
             resources.operations().writers().clear();
@@ -429,8 +429,10 @@ public final class ExchangeReader {
         }
         String table = tableName(row);
         IcebergException reason = InputRows.withFileName(row.row.toException(fault, row.number, table), row.message);
-        // The letter may go to an endpoint whose own reader waits for that memory.
-        rows.releaseLargeRows();
+        // A Parquet file still holds its pages, so it lets other readers have their turn only if it must.
+        if (letters.mayWaitForMemory() || !rows.isInParquet()) {
+            rows.releaseLargeRows();
+        }
         letters.add(new DeadLetters.Letter(
                 row.payload(), table, fault.field(), reason, row.message, row.number, row.numberInMessage));
         rejected++;
@@ -537,7 +539,8 @@ public final class ExchangeReader {
         if (!operation.allowsEmptyBody()) {
             throw new IcebergException(
                     ErrorCode.INVALID_ROW,
-                    "Cannot overwrite " + ingestor.name + ": the body has no rows. If the stored ones are to go all the"
+                    "Cannot overwrite " + rows.tableName()
+                            + ": the body has no rows. If the stored ones are to go all the"
                             + " same, set allowEmpty=true.");
         }
         if (message == null) {

@@ -206,6 +206,10 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         body.releaseLargeRows();
     }
 
+    boolean isInParquet() {
+        return body.parquet() != null;
+    }
+
     /** The next row, good or bad, which is valid until the next call. Null after the last. */
     @Nullable
     InputRow next() throws IOException {
@@ -322,6 +326,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         return message == null ? null : router == null ? fixedTable : router.tableOfMessage();
     }
 
+    /** For an error about the last message: its table, or else the endpoint's pattern for tables. */
+    String tableName() {
+        return Objects.toString(tableOfMessage(), ingestor.name);
+    }
+
     private @Nullable InputRow parse() throws IOException {
         while (true) {
             InputMessage from = message;
@@ -422,10 +431,12 @@ final class InputRows implements BodyReader.Adapter, Closeable {
      * Gives a code to what was thrown while the exchange was read. The body's own code, such as the iterator of a lazy
      * data format, may have met bad content or lost its source. Anything else is our fault.
      */
-    IcebergException explain(Throwable failure, String table) {
+    IcebergException explain(Throwable failure) {
         if (failure instanceof IcebergException coded) {
             return coded;
-        } else if (failure instanceof BodyFault fault) {
+        }
+        String table = tableName();
+        if (failure instanceof BodyFault fault) {
             if (message != null && message.filePart != null && message.filePart.hasChanged()) {
                 return message.filePart.changed(table);
             }
@@ -441,7 +452,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         boolean io = InternalErrors.causes(cause)
                 .anyMatch(each -> each instanceof IOException || each instanceof SQLException);
         if (InternalErrors.isInternal(cause) || !(content || io || fromIterator)) {
-            return InternalErrors.of("write to " + table, cause);
+            return InternalErrors.of("write to " + ingestor.name, cause);
         }
         IcebergException coded = new IcebergException(
                 io && !content ? ErrorCode.STORAGE_UNAVAILABLE : ErrorCode.INVALID_ROW,

@@ -13,6 +13,8 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /** The value rules of structs, lists and maps. Each hands the values inside it to the writers of its children. */
@@ -180,6 +182,9 @@ final class NestedWriters {
                     seen = seen == null ? new HashSet<>() : seen;
                     repeated = !seen.add(writeNestedKey(row, name, level));
                 } else {
+                    if (isBytesForText(row, name)) {
+                        throw keyIsNoText(row, value);
+                    }
                     key.accept(row, name, level);
                     int last = keys.valueCount() - 1;
                     if (count == FEW_KEYS) {
@@ -201,6 +206,27 @@ final class NestedWriters {
                 writeEmpty(repetition);
             }
             return true;
+        }
+
+        /** A Parquet key of plain bytes is a text token only if it is not UTF-8. That text is its Base64. */
+        private boolean isBytesForText(Tokens row, int name) {
+            if (key.field.type().typeId() != Type.TypeID.STRING
+                    || row.kind(name) != Kind.TEXT
+                    || !TextRules.isExact(row)) {
+                return false;
+            }
+            Type source = key.textRules().sourceType(row);
+            return source instanceof Types.BinaryType || source instanceof Types.FixedType;
+        }
+
+        /** This fails the whole file, since a dead letter cannot spell such a key. */
+        private static RowFault keyIsNoText(Tokens row, int map) {
+            String path = FieldPaths.of(row, map);
+            return RowFault.ofBody(
+                    ErrorCode.TYPE_MISMATCH,
+                    path,
+                    path
+                            + " has string keys, but one key is bytes that are not UTF-8. Declare a map with binary keys in columns.");
         }
 
         private Object writeNestedKey(Tokens row, int name, int repetition) {

@@ -118,6 +118,10 @@ public final class ParquetFile {
         // Parquet converts a schema by recursion, so its depth is checked first. A list takes two of its levels.
         Deque<Integer> childrenLeft = new ArrayDeque<>();
         for (SchemaElement element : footer.getSchema()) {
+            // A logical type that is newer than this reader is passed over, so the column is read as it is stored.
+            if (element.isSetLogicalType() && !element.getLogicalType().isSet()) {
+                element.unsetLogicalType();
+            }
             if (!childrenLeft.isEmpty()) {
                 childrenLeft.push(childrenLeft.pop() - 1);
             }

@@ -5,7 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.IcebergConstants;
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.testing.AddedFile;
+import io.cameliceberg.testing.FaultyFileIO;
 import io.cameliceberg.testing.Inbox;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
@@ -15,6 +17,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -241,6 +244,43 @@ class ParquetBodyTest extends LakeTest {
 
         assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{x=a}", "{x=b}", "{x=c}", "{x=d}");
         assertThat(Tables.records(lake.table("ns.rejected"))).hasSize(2);
+    }
+
+    @Test
+    void keepsAKeyThatIsNotUtf8OutOfAStringKey() throws IOException {
+        AddedFile file = new AddedFile(
+                "optional group m (MAP) { repeated group key_value { required binary key; optional int32 value; } }");
+        for (byte last : new byte[] {'b', (byte) 0xFF}) {
+            Binary key = Binary.fromConstantByteArray(new byte[] {'a', last});
+            file.row().addGroup("m").addGroup("key_value").append("key", key).append("value", 1);
+        }
+
+        assertThat(lake.refuse(
+                        CREATE + "&columns=m map<string,int>" + LETTERS, file.bytes(folder), ErrorCode.TYPE_MISMATCH))
+                .contains("not UTF-8", "binary keys");
+        lake.write("iceberg:ns.bytes?autoCreate=true", file.bytes(folder));
+
+        assertThat(lake.letters).isEmpty();
+        assertThat(lake.rows("ns.bytes")).hasSize(2);
+    }
+
+    @Test
+    void keepsItsPagesReservedWhileALetterGoesToATable() throws IOException {
+        AtomicLong reserved = new AtomicLong();
+        AddedFile file = new AddedFile("required binary x (STRING);")
+                .with(writer -> writer.withPageSize(16 << 20).withDictionaryEncoding(false));
+        for (int i = 0; i < 60; i++) {
+            file.row().append("x", "a".repeat(100_000));
+        }
+        file.row().append("x", Binary.fromConstantByteArray(new byte[] {(byte) 0xFF}));
+        lake.write(CREATE, column("binary x (STRING)", "a"));
+        FaultyFileIO.once(
+                location -> location.contains(folder.toString()) && location.contains("rejected"),
+                () -> reserved.set(lake.component.runtime().get().memory().used(MemoryPart.LARGE_ROWS)));
+
+        lake.write(CREATE + FaultyFileIO.OPTION + "&deadLetterTable=ns.rejected", file.bytes(folder));
+
+        assertThat(reserved).hasValueGreaterThan(6_000_000);
     }
 
     @Test

@@ -179,6 +179,24 @@ class ParquetDamageTest extends LakeTest {
     }
 
     @Test
+    void readsAColumnOfAnUnknownLogicalTypeAsItIsStored() throws IOException {
+        AddedFile source = new AddedFile("required binary x (STRING);");
+        source.row().append("x", "a");
+        byte[] file = source.bytes(folder);
+        int start = footerStart(file);
+        FileMetaData footer = Util.readFileMetaData(new ByteArrayInputStream(file, start, file.length - start));
+        footer.getSchema().get(1).unsetConverted_type();
+        ByteArrayOutputStream known = new ByteArrayOutputStream();
+        Util.writeFileMetaData(footer, known);
+        // The logical type is a union. Its member 1 is STRING, and it has no member 9.
+        String unknown = known.toString(StandardCharsets.ISO_8859_1).replace("xl\u001C", "xl\u009C");
+
+        lake.write(CREATE, assemble(Arrays.copyOf(file, start), unknown.getBytes(StandardCharsets.ISO_8859_1)));
+
+        assertThat(lake.schema("ns.t")).isEqualTo("x binary");
+    }
+
+    @Test
     void readsLz4WithAndWithoutHadoopsFrames() throws IOException {
         // One block of 24 bytes, in one part of 26: a token and a length that say "24 literals", and those.
         ByteBuffer page = ByteBuffer.allocate(34).putInt(24).putInt(26).put(bytes(0xF0, 9));
