@@ -136,6 +136,7 @@ final class CsvRowReader implements RowReader {
                 .toArray(CsvColumn[]::new);
         buildTemplate(firstRows.line());
         observe(firstRows);
+        CsvColumn.shareDecimalCommas(columns);
         for (CsvColumn column : columns) {
             column.restoreSpelling(options.csv().spellings().ofColumns().getOrDefault(column.heading(), ""));
         }

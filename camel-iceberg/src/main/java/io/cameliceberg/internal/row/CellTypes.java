@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.row;
 
+import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.Tokens;
@@ -19,6 +20,9 @@ import java.util.Set;
 import java.util.function.ObjIntConsumer;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Infers the types of CSV columns. A cell is only text, so no one cell can decide: a column gets the narrowest type that keeps
@@ -27,6 +31,8 @@ import org.apache.iceberg.types.Types;
  * <p>A cell that reads two ways counts as a number or a date. Writing it then fails its file, with the option to set.
  */
 final class CellTypes implements SchemaInference.Cells {
+    private static final Logger LOG = LoggerFactory.getLogger(CellTypes.class);
+
     /** What a cell is, leaving dates aside. */
     enum Form {
         BOOLEAN,
@@ -121,6 +127,8 @@ final class CellTypes implements SchemaInference.Cells {
         double nearest = number.toDouble();
         if (number.hasLeadingZero() || Double.isInfinite(nearest) || (nearest == 0 && number.significantDigits() > 0)) {
             return Form.OTHER;
+        } else if (number.isPlainWholeNumber() && !number.isKeptBy(nearest)) {
+            return number.isLong() ? Form.LARGE_INTEGER : Form.CODE;
         }
         return number.hasExponent() && row.text(cell).matches("\\d+[eE]\\d+") ? Form.BARE_EXPONENT : Form.FRACTION;
     }
@@ -133,6 +141,10 @@ final class CellTypes implements SchemaInference.Cells {
         private boolean hasOnlyTimes = true;
         private boolean hasAmbiguousTime;
 
+        // The first cell such as NA, and its column. The fields above leave such cells out.
+        private @Nullable String marker;
+        private @Nullable CsvColumn markedColumn;
+
         Seen(String name) {
             this.isTimeSource = options.timeSources().stream()
                     .anyMatch(
@@ -140,6 +152,14 @@ final class CellTypes implements SchemaInference.Cells {
         }
 
         void add(Tokens row, int cell) {
+            String text = isTimeSource ? null : NullValues.markerIn(row, cell);
+            if (text != null) {
+                if (marker == null) {
+                    marker = text;
+                    markedColumn = row.column(cell);
+                }
+                return;
+            }
             if (!forms.contains(Form.OTHER)) {
                 forms.add(formOf(row, cell, numbers));
             }
@@ -158,6 +178,21 @@ final class CellTypes implements SchemaInference.Cells {
         }
 
         Type type() {
+            Type type = typeWithoutMarkers();
+            if (marker == null || markedColumn == null) {
+                return type;
+            } else if (!forms.isEmpty() && !(type instanceof Types.StringType) && markedColumn.takeFirstHint()) {
+                LOG.info(
+                        "The cells under {} are inferred as string, not {}, because one is {}. If that stands for no value, set {}.",
+                        Excerpts.of(markedColumn.heading()),
+                        type,
+                        marker,
+                        NullValues.optionWith(marker, values));
+            }
+            return Types.StringType.get();
+        }
+
+        private Type typeWithoutMarkers() {
             boolean isInstant = timeKinds.contains(Kind.TIMESTAMPTZ);
             boolean lacksZone =
                     isInstant && timeKinds.size() > 1 && values.times().zone() == null;

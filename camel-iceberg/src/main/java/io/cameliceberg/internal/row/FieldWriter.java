@@ -116,7 +116,8 @@ abstract class FieldWriter {
 
     /**
      * Whether the value, which {@link RowContext#numberParser} has just read, is text that a number would not keep: a code
-     * such as {@code "007"} or {@code "+49"}. An exponent is a usual way to write a fraction, but not a whole number.
+     * such as {@code "007"} or {@code "+49"}, or the CSV cell {@code 038.9}. An exponent is a usual way to write a fraction,
+     * but not a whole number.
      */
     final boolean isCode(Tokens row, int value) {
         if (row.kind(value) != Kind.TEXT) {
@@ -125,7 +126,7 @@ abstract class FieldWriter {
         NumberParser parser = context.numberParser;
         boolean losesSpelling = this instanceof IntegerWriter
                 ? parser.hasPrefix() || parser.hasExponent()
-                : parser.hasPrefix() && parser.hasIntegerForm();
+                : (parser.hasIntegerForm() ? parser.hasPrefix() : (row.isCell(value) && parser.hasLeadingZero()));
         return losesSpelling && textRules().keepsSpelling(row);
     }
 
@@ -297,6 +298,10 @@ abstract class FieldWriter {
         } else {
             String remedy = refusal.equals(RetypeRules.NO_EVOLUTION) ? "schemaEvolution=true" : remedy(row, value);
             if (field.isOptional()) {
+                String marker = NullValues.markerIn(row, value);
+                if (marker != null) {
+                    remedy = NullValues.optionWith(marker, context.options) + " if it stands for no value";
+                }
                 remedy += (remedy.isEmpty() ? "" : ", or ") + "onTypeMismatch=rescue";
             }
             // An integer that no double equals needs a decimal.

@@ -4,9 +4,20 @@ import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Tokens;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Applies {@code nullValues} and {@code skipEmptyRows}. This comes before inference, routing and writing. */
 public final class NullValues {
+    /** What programs and people write into a cell that has no value. */
+    private static final Set<String> MARKERS = Set.of(
+            "na", "n/a", "n.a.", "#n/a", "<na>", "null", "(null)", "none", "nil", "nat", "\\n", "-", "--", ".", "?");
+
+    private static final int LONGEST_MARKER = 6;
+
     private final byte[][] spellings;
     private final boolean skipsEmptyRows;
 
@@ -15,6 +26,18 @@ public final class NullValues {
                 .map(text -> text.getBytes(StandardCharsets.UTF_8))
                 .toArray(byte[][]::new);
         this.skipsEmptyRows = options.skipsEmptyRows();
+    }
+
+    /** The text of a CSV cell that looks as if it stood for null, such as {@code NA}. Null for any other value. */
+    static @Nullable String markerIn(Tokens row, int value) {
+        String text = row.isCell(value) && row.length(value) <= LONGEST_MARKER ? row.text(value) : "";
+        return MARKERS.contains(text.toLowerCase(Locale.ROOT)) ? text : null;
+    }
+
+    /** The option as it would be with one more text, for a message. */
+    static String optionWith(String marker, ValueOptions options) {
+        return Stream.concat(Stream.of(marker), options.nullValues().stream())
+                .collect(Collectors.joining(",", "nullValues=", ""));
     }
 
     public boolean changesRows() {

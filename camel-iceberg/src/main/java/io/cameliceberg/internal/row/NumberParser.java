@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.row;
 
 import com.fasterxml.jackson.core.io.NumberInput;
+import com.fasterxml.jackson.core.io.NumberOutput;
 import io.cameliceberg.internal.format.Digits;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.Tokens;
@@ -195,6 +196,18 @@ final class NumberParser {
     /** Whether it was written with no point and no exponent. */
     boolean hasIntegerForm() {
         return integerForm;
+    }
+
+    /** Whether it is a whole number that was written with no exponent, such as {@code 7} or {@code 7.0}. */
+    boolean isPlainWholeNumber() {
+        return !exponentForm && fitsScale(0);
+    }
+
+    /** Whether this whole number is a finite double's exact value or, as JavaScript writes a large one, its shortest spelling. */
+    boolean isKeptBy(double nearest) {
+        return precisionAt(0) <= EXACT_DIGITS
+                || new BigDecimal(nearest).compareTo(toDecimal()) == 0
+                || new BigDecimal(NumberOutput.toString(nearest, true)).compareTo(toDecimal()) == 0;
     }
 
     /** Whether it was written with a plus sign, or with a zero before another digit. */

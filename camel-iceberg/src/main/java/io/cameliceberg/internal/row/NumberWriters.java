@@ -168,8 +168,12 @@ final class NumberWriters {
             int start = row.start(value);
             int length = row.length(value);
             double fraction = cells.numbers().isPlain() ? NumberParser.shortFraction(text, start, length) : Double.NaN;
-            if (!Double.isNaN(fraction) || length > SAFE_DOUBLE_DIGITS) {
-                return fraction;
+            if (!Double.isNaN(fraction)) {
+                // With a leading zero, such as 038.9, it may be a code.
+                int first = text[start] == '-' ? start + 1 : start;
+                return text[first] == '0' && text[first + 1] != '.' ? Double.NaN : fraction;
+            } else if (length > SAFE_DOUBLE_DIGITS) {
+                return Double.NaN;
             }
             long whole = NumberParser.shortIntegerText(text, start, length);
             return whole == NumberParser.NO_INTEGER ? Double.NaN : (double) whole;
@@ -191,7 +195,7 @@ final class NumberWriters {
             double number;
             if (parser.read(row, value)) {
                 number = narrow ? parser.toFloat() : parser.toDouble();
-                if (!isCloseEnough(number, narrow)
+                if (!isCloseEnough(number, narrow, row.isCell(value))
                         || isCode(row, value)
                         || (narrow && mayWiden() && !isAsWritten((float) number))) {
                     return false;
@@ -230,15 +234,17 @@ final class NumberWriters {
         }
 
         /**
-         * Whether the nearest float or double will do. It must be finite. An integer must be its exact value or, as
-         * JavaScript writes a large double, its shortest spelling.
+         * Whether the nearest float or double will do. It must be finite, and must keep an integer. In a CSV cell {@code 7.0}
+         * is an integer too, since pandas writes a column of ids that way if it has gaps.
          */
-        private boolean isCloseEnough(double nearest, boolean asFloat) {
-            return Double.isFinite(nearest)
-                    && (!parser.hasIntegerForm()
-                            || parser.precisionAt(0) <= (asFloat ? SAFE_FLOAT_DIGITS : SAFE_DOUBLE_DIGITS)
-                            || isParsed(new BigDecimal(nearest))
-                            || (!asFloat && isParsed(new BigDecimal(NumberOutput.toString(nearest, true)))));
+        private boolean isCloseEnough(double nearest, boolean asFloat, boolean isCell) {
+            if (!Double.isFinite(nearest) || !(isCell ? parser.isPlainWholeNumber() : parser.hasIntegerForm())) {
+                return Double.isFinite(nearest);
+            } else if (!asFloat) {
+                return parser.isKeptBy(nearest);
+            }
+            return parser.precisionAt(0) <= SAFE_FLOAT_DIGITS
+                    || (parser.hasIntegerForm() ? isParsed(new BigDecimal(nearest)) : isAsWritten((float) nearest));
         }
 
         private boolean keepsDecimal(double nearest) {
@@ -266,7 +272,10 @@ final class NumberWriters {
 
         @Override
         Type.@Nullable PrimitiveType widened(Tokens row, int value) {
-            return narrow && parser.read(row, value) && !isCode(row, value) && isCloseEnough(parser.toDouble(), false)
+            return narrow
+                            && parser.read(row, value)
+                            && !isCode(row, value)
+                            && isCloseEnough(parser.toDouble(), false, row.isCell(value))
                     ? Types.DoubleType.get()
                     : null;
         }

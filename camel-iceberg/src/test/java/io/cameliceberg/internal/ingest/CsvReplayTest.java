@@ -33,6 +33,16 @@ class CsvReplayTest extends LakeTest {
         assertThat(lake.rows("ns.rejected")).isEmpty();
     }
 
+    @Test
+    void aLetterKeepsTheDoubtThatDecimalCommasCastOnALonePoint() {
+        lake.write(WRITE + ", count double", "id,n,price,count\n1,1,\"12,50\",950\n");
+        lake.write(WRITE, "id,n,price,count\n2,1,\"12,50\",950\n3,n/a,3,1.200\n");
+
+        assertThat(run(REPLAY).get("errors")).asString().contains("1.200", "decimalSeparator");
+        assertThat(run(REPLAY + "&decimalSeparator=,")).containsEntry("written", 1L);
+        assertThat(lake.rows("ns.t")).contains("{id=3, count=1200.0, price=3.0}");
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aLetterNeedsNoneOfTheOptionsOfItsFile(boolean repeatsOptions) {

@@ -11,11 +11,15 @@ import java.util.StringJoiner;
  * up to the table's column. Not thread-safe.
  */
 public final class CsvColumn {
+    /** In a {@link #spelling}: other columns of the file have decimal commas. */
+    private static final String DOUBTS_POINT = "?.";
+
     private final String heading;
     private final List<byte[]> nullValues;
     private final NumberSpelling numbers;
     private final DateSpelling dates;
     private boolean hasValues;
+    private boolean hasGivenHint;
 
     public CsvColumn(String heading, char delimiter, BodyOptions options) {
         BodyOptions.Spellings spellings = options.csv().spellings();
@@ -53,9 +57,23 @@ public final class CsvColumn {
         dates.observe(utf8, start, length);
     }
 
+    /** Called once a file's columns have observed its first rows. Beside {@code 12,50}, a {@code 1.200} reads two ways. */
+    public static void shareDecimalCommas(CsvColumn[] columns) {
+        if (Arrays.stream(columns).anyMatch(column -> column.numbers.provesDecimalCommas())) {
+            Arrays.stream(columns).forEach(column -> column.numbers.doubtPoint());
+        }
+    }
+
     /** Whether it has observed a cell that is not null. */
     public boolean hasValues() {
         return hasValues;
+    }
+
+    /** True only for the first call, so that the log has one hint about the column however often its type is inferred. */
+    public boolean takeFirstHint() {
+        boolean isFirst = !hasGivenHint;
+        hasGivenHint = true;
+        return isFirst;
     }
 
     /** Whether a cell that it has observed reads two ways, as a number or as a date. */
@@ -70,6 +88,9 @@ public final class CsvColumn {
     public String spelling() {
         StringJoiner text = new StringJoiner("|");
         numbers.candidates.store(text);
+        if (numbers.doubtsPoint()) {
+            text.add(DOUBTS_POINT);
+        }
         dates.candidates.store(text);
         return text.toString();
     }
@@ -78,6 +99,9 @@ public final class CsvColumn {
     public void restoreSpelling(String spelling) {
         List<String> stored = List.of(spelling.split("\\|", -1));
         numbers.candidates.restore(stored);
+        if (stored.contains(DOUBTS_POINT)) {
+            numbers.doubtPoint();
+        }
         dates.candidates.restore(stored);
     }
 }

@@ -45,12 +45,14 @@ public final class DateSpelling extends Spelling {
 
     private static final int ISO = bit(DASHES, YEAR_FIRST);
 
-    /** A year of two digits below this is of this century. Programs disagree about the later ones. */
-    private static final int FIRST_UNCLEAR_YEAR = 50;
+    /** A year of two digits below this is of this century. Excel takes the later ones for 19yy, and others for 20yy. */
+    private static final int FIRST_UNCLEAR_YEAR = 30;
 
     private static final int DATE_LENGTH = 10;
     private static final Month[] MONTHS = Month.values();
     private static final DayOfWeek[] WEEKDAYS = DayOfWeek.values();
+
+    private final BodyOptions.Spellings options;
 
     // The scanned cell.
     private byte[] text = {};
@@ -68,10 +70,11 @@ public final class DateSpelling extends Spelling {
     /** Of its rewritten form, whose time is in the buffer already. */
     private int length;
 
-    private boolean lacksCentury;
+    private boolean lacksOrder;
 
     DateSpelling(BodyOptions.Spellings options) {
         super(new Candidates(NAMES, agreeingWith(options.dateFormat()) & agreeingWith(options.timestampFormat())));
+        this.options = options;
     }
 
     /** A pattern also settles the order for the cells that it does not match, such as those with a time. */
@@ -277,7 +280,11 @@ public final class DateSpelling extends Spelling {
 
     @Override
     int doubt(int readers) {
-        return parts[2] >= FIRST_UNCLEAR_YEAR && widths[2] == 2 ? -readers : disagree(readers) ? readers : 0;
+        return lacksCentury() ? -readers : disagree(readers) ? readers : 0;
+    }
+
+    private boolean lacksCentury() {
+        return widths[2] == 2 && widths[0] != 4 && parts[2] >= FIRST_UNCLEAR_YEAR;
     }
 
     private boolean disagree(int readers) {
@@ -296,8 +303,8 @@ public final class DateSpelling extends Spelling {
 
     @Override
     int rewriteScanned(int readers) {
-        lacksCentury = false;
-        if (disagree(readers & candidates.withRivals())) {
+        lacksOrder = disagree(readers & candidates.withRivals());
+        if (lacksOrder) {
             return AMBIGUOUS;
         }
         int order = firstOrder(readers & candidates.remaining());
@@ -307,8 +314,7 @@ public final class DateSpelling extends Spelling {
             if (order == YEAR_FIRST || (order == MONTH_FIRST && style == POINTS)) {
                 return UNREADABLE;
             }
-            lacksCentury = parts[2] >= FIRST_UNCLEAR_YEAR;
-            if (lacksCentury) {
+            if (lacksCentury()) {
                 return AMBIGUOUS;
             }
         }
@@ -331,15 +337,29 @@ public final class DateSpelling extends Spelling {
 
     @Override
     public String describeAmbiguity() {
-        return lacksCentury
-                ? "whose year may be of two centuries. Save the file with years of four digits, or set a dateFormat, in"
-                        + " which yy means 2000 to 2099"
-                : "which may be several dates, and the first rows do not show which. Set dateFormat, such as "
-                        + example("dd", "MM") + " or " + example("MM", "dd");
+        // A dateFormat gives a cell with a time its order, but not its century.
+        boolean needsTime = lacksCentury() && length > DATE_LENGTH;
+        String option = needsTime ? "timestampFormat" : "dateFormat";
+        String pattern = needsTime ? options.timestampFormat() : options.dateFormat();
+        String text = lacksOrder
+                ? "which may be several dates, and the first rows do not show which"
+                : "whose year may be of two centuries";
+        if (pattern != null) {
+            text += ". The " + option + " " + pattern + " does not read this cell (dd and MM need two digits, while d"
+                    + " and M take one or two)";
+        }
+        if (lacksOrder && !needsTime) {
+            text += ". Set dateFormat, such as " + example("d", "M") + " or " + example("M", "d");
+        }
+        return lacksCentury()
+                ? text + ". A " + option + " reads yy as 2000 to 2099, so set one only for such years. Years of the"
+                        + " 1900s need four digits in the file, or a string column"
+                : text;
     }
 
     private String example(String first, String second) {
         char separator = SEPARATORS.charAt(style);
-        return first + separator + second + separator + "y".repeat(widths[2]);
+        int letters = Math.min(widths[0], widths[1]);
+        return first.repeat(letters) + separator + second.repeat(letters) + separator + "y".repeat(widths[2]);
     }
 }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The separators of one column's numbers. Only a cell with one separator and three digits after it, such as {@code 1.212},
- * reads two ways. The column's other cells decide then, or the delimiter does.
+ * reads two ways. The column's other cells decide then, or the delimiter does. Other columns never decide, but
+ * their decimal commas cast doubt on a lone point.
  */
 public final class NumberSpelling extends Spelling {
     private static final List<String> NAMES = List.of("#,###.#", "# ###.#", "#'###.#", "#.###,#", "# ###,#", "#'###,#");
@@ -26,6 +27,13 @@ public final class NumberSpelling extends Spelling {
     /** Programs write semicolons between cells where the comma is the decimal separator. */
     private final int likely;
 
+    /** Whether {@code 1.212} is a fraction unless its own column shows otherwise. */
+    private boolean trustsPoint;
+
+    // What the observed cells with a comma have been.
+    private boolean hasCommaFraction;
+    private boolean hasCommaList;
+
     /** The length of the scanned cell, which is in the buffer with one byte for each character. */
     private int end;
 
@@ -36,6 +44,36 @@ public final class NumberSpelling extends Spelling {
         super(new Candidates(
                 NAMES, having(DECIMAL, options.decimalSeparator()) & having(GROUP, options.groupingSeparator())));
         this.likely = hasSemicolons ? DECIMAL_COMMA : DECIMAL_POINT;
+        this.trustsPoint = !hasSemicolons;
+    }
+
+    @Override
+    int observe(byte[] text, int start, int length) {
+        int readers = super.observe(text, start, length);
+        if (readers == 0) {
+            for (int at = start; !hasCommaList && at < start + length; at++) {
+                hasCommaList = text[at] == ',';
+            }
+        } else if (mark == ',' && (readers & DECIMAL_POINT) == 0) {
+            // 1,2 and 01,02 may as well be two codes.
+            hasCommaFraction |= buffer[0] == '0' ? !isDigit(buffer[1]) : end > "1,2".length();
+        }
+        return readers;
+    }
+
+    /** Whether the observed cells have fractions such as {@code 12,50}, and neither decimal points nor lists. */
+    boolean provesDecimalCommas() {
+        return hasCommaFraction && !hasCommaList && (candidates.withRivals() & DECIMAL_POINT) == 0;
+    }
+
+    /** Called before any cell is read, if the file has decimal commas. */
+    void doubtPoint() {
+        trustsPoint = false;
+    }
+
+    /** Whether only {@link #doubtPoint} keeps it from reading {@code 1.212} as a fraction. */
+    boolean doubtsPoint() {
+        return !trustsPoint && likely == DECIMAL_POINT && hasBothDecimals(candidates.withRivals());
     }
 
     private static int having(int place, @Nullable String separator) {
@@ -161,7 +199,7 @@ public final class NumberSpelling extends Spelling {
         }
         candidates.keep(chosen);
         isPlain = (candidates.remaining() & DECIMAL_COMMA) == 0
-                && (likely == DECIMAL_POINT || !hasBothDecimals(candidates.withRivals()));
+                && (trustsPoint || !hasBothDecimals(candidates.withRivals()));
         char decimal = (chosen & candidates.remaining() & DECIMAL_POINT) != 0 ? '.' : ',';
         int length = 0;
         for (int at = 0; at < end; at++) {
@@ -180,7 +218,7 @@ public final class NumberSpelling extends Spelling {
         int asDecimal = readers & (mark == '.' ? DECIMAL_POINT : DECIMAL_COMMA);
         int asGroup = readers & ~asDecimal;
         int remaining = candidates.remaining();
-        if (mark == '.' && likely == DECIMAL_POINT && (remaining & asDecimal) != 0) {
+        if (mark == '.' && trustsPoint && (remaining & asDecimal) != 0) {
             return asDecimal;
         } else if (hasBothDecimals(readers & candidates.withRivals())) {
             return AMBIGUOUS;

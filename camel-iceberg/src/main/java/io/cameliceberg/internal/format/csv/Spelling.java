@@ -33,13 +33,15 @@ public abstract sealed class Spelling permits NumberSpelling, DateSpelling {
         this.candidates = candidates;
     }
 
-    final void observe(byte[] text, int start, int length) {
+    /** Counts a cell of the first rows, and returns the spellings that read it. */
+    int observe(byte[] text, int start, int length) {
         int readers = scan(text, start, length);
         candidates.observe(readers);
         int doubt = readers == 0 ? 0 : doubt(readers);
         if (doubt != 0 && !doubtful.containsKey(doubt)) {
             doubtful.put(doubt, Arrays.copyOfRange(text, start, start + length));
         }
+        return readers;
     }
 
     final boolean hasAmbiguousCell() {

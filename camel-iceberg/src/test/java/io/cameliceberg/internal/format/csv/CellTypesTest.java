@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.format.csv;
 
+import static io.cameliceberg.error.ErrorCode.INVALID_ROW;
 import static io.cameliceberg.error.ErrorCode.TYPE_MISMATCH;
 import static io.cameliceberg.testing.Lake.LETTERS;
 import static io.cameliceberg.testing.Lake.failed;
@@ -8,9 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.Tables;
+import io.cameliceberg.testing.Warnings;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -110,6 +113,10 @@ class CellTypesTest extends LakeTest {
                 12345678901234567890123 | 1 => string
                 9223372036854775808 => string
                 9007199254740993 | 0.5 => string
+                9007199254740993.0 | 1.0 => string
+                9007199254740993.0 | 1 => long => 9007199254740993 | 1
+                12345678901234567890123.00 => string
+                9007199254740992.0 | 123456789012345680000.0 => double => 9.007199254740992E15 | 1.2345678901234568E20
                 03.2026 | 11.2026 => string
                 1e+999 | 1.5 => string
                 12E4 | 1234 => string
@@ -138,7 +145,7 @@ class CellTypesTest extends LakeTest {
                 3/4/2026 | 3/14/2026 => date => 2026-03-04 | 2026-03-14
                 03/04/2026 | 14/03/2026 => date => 2026-04-03 | 2026-03-14
                 05/05/2026 => date => 2026-05-05
-                14/3/26 => date => 2026-03-14
+                14/3/26 | 31/12/29 => date => 2026-03-14 | 2029-12-31
                 03/14/26 => date => 2026-03-14
                 14-03-2026 => date => 2026-03-14
                 2026/03/14 | 2026/3/4 => date => 2026-03-14 | 2026-03-04
@@ -211,6 +218,11 @@ class CellTypesTest extends LakeTest {
             , | 10-11-12         | ''         | dateFormat
             , | 26/03/14         | ''         | dateFormat
             , | 14/3/85          | 14/3/26    | centuries
+            , | 25/12/45         | 14/3/26    | 1900s need four digits
+            , | 14-Mar-30        | ''         | dateFormat reads yy as 2000 to 2099
+            , | 03/04/85         | ''         | dateFormat reads yy as 2000 to 2099
+            , | 25/12/45 10:00   | ''         | timestampFormat reads yy as 2000 to 2099
+            , | 3/4/2026         | ''         | d/M/yyyy or M/d/yyyy
             , | "1,212"          | 7          | decimalSeparator
             , | 1.212            | "3,5"      | decimalSeparator
             ; | 1.212            | 7          | decimalSeparator
@@ -224,6 +236,90 @@ class CellTypesTest extends LakeTest {
 
         assertThat(lake.exists("ns.t")).isFalse();
         assertThat(lake.letters).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MM/dd/yy, 1/11/99", "yyyy-MM-dd, 03/04/2026"})
+    void saysThatTheDateFormatDoesNotReadAnAmbiguousCell(String pattern, String cell) {
+        assertThat(lake.refuse(NEW + "&dateFormat=" + pattern, "d,x\n" + cell + ",1\n", TYPE_MISMATCH))
+                .contains(pattern + " does not read this cell");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"12,50", "1.234,5", "0,5"})
+    void doubtsALonePointBesideDecimalCommas(String price) {
+        String top = "n\tprice\n950\t" + price + "\n";
+
+        assertThat(lake.refuse(NEW, top + "1.200\t3\n", TYPE_MISMATCH)).contains("1.200", "decimalSeparator");
+        assertThat(lake.refuse(NEW, top + "1.200\t3\n3,5\t3\n", TYPE_MISMATCH)).contains("decimalSeparator");
+        lake.write(NEW, top + "1.5\t3\n1.200\t3\n");
+        lake.write(NEW + "&decimalSeparator=,", top + "1.200\t3\n");
+
+        assertThat(lake.rows("ns.t")).contains("{n=1.5, price=3.0}", "{n=1.2, price=3.0}", "{n=1200.0, price=3.0}");
+    }
+
+    @Test
+    void trustsALonePointBesideListsAndCodes() {
+        assertColumns(",", "", """
+                1.200 | 950 => double => 1.2 | 950.0
+                1,2 | 3,4 => double => 1.2 | 3.4
+                10,12 | 1,2,3 => string
+                01,02 => string
+                12,50 | 1.5 => string
+                """);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            double       | 038.9                | leading zeros
+            double       | -01.5                | leading zeros
+            float        | 038.9                | leading zeros
+            decimal(9,2) | 038.9                | leading zeros
+            double       | 9007199254740993.0   | decimal(38,1)
+            float        | 16777217.0           | is float
+            """)
+    void refusesACellThatAColumnOfFractionsWouldChange(String type, String cell, String hint) {
+        lake.write(NEW + "&columns=v " + type, "x;v\nx;0.5\n");
+
+        assertThat(lake.refuse(NEW, "x;v\nx;0.5\nx;" + cell + "\n" + "x;0.5\n".repeat(9), TYPE_MISMATCH))
+                .contains(cell, hint);
+    }
+
+    @Test
+    void takesAFractionWithALeadingZeroFromJsonOrForADeclaredColumn() {
+        lake.write(NEW + "&columns=v double", "v\n038.9\n");
+        lake.write(CREATE, "{\"v\":\"038.9\"}");
+
+        assertThat(lake.rows("ns.t")).containsExactly("{v=38.9}", "{v=38.9}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"NA", "N/A", "NULL", "\\N", "-", "#N/A"})
+    void namesNullValuesForAMarker(String marker) {
+        String file = "x,n,d,s,only\nx,1,2026-03-14,a,_\nx,_,_,_,_\n".replace("_", marker);
+        String typed = NEW + "&columns=n long";
+        try (Warnings log = new Warnings()) {
+            lake.write("iceberg:ns.inferred?autoCreate=true&format=csv", file);
+
+            assertThat(log.containing("nullValues=" + marker))
+                    .satisfiesExactly(
+                            line -> assertThat(line).contains("not long"),
+                            line -> assertThat(line).contains("not date"));
+        }
+        assertThat(lake.refuse(typed + "&nullValues=-999", file, TYPE_MISMATCH))
+                .contains("Set nullValues=" + marker + ",-999 if");
+
+        lake.write(typed + "&nullValues=" + marker, file);
+
+        assertThat(lake.rows("ns.t")).containsExactly("{n=1, x=x, d=2026-03-14, s=a}", "{x=x}");
+    }
+
+    @Test
+    void namesTheTableThatAHeaderPicksInAnErrorAboutTheWholeFile() {
+        String uri = "iceberg:ns.${header.t}?autoCreate=true&format=csv";
+
+        assertThat(failed(lake.send(uri, "a,a\n1,2\n", Map.of("t", "sales")), INVALID_ROW))
+                .contains("Cannot read the body for ns.sales:");
     }
 
     @Test
@@ -296,6 +392,7 @@ class CellTypesTest extends LakeTest {
             01067                | string | 7   | 01067
             +49                  | string | 7   | +49
             12345678901234567890 | string | 7   | 12345678901234567890
+            12345678901234567891.0 | string | 7 | 12345678901234567891.0
             2,5                  | double | 7.0 | 2.5
             """)
     void retypesForACodeOrAFractionInALaterFile(String cell, String type, String stored, String value) {

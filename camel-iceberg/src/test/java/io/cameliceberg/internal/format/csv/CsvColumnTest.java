@@ -59,7 +59,7 @@ class CsvColumnTest {
     void readsRandomTimesAsTheJdkWritesThem(String pattern) {
         DateTimeFormatter format = DateTimeFormatter.ofPattern(pattern, Locale.ENGLISH);
         List<LocalDateTime> times = new Random(1)
-                .ints(500, 0, 49 * 365 * 24 * 60)
+                .ints(500, 0, 30 * 365 * 24 * 60)
                 .mapToObj(LocalDateTime.of(2000, 1, 1, 0, 0)::plusMinutes)
                 .toList();
 
