@@ -40,7 +40,7 @@ public final class MalformedCsvRow extends LinkedHashMap<String, String> {
         return new MalformedCsvRow(kept, cells, problem, problem);
     }
 
-    static String delimiterTo(char delimiter) {
+    private static String delimiterTo(char delimiter) {
         return "delimiter to "
                 + switch (delimiter) {
                     case '\t' -> "a tab";

@@ -89,7 +89,7 @@ class CuresTest extends LakeTest {
 
         assertThat(onlyLetter("direct:in", "id;price\n1;2,50\n2;3\n")).contains("delimiter to a semicolon");
         assertThat(onlyLetter("direct:in", "id\trate\n1\t.5\n2\t.6\n")).contains("delimiter to a tab");
-        assertThat(onlyLetter(URI, "id\trate\n1\t.5\n")).contains("useOrderedMaps", "delimiter to a tab");
+        assertThat(onlyLetter(URI, "id\trate\n1\t.5\n")).contains("seems to be CSV", "format=csv");
 
         lake.write("direct:in", "\"last, first\"\n\"Diaz, Omar\"\n");
         assertThat(lake.rows("ns.t")).containsExactly("{last, first=Diaz, Omar}");
