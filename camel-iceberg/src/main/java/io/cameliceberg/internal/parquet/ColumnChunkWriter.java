@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.parquet;
 
+import io.cameliceberg.internal.column.BytesColumn;
 import io.cameliceberg.internal.column.Column;
 import io.cameliceberg.internal.column.IndexedColumn;
 import io.cameliceberg.internal.parquet.ParquetSettings.Leaf;
@@ -43,6 +44,9 @@ final class ColumnChunkWriter {
     /** How many of the dictionary's values the written pages refer to. A page that gave up may have added more. */
     private int usedIds;
 
+    /** For its pages in the plain encoding. */
+    private PageBuffers.Level level;
+
     private long dictionaryPageBytes;
     private int pageCount;
     private long boundsBytes;
@@ -57,6 +61,7 @@ final class ColumnChunkWriter {
         this.leaf = leaf;
         this.encoder = encoder;
         this.page = page;
+        this.level = page instanceof BytesColumn ? PageBuffers.Level.TRIAL : PageBuffers.Level.OF_TABLE;
         this.settings = settings;
         this.buffers = buffers;
         this.store = store;
@@ -72,7 +77,7 @@ final class ColumnChunkWriter {
             int end = source.endOfSpan(from, most, settings.pageBytes - page.dataBytes());
             source.copy(from, end, page);
             if (page.rows() == settings.pageRows || page.dataBytes() >= settings.pageBytes) {
-                writePage();
+                writePage(true);
             }
             from = end;
         }
@@ -80,7 +85,7 @@ final class ColumnChunkWriter {
 
     void finish() throws IOException {
         if (page.rows() > 0) {
-            writePage();
+            writePage(false);
         }
         closeDictionary();
         if (bloomFilter != null) {
@@ -88,7 +93,8 @@ final class ColumnChunkWriter {
         }
     }
 
-    private void writePage() throws IOException {
+    /** @param moreMayFollow whether a trial of levels could pay */
+    private void writePage(boolean moreMayFollow) throws IOException {
         ByteSink out = buffers.emptyPage();
         if (page.maxRepetition() > 0) {
             writeLevels(page.repetitions(), page.maxRepetition(), page.entries() == page.rows(), out);
@@ -114,7 +120,11 @@ final class ColumnChunkWriter {
         }
         // Size histograms and Parquet's own bounding boxes are optional, and Iceberg's readers use neither.
         GeospatialStatistics noBox = GeospatialStatistics.noopBuilder().build();
+        boolean usesOwnLevel = ids == null && (level != PageBuffers.Level.TRIAL || (moreMayFollow && !huge));
+        buffers.level = usesOwnLevel ? level : PageBuffers.Level.OF_TABLE;
         pages.writePage(out.view(), entries, rows, statistics, null, noBox, Encoding.RLE, Encoding.RLE, encoding);
+        level = usesOwnLevel ? buffers.level : level;
+        buffers.level = PageBuffers.Level.OF_TABLE;
         pageCount++;
         if (huge) {
             buffers.release();

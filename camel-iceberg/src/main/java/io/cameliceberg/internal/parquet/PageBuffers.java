@@ -22,7 +22,22 @@ import org.xerial.snappy.Snappy;
  * and set up a stream for each page, which costs more than compressing a small one.
  */
 final class PageBuffers implements BytesInputCompressor {
+    /**
+     * The zstd level of a page. Random text such as UUIDs and hashes has only chance repeats, which a higher level takes long
+     * to find and which cost more than they save. There level 1 is over twice as fast, and its result is smaller.
+     */
+    enum Level {
+        OF_TABLE,
+        FASTEST,
+        /** That of the table. The page is also compressed at level 1, to choose the level of its column's later pages. */
+        TRIAL
+    }
+
+    private static final int FASTEST_LEVEL = 1;
     private static final int[] NO_INTS = {};
+
+    /** For the next page. After a trial, the level that it has chosen. */
+    Level level = Level.OF_TABLE;
 
     private final FileLayout layout;
     private final ParquetSettings settings;
@@ -100,10 +115,20 @@ final class PageBuffers implements BytesInputCompressor {
 
     private void zstd(byte[] source, int from, int length) {
         if (zstd == null) {
-            zstd = new ZstdCompressCtx().setLevel(settings.compressionLevel);
+            zstd = new ZstdCompressCtx();
         }
         byte[] target = compressed.reserve(Math.toIntExact(Zstd.compressBound(length)));
-        compressed.resize(zstd.compressByteArray(target, 0, target.length, source, from, length));
+        int size = 0;
+        if (level != Level.OF_TABLE && settings.compressionLevel > FASTEST_LEVEL) {
+            size = zstd.setLevel(FASTEST_LEVEL).compressByteArray(target, 0, target.length, source, from, length);
+        }
+        if (level != Level.FASTEST) {
+            int atFastest = size;
+            size = zstd.setLevel(settings.compressionLevel)
+                    .compressByteArray(target, 0, target.length, source, from, length);
+            level = atFastest > 0 && atFastest <= size ? Level.FASTEST : Level.OF_TABLE;
+        }
+        compressed.resize(size);
     }
 
     private void lz4(byte[] source, int from, int length) {

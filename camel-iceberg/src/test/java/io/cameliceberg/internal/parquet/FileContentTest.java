@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
@@ -160,6 +161,30 @@ class FileContentTest {
         table.properties.put(TableProperties.PARQUET_COMPRESSION_LEVEL, thorough);
 
         assertThat(table.write(rows, 3000).get(0).fileSizeInBytes()).isLessThan(large / 2);
+    }
+
+    @Test
+    void takesTheFastestZstdLevelOnlyForAColumnThatItMakesSmaller() throws IOException {
+        Random random = new Random(1);
+        List<String> words =
+                random.longs(3000).mapToObj(word -> Long.toString(word, 36)).toList();
+        TableFixture table = new TableFixture(root, ID_AND_TEXT);
+        table.properties.put(TableProperties.PARQUET_COMPRESSION, "zstd");
+        List<Record> uuids = numbered(table, 100_000, id -> new UUID(random.nextLong(), random.nextLong()).toString());
+        List<Record> text = numbered(table, 100_000, id -> words.get(random.nextInt(words.size())) + id);
+
+        assertThat(sizeRatioToLevelOne(table, uuids))
+                .as("only the first page is at level 3")
+                .isBetween(1.001, 1.02);
+        assertThat(sizeRatioToLevelOne(table, text)).isLessThan(0.98);
+        assertSameAsIceberg(table, uuids, 5000);
+    }
+
+    private double sizeRatioToLevelOne(TableFixture table, List<Record> rows) throws IOException {
+        table.properties.put(TableProperties.PARQUET_COMPRESSION_LEVEL, "1");
+        double atOne = chunk(table, table.write(rows, 5000).get(0), 1).getTotalSize();
+        table.properties.put(TableProperties.PARQUET_COMPRESSION_LEVEL, "3");
+        return chunk(table, table.write(rows, 5000).get(0), 1).getTotalSize() / atOne;
     }
 
     /** 15,000 in turn repeat only late in the page. 70,000 at random repeat little, but fit; 110,000 would not. */

@@ -381,6 +381,15 @@ public final class CsvRecords {
     }
 
     private void addPlain(char[] chars, int offset, int length) {
+        end = nextCell + length;
+        if (length == 0 || (chars[offset] > ' ' && chars[offset + length - 1] > ' ')) {
+            add(nextCell, end, PLAIN);
+        } else {
+            addTrimmed(chars, offset, length);
+        }
+    }
+
+    private void addTrimmed(char[] chars, int offset, int length) {
         int from = 0;
         int to = length;
         while (from < to && isSpace(chars[offset + from])) {
@@ -393,7 +402,6 @@ public final class CsvRecords {
             throw new CsvParseException("A space before a quote");
         }
         add(nextCell + from, nextCell + to, PLAIN);
-        end = nextCell + length;
     }
 
     private static boolean isSpace(char c) {
