@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param spillDirectory takes a stream that cannot be read from front to back
  */
 public record BodyOptions(Format format, Csv csv, Path spillDirectory) {
-    /** For bodies that the component has made itself, and for the keys of records. */
+    /** For bodies that the component has made itself, such as the rows of a dead-letter table. */
     public static final BodyOptions JSON = new BodyOptions(Format.JSON, Csv.DEFAULTS, Path.of(""));
 
     /**

@@ -64,11 +64,6 @@ public final class Row {
         return fault;
     }
 
-    /** The entry of a zip file that the row is from, if any. */
-    public @Nullable String entry() {
-        return entry;
-    }
-
     /** Null unless the row was decoded with a schema. */
     public @Nullable WriterSchema writerSchema() {
         return writerSchema;

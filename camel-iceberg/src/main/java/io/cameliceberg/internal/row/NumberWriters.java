@@ -321,15 +321,19 @@ final class NumberWriters {
             if (column instanceof NumberColumn numbers) {
                 numbers.add(repetition, parser.unscaledLong(scale));
             } else if (parser.precisionAt(scale) <= NumberParser.LONG_DIGITS) {
-                long unscaled = parser.unscaledLong(scale);
-                for (int at = fixed.length - 1; at >= 0; at--, unscaled >>= Byte.SIZE) {
-                    fixed[at] = (byte) unscaled;
-                }
+                putUnscaled(parser.unscaledLong(scale), fixed);
                 ((BytesColumn) column).add(repetition, fixed, 0, fixed.length);
             } else {
                 writeDefault(parser.toDecimal(), repetition);
             }
             return true;
+        }
+
+        /** Fills the array with the number in big-endian two's complement, as a wide decimal is stored. */
+        static void putUnscaled(long unscaled, byte[] fixed) {
+            for (int at = fixed.length - 1; at >= 0; at--, unscaled >>= Byte.SIZE) {
+                fixed[at] = (byte) unscaled;
+            }
         }
 
         private boolean fits(Tokens row, int value, int digits) {

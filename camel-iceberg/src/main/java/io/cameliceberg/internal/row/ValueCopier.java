@@ -303,10 +303,7 @@ abstract class ValueCopier {
             for (int i = 0; i < count; i++) {
                 BigDecimal number = large[i];
                 if (number == null) {
-                    long unscaled = results[i];
-                    for (int at = fixed.length - 1; at >= 0; at--, unscaled >>= Byte.SIZE) {
-                        fixed[at] = (byte) unscaled;
-                    }
+                    NumberWriters.DecimalWriter.putUnscaled(results[i], fixed);
                     bytes.addValue(fixed, 0, fixed.length);
                 } else {
                     byte[] stored = DecimalUtil.toReusedFixLengthBytes(type.precision(), type.scale(), number, fixed);
