@@ -4,7 +4,6 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.WriterSchema;
-import io.cameliceberg.internal.format.csv.CsvHeadings;
 import io.cameliceberg.internal.schema.InferenceOptions;
 import io.cameliceberg.internal.schema.RequiredChange;
 import io.cameliceberg.internal.schema.SchemaDraft;
@@ -46,7 +45,7 @@ public final class SchemaProposer {
     private final InferenceOptions options;
     private final boolean addsFields;
     private final Map<Row, RowFault> rejected = new HashMap<>();
-    private final Map<@Nullable CsvHeadings, RowFault> condemned = new HashMap<>();
+    private final Map<Object, RowFault> condemned = new HashMap<>();
     /** The schemas whose columns the draft has. */
     private final Set<WriterSchema> described = new HashSet<>();
 
@@ -111,13 +110,13 @@ public final class SchemaProposer {
         return new Proposal(draft.inOrderOf(kept), rejected, widths);
     }
 
-    /** A CSV file in which a cell reads two ways has no say in the schema. Returns whether one has just been found. */
+    /** A file that is refused whole has no say in the schema. Returns whether one has just been found. */
     private boolean rejectCondemnedFiles(List<Row> rows) {
         int before = condemned.size();
         for (Row row : rejected.isEmpty() ? List.<Row>of() : rows) {
             RowFault fault = rejected.get(row);
             if (fault != null && fault.condemnsBody()) {
-                condemned.putIfAbsent(row.headings(), fault);
+                condemned.putIfAbsent(fileOf(row), fault);
             }
         }
         if (condemned.size() == before) {
@@ -125,7 +124,7 @@ public final class SchemaProposer {
         }
         List<Row> others = new ArrayList<>();
         for (Row row : rows) {
-            RowFault fault = condemned.get(row.headings());
+            RowFault fault = condemned.get(fileOf(row));
             if (fault == null) {
                 others.add(row);
             } else {
@@ -134,6 +133,12 @@ public final class SchemaProposer {
         }
         cells.expect(others);
         return true;
+    }
+
+    /** What only the rows of one file share: the headings of CSV, or the schema of Parquet. Else the row itself. */
+    private static Object fileOf(Row row) {
+        Object shared = row.headings() == null ? row.writerSchema() : row.headings();
+        return shared == null ? row : shared;
     }
 
     /** So that an integer which no double equals keeps its column, even if it comes after a fraction. */

@@ -17,10 +17,12 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.apache.camel.Exchange;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.io.api.Binary;
 import org.junit.jupiter.api.Test;
@@ -262,6 +264,25 @@ class ParquetBodyTest extends LakeTest {
 
         assertThat(lake.letters).isEmpty();
         assertThat(lake.rows("ns.bytes")).hasSize(2);
+    }
+
+    @Test
+    void aFileThatIsRefusedWholeFailsNoOtherExchangeOfTheFirstBatch() throws Exception {
+        AddedFile file = new AddedFile(
+                "optional group m (MAP) { repeated group key_value { required binary key; optional int32 value; } }");
+        Binary key = Binary.fromConstantByteArray(new byte[] {(byte) 0xFF});
+        file.row().addGroup("m").addGroup("key_value").append("key", key).append("value", 1);
+        String uri = CREATE + "&columns=m map<string,int>&batchPeriod=1h";
+        CompletableFuture<Exchange> first = lake.start(uri, "{\"id\":1}");
+        CompletableFuture<Exchange> refused = lake.start(uri, file.bytes(folder));
+        CompletableFuture<Exchange> last = lake.start(uri, "{\"id\":2}");
+
+        lake.component.flush();
+
+        assertThat(refused.join().getException()).hasMessageContaining("not UTF-8");
+        assertThat(first.join().getException()).isNull();
+        assertThat(last.join().getException()).isNull();
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L);
     }
 
     @Test
