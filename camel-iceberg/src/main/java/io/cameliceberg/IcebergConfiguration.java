@@ -13,6 +13,7 @@ import static io.cameliceberg.internal.camel.options.Operation.Kind.KEYED_WRITES
 import static io.cameliceberg.internal.camel.options.Operation.Kind.OVERWRITES;
 import static io.cameliceberg.internal.camel.options.Operation.LIST_NAMESPACES;
 import static io.cameliceberg.internal.camel.options.Operation.LIST_TABLES;
+import static io.cameliceberg.internal.camel.options.Operation.MERGE;
 import static io.cameliceberg.internal.camel.options.Operation.OVERWRITE;
 import static io.cameliceberg.internal.camel.options.Operation.READ;
 import static io.cameliceberg.internal.camel.options.Operation.REMOVE_ORPHANS;
@@ -750,6 +751,13 @@ public class IcebergConfiguration implements Cloneable {
     @UriParam(label = "upserts", description = "A boolean column that a delete sets, in place of removing the row.")
     @OptionRule(onlyForKinds = KEYED_WRITES, onlyFor = REPLAY)
     private @Nullable String softDeleteField;
+
+    @UriParam(
+            label = "upserts",
+            description =
+                    "The column that a plain record key names, so that a tombstone deletes its row. none passes tombstones over.")
+    @OptionRule(onlyFor = {UPSERT, MERGE, REPLAY})
+    private @Nullable String tombstoneKey;
 
     @UriParam(
             label = "upserts",
@@ -1817,6 +1825,14 @@ public class IcebergConfiguration implements Cloneable {
 
     public void setSoftDeleteField(@Nullable String softDeleteField) {
         this.softDeleteField = softDeleteField;
+    }
+
+    public @Nullable String getTombstoneKey() {
+        return tombstoneKey;
+    }
+
+    public void setTombstoneKey(@Nullable String tombstoneKey) {
+        this.tombstoneKey = tombstoneKey;
     }
 
     public @Nullable String getCdcFormat() {

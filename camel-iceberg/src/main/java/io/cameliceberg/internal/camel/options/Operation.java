@@ -23,6 +23,7 @@ public enum Operation {
     OVERWRITE_PARTITIONS(Kind.OVERWRITES, options -> options.overwrite(OverwriteOperation.Kind.PARTITIONS)),
     REPLACE(Kind.OVERWRITES, options -> options.overwrite(OverwriteOperation.Kind.TABLE)),
     UPSERT(Kind.KEYED_WRITES, options -> options.upsert(false)),
+    MERGE(Kind.KEYED_WRITES, options -> options.upsert(false)),
     DELETE(Kind.KEYED_WRITES, options -> options.upsert(true)),
     READ(Kind.COMMANDS),
     DESCRIBE(Kind.COMMANDS),
@@ -58,7 +59,7 @@ public enum Operation {
     }
 
     /** The values of the option. Camel's annotation needs them as one constant. */
-    public static final String NAMES = "append,overwrite,overwritePartitions,replace,upsert,delete,read,describe,"
+    public static final String NAMES = "append,overwrite,overwritePartitions,replace,upsert,merge,delete,read,describe,"
             + "listNamespaces,listTables,dropTable,dropNamespace,compact,expireSnapshots,removeOrphans,"
             + "alter,tag,rollback,publish,replay,dropBranch,dropTag";
 
