@@ -6,11 +6,17 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** The far end of a {@link LoaderProcess}, for the contenders on this class path. */
 public final class LoaderMain {
+    /** The system property with more options for our endpoint. */
+    static final String OPTIONS = "benchmarks.options";
+
     private LoaderMain() {}
 
     public static void main(String[] args) throws IOException {
@@ -29,7 +35,9 @@ public final class LoaderMain {
                 System.out.println(0);
                 Path input = Path.of(requests.readLine());
                 long before = allocatedBytes();
-                loader.load(input);
+                for (Path file : filesOf(input)) {
+                    loader.load(file);
+                }
                 System.out.println(allocatedBytes() - before);
                 requests.readLine();
             }
@@ -37,9 +45,15 @@ public final class LoaderMain {
         }
     }
 
+    private static List<Path> filesOf(Path input) throws IOException {
+        try (Stream<Path> files = Files.walk(input)) {
+            return files.filter(Files::isRegularFile).sorted().toList();
+        }
+    }
+
     private static Loader start(Contender contender, Warehouse warehouse) {
         return switch (contender) {
-            case CAMEL_ICEBERG -> new RouteLoader(warehouse, "");
+            case CAMEL_ICEBERG -> new RouteLoader(warehouse, System.getProperty(OPTIONS, ""));
             case PER_MESSAGE -> new MessageLoader(warehouse);
             case KAFKA_CONNECT -> new ConnectSinkLoader(warehouse);
             case HAND_WRITTEN -> new HandWrittenLoader(warehouse);

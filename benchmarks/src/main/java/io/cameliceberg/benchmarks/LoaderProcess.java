@@ -12,7 +12,7 @@ import java.util.List;
 /**
  * A contender in its own process, measured from outside, so that every language is measured alike. For each load it
  * reads three lines, and answers each with a number once it is done: a warehouse to open; a file to load into its table,
- * answered with the bytes allocated meanwhile or 0; and an empty line, on which it closes the warehouse.
+ * or a folder of them, answered with the bytes allocated meanwhile or 0; and an empty line, on which it closes the warehouse.
  */
 final class LoaderProcess implements AutoCloseable {
     private final Contender contender;

@@ -27,6 +27,7 @@ record Options(
                    benchmarks/run scaling          one core against two, and one file against ten times as much
                    benchmarks/run slow-catalog     throughput under commits that take 5 s, against instant ones
                    benchmarks/run upsert           batches of random keys into a small and a large table
+                   benchmarks/run changes          Debezium's events into a large table, against Flink's upsert sink
                    benchmarks/run soak [MINUTES]   Kafka to a REST catalog and S3 under random faults (30)
             Options, with their defaults in brackets:
               --workloads LIST       of orders, flat, sparse and partitions, which are JSON, and csv and parquet, which

@@ -6,6 +6,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
@@ -40,11 +42,15 @@ final class Warehouse implements Closeable {
 
     /** Creates the table, empty, with the schema and partitions of another. */
     void createLike(Table template) {
+        create(template.schema(), template.spec());
+    }
+
+    void create(Schema schema, PartitionSpec spec) {
         catalog.createNamespace(TABLE.namespace());
         catalog.createTable(
                 TABLE,
-                template.schema(),
-                template.spec(),
+                schema,
+                spec,
                 Map.of(TableProperties.PARQUET_COMPRESSION, CODEC, TableProperties.PARQUET_COMPRESSION_LEVEL, LEVEL));
     }
 

@@ -8,23 +8,30 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.functions.util.ListCollector;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.formats.common.TimestampFormat;
 import org.apache.flink.formats.json.JsonParserRowDataDeserializationSchema;
+import org.apache.flink.formats.json.debezium.DebeziumJsonDeserializationSchema;
+import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.Collector;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.flink.FlinkSchemaUtil;
 import org.apache.iceberg.flink.sink.RowDataTaskWriterFactory;
 import org.apache.iceberg.io.TaskWriter;
+import org.apache.iceberg.io.WriteResult;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 
 /**
@@ -49,13 +56,15 @@ public final class FlinkLoader {
                                 "io-impl",
                                 "io.cameliceberg.internal.storage.LocalFileIO"));
                 Table table = catalog.loadTable(TableIdentifier.of("bench", "rows"));
-                RowType type = FlinkSchemaUtil.convert(table.schema());
-                DeserializationSchema<RowData> json = new JsonParserRowDataDeserializationSchema(
-                        type, TypeInformation.of(RowData.class), false, false, TimestampFormat.ISO_8601);
+                DeserializationSchema<RowData> json = format(table);
                 json.open(null);
                 System.gc();
                 System.out.println(0);
-                load(Path.of(requests.readLine()), json, table, type);
+                try (Stream<Path> files = Files.walk(Path.of(requests.readLine()))) {
+                    for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
+                        load(file, json, table);
+                    }
+                }
                 System.out.println(0);
                 requests.readLine();
             }
@@ -63,26 +72,57 @@ public final class FlinkLoader {
         }
     }
 
-    private static void load(Path input, DeserializationSchema<RowData> json, Table table, RowType type)
-            throws IOException {
+    /** A table with keys gets Debezium's events, as upserts. */
+    private static boolean hasKeys(Table table) {
+        return !table.schema().identifierFieldIds().isEmpty();
+    }
+
+    private static DeserializationSchema<RowData> format(Table table) {
+        RowType type = FlinkSchemaUtil.convert(table.schema());
+        TypeInformation<RowData> rows = TypeInformation.of(RowData.class);
+        return hasKeys(table)
+                ? new DebeziumJsonDeserializationSchema(
+                        DataTypes.of(type), List.of(), rows, false, false, TimestampFormat.ISO_8601)
+                : new JsonParserRowDataDeserializationSchema(type, rows, false, false, TimestampFormat.ISO_8601);
+    }
+
+    /** One checkpoint's work. */
+    private static void load(Path input, DeserializationSchema<RowData> json, Table table) throws IOException {
         RowDataTaskWriterFactory writers = new RowDataTaskWriterFactory(
                 table,
-                type,
+                FlinkSchemaUtil.convert(table.schema()),
                 TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT,
                 FileFormat.PARQUET,
                 table.properties(),
-                Set.of(),
-                false);
+                table.schema().identifierFieldIds(),
+                hasKeys(table));
         writers.initialize(0, 0);
+        List<RowData> rows = new ArrayList<>();
+        Collector<RowData> collector = new ListCollector<>(rows);
         // In Latin-1 a line's bytes are only copied, as from Kafka.
         try (TaskWriter<RowData> writer = writers.create();
                 BufferedReader lines = Files.newBufferedReader(input, ISO_8859_1)) {
             String line;
             while ((line = lines.readLine()) != null) {
-                writer.write(json.deserialize(line.getBytes(ISO_8859_1)));
+                json.deserialize(line.getBytes(ISO_8859_1), collector);
+                for (RowData row : rows) {
+                    writer.write(row);
+                }
+                rows.clear();
             }
+            commit(writer.complete(), table);
+        }
+    }
+
+    private static void commit(WriteResult files, Table table) {
+        if (hasKeys(table)) {
+            RowDelta delta = table.newRowDelta();
+            List.of(files.dataFiles()).forEach(delta::addRows);
+            List.of(files.deleteFiles()).forEach(delta::addDeletes);
+            delta.commit();
+        } else {
             AppendFiles append = table.newAppend();
-            List.of(writer.dataFiles()).forEach(append::appendFile);
+            List.of(files.dataFiles()).forEach(append::appendFile);
             append.commit();
         }
     }
