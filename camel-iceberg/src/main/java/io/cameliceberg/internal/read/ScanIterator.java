@@ -82,6 +82,7 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         this.source = new SourceTable(
                 loaded.uuid(),
                 selection.selected(),
+                loaded.metadata().schema().identifierFieldIds(),
                 loaded.metadata().schemas(),
                 RetypedColumns.of(loaded.metadata())::idsOf);
         this.schema = new Schema(selection.read().fields());

@@ -14,6 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
@@ -41,6 +43,7 @@ public final class SourceTable {
 
     private final @Nullable String uuid;
     private final StructType columns;
+    private final Set<Integer> keyIds;
     private final List<Schema> history;
     private final IntFunction<List<Integer>> allIds;
     private final WriterSchema whole;
@@ -53,11 +56,17 @@ public final class SourceTable {
 
     /**
      * @param uuid null for a v1 table that has none
+     * @param keyIds the table's identifier fields, selected or not
      * @param history all the schemas that the table remembers
      * @param allIds for a field id, all the ids that its column has had, oldest first
      */
     public SourceTable(
-            @Nullable String uuid, StructType columns, List<Schema> history, IntFunction<List<Integer>> allIds) {
+            @Nullable String uuid,
+            StructType columns,
+            Set<Integer> keyIds,
+            List<Schema> history,
+            IntFunction<List<Integer>> allIds) {
+        this.keyIds = keyIds;
         this.allIds = allIds;
         this.history = history;
         this.uuid = uuid;
@@ -74,6 +83,24 @@ public final class SourceTable {
         return columns;
     }
 
+    /** The paths of the table's identifier fields, in the order of their ids. Empty unless the columns have them all. */
+    public List<List<String>> keys() {
+        Map<Integer, NestedField> fields = TypeUtil.indexById(columns);
+        Map<Integer, Integer> parents = TypeUtil.indexParents(columns);
+        if (!fields.keySet().containsAll(keyIds)) {
+            return List.of();
+        }
+        List<List<String>> keys = new ArrayList<>();
+        for (Integer keyId : new TreeSet<>(keyIds)) {
+            List<String> path = new ArrayList<>();
+            for (Integer id = keyId; id != null; id = parents.get(id)) {
+                path.add(0, Objects.requireNonNull(fields.get(id)).name());
+            }
+            keys.add(path);
+        }
+        return keys;
+    }
+
     /** The schema of a row that no step has changed. */
     public WriterSchema schema() {
         return whole;
@@ -84,6 +111,7 @@ public final class SourceTable {
         return new SourceTable(
                 uuid,
                 change.apply(columns),
+                keyIds,
                 history.stream()
                         .map(schema ->
                                 new Schema(change.apply(schema.asStruct()).fields()))
