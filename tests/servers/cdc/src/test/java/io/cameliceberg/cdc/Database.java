@@ -1,8 +1,6 @@
 package io.cameliceberg.cdc;
 
 import io.cameliceberg.servers.Servers;
-import java.io.IOException;
-import java.io.StringReader;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
@@ -12,18 +10,23 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.UUID;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
-import org.postgresql.PGConnection;
+import java.util.function.UnaryOperator;
 
-/** A new database, whose replication slot is to have its name. */
-final class Database implements AutoCloseable {
+/** A new database on one of the test servers. */
+abstract class Database implements AutoCloseable {
     final String name = "cdc_" + UUID.randomUUID().toString().replace("-", "");
 
-    private final Connection connection;
+    final Connection connection;
 
-    Database() {
-        try (Connection server = connect("postgres");
+    private final UnaryOperator<String> jdbcUri;
+
+    /**
+     * @param jdbcUri gives the URI of a database on the server
+     * @param existing a database that the server has
+     */
+    Database(UnaryOperator<String> jdbcUri, String existing) {
+        this.jdbcUri = jdbcUri;
+        try (Connection server = connect(existing);
                 Statement statement = server.createStatement()) {
             statement.execute("create database " + name);
             connection = connect(name);
@@ -32,9 +35,15 @@ final class Database implements AutoCloseable {
         }
     }
 
-    private static Connection connect(String database) throws SQLException {
-        return DriverManager.getConnection(Servers.jdbcUri(database), Servers.USER, Servers.SECRET);
+    private Connection connect(String database) throws SQLException {
+        return DriverManager.getConnection(jdbcUri.apply(database), Servers.USER, Servers.SECRET);
     }
+
+    /** Runs the statements as one transaction. */
+    abstract void commit(List<String> statements);
+
+    /** Makes an insert do nothing if its key is taken. */
+    abstract String unlessPresent(String insert);
 
     /** Each text is a transaction. */
     void run(String... transactions) {
@@ -45,15 +54,6 @@ final class Database implements AutoCloseable {
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }
-    }
-
-    /** Inserts these ids with COPY, which logs many rows at one position. */
-    void copyIds(String table, LongStream ids) throws SQLException, IOException {
-        String lines = ids.mapToObj(id -> id + "\n").collect(Collectors.joining());
-        connection
-                .unwrap(PGConnection.class)
-                .getCopyAPI()
-                .copyIn("copy " + table + " (id) from stdin", new StringReader(lines));
     }
 
     /** Runs the first statement, then the other transactions, and only then commits the first. */
@@ -87,33 +87,6 @@ final class Database implements AutoCloseable {
         }
     }
 
-    /** Where the next change goes in the log. */
-    String position() {
-        return rows("cast(pg_current_wal_insert_lsn() as text) lsn").get(0).replaceAll("\\{lsn=|}", "");
-    }
-
-    /** Whether the server has been told that it may forget the changes at this position. */
-    boolean slotHasPassed(String position) {
-        return slotIs("confirmed_flush_lsn > '" + position + "'");
-    }
-
-    boolean slotIsFree() {
-        return !slotIs("active");
-    }
-
-    boolean hasSentAll() {
-        return slotIs("active_pid in (select pid from pg_stat_replication where sent_lsn >= pg_current_wal_lsn())");
-    }
-
-    private boolean slotIs(String condition) {
-        return !rows("pg_replication_slots where slot_name = '" + name + "' and " + condition)
-                .isEmpty();
-    }
-
     @Override
-    public void close() throws SQLException {
-        try (connection) {
-            run("select pg_drop_replication_slot(slot_name) from pg_replication_slots where database = '" + name + "'");
-        }
-    }
+    public abstract void close() throws SQLException;
 }

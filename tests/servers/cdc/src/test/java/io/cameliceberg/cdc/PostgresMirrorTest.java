@@ -7,11 +7,6 @@ import io.cameliceberg.testing.ChildJvm;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -71,7 +66,7 @@ class PostgresMirrorTest extends PostgresLakeTest {
             assertThat(route.output()).doesNotContain("Snapshot step");
         }
         assertThat(lake.rows("mirror.orders")).containsExactlyInAnyOrderElementsOf(database.rows("orders"));
-        assertThat(lake.schema("mirror.orders")).isEqualTo("id long not null, qty int, state string, rank int");
+        assertThat(lake.schema("mirror.orders")).isEqualTo("id long not null, qty int, state string, grade int");
     }
 
     private void changeAndAwaitReading(Workload workload) {
@@ -80,29 +75,8 @@ class PostgresMirrorTest extends PostgresLakeTest {
     }
 
     private ChildJvm start() throws IOException {
-        Matcher snippet = Pattern.compile("tested by PostgresMirrorTest -->\\R```yaml\\R(.*?)```", Pattern.DOTALL)
-                .matcher(Files.readString(Path.of("../../../src-docs/cdc.md")));
-        assertThat(snippet.find()).isTrue();
         soon().until(database::slotIsFree);
-        return new ChildJvm(
-                folder,
-                List.of(
-                        "-Xmx256m",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-Dorg.slf4j.simpleLogger.log.io.debezium=info"),
-                MirrorRoute.class,
-                Files.writeString(folder.resolve("mirror.yaml"), snippet.group(1))
-                        .toString(),
-                "db.host=127.0.0.1",
-                "db.port=" + Servers.POSTGRES.port(),
-                "db.name=" + database.name,
-                "db.slot=" + database.name,
-                "db.user=" + Servers.USER,
-                "db.password=" + Servers.SECRET,
-                "offsets=" + folder.resolve("offsets.dat"),
-                "catalog=" + lake.server().uri(),
-                "period=300ms",
-                "camel.component.iceberg.commit-retries=1");
+        return startManualsRoute(
+                "cdc.md", Servers.POSTGRES, "db.slot=" + database.name, "offsets=" + folder.resolve("offsets.dat"));
     }
 }

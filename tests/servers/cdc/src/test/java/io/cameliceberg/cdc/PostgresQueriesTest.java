@@ -36,7 +36,7 @@ class PostgresQueriesTest extends LakeTest {
             + " counts=[1, null], grid=[[a, b], [c, d]], seen=[2026-03-08T02:30], moods=[calm], docs=[{}, 1]}";
 
     private final TimeZone usualZone = TimeZone.getDefault();
-    private final Database database = new Database();
+    private final PostgresDatabase database = new PostgresDatabase();
     private final PGSimpleDataSource source = new PGSimpleDataSource();
 
     @BeforeEach

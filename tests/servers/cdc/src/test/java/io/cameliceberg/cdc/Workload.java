@@ -1,6 +1,10 @@
 package io.cameliceberg.cdc;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Seeded changes to the table {@code orders}, over few enough keys that each is changed again and again. */
 final class Workload {
@@ -15,28 +19,32 @@ final class Workload {
         this.database = database;
         database.run(
                 "create table orders (id bigint primary key, qty int, state text not null)",
-                "insert into orders select n, n, 'read' from generate_series(0, 199) n");
+                IntStream.range(0, KEYS / 2)
+                        .mapToObj(id -> "(%s, %s, 'read')".formatted(id, id))
+                        .collect(Collectors.joining(", ", "insert into orders values ", "")));
     }
 
     void addColumn() {
-        database.run("alter table orders add column rank int");
-        column = "rank";
+        database.run("alter table orders add column grade int");
+        column = "grade";
     }
 
     /** Transactions of five changes each. Every value is new, so that a change that is lost or reordered shows. */
     void change(int count) {
         for (int end = changes + count; changes < end; ) {
-            StringBuilder transaction = new StringBuilder();
+            List<String> transaction = new ArrayList<>();
             for (int i = 0; i < 5; i++) {
-                transaction.append(statement(random.nextInt(KEYS), ++changes)).append(';');
+                transaction.add(statement(random.nextInt(KEYS), ++changes));
             }
-            database.run(transaction.toString());
+            database.commit(transaction);
         }
     }
 
     private String statement(int id, int value) {
         return switch (random.nextInt(10)) {
-            case 0, 1, 2 -> "insert into orders values (%s, %s, 'new') on conflict do nothing".formatted(id, value);
+            case 0, 1, 2 ->
+                database.unlessPresent(
+                        "insert into orders (id, %s, state) values (%s, %s, 'new')".formatted(column, id, value));
             case 3, 4 -> "delete from orders where id = " + id;
             case 5 -> "update orders set id = %s where id = %s".formatted(KEYS + value, id);
             default -> "update orders set %s = %s, state = 'changed' where id = %s".formatted(column, value, id);

@@ -60,6 +60,18 @@ final class Containers {
                                 // It starts once to set itself up.
                                 .waitingFor(Wait.forLogMessage(".*ready to accept connections.*\\s", 2)),
                         port);
+            case MYSQL ->
+                run(
+                        new Server("mysql:9.6")
+                                .withEnv("MYSQL_RANDOM_ROOT_PASSWORD", "yes")
+                                .withCopyToContainer(
+                                        Transferable.of("create user " + USER + " identified by '" + SECRET
+                                                + "'; grant all on *.* to " + USER + " with grant option;"),
+                                        "/docker-entrypoint-initdb.d/users.sql")
+                                .withCommand("--mysqlx=OFF --port=" + port)
+                                // It starts once, with no port, to set itself up.
+                                .waitingFor(Wait.forLogMessage(".*ready for connections.*port: " + port + ".*\\s", 1)),
+                        port);
             case MOTO -> run(new Server("motoserver/moto:5.1.22").withEnv("MOTO_PORT", Integer.toString(port)), port);
             case SEAWEEDFS -> seaweedfs(port);
             case NESSIE -> nessie(port);

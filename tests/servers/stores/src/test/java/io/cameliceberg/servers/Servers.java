@@ -24,6 +24,8 @@ public enum Servers {
     GCS,
     /** With {@code wal_level=logical}. {@link #USER} is a superuser. */
     POSTGRES,
+    /** With the default binary log: whole rows, with GTIDs. {@link #USER} may do everything. */
+    MYSQL,
     /** The Glue API, for any credentials. */
     MOTO,
     /** An Iceberg REST catalog that wants SigV4, with the table bucket {@link #BUCKET}. S3 is at the next port. */
