@@ -77,6 +77,6 @@ class PostgresMirrorTest extends PostgresLakeTest {
     private ChildJvm start() throws IOException {
         soon().until(database::slotIsFree);
         return startManualsRoute(
-                "cdc.md", Servers.POSTGRES, "db.slot=" + database.name, "offsets=" + folder.resolve("offsets.dat"));
+                "debezium-components.md", Servers.POSTGRES, "db.slot=" + database.name, "offsets=" + folder.resolve("offsets.dat"));
     }
 }
