@@ -422,7 +422,7 @@ spec:
         type: string
       cdcFormat:
         title: "Cdc Format"
-        description: "The format of the change events that the rows come in."
+        description: "The format of the change events that the rows come in. An upsert applies them. An append keeps each as a row of a log, but only if its own endpoint sets this."
         type: string
         enum: ["debezium"]
       deleteMode:

@@ -204,7 +204,9 @@ public final class Replay implements EndpointId {
         try (RepeatedIds ids = new RepeatedIds(stored.rows, settings.files().spillDirectory());
                 CloseableIterable<StoredLetters.Letter> all = stored.read()) {
             for (StoredLetters.Letter letter : all) {
-                if (letter.operation() != null
+                if (WriteOperation.LOG.equals(letter.operation())) {
+                    checkWritesLog();
+                } else if (letter.operation() != null
                         && !letter.operation().equals(WriteOperation.APPEND)
                         && !letter.operation().equals(DeadLetterTable.UNCONVERTED)) {
                     checkUpserts("some letters are from operation=" + letter.operation());
@@ -215,8 +217,17 @@ public final class Replay implements EndpointId {
         }
     }
 
+    private void checkWritesLog() {
+        if (!settings.operation().purpose().equals(WriteOperation.LOG)) {
+            throw refusal(
+                    ErrorCode.INVALID_OPTION,
+                    "some letters are change events for a log. Set cdcFormat, and no orderField.");
+        }
+    }
+
     private void checkUpserts(String why) {
-        if (settings.operation().purpose().equals(WriteOperation.APPEND)) {
+        String purpose = settings.operation().purpose();
+        if (purpose.equals(WriteOperation.APPEND) || purpose.equals(WriteOperation.LOG)) {
             throw refusal(
                     ErrorCode.INVALID_OPTION,
                     why + ", so an old letter could undo a newer change. Set orderField, and keys unless the table"

@@ -29,6 +29,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
@@ -369,6 +370,21 @@ final class SchemaChanger {
         TableVersion replaced = table.loadStored();
         if (replaced != null) {
             commitSchema(replaced.metadata().schema(), message);
+        }
+    }
+
+    /** As {@link TargetTable#extendSchema}. */
+    void extend(Function<TableMetadata, Schema> extension) {
+        for (int attempt = 1; table.version() != null; attempt++) {
+            checkAttempts(attempt, table.name());
+            TableVersion base = Objects.requireNonNull(table.version());
+            Schema schema = extension.apply(base.metadata());
+            if (!differsFromTable(schema)) {
+                return;
+            }
+            table.catalogRules().checkColumns(schema);
+            table.retypeRules().awaitOthers();
+            table.askCatalog(() -> table.definition().changeSchema(base, schema));
         }
     }
 

@@ -44,7 +44,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -604,6 +606,11 @@ final class TargetTable implements WriteTarget {
     @Override
     public @Nullable TableLayout layout() {
         return layout;
+    }
+
+    @Override
+    public void extendSchema(Function<TableMetadata, Schema> extension) {
+        schemaChanger().extend(extension);
     }
 
     @Override

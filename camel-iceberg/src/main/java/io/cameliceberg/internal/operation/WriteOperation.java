@@ -27,10 +27,11 @@ import org.jspecify.annotations.Nullable;
  */
 public interface WriteOperation {
     String APPEND = "append";
+    String LOG = "log";
     String UPSERT = "upsert";
     String DELETE = "delete";
 
-    /** What its dead letters say that their rows were sent for: one of the three above. */
+    /** What its dead letters say that their rows were sent for: one of the above. */
     default String purpose() {
         return APPEND;
     }

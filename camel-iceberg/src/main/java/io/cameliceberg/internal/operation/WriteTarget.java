@@ -8,6 +8,9 @@ import io.cameliceberg.internal.table.TableDefinition;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** One table as one exchange sees it. It shows one version of the table at a time. */
@@ -29,6 +32,13 @@ public interface WriteTarget {
 
     /** Loads the table again, at most once for each exchange. Returns whether its layout has changed. */
     boolean refresh();
+
+    /**
+     * Commits a schema with more optional fields, whatever {@code schemaEvolution} says, and goes on with that version.
+     *
+     * @param extension is asked again after each commit, until it returns the table's own schema
+     */
+    void extendSchema(Function<TableMetadata, Schema> extension);
 
     /** For the row writer. */
     RetypeRules retypeRules();

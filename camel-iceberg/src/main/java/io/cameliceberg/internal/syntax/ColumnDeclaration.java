@@ -36,6 +36,19 @@ public record ColumnDeclaration(List<String> path, Type type, boolean required) 
         return List.copyOf(declarations);
     }
 
+    /** The user's columns, and those of the defaults that they do not name, by themselves or by their top-level struct. */
+    public static List<ColumnDeclaration> withDefaults(
+            List<ColumnDeclaration> declared, List<ColumnDeclaration> defaults) {
+        List<ColumnDeclaration> all = new ArrayList<>(declared);
+        for (ColumnDeclaration column : defaults) {
+            if (declared.stream()
+                    .noneMatch(own -> own.path.equals(column.path) || own.path.equals(column.path.subList(0, 1)))) {
+                all.add(column);
+            }
+        }
+        return all;
+    }
+
     private static void checkApart(List<String> path, List<String> earlier, Lexer lexer, Token start) {
         for (int depth = 0; depth < Math.min(path.size(), earlier.size()); depth++) {
             if (!path.get(depth).equals(earlier.get(depth))) {

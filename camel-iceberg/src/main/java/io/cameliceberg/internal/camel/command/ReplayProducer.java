@@ -38,7 +38,7 @@ public final class ReplayProducer extends BlockingProducer {
                 endpoint.getCamelContext(),
                 options.write().names(),
                 new ProducerSettings.Expressions(
-                        given.columns(), null, null, given.partitionSpec(), given.keys(), false, false));
+                        given.columns(), null, null, given.partitionSpec(), given.keys(), false, false, false));
     }
 
     @Override

@@ -179,7 +179,7 @@ public final class EndpointOptions {
         if (orNull(given.getDeadLetterTable()) == null) {
             throw invalid("operation=replay needs deadLetterTable, the table that holds the letters.");
         } else if (!upserts
-                && Stream.of(given.getKeys(), given.getCdcFormat(), given.getCdcField(), given.getSoftDeleteField())
+                && Stream.of(given.getKeys(), given.getCdcField(), given.getSoftDeleteField())
                         .anyMatch(value -> orNull(value) != null)) {
             throw invalid("operation=replay changes rows by their keys only with orderField, so that an old letter"
                     + " cannot undo a newer change.");
@@ -212,6 +212,10 @@ public final class EndpointOptions {
                 throw invalid(option.name() + " " + refusal(option, operation));
             }
             option.turnOff(applicable);
+        }
+        if (operation.appends() && !isSetHere("cdcFormat")) {
+            // The component's cdcFormat is for its upserts. Its appends may be of anything, such as dead letters.
+            applicable.setCdcFormat(null);
         }
         return applicable;
     }

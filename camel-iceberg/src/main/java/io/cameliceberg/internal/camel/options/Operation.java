@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.camel.options;
 
 import io.cameliceberg.internal.operation.WriteOperation;
-import io.cameliceberg.internal.operation.append.AppendOperation;
 import io.cameliceberg.internal.operation.overwrite.OverwriteOperation;
 import java.util.Arrays;
 import java.util.Locale;
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * IcebergEndpoint.createProducer}.
  */
 public enum Operation {
-    APPEND(Kind.APPENDS, options -> AppendOperation.INSTANCE),
+    APPEND(Kind.APPENDS, SettingsReader::append),
     OVERWRITE(Kind.OVERWRITES, options -> options.overwrite(OverwriteOperation.Kind.ROWS)),
     OVERWRITE_PARTITIONS(Kind.OVERWRITES, options -> options.overwrite(OverwriteOperation.Kind.PARTITIONS)),
     REPLACE(Kind.OVERWRITES, options -> options.overwrite(OverwriteOperation.Kind.TABLE)),

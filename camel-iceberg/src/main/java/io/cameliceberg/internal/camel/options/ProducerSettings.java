@@ -33,7 +33,8 @@ public record ProducerSettings(
             @Nullable String partitionSpec,
             @Nullable String keys,
             boolean kafkaMetadata,
-            boolean debezium) {
-        public static final Expressions NONE = new Expressions(Map.of(), null, null, null, null, false, false);
+            boolean debezium,
+ boolean changeLog) {
+        public static final Expressions NONE = new Expressions(Map.of(), null, null, null, null, false, false, false);
     }
 }

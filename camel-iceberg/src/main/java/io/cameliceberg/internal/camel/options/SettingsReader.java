@@ -27,6 +27,8 @@ import io.cameliceberg.internal.maintenance.AlterOptions;
 import io.cameliceberg.internal.maintenance.MaintenanceOptions;
 import io.cameliceberg.internal.offsets.OffsetRules;
 import io.cameliceberg.internal.operation.WriteOperation;
+import io.cameliceberg.internal.operation.append.AppendOperation;
+import io.cameliceberg.internal.operation.append.ChangeLogOperation;
 import io.cameliceberg.internal.operation.overwrite.OverwriteOperation;
 import io.cameliceberg.internal.operation.upsert.UpsertOperation;
 import io.cameliceberg.internal.operation.upsert.UpsertOptions;
@@ -94,7 +96,8 @@ public final class SettingsReader {
                         options.getPartitionSpec(),
                         options.getKeys(),
                         options.isKafkaMetadata(),
-                        isDebezium()));
+                        isDebezium(),
+                        writesLog(operation)));
     }
 
     private DeliveryOptions delivery(Operation operation) {
@@ -131,6 +134,10 @@ public final class SettingsReader {
 
     private boolean isDebezium() {
         return choiceOrNull("cdcFormat", options.getCdcFormat(), Choices.CdcFormat.class) == Choices.CdcFormat.DEBEZIUM;
+    }
+
+    private boolean writesLog(Operation operation) {
+        return operation.appends() && isDebezium();
     }
 
     private WriteSettings write(Operation operation, String path, Path spillDirectory) {
@@ -297,8 +304,9 @@ public final class SettingsReader {
 
     private TableSettings tables(Operation operation) {
         List<ColumnDeclaration> columns = ColumnDeclaration.parseAll(requireNonNullElse(options.getColumns(), ""));
-        Types.StructType declared =
-                DeclaredColumns.toStruct(options.isKafkaMetadata() ? KafkaExchanges.withMetadata(columns) : columns);
+        List<ColumnDeclaration> all = options.isKafkaMetadata() ? KafkaExchanges.withMetadata(columns) : columns;
+        Types.StructType declared = DeclaredColumns.toStruct(
+                writesLog(operation) ? ColumnDeclaration.withDefaults(all, ChangeLogOperation.COLUMNS) : all);
         if (options.isStrictColumns() && columns.isEmpty()) {
             throw invalid("strictColumns needs columns.");
         }
@@ -390,6 +398,10 @@ public final class SettingsReader {
         return new OffsetRules(
                 orNull(options.getDelivery()) == null,
                 choice("onDataLoss", options.getOnDataLoss(), Choices.FailOrSkip.class) == Choices.FailOrSkip.SKIP);
+    }
+
+    WriteOperation append() {
+        return isDebezium() ? new ChangeLogOperation(limits()) : AppendOperation.INSTANCE;
     }
 
     WriteOperation overwrite(OverwriteOperation.Kind kind) {

@@ -63,6 +63,7 @@ public final class MessageExpressions {
     private final Function<Exchange, Partitioning> partitioning;
     private final Function<Exchange, List<List<String>>> rowKeys;
     private final boolean debezium;
+    private final boolean changeLog;
     private final @Nullable IdempotencyKeyExpression key;
     private final @Nullable Predicate batchCheck;
     private final AtomicBoolean checkHasFailed = new AtomicBoolean();
@@ -79,6 +80,7 @@ public final class MessageExpressions {
         this.batchCheck = predicate(options.batchCheck());
         this.kafkaMetadata = options.kafkaMetadata();
         this.debezium = options.debezium();
+        this.changeLog = options.changeLog();
         this.partitioning = parsed("partitionSpec", options.partitionSpec(), Partitioning::parse);
         this.rowKeys = parsed("keys", options.keys(), text -> ColumnPath.parseAll("keys", text));
     }
@@ -186,7 +188,7 @@ public final class MessageExpressions {
                 }
                 Exchange exchange = messages.get(index);
                 Object body = debezium
-                        ? DebeziumExchanges.body(exchange)
+                        ? DebeziumExchanges.body(exchange, changeLog)
                         : exchange.getMessage().getBody();
                 return new CamelMessage(messages, index, body, recordOf(exchange, delivery)).evaluate();
             }

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads Debezium's change events for one endpoint. Thread-safe. */
 public final class DebeziumEnvelopes {
+    /** The Kafka header in which Debezium names the former key of an inserted row. */
+    public static final String OLD_KEY_HEADER = "__debezium.oldkey";
+
     private static final TokenText SCHEMA = new TokenText("schema");
     private static final TokenText PAYLOAD = new TokenText("payload");
     private static final TokenText OP = new TokenText("op");
@@ -67,10 +70,11 @@ public final class DebeziumEnvelopes {
         return switch (code) {
             case 'c', 'r', 'u', 'd' -> change(row, event, code, oldKey);
             case 't' -> {
+                RowType type = typeOf(row, event);
                 TokenBuilder empty = TokenBuilder.replacing(tokens);
                 empty.open(Kind.OBJECT);
                 empty.finish();
-                row.setWriterSchema(null);
+                row.setWriterSchema(type.columns());
                 yield RowChange.TRUNCATE;
             }
             case 'm' -> null;
@@ -104,7 +108,7 @@ public final class DebeziumEnvelopes {
     }
 
     /** The value itself or, if it is the JSON converter's pair of a schema and a payload, the payload. */
-    private static int payload(Tokens tokens) {
+    static int payload(Tokens tokens) {
         int schema = SCHEMA.in(tokens, Tokens.ROOT);
         int payload = schema == ABSENT ? ABSENT : PAYLOAD.in(tokens, Tokens.ROOT);
         boolean isPair = payload != ABSENT
@@ -126,9 +130,13 @@ public final class DebeziumEnvelopes {
         }
     }
 
+    private RowType typeOf(Row row, int event) {
+        return types.of(row, event == Tokens.ROOT ? ABSENT : SCHEMA.in(row.tokens(), Tokens.ROOT));
+    }
+
     private RowChange change(Row row, int event, char code, Supplier<@Nullable Object> oldKey) {
         Tokens tokens = row.tokens();
-        RowType type = types.of(row, event == Tokens.ROOT ? ABSENT : SCHEMA.in(tokens, Tokens.ROOT));
+        RowType type = typeOf(row, event);
         Image before = code == 'u' || code == 'd' ? Image.of(tokens, BEFORE.in(tokens, event)) : null;
         Image image = code == 'd' ? before : Image.of(tokens, AFTER.in(tokens, event));
         if (image == null) {

@@ -32,8 +32,6 @@ import org.jspecify.annotations.Nullable;
  * {@code orderField} so may the stored row. So the changes stay in column buffers until {@link UpsertEdit} applies them.
  */
 public final class UpsertOperation implements WriteOperation {
-    private static final String OLD_KEY_HEADER = "__debezium.oldkey";
-
     /** For each layout. Messages can name their own keys, so there has to be a limit. */
     private static final int MAX_KEY_CHOICES = 64;
 
@@ -104,7 +102,7 @@ public final class UpsertOperation implements WriteOperation {
                 return RowChange.DELETE;
             }
             if (options.debezium()) {
-                return envelopes.unwrap(row, () -> message.headers().get(OLD_KEY_HEADER));
+                return envelopes.unwrap(row, () -> message.headers().get(DebeziumEnvelopes.OLD_KEY_HEADER));
             }
             return options.deletes() ? RowChange.DELETE : RowChange.UPSERT;
         }

@@ -119,6 +119,22 @@ class DebeziumStructsTest extends LakeTest {
     }
 
     @Test
+    void theLetterOfALoggedChangeKeepsItsValuesAndItsPlaceInTheSource() {
+        String options = "&cdcFormat=debezium&deadLetterTable=ns.rejected";
+        lake.write(CREATE + "&columns=id long, born date", Lake.json("{'id':0}"));
+        Struct row = row(1).put("born", 1).put("seen", new Date(1500)).put("total", new BigDecimal("12.50"));
+        Exchange delete = change("d", 1, row, null);
+        delete.getIn().setHeader("CamelDebeziumSourceMetadata", Map.of("ts_us", 7L, "lsn", 255L));
+        Lake.succeeded(lake.send(CREATE + options, null, delete.getIn().getHeaders()));
+
+        lake.write("iceberg:ns.t?operation=replay&schemaEvolution=true&columns=seen timestamp, total decimal(9,2)" + options, null);
+
+        assertThat(lake.rows("ns.t"))
+                .contains("{id=1, born=1970-01-02, seen=1970-01-01T00:00:01.500, total=12.50, _cdc={op=d,"
+                        + " ts=1970-01-01T00:00:00.000007Z, position=00000000/00000000 wal 00000000/000000FF}}");
+    }
+
+    @Test
     void takesAWholeEnvelope() {
         Schema envelope = SchemaBuilder.struct()
                 .field("after", ROW)

@@ -135,6 +135,23 @@ class DebeziumAvroTest extends LakeTest {
     }
 
     @Test
+    void aLogHasTheSameColumnTypesAndNoKey() throws IOException {
+        try (FakeRegistry registry = new FakeRegistry()) {
+            int valueId = registry.register("AVRO", ENVELOPE.toString());
+            for (String op : List.of("d", "c")) {
+                lake.write(
+                        CREATE + "&cdcFormat=debezium&schemaRegistryUrl=" + registry.url(),
+                        framed(valueId, event(op, 2)));
+            }
+        }
+
+        assertThat(lake.schema("ns.t")).startsWith(COLUMNS.replace(" not null", "") + ", _cdc struct<");
+        assertThat(lake.rows("ns.t"))
+                .containsExactlyInAnyOrder(
+                        SECOND.replace("}", ", _cdc={op=d}}"), SECOND.replace("}", ", _cdc={op=c}}"));
+    }
+
+    @Test
     void takesRecordsThatADeserializerHasRead() {
         GenericRecord key = new GenericRecordBuilder(KEY).set("id", 2L).build();
 

@@ -362,7 +362,7 @@ class UpsertTest extends LakeTest {
     @ParameterizedTest
     @CsvSource({
         "keys=id, keys is for operation=upsert",
-        "operation=delete&cdcFormat=debezium, cdcFormat is for operation=upsert",
+        "operation=delete&cdcFormat=debezium, cdcFormat is for operation=append or operation=upsert",
         "operation=upsert&keys=id id, keys",
         "operation=upsert&cdcFormat=canal, cdcFormat must be debezium",
         "operation=upsert&cdcFormat=debezium&cdcField=op, not both",

@@ -16,6 +16,7 @@ public final class DebeziumExchanges {
     private static final String OPERATION = "CamelDebeziumOperation";
     private static final String BEFORE = "CamelDebeziumBefore";
     private static final String SOURCE = "CamelDebeziumSourceMetadata";
+    private static final String TIMESTAMP = "CamelDebeziumTimestamp";
     private static final String KEY = "CamelDebeziumKey";
     /** Some converters write a tombstone so. */
     private static final String NULL = "null";
@@ -30,8 +31,12 @@ public final class DebeziumExchanges {
                         || endpoint.getClass().getName().startsWith("org.apache.camel.component.debezium."));
     }
 
-    /** A body whose rows are envelopes. Camel's components take an envelope apart, so it is put together again. */
-    public static @Nullable Object body(Exchange exchange) {
+    /**
+     * A body whose rows are envelopes. Camel's components take an envelope apart, so it is put together again.
+     *
+     * @param withSource whether it needs to say when and where the change was made, which often doubles its size
+     */
+    public static @Nullable Object body(Exchange exchange, boolean withSource) {
         Message message = exchange.getMessage();
         Object body = message.getBody();
         Object operation = message.getHeader(OPERATION);
@@ -45,6 +50,10 @@ public final class DebeziumExchanges {
         envelope.put("op", operation);
         envelope.put("before", before == null && "d".equals(operation) ? message.getHeader(KEY) : before);
         envelope.put("after", body);
+        if (withSource) {
+            envelope.put("source", message.getHeader(SOURCE));
+            envelope.put("ts_ms", message.getHeader(TIMESTAMP));
+        }
         return envelope;
     }
 

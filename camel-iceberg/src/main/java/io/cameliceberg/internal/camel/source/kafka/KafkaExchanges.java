@@ -6,7 +6,6 @@ import io.cameliceberg.internal.syntax.ColumnDeclaration;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -95,15 +94,7 @@ public final class KafkaExchanges {
 
     /** The user's columns, and those of the metadata that they do not name. */
     public static List<ColumnDeclaration> withMetadata(List<ColumnDeclaration> declared) {
-        List<ColumnDeclaration> all = new ArrayList<>(declared);
-        for (ColumnDeclaration column : METADATA) {
-            if (declared.stream()
-                    .noneMatch(own ->
-                            own.path().equals(column.path()) || own.path().equals(List.of(METADATA_COLUMN)))) {
-                all.add(column);
-            }
-        }
-        return all;
+        return ColumnDeclaration.withDefaults(declared, METADATA);
     }
 
     public static Map<String, @Nullable Object> metadata(Exchange exchange) {

@@ -64,6 +64,30 @@ class KafkaDebeziumTest extends KafkaLakeTest {
     }
 
     @Test
+    void aLogBesideAMirrorHasEachChangeOnceWhenTheGroupHasLostItsOffsets() throws Exception {
+        String log = "iceberg:ns.log?autoCreate=true&batchPeriod=200ms&cdcFormat=debezium&sinkId=log";
+        send(topic, "{'op':'c','after':{'id':1,'doc':'long'}}");
+        send(topic, "{'op':'u','after':{'id':1," + SAME + "}}");
+        lake.routes(routes -> routes.from(kafka()).routeId("in").to(MIRROR).to(log));
+        awaitRows("{id=1, doc=long}");
+        soon().until(() -> lake.rows("ns.log").size() == 2);
+        lake.camel.getRouteController().stopRoute("in");
+
+        send(topic, "{'op':'d','before':{'id':1}}");
+        BROKER.send(topic, 0, "{\"id\":1}", null);
+        send(topic, "{'op':'t'}");
+        lake.routes(routes -> routes.from(kafka().replace(group, group + "-new")).to(log));
+
+        soon().until(() -> lake.rows("ns.log").contains("{_cdc={op=t}}"));
+        assertThat(lake.rows("ns.log"))
+                .containsExactlyInAnyOrder(
+                        "{id=1, doc=long, _cdc={op=c}}",
+                        "{id=1, _cdc={op=u, unavailable=[doc]}}",
+                        "{id=1, _cdc={op=d}}",
+                        "{_cdc={op=t}}");
+    }
+
+    @Test
     void truncatesOnlyFromATopicOfOnePartition() {
         String single = BROKER.createTopic(1);
         lake.routes(routes -> routes.from(kafka(single + "," + topic)).to(MIRROR + "&" + Lake.LETTERS));
