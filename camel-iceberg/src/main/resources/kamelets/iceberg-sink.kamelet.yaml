@@ -422,7 +422,7 @@ spec:
         type: string
       cdcFormat:
         title: "Cdc Format"
-        description: "The format of the change events that the rows come in. An upsert applies them. An append keeps each as a row of a log, but only if its own endpoint sets this."
+        description: "The format of the change events that the rows come in."
         type: string
         enum: ["debezium"]
       deleteMode:
@@ -441,6 +441,10 @@ spec:
       softDeleteField:
         title: "Soft Delete Field"
         description: "A boolean column that a delete sets, in place of removing the row."
+        type: string
+      tombstoneKey:
+        title: "Tombstone Key"
+        description: "The column that a plain record key names, so that a tombstone deletes its row. none passes tombstones over."
         type: string
       dateFormat:
         title: "Date Format"
@@ -539,7 +543,7 @@ spec:
         title: "Operation"
         description: "What the endpoint does. By default append."
         type: string
-        enum: ["append", "overwrite", "overwritePartitions", "replace", "upsert", "delete", "read", "describe", "listNamespaces", "listTables", "dropTable", "dropNamespace", "compact", "expireSnapshots", "removeOrphans", "alter", "tag", "rollback", "publish", "replay", "dropBranch", "dropTag"]
+        enum: ["append", "overwrite", "overwritePartitions", "replace", "upsert", "merge", "delete", "read", "describe", "listNamespaces", "listTables", "dropTable", "dropNamespace", "compact", "expireSnapshots", "removeOrphans", "alter", "tag", "rollback", "publish", "replay", "dropBranch", "dropTag"]
       targetFileSize:
         title: "Target File Size"
         description: "The size at which a data file is closed. By default the table's, else 512MiB."
@@ -646,6 +650,7 @@ spec:
               keys: "RAW({{?keys}})"
               orderField: "RAW({{?orderField}})"
               softDeleteField: "RAW({{?softDeleteField}})"
+              tombstoneKey: "RAW({{?tombstoneKey}})"
               dateFormat: "RAW({{?dateFormat}})"
               decimalSeparator: "RAW({{?decimalSeparator}})"
               epochUnit: "{{?epochUnit}}"

@@ -762,9 +762,11 @@ public class IcebergConfiguration implements Cloneable {
     @UriParam(
             label = "upserts",
             enums = "debezium",
-            description = 
+            description =
                     "The format of the change events that the rows come in. An upsert applies them. An append keeps each as a row of a log, but only if its own endpoint sets this.")
-    @OptionRule(onlyForKinds = APPENDS, onlyFor = {UPSERT, REPLAY})
+    @OptionRule(
+            onlyForKinds = APPENDS,
+            onlyFor = {UPSERT, REPLAY})
     private @Nullable String cdcFormat;
 
     @UriParam(

@@ -14,6 +14,7 @@ import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.syntax.ColumnPath;
 import io.cameliceberg.internal.syntax.Exclusions;
 import io.cameliceberg.internal.syntax.Renames;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -189,6 +190,23 @@ public final class RowShape {
     /** Null if nothing is excluded. */
     public @Nullable DeadLetterFilter newDeadLetterFilter(RefusedRows refused) {
         return rulesOnArrival == null ? null : new DeadLetterFilter(rulesOnArrival, envelopes, refused);
+    }
+
+    /**
+     * A row that arrived as a Java object, as JSON. A change event loses its schema there, so its values are decoded first:
+     * a replay could not tell a date from its count of days.
+     *
+     * @throws RowFault if it has no JSON form
+     */
+    public byte[] toJson(Object arrived) throws IOException {
+        if (envelopes != null) {
+            Row event = new Row();
+            new RowBuilder(event, arrived, ReadLimits.HIGHEST).add(arrived);
+            if (event.fault() == null && event.tokens().kind(Tokens.ROOT) == Kind.OBJECT) {
+                return envelopes.toJson(event);
+            }
+        }
+        return JsonText.ofValue(arrived);
     }
 
     /**

@@ -66,6 +66,7 @@ final class DeadLetterTable implements EndpointId {
     private final Ingestor ingestor;
     private final long maxPayloadBytes;
     private final String operation;
+    private final RowShape shape;
 
     /** Completes when the batches of all letters so far have ended, whether or not they landed. */
     private final AtomicReference<CompletableFuture<?>> uncommitted =
@@ -116,6 +117,7 @@ final class DeadLetterTable implements EndpointId {
                 new OffsetRules(false, false));
         this.resources = resources;
         this.operation = of.operation().purpose();
+        this.shape = of.shape();
         this.ingestor = new Ingestor(resources, this, settings, null);
         this.maxPayloadBytes = Math.max(COMMIT_BYTES, resources.memory().maxBufferBytes() / 4);
     }
@@ -273,7 +275,7 @@ final class DeadLetterTable implements EndpointId {
             return spooled.readAllBytes();
         }
         try {
-            return JsonText.ofValue(row);
+            return shape.toJson(row);
         } catch (RowFault noJson) {
             throw unstorable(letter, "it has no JSON form");
         }

@@ -34,7 +34,7 @@ public record ProducerSettings(
             @Nullable String keys,
             boolean kafkaMetadata,
             boolean debezium,
- boolean changeLog) {
+            boolean changeLog) {
         public static final Expressions NONE = new Expressions(Map.of(), null, null, null, null, false, false, false);
     }
 }

@@ -130,7 +130,9 @@ public record EventMetadata(
         /** Empty if it is absent or null. */
         String text(TokenText name) {
             int value = name.in(tokens, object);
-            return value == TokenText.ABSENT || tokens.kind(value) == Kind.NULL || tokens.kind(value).isContainer()
+            return value == TokenText.ABSENT
+                            || tokens.kind(value) == Kind.NULL
+                            || tokens.kind(value).isContainer()
                     ? ""
                     : tokens.text(value);
         }

@@ -127,7 +127,10 @@ class DebeziumStructsTest extends LakeTest {
         delete.getIn().setHeader("CamelDebeziumSourceMetadata", Map.of("ts_us", 7L, "lsn", 255L));
         Lake.succeeded(lake.send(CREATE + options, null, delete.getIn().getHeaders()));
 
-        lake.write("iceberg:ns.t?operation=replay&schemaEvolution=true&columns=seen timestamp, total decimal(9,2)" + options, null);
+        lake.write(
+                "iceberg:ns.t?operation=replay&schemaEvolution=true&columns=seen timestamp, total decimal(9,2)"
+                        + options,
+                null);
 
         assertThat(lake.rows("ns.t"))
                 .contains("{id=1, born=1970-01-02, seen=1970-01-01T00:00:01.500, total=12.50, _cdc={op=d,"

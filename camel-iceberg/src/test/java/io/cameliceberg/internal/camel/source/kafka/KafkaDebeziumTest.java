@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cameliceberg.testing.Lake;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
 /** Debezium's events that one partition of a topic cannot apply by itself. */
@@ -64,7 +66,7 @@ class KafkaDebeziumTest extends KafkaLakeTest {
     }
 
     @Test
-    void aLogBesideAMirrorHasEachChangeOnceWhenTheGroupHasLostItsOffsets() throws Exception {
+    void aLogBesideAMirrorHasEachChangeOnceAfterACrash() throws Exception {
         String log = "iceberg:ns.log?autoCreate=true&batchPeriod=200ms&cdcFormat=debezium&sinkId=log";
         send(topic, "{'op':'c','after':{'id':1,'doc':'long'}}");
         send(topic, "{'op':'u','after':{'id':1," + SAME + "}}");
@@ -76,7 +78,11 @@ class KafkaDebeziumTest extends KafkaLakeTest {
         send(topic, "{'op':'d','before':{'id':1}}");
         BROKER.send(topic, 0, "{\"id\":1}", null);
         send(topic, "{'op':'t'}");
-        lake.routes(routes -> routes.from(kafka().replace(group, group + "-new")).to(log));
+        // A crash leaves the group's offset behind the table's.
+        Map<TopicPartition, OffsetAndMetadata> behind = Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(0));
+        soon().untilAsserted(() ->
+                BROKER.admin().alterConsumerGroupOffsets(group, behind).all().get());
+        lake.routes(routes -> routes.from(kafka()).to(log));
 
         soon().until(() -> lake.rows("ns.log").contains("{_cdc={op=t}}"));
         assertThat(lake.rows("ns.log"))
