@@ -69,10 +69,15 @@ class KafkaDebeziumTest extends KafkaLakeTest {
     void aLogBesideAMirrorHasEachChangeOnceAfterACrash() throws Exception {
         String log = "iceberg:ns.log?autoCreate=true&batchPeriod=200ms&cdcFormat=debezium&sinkId=log";
         send(topic, "{'op':'c','after':{'id':1,'doc':'long'}}");
-        send(topic, "{'op':'u','after':{'id':1," + SAME + "}}");
         lake.routes(routes -> routes.from(kafka()).routeId("in").to(MIRROR).to(log));
+        awaitCommitted(1, 0);
+        Map<TopicPartition, OffsetAndMetadata> behind = BROKER.admin()
+                .listConsumerGroupOffsets(group)
+                .partitionsToOffsetAndMetadata()
+                .get();
+        send(topic, "{'op':'u','after':{'id':1," + SAME + "}}");
+        awaitCommitted(2, 0);
         awaitRows("{id=1, doc=long}");
-        soon().until(() -> lake.rows("ns.log").size() == 2);
         lake.camel.getRouteController().stopRoute("in");
 
         send(topic, "{'op':'d','before':{'id':1}}");
