@@ -84,7 +84,6 @@ class KafkaDebeziumTest extends KafkaLakeTest {
         BROKER.send(topic, 0, "{\"id\":1}", null);
         send(topic, "{'op':'t'}");
         // A crash leaves the group's offset behind the table's.
-        Map<TopicPartition, OffsetAndMetadata> behind = Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(0));
         soon().untilAsserted(() ->
                 BROKER.admin().alterConsumerGroupOffsets(group, behind).all().get());
         lake.routes(routes -> routes.from(kafka()).to(log));
