@@ -884,8 +884,9 @@ public class IcebergConfiguration implements Cloneable {
     @UriParam(
             label = "reading",
             defaultValue = "fail",
-            enums = "fail,skip",
-            description = "What a tail does at a snapshot that overwrites or deletes rows.")
+            enums = "fail,skip,emit",
+            description = "What a tail does at a snapshot that overwrites or deletes rows. With emit, it is a change"
+                    + " feed: each row has _change_type, which is INSERT, DELETE, UPDATE_BEFORE or UPDATE_AFTER.")
     @OptionRule(onlyFor = TAIL)
     private String onChange = "fail";
 

@@ -31,6 +31,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -99,6 +100,11 @@ public final class Maintenance implements AutoCloseable {
         this.threads = threads;
         this.clock = clock;
         this.listener = listener;
+    }
+
+    /** Whether the snapshot is of an alter that changed values, although its operation is {@code replace}. */
+    public static boolean changedValues(Snapshot snapshot) {
+        return snapshot.summary() != null && snapshot.summary().containsKey(TableRewrite.CHANGED_VALUES);
     }
 
     /** Called after each commit of rows. It does not block. */

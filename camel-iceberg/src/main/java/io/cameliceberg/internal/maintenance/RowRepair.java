@@ -35,6 +35,8 @@ final class RowRepair {
     /** The fields that are required and may be null in stored rows, and all that lead to them. */
     private final Set<Integer> toCheck;
 
+    private boolean hasChangedRows;
+
     /** @param rescued null to leave rescued values where they are */
     RowRepair(
             String tableName,
@@ -78,7 +80,11 @@ final class RowRepair {
     }
 
     void apply(Record row) {
-        repair(row, true);
+        hasChangedRows |= repair(row, true);
+    }
+
+    boolean hasChangedRows() {
+        return hasChangedRows;
     }
 
     /** Returns whether the row has changed. */

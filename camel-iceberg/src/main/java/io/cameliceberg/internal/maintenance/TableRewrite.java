@@ -64,6 +64,9 @@ final class TableRewrite implements Edit {
     /** In the snapshot's summary: the ids of the spec and the sort order before it, which a rollback restores. */
     static final String ALTERED = "camel-iceberg.altered";
 
+    /** In the snapshot's summary, if rescued values were moved or excluded fields removed from inside values. */
+    static final String CHANGED_VALUES = "camel-iceberg.changed-values";
+
     /** The most work that is lost when another writer replaces a file, unless one file is larger. */
     private static final long GROUP_BYTES = 128 << 20;
 
@@ -423,6 +426,9 @@ final class TableRewrite implements Edit {
         update.set(
                 ALTERED,
                 start.metadata().defaultSpecId() + "," + start.metadata().defaultSortOrderId());
+        if (repair.hasChangedRows()) {
+            update.set(CHANGED_VALUES, "true");
+        }
         return update;
     }
 

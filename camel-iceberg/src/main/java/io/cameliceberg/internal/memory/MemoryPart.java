@@ -27,6 +27,8 @@ public enum MemoryPart {
 
     /** The deletes of the data files that reads, upserts and overwrites have open. They are counted, but not limited. */
     DELETES,
+    /** The rows and keys that change feeds are sorting. */
+    CHANGES,
     /** Compaction, snapshot expiry and the removal of orphans. */
     MAINTENANCE;
 

@@ -45,6 +45,7 @@ public final class MemoryPool {
     private static final long MIN_BLOCK_BYTES = 64 << 10;
     private static final long MAX_BLOCK_BYTES = 2 << 20;
     private static final long MIN_MAINTENANCE_BYTES = 4 << 20;
+    private static final long MIN_CHANGES_BYTES = 1 << 20;
 
     /** Rows that were on their way can fill an open batch again after it has flushed, so it is asked this often. */
     private static final long RECLAIM_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
@@ -81,6 +82,7 @@ public final class MemoryPool {
             case WAITING, KEY_INDEX -> maxBufferBytes / 2;
             case LARGE_ROWS -> Math.max(maxBufferBytes / 2, HeapLimits.HEAP_BYTES / 8);
             case MAINTENANCE -> Math.max(MIN_MAINTENANCE_BYTES, maxBufferBytes / 4);
+            case CHANGES -> Math.max(MIN_CHANGES_BYTES, maxBufferBytes / 8);
             case SCHEMAS -> maxBufferBytes / 8;
         };
     }

@@ -5,12 +5,15 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.catalog.CatalogAdmin;
 import io.cameliceberg.internal.catalog.CatalogClient;
+import io.cameliceberg.internal.format.copy.SourceTable;
+import io.cameliceberg.internal.table.RetypedColumns;
 import java.util.function.Function;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.SupportsDistributedScanPlanning;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +38,17 @@ public record LoadedTable(String name, Table table, Function<Throwable, IcebergE
 
     TableMetadata metadata() {
         return ((HasTableOperations) table).operations().current();
+    }
+
+    /** Describes these of its columns, for a route that creates a table from their rows. */
+    SourceTable describe(StructType selected) {
+        TableMetadata metadata = metadata();
+        return new SourceTable(
+                uuid(),
+                selected,
+                metadata.schema().identifierFieldIds(),
+                metadata.schemas(),
+                RetypedColumns.of(metadata)::idsOf);
     }
 
     /** Whether the catalog plans its scans. Its manifests may then be out of our reach. */

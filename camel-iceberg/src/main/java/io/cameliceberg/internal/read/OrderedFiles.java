@@ -44,6 +44,10 @@ final class OrderedFiles implements Closeable {
         return !page.isEmpty();
     }
 
+    FileScanTask peek() {
+        return page.getFirst();
+    }
+
     FileScanTask next() {
         return page.removeFirst();
     }

@@ -37,6 +37,16 @@ public record Query(RowFilter filter, List<ColumnName> select, boolean caseSensi
                 bound, selected, ExtraColumns.widen(selected, TypeUtil.select(schema.asStruct(), bound.fieldIds())));
     }
 
+    /** Takes a name out of {@code select}, unless the table has such a column or nothing else is selected. */
+    Query withoutSelecting(String name, TableState state) {
+        List<ColumnName> rest = select.stream()
+                .filter(column -> !column.path().equals(List.of(name)))
+                .toList();
+        return rest.isEmpty() || state.schema().findField(name) != null
+                ? this
+                : new Query(filter, rest, caseSensitive, values);
+    }
+
     private StructType selected(TableState state) {
         StructType selected = StructType.of();
         for (ColumnName name : select) {

@@ -52,34 +52,39 @@ public record ReadOutput(Type type, boolean escapesFormulas, long maxBytes) {
     record Part(Object body, int rows) {}
 
     /**
-     * Takes at least one row. It stops at an eighth of {@link #maxBytes}, since the route may copy the body while
+     * Takes at least one row, or both rows of an update. It stops at an eighth of {@link #maxBytes}, since the route may copy the body while
      * writing it.
      *
      * @param end the first row not to take, if any
      */
-    Part take(ScanIterator rows, int maxRows, @Nullable RowPosition end) {
+    Part take(TailRows rows, int maxRows, @Nullable RowPosition end) {
         List<Map<String, @Nullable Object>> maps = new ArrayList<>();
         List<Record> records = new ArrayList<>();
         int count = 0;
-        for (long bytes = 0; count < maxRows && bytes <= maxBytes / 8 && hasRowBefore(rows, end); count++) {
-            Record record = rows.next();
-            Map<String, @Nullable Object> row = PlainValues.row(record, rows.source());
-            bytes += PlainValues.heapBytes(row);
-            if (type == Type.LIST) {
-                maps.add(row);
-            } else {
-                records.add(record);
+        long bytes = 0;
+        while (bytes <= maxBytes / 8
+                && hasRowBefore(rows, end)
+                && (count == 0 || rows.rowsThatStayTogether() <= maxRows - count)) {
+            for (int left = rows.rowsThatStayTogether(); left > 0; left--, count++) {
+                Record record = rows.next();
+                Map<String, @Nullable Object> row = PlainValues.row(record, rows.source());
+                bytes += PlainValues.heapBytes(row);
+                if (type == Type.LIST) {
+                    maps.add(row);
+                } else {
+                    records.add(record);
+                }
             }
         }
         return new Part(type == Type.LIST ? maps : lazy(records.iterator(), rows, () -> {}), count);
     }
 
-    private static boolean hasRowBefore(ScanIterator rows, @Nullable RowPosition end) {
+    private static boolean hasRowBefore(TailRows rows, @Nullable RowPosition end) {
         return rows.hasNext()
                 && (end == null || RowPosition.ROW_ORDER.compare(Objects.requireNonNull(rows.rowPosition()), end) < 0);
     }
 
-    private Object lazy(Iterator<Record> rows, ScanIterator of, Runnable close) {
+    private Object lazy(Iterator<Record> rows, TailRows of, Runnable close) {
         return switch (type) {
             case JSON_LINES -> new RowStream(rows, of.source(), close, TextFormat.JsonLines::new);
             case CSV ->

@@ -16,6 +16,11 @@ record RowPosition(long sequence, String file, long row) {
 
     static final Comparator<RowPosition> ROW_ORDER = FILE_ORDER.thenComparingLong(RowPosition::row);
 
+    /** The place of a row in a snapshot's {@link ChangeList}, which belongs to no file. */
+    static RowPosition ofChange(long number) {
+        return new RowPosition(0, "", number);
+    }
+
     static RowPosition of(FileScanTask task, long row) {
         Long sequence = task.file().dataSequenceNumber();
         return new RowPosition(sequence == null ? 0 : sequence, task.file().location(), row);

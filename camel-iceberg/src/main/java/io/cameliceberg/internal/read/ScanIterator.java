@@ -8,8 +8,6 @@ import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.read.Query.Selection;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.ExtraColumns;
-import io.cameliceberg.internal.table.RetypedColumns;
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
@@ -31,7 +29,7 @@ import org.slf4j.LoggerFactory;
  * failure or an early close every call throws, so that a part of the rows is never mistaken for all. Any thread may
  * close it.
  */
-public final class ScanIterator implements Iterator<Record>, Closeable {
+public final class ScanIterator implements TailRows {
     private static final Logger LOG = LoggerFactory.getLogger(ScanIterator.class);
 
     private record OpenFile(FileScanTask task, CloseableIterable<Record> source, Iterator<Record> rows) {}
@@ -79,12 +77,7 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         this.loaded = loaded;
         this.files = new OrderedFiles(plan, from, OrderedFiles.PAGE);
         this.selection = selection;
-        this.source = new SourceTable(
-                loaded.uuid(),
-                selection.selected(),
-                loaded.metadata().schema().identifierFieldIds(),
-                loaded.metadata().schemas(),
-                RetypedColumns.of(loaded.metadata())::idsOf);
+        this.source = loaded.describe(selection.selected());
         this.schema = new Schema(selection.read().fields());
         this.matches = selection.filter().on(schema);
         this.narrowing = ExtraColumns.narrowing(selection.read(), selection.selected());
@@ -99,11 +92,12 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         }
     }
 
-    StructType columns() {
+    @Override
+    public StructType columns() {
         return selection.selected();
     }
 
-    /** Describes the source table, for a route that creates a table from these rows. */
+    @Override
     public SourceTable source() {
         return source;
     }
@@ -145,8 +139,9 @@ public final class ScanIterator implements Iterator<Record>, Closeable {
         return row;
     }
 
-    /** The position of the next row, or null if there is none. The selection must include positions. */
-    synchronized @Nullable RowPosition rowPosition() {
+    /** The selection must include positions. */
+    @Override
+    public synchronized @Nullable RowPosition rowPosition() {
         return hasNext()
                 ? RowPosition.of(Objects.requireNonNull(file).task(), position(Objects.requireNonNull(ahead)))
                 : null;

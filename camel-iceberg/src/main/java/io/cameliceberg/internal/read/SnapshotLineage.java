@@ -3,6 +3,7 @@ package io.cameliceberg.internal.read;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.read.TailPosition.Remainder;
+import io.cameliceberg.internal.read.TailPosition.Scope;
 import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.table.Ancestry;
 import io.cameliceberg.internal.table.CompactionLog;
@@ -168,16 +169,16 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
         Remainder remainder = position.remainder();
         RowPosition next = remainder == null
                 ? new RowPosition(position.sequence() + 1, "", 0)
-                : remainder.whole() || remainder.next().sequence() > 0
+                : remainder.scope() == Scope.WHOLE || remainder.next().sequence() > 0
                         ? remainder.next()
                         : new RowPosition(position.sequence(), "", 0);
-        if (!hasOnlyGrown(position, next, oldest)) {
+        if (position.isAmongChanges() || !hasOnlyGrown(position, next, oldest)) {
             throw historyChanged(
                     "its catalog no longer shows the snapshots after " + position.snapshot() + ", and they have"
                             + " removed or changed rows, or compacted them in another engine or too often, so the new ones"
                             + " cannot be told apart.");
         }
-        return at(oldest, new Remainder(true, next));
+        return at(oldest, new Remainder(Scope.WHOLE, next));
     }
 
     /**
@@ -215,6 +216,18 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
             throw historyChanged(expired(id));
         }
         return snapshot;
+    }
+
+    /** The snapshot that a change feed compares this one with. */
+    Snapshot requireParent(Snapshot snapshot) {
+        Snapshot parent = snapshot.parentId() == null ? null : table().snapshot(snapshot.parentId());
+        if (parent == null) {
+            throw historyChanged("onChange=emit needs the snapshot before " + snapshot.snapshotId()
+                    + " to tell what that one changed, but it has expired, the catalog hides it, or the table was"
+                    + " replaced. Keep snapshots for longer than a feed may be down, with maxSnapshotAge, minSnapshots"
+                    + " and maxSnapshots.");
+        }
+        return parent;
     }
 
     /** @param missing where the walk back from the head ended; null at a snapshot with no parent */

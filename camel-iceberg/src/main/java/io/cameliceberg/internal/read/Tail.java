@@ -5,9 +5,12 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogClient;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.format.copy.SourceTable;
+import io.cameliceberg.internal.maintenance.Maintenance;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.read.Query.Selection;
+import io.cameliceberg.internal.read.TailOptions.OnChange;
 import io.cameliceberg.internal.read.TailPosition.Remainder;
+import io.cameliceberg.internal.read.TailPosition.Scope;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
@@ -15,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.iceberg.DataOperations;
@@ -27,7 +31,8 @@ import org.slf4j.LoggerFactory;
  * Emits the rows of a branch in the order of their commits. One thread polls it at a time.
  *
  * <p>Its position comes from a {@link PositionStore}, or from the {@link TailCheckpoint}s of the tables that its route
- * writes to. It emits appends, skips compactions, and fails on other snapshots unless {@code onChange=skip}.
+ * writes to. It emits appends and skips compactions. At any other snapshot, it fails, skips it, or emits what the
+ * {@link ChangeFeed} makes of it, as {@code onChange} says.
  */
 public final class Tail {
     private static final Logger LOG = LoggerFactory.getLogger(Tail.class);
@@ -63,6 +68,7 @@ public final class Tail {
     private final TailOptions options;
     private final PositionStore store;
     private final MemoryPool memory;
+    private final ChangeFeed feed;
     private final long startedAt;
     private volatile @Nullable TailProgress progress;
     private volatile long origin = TailCheckpoint.UNKNOWN_ORIGIN;
@@ -77,6 +83,7 @@ public final class Tail {
     /** Reads the stored position, and does no other I/O. */
     public Tail(CatalogClient client, TailOptions options, PositionStore store, MemoryPool memory, Clock clock) {
         this.memory = memory;
+        this.feed = new ChangeFeed(memory, options.spillDirectory());
         this.startedAt = clock.currentTimeMillis();
         this.client = client;
         this.options = options;
@@ -202,6 +209,7 @@ public final class Tail {
     /** Emits until it has caught up, is told to stop, or an exchange has failed. */
     public void poll(BooleanSupplier shouldContinue, Consumer<Batch> out) {
         if (progress != null && !restored && isCaughtUp(progress.resume())) {
+            feed.discardKept();
             return;
         }
         SnapshotLineage lineage = load();
@@ -217,11 +225,16 @@ public final class Tail {
         new Poll(shown, current, shouldContinue, out).run(!shown.equals(lineage));
     }
 
+    /** Frees the temporary files of a change feed, and ends a poll that is still writing them. Any thread may call it. */
+    public void close() {
+        feed.close();
+    }
+
     private TailPosition first(SnapshotLineage lineage) {
         Snapshot head = lineage.head().snapshot();
         return options.fromLatest() || head == null
                 ? lineage.asOf(startedAt)
-                : lineage.at(head, new Remainder(true, RowPosition.START));
+                : lineage.at(head, new Remainder(Scope.WHOLE, RowPosition.START));
     }
 
     private TailProgress begin(TailPosition position) {
@@ -259,18 +272,28 @@ public final class Tail {
     private final class Poll {
         private final SnapshotLineage lineage;
         private final LoadedTable loaded;
+        private final boolean emitsChanges = options.onChange() == OnChange.EMIT;
         private final Selection selection;
         private final TailProgress steps;
         private final BooleanSupplier shouldContinue;
         private final Consumer<Batch> out;
+        private boolean hasStopped;
 
         Poll(SnapshotLineage lineage, TailProgress steps, BooleanSupplier shouldContinue, Consumer<Batch> out) {
             this.lineage = lineage;
             this.loaded = lineage.head().loaded();
-            this.selection = options.query().bind(lineage.head(), Map.of()).withPositions();
+            this.selection = emitsChanges
+                    ? ChangeFeed.bind(options.query(), lineage.head())
+                    : options.query().bind(lineage.head(), Map.of());
             this.steps = steps;
-            this.shouldContinue = () -> shouldContinue.getAsBoolean() && !steps.isRewound();
+            this.shouldContinue = shouldContinue;
             this.out = out;
+        }
+
+        /** Once false, it stays so. Otherwise the poll could leave a snapshot half done, and go on with the next. */
+        private boolean mayContinue() {
+            hasStopped = hasStopped || !shouldContinue.getAsBoolean() || steps.isRewound();
+            return !hasStopped;
         }
 
         /** @param endsEarly whether the table has snapshots after the head of this lineage, which a later poll takes */
@@ -292,12 +315,12 @@ public final class Tail {
                     .filter(landed -> landed.sequence() <= lastSequence)
                     .forEach(lineage::after);
             Deque<Snapshot> later = Objects.requireNonNull(lineage.after(from));
-            if (from.snapshot() != null && from.remainder() != null) {
+            if (from.snapshot() != null && from.isAmongChanges() && !emitsChanges) {
+                take(lineage.require(from.snapshot()), false);
+            } else if (from.snapshot() != null && from.remainder() != null) {
                 emit(lineage.require(from.snapshot()), from.remainder());
             }
-            for (boolean isFirst = from.snapshot() == null;
-                    !later.isEmpty() && shouldContinue.getAsBoolean();
-                    isFirst = false) {
+            for (boolean isFirst = from.snapshot() == null; !later.isEmpty() && mayContinue(); isFirst = false) {
                 take(later.removeFirst(), isFirst);
             }
         }
@@ -306,35 +329,35 @@ public final class Tail {
             String operation = Objects.requireNonNullElse(snapshot.operation(), "change");
             // A table's first snapshot has no rows to change, whatever it calls itself.
             if (isFirst || operation.equals(DataOperations.APPEND)) {
-                emit(snapshot, new Remainder(isFirst, RowPosition.START));
-            } else if (operation.equals(DataOperations.REPLACE) || options.skipsChanges()) {
+                emit(snapshot, new Remainder(isFirst ? Scope.WHOLE : Scope.ADDED, RowPosition.START));
+            } else if (emitsChanges
+                    && (!operation.equals(DataOperations.REPLACE) || Maintenance.changedValues(snapshot))) {
+                emit(snapshot, new Remainder(Scope.CHANGES, RowPosition.ofChange(0)));
+            } else if (operation.equals(DataOperations.REPLACE) || options.onChange() == OnChange.SKIP) {
                 skip(snapshot);
             } else {
                 throw loaded.refusal(
                         ErrorCode.HISTORY_CHANGED,
                         "the operation of the snapshot " + snapshot.snapshotId() + " is " + operation
-                                + ", and a tail emits only appended rows. Set onChange=skip to pass over it,"
-                                + " and so over any rows that it adds.");
+                                + ", and a tail emits only appended rows. Set onChange=emit to get its changes,"
+                                + " or onChange=skip to pass over it, and so over any rows that it adds.");
             }
         }
 
         /** Emits the rest of a snapshot, unless the poll must stop first. */
         private void emit(Snapshot snapshot, Remainder remainder) {
-            TableState state = new TableState(loaded, snapshot, lineage.head().schema());
-            ScanPlan plan = remainder.whole() ? ScanPlan.whole(state, selection) : ScanPlan.added(state, selection);
-            try (ScanIterator rows =
-                    new ScanIterator(loaded, plan, selection, remainder.next(), Long.MAX_VALUE, memory)) {
+            try (TailRows rows = open(snapshot, remainder)) {
                 if (!rows.hasNext()) {
                     skip(snapshot);
                 }
-                while (rows.hasNext() && shouldContinue.getAsBoolean()) {
+                while (rows.hasNext() && mayContinue()) {
                     TailPosition here = lineage.at(
-                            snapshot, new Remainder(remainder.whole(), Objects.requireNonNull(rows.rowPosition())));
+                            snapshot, new Remainder(remainder.scope(), Objects.requireNonNull(rows.rowPosition())));
                     ahead.values().removeIf(landed -> lineage.compare(landed, here) <= 0);
                     ReadOutput.Part part = options.output().take(rows, options.maxRows(), firstRowNotLanded(snapshot));
                     RowPosition next = rows.rowPosition();
                     TailPosition to =
-                            lineage.at(snapshot, next == null ? null : new Remainder(remainder.whole(), next));
+                            lineage.at(snapshot, next == null ? null : new Remainder(remainder.scope(), next));
                     Receipt receipt = steps.advance(to);
                     if (receipt != null) {
                         out.accept(new Batch(
@@ -348,7 +371,26 @@ public final class Tail {
                                 receipt));
                     }
                 }
+            } catch (CancellationException closed) {
+                hasStopped = true;
             }
+        }
+
+        private TailRows open(Snapshot snapshot, Remainder remainder) {
+            TableState state = new TableState(loaded, snapshot, lineage.head().schema());
+            if (remainder.scope() == Scope.CHANGES) {
+                return feed.changes(
+                        state,
+                        lineage.requireParent(snapshot),
+                        selection,
+                        remainder.next().row());
+            }
+            feed.discardKept();
+            Selection read = selection.withPositions();
+            ScanPlan plan =
+                    remainder.scope() == Scope.WHOLE ? ScanPlan.whole(state, read) : ScanPlan.added(state, read);
+            ScanIterator rows = new ScanIterator(loaded, plan, read, remainder.next(), Long.MAX_VALUE, memory);
+            return emitsChanges ? ChangeFeed.asInserts(rows) : rows;
         }
 
         private void skip(Snapshot snapshot) {

@@ -1,12 +1,12 @@
 package io.cameliceberg.internal.read;
 
+import java.nio.file.Path;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /**
  * The options of a consumer.
  *
  * @param fromLatest with no stored position, whether to leave out the rows that are there at the start
- * @param skipsChanges whether to pass over overwrites and deletes, rather than fail
  * @param catalog a digest of where the table is
  */
 public record TailOptions(
@@ -16,5 +16,13 @@ public record TailOptions(
         ReadOutput output,
         int maxRows,
         boolean fromLatest,
-        boolean skipsChanges,
-        String catalog) {}
+        OnChange onChange,
+        Path spillDirectory,
+        String catalog) {
+    /** What a tail does at a snapshot that overwrites or deletes rows. */
+    public enum OnChange {
+        FAIL,
+        SKIP,
+        EMIT
+    }
+}

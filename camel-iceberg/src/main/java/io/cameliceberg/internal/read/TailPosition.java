@@ -27,19 +27,32 @@ record TailPosition(
         long records,
         @Nullable Remainder remainder) {
     private static final int VERSION = 1;
+
+    /** Only a position among a snapshot's changes has this version, so earlier releases can read all others. */
+    private static final int CHANGES_VERSION = 2;
+
     /** ASCII, since Camel's file repository writes in the platform's charset. */
     private static final ObjectMapper JSON = JsonMapper.builder()
             .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .build();
 
+    /** Which rows of a snapshot are emitted. */
+    enum Scope {
+        /** All that it holds. */
+        WHOLE,
+        /** Those that it, an append, added. */
+        ADDED,
+        /** Its {@link ChangeList}. */
+        CHANGES
+    }
+
     /**
      * What is left of a snapshot.
      *
-     * @param whole all its rows, rather than those that it added
      * @param next the first row that is left
      */
-    record Remainder(boolean whole, RowPosition next) {}
+    record Remainder(Scope scope, RowPosition next) {}
 
     /** @throws IllegalArgumentException with the reason */
     static TailPosition parse(String text) {
@@ -55,26 +68,40 @@ record TailPosition(
     }
 
     static TailPosition of(JsonNode json) {
-        if (JsonUtil.getInt("version", json) != VERSION) {
-            throw new IllegalArgumentException("This release reads only version " + VERSION);
+        int version = JsonUtil.getInt("version", json);
+        if (version != VERSION && version != CHANGES_VERSION) {
+            throw new IllegalArgumentException(
+                    "This release reads only version " + VERSION + " and version " + CHANGES_VERSION);
         }
         String table = JsonUtil.getStringOrNull("table", json);
         long sequence = json.path("sequence").asLong(0);
         long records = json.path("records").asLong(-1);
-        JsonNode next = json.get("next");
+        JsonNode next = version == CHANGES_VERSION ? JsonUtil.get("next", json) : json.get("next");
         if (next == null) {
             boolean beforeFirst = json.path("snapshot").isNull();
             return new TailPosition(
                     table, beforeFirst ? null : JsonUtil.getLong("snapshot", json), sequence, records, null);
         }
+        Remainder remainder = version == CHANGES_VERSION ? changesFrom(next) : rowsFrom(next);
+        return new TailPosition(table, JsonUtil.getLong("snapshot", json), sequence, records, remainder);
+    }
+
+    private static Remainder rowsFrom(JsonNode next) {
         RowPosition rowPosition = new RowPosition(
                 JsonUtil.getLong("sequence", next), JsonUtil.getString("file", next), JsonUtil.getLong("row", next));
-        return new TailPosition(
-                table,
-                JsonUtil.getLong("snapshot", json),
-                sequence,
-                records,
-                new Remainder(JsonUtil.getBool("whole", next), rowPosition));
+        return new Remainder(JsonUtil.getBool("whole", next) ? Scope.WHOLE : Scope.ADDED, rowPosition);
+    }
+
+    private static Remainder changesFrom(JsonNode next) {
+        long number = JsonUtil.getLong("change", next);
+        if (number < 0) {
+            throw new IllegalArgumentException("The number of a change cannot be negative");
+        }
+        return new Remainder(Scope.CHANGES, RowPosition.ofChange(number));
+    }
+
+    boolean isAmongChanges() {
+        return remainder != null && remainder.scope() == Scope.CHANGES;
     }
 
     String text() {
@@ -82,15 +109,17 @@ record TailPosition(
     }
 
     ObjectNode json() {
-        ObjectNode json = JSON.createObjectNode().put("version", VERSION);
+        ObjectNode json = JSON.createObjectNode().put("version", isAmongChanges() ? CHANGES_VERSION : VERSION);
         json.put("table", table);
         if (sequence > 0) {
             json.put("sequence", sequence).put("records", records);
         }
         json.put("snapshot", snapshot);
-        if (remainder != null) {
+        if (remainder != null && isAmongChanges()) {
+            json.putObject("next").put("change", remainder.next().row());
+        } else if (remainder != null) {
             json.putObject("next")
-                    .put("whole", remainder.whole())
+                    .put("whole", remainder.scope() == Scope.WHOLE)
                     .put("sequence", remainder.next().sequence())
                     .put("file", remainder.next().file())
                     .put("row", remainder.next().row());

@@ -10,14 +10,18 @@ import io.cameliceberg.internal.table.NameMappings;
 import io.cameliceberg.internal.table.RetypedColumns;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.LongConsumer;
+import java.util.function.ObjIntConsumer;
+import java.util.function.UnaryOperator;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -30,6 +34,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.data.DeleteFilter;
 import org.apache.iceberg.data.GenericDataUtil;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.formats.FormatModelRegistry;
@@ -113,30 +118,81 @@ public final class DataFileReader {
 
     /** @param pruning on columns of the projection. Row groups with no match are skipped; the others are read whole */
     public CloseableIterable<Record> read(FileScanTask task, Schema projection, Expression pruning) {
+        return converted(projection, stored -> readAsStored(task, stored, pruning));
+    }
+
+    /**
+     * Passes on the rows at these positions, whatever the task's deletes say, each with its position. Row groups that
+     * hold none of them are skipped, as are those that {@code pruning} rules out.
+     */
+    public void forEachAt(
+            FileScanTask task, Schema projection, Expression pruning, BitSet positions, ObjIntConsumer<Record> action) {
+        if (positions.isEmpty()) {
+            return;
+        }
+        requireReader(task.file());
+        Schema wide = ExtraColumns.withPositions(projection);
+        UnaryOperator<Record> narrowing = ExtraColumns.narrowing(wide.asStruct(), projection.asStruct());
+        CloseableIterable<Record> rows = converted(
+                wide,
+                stored -> CloseableIterable.filter(
+                        open(task, stored, pruning, positions), row -> positions.get(lastAsInt(row))));
+        FileTasks.forEach(rows, row -> action.accept(narrowing.apply(row), lastAsInt(row)));
+    }
+
+    private static int lastAsInt(Record row) {
+        return Math.toIntExact(row.get(row.size() - 1, Long.class));
+    }
+
+    /** The positions that some delete files remove from a data file. Equality deletes are passed over. */
+    PositionDeleteIndex deletedPositions(DataFile file, List<DeleteFile> deletes) {
+        List<DeleteFile> byPosition = deletes.stream()
+                .filter(delete -> delete.content() == FileContent.POSITION_DELETES)
+                .toList();
+        byPosition.forEach(this::requireReader);
+        return byPosition.isEmpty()
+                ? PositionDeleteIndex.empty()
+                : deleteFiles.positions(byPosition, file.location(), this::keysOf);
+    }
+
+    /** The rows of an equality delete file. */
+    CloseableIterable<Record> keysOf(DeleteFile file, Schema keys) {
+        requireReader(file);
+        return open(file, keys, names, Map.of(), Expressions.alwaysTrue(), null);
+    }
+
+    /** The key columns of an equality delete, also if they have been dropped since. */
+    Schema columnsOf(Set<Integer> keyIds) {
+        return new Schema(keyIds.stream()
+                .sorted()
+                .map(this::pathTo)
+                .reduce(StructType.of(), ExtraColumns::widen)
+                .fields());
+    }
+
+    private CloseableIterable<Record> converted(
+            Schema projection, Function<Schema, CloseableIterable<Record>> readAsStored) {
         RecordConverter converter = new RecordConverter(tableName, retyped);
         StructType wanted = projection.asStruct();
         StructType versions = retyped.isEmpty() ? wanted : converter.withAllVersions(wanted, newestFirst);
         if (versions.equals(wanted)) {
-            return readAsStored(task, projection, pruning);
+            return readAsStored.apply(projection);
         }
         // Deletes come first, since a deleted row may hold a value that does not convert.
         Schema stored = new Schema(versions.fields());
-        return CloseableIterable.transform(readAsStored(task, stored, pruning), converter.between(stored, projection));
+        return CloseableIterable.transform(readAsStored.apply(stored), converter.between(stored, projection));
     }
 
     private CloseableIterable<Record> readAsStored(FileScanTask task, Schema projection, Expression pruning) {
         requireReader(task.file());
         if (task.deletes().isEmpty()) {
-            return open(task, projection, pruning);
+            return open(task, projection, pruning, null);
         }
         task.deletes().forEach(this::requireReader);
-        DeleteFilter<Record> deletes = deleteFiles.filter(
-                task,
-                withDeleteKeys(projection, task),
-                (file, keys) -> open(file, keys, names, Map.of(), Expressions.alwaysTrue()));
+        DeleteFilter<Record> deletes = deleteFiles.filter(task, withDeleteKeys(projection, task), this::keysOf);
         Schema wide = deletes.requiredSchema();
         CloseableIterable<Record> rows = CloseableIterable.transform(
-                deletes.filter(open(task, wide, pruning)),
+                deletes.filter(open(task, wide, pruning, null)),
                 ExtraColumns.narrowing(wide.asStruct(), projection.asStruct()));
         AtomicLong held = new AtomicLong(deleteHeapBytes(task));
         deleteBytes.accept(held.get());
@@ -152,12 +208,13 @@ public final class DataFileReader {
         return keys * EQUALITY_DELETE_BYTES + task.file().recordCount() / Byte.SIZE;
     }
 
-    private CloseableIterable<Record> open(FileScanTask task, Schema schema, Expression pruning) {
+    private CloseableIterable<Record> open(
+            FileScanTask task, Schema schema, Expression pruning, @Nullable BitSet positions) {
         // A name in a file without ids means the column as it was in the scanned snapshot.
         NameMapping mapping = names == null
                 ? null
                 : NameMappings.acrossRetypes(names, task.spec().schema(), retyped);
-        return open(task.file(), schema, mapping, constants(task, schema), pruning);
+        return open(task.file(), schema, mapping, constants(task, schema), pruning, positions);
     }
 
     private CloseableIterable<Record> open(
@@ -165,14 +222,15 @@ public final class DataFileReader {
             Schema schema,
             @Nullable NameMapping mapping,
             Map<Integer, ?> constants,
-            Expression pruning) {
+            Expression pruning,
+            @Nullable BitSet positions) {
         InputFile input = file instanceof DataFile data ? io.newInputFile(data) : io.newInputFile((DeleteFile) file);
         if (file.format() == FileFormat.PARQUET) {
             return new ParquetDataFile(
                     tableName,
                     input,
                     new ParquetRows.Request(
-                            schema, mapping, constants, lossless, usable -> on(usable, pruning, schema)));
+                            schema, mapping, constants, lossless, usable -> on(usable, pruning, schema), positions));
         }
         ReadBuilder<Record, Object> reader = FormatModelRegistry.readBuilder(file.format(), Record.class, input);
         reader.project(schema).idToConstant(constants);

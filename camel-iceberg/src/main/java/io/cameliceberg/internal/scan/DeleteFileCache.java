@@ -15,6 +15,7 @@ import org.apache.iceberg.data.DeleteLoader;
 import org.apache.iceberg.data.GenericDeleteFilter;
 import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.TypeUtil;
@@ -59,6 +60,11 @@ final class DeleteFileCache {
                 return new Loader(keys);
             }
         };
+    }
+
+    /** @param files position delete files, or a deletion vector */
+    PositionDeleteIndex positions(List<DeleteFile> files, String dataFile, Keys keys) {
+        return new Loader(keys).loadPositionDeletes(files, dataFile);
     }
 
     @SuppressWarnings("unchecked")

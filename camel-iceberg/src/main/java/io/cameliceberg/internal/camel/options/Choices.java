@@ -31,7 +31,7 @@ public final class Choices {
         }
     }
 
-    /** Of {@code onDataLoss} and {@code onChange}. */
+    /** Of {@code onDataLoss}. */
     enum FailOrSkip {
         FAIL,
         SKIP

@@ -20,6 +20,7 @@ import io.cameliceberg.internal.read.TimeTravel;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.scan.RowFilter;
 import io.cameliceberg.internal.syntax.ColumnName;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -116,7 +117,7 @@ public final class ReadSettings {
         return name;
     }
 
-    public TailOptions tail(long bufferBytes) {
+    public TailOptions tail(long bufferBytes, Path spillDirectory) {
         Query query = query();
         if (!query.filter().parameters().isEmpty()) {
             throw invalid("filter cannot bind a header in from(), where there is no message. Write its value.");
@@ -129,7 +130,8 @@ public final class ReadSettings {
                 output(bufferBytes),
                 maxRows == 0 ? Integer.MAX_VALUE : maxRows,
                 choice("startFrom", options.getStartFrom(), Choices.StartFrom.class) == Choices.StartFrom.LATEST,
-                choice("onChange", options.getOnChange(), Choices.FailOrSkip.class) == Choices.FailOrSkip.SKIP,
+                choice("onChange", options.getOnChange(), TailOptions.OnChange.class),
+                spillDirectory,
                 catalogDigest());
     }
 

@@ -2,6 +2,7 @@ package io.cameliceberg.internal.scan.parquet;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.BitSet;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.function.Function;
@@ -48,13 +49,15 @@ public final class ParquetRows implements CloseableIterator<Record> {
      * @param lossless whether the rows are to replace the file, so that no digit may be dropped
      * @param pruning from a test of the fields whose statistics can be used, to a filter on only those. Row groups with
      *     no match are skipped; the others are read whole
+     * @param positions if not null, a row group is read only up to the last of these positions that it holds
      */
     public record Request(
             Schema schema,
             @Nullable NameMapping names,
             Map<Integer, ?> constants,
             boolean lossless,
-            Function<IntPredicate, Expression> pruning) {}
+            Function<IntPredicate, Expression> pruning,
+            @Nullable BitSet positions) {}
 
     private final ParquetFileReader file;
     private final Request request;
@@ -62,6 +65,7 @@ public final class ParquetRows implements CloseableIterator<Record> {
     private final Predicate<BlockMetaData> mayMatch;
     private @Nullable ParquetValueReader<Record> reader;
     private int nextGroup;
+    private long rowsBeforeNextGroup;
     private long rowsLeft;
 
     private ParquetRows(ParquetFileReader file, Request request) {
@@ -129,7 +133,9 @@ public final class ParquetRows implements CloseableIterator<Record> {
         for (; rowsLeft == 0 && nextGroup < file.getRowGroups().size(); nextGroup++) {
             BlockMetaData group = file.getRowGroups().get(nextGroup);
             try {
-                rowsLeft = mayMatch.test(group) ? group.getRowCount() : 0;
+                long wanted = rowsWanted(group);
+                rowsLeft = wanted > 0 && mayMatch.test(group) ? wanted : 0;
+                rowsBeforeNextGroup += group.getRowCount();
             } catch (BadConfigurationException noCodec) {
                 throw new UnreadableParquet(noCodec);
             }
@@ -137,6 +143,15 @@ public final class ParquetRows implements CloseableIterator<Record> {
             reader = null;
         }
         return rowsLeft > 0;
+    }
+
+    private long rowsWanted(BlockMetaData group) {
+        BitSet positions = request.positions();
+        if (positions == null) {
+            return group.getRowCount();
+        }
+        int last = positions.previousSetBit(Math.toIntExact(rowsBeforeNextGroup + group.getRowCount() - 1));
+        return Math.max(0, last + 1 - rowsBeforeNextGroup);
     }
 
     @Override

@@ -66,8 +66,8 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
         this.repository = Objects.requireNonNullElse(given.getStateRepository(), inMemory);
         this.hasUsersRepository = given.getStateRepository() != null;
         this.catalog = CatalogSettings.read(given);
-        this.options =
-                new ReadSettings(endpoint, given).tail(component.runtime().bufferBytes());
+        this.options = new ReadSettings(endpoint, given)
+                .tail(component.runtime().bufferBytes(), component.runtime().spillPath());
         setExceptionHandler(new PollFailures(getExceptionHandler(), CamelRuntime.clock(endpoint.getCamelContext())));
     }
 
@@ -122,6 +122,9 @@ public final class IcebergConsumer extends ScheduledPollConsumer {
         Running stopped = running;
         running = null;
         try {
+            if (stopped != null) {
+                stopped.tracker().closeTail();
+            }
             super.doStop();
         } finally {
             if (stopped != null) {

@@ -361,6 +361,11 @@ public final class TailTracker {
         nextIdleAt = clock.nanoTime() + IDLE_CHECKPOINT_INTERVAL.toNanos();
     }
 
+    /** Ends a poll that is working out a snapshot's changes, which can take minutes. */
+    void closeTail() {
+        tail.close();
+    }
+
     /** Lets the rows that are on their way land, so that a restart sends no exchange again. */
     void stop() {
         try {
