@@ -766,13 +766,13 @@ public class IcebergConfiguration implements Cloneable {
                     "The format of the change events that the rows come in. An upsert applies them. An append keeps each as a row of a log, but only if its own endpoint sets this.")
     @OptionRule(
             onlyForKinds = APPENDS,
-            onlyFor = {UPSERT, REPLAY})
+            onlyFor = {UPSERT, MERGE, REPLAY})
     private @Nullable String cdcFormat;
 
     @UriParam(
             label = "upserts",
             description = "The field of a flat record that holds c, r, u or d (insert, update or delete).")
-    @OptionRule(onlyFor = {UPSERT, REPLAY})
+    @OptionRule(onlyFor = {UPSERT, MERGE, REPLAY})
     private @Nullable String cdcField;
 
     @UriParam(

@@ -5,11 +5,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Names values by their place in the row, as {@code items[1].qty}. Nothing tracks paths until one is asked for. */
 public final class FieldPaths {
     /** The longest name that a path is followed through. It keeps a name that is full of dots from costing its square. */
     public static final int LONGEST_PARENT = 1024;
+
+    /** A name in backticks, inside which a backtick is doubled. */
+    public static final Pattern QUOTED_NAME = Pattern.compile("`((?:[^`]++|``)++)`");
 
     private final Tokens tokens;
     private final int[] wanted;

@@ -43,6 +43,9 @@ public final class Tokens {
     /** Set as the row is written: the name of its first field that had no column and was rescued, or 0 for none. */
     public int rescuedField;
 
+    /** Whether the row is merged into a stored one, so that it may lack any field, even a required one. */
+    public boolean isPartial;
+
     private final RowMemory memory;
 
     Tokens() {
@@ -258,6 +261,7 @@ public final class Tokens {
         copy.origin = origin;
         copy.columns = columns;
         copy.line = line;
+        copy.isPartial = isPartial;
         copy.source = newSource;
         copy.own = ownLength == 0 ? NO_BYTES : Arrays.copyOf(own, ownLength);
         copy.ownLength = ownLength;

@@ -73,6 +73,16 @@ final class LateRows implements LateRowHandler {
         if (to == null) {
             IcebergException reason = rows.get(0).reason();
             resources.listener().rowRejected(table, null, reason, false);
+            if (delivery.isUnheard()) {
+                // No source would send the batch again, so failing it would lose its good rows too.
+                LOG.error(
+                        "{} rows for {} are lost, because their exchanges had returned when the commit refused them. Set"
+                                + " deadLetterTable to keep such rows. The first: {}",
+                        rows.size(),
+                        table,
+                        reason.getMessage());
+                return null;
+            }
             if (!delivery.ack().waits() && !delivery.records().isEmpty()) {
                 // The route's error handler cannot see this failure, and reading the record again would only repeat it.
                 delivery.records().get(0).tracker().consumer().stop(reason);

@@ -230,7 +230,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
 
     private static final class LetterMessage extends InputMessage {
         final int index;
-        private final boolean isDelete;
+        private final @Nullable String operation;
         private final InputMessage request;
         private final @Nullable Map<String, String> csvSpellings;
 
@@ -242,7 +242,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
             super(letter.payload(), null);
             this.csvSpellings = csvSpellings;
             this.index = letter.index();
-            this.isDelete = WriteOperation.DELETE.equals(letter.operation());
+            this.operation = letter.operation();
             this.request = target.request;
             this.pathValues = request.pathValues;
             this.addedFields = addedFields;
@@ -271,7 +271,12 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
 
         @Override
         public boolean isDelete() {
-            return isDelete;
+            return WriteOperation.DELETE.equals(operation);
+        }
+
+        @Override
+        public boolean isMerge() {
+            return WriteOperation.MERGE.equals(operation);
         }
     }
 }

@@ -40,7 +40,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class RescuedValues {
     private static final Pattern INDEX = Pattern.compile("\\[(\\d{1,9})]");
-    private static final Pattern QUOTED = Pattern.compile("`((?:[^`]++|``)++)`");
 
     /** A field, element or entry in a row. */
     private record Place(NestedField field, @Nullable Object value, Consumer<Object> fill) {}
@@ -216,7 +215,7 @@ final class RescuedValues {
 
     /** Without backticks, {@code a.b} is a path if the row has a value {@code a} to go into, and else one name. */
     private @Nullable Place byName(String path, Lookup lookup) {
-        Matcher quoted = QUOTED.matcher(path);
+        Matcher quoted = FieldPaths.QUOTED_NAME.matcher(path);
         if (quoted.lookingAt()) {
             Place place = lookup.find(quoted.group(1).replace("``", "`"));
             return place == null ? null : follow(place, path.substring(quoted.end()));

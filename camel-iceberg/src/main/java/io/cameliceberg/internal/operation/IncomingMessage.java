@@ -34,6 +34,11 @@ public interface IncomingMessage {
         return false;
     }
 
+    /** Whether it is the dead letter of a row that was sent to {@code operation=merge}. */
+    default boolean isMerge() {
+        return false;
+    }
+
     /** Whether it is the dead letter of a row that was sent to {@code operation=delete}. */
     default boolean isDelete() {
         return false;

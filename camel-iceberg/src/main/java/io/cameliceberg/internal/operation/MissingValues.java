@@ -60,7 +60,7 @@ public final class MissingValues extends RuntimeException {
         /**
          * Called on the commit thread, with rows of one table.
          *
-         * @return null if they went to the dead letters, else the failure of the exchange
+         * @return null if the other rows can land without them, else the failure of the exchange
          */
         @Nullable
         IcebergException reject(List<LateRow> rows);

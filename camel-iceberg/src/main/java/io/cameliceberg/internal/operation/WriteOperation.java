@@ -29,6 +29,7 @@ public interface WriteOperation {
     String APPEND = "append";
     String LOG = "log";
     String UPSERT = "upsert";
+    String MERGE = "merge";
     String DELETE = "delete";
 
     /** What its dead letters say that their rows were sent for: one of the above. */

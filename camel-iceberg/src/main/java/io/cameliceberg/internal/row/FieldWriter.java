@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,9 @@ abstract class FieldWriter {
 
     private static final Set<Type.TypeID> DATES =
             Set.of(Type.TypeID.DATE, Type.TypeID.TIMESTAMP, Type.TypeID.TIMESTAMP_NANO);
+
+    /** The metadata of a variant that has no object in it. */
+    private static final byte[] NO_VARIANT_NAMES = {1, 0, 0};
 
     /**
      * Where a field is in the schema, and the columns that it writes.
@@ -259,6 +263,30 @@ abstract class FieldWriter {
             writeLevel(repetition, definition - 1);
         } else {
             throw missing((object == Tokens.ROOT ? "" : FieldPaths.of(row, object) + ".") + field.name(), "is missing");
+        }
+    }
+
+    /** Fills the columns of a field outside lists and maps with anything valid. A merge puts the stored value there. */
+    void writeStandIn() {
+        Type type = field.type();
+        if (field.isOptional()) {
+            writeLevel(0, definition - 1);
+        } else if (type.isListType() || type.isMapType()) {
+            writeEmpty(0);
+        } else if (type.isVariantType()) {
+            ((BytesColumn) leaves[0]).add(0, NO_VARIANT_NAMES, 0, NO_VARIANT_NAMES.length);
+            ((BytesColumn) leaves[1]).add(0, new byte[1], 0, 1);
+        } else if (leaves[0] instanceof NumberColumn numbers) {
+            numbers.add(0, 0);
+        } else {
+            byte[] zero = switch (type.typeId()) {
+                case UUID -> new byte[2 * Long.BYTES];
+                case FIXED -> new byte[((Types.FixedType) type).length()];
+                case DECIMAL -> new byte[TypeUtil.decimalRequiredBytes(((Types.DecimalType) type).precision())];
+                // It still converts if a string column becomes a number before the commit.
+                default -> new byte[] {'0'};
+            };
+            ((BytesColumn) leaves[0]).add(0, zero, 0, zero.length);
         }
     }
 

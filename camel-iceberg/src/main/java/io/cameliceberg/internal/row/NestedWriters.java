@@ -31,6 +31,9 @@ final class NestedWriters {
         /** For each child that is a plain null when absent, its column: a wide, sparse row is mostly those. */
         private final @Nullable Column[] nullable;
 
+        /** Such a struct is replaced whole, so a merge keeps none of its fields. */
+        private final boolean isInListOrMap;
+
         private long objects;
 
         /** The last file of CSV that had one cell for each child, and those children in the file's order. */
@@ -41,6 +44,7 @@ final class NestedWriters {
         StructWriter(Placement placement, FieldWriter[] children) {
             super(placement);
             this.children = children;
+            this.isInListOrMap = placement.repetition() > 0;
             this.names = new FieldNames(field.type().asStructType().fields());
             this.lastSeenIn = new long[children.length];
             this.nullable = new Column[children.length];
@@ -62,6 +66,7 @@ final class NestedWriters {
                 }
                 return true;
             }
+            AbsentFields.Collector kept = isInListOrMap ? null : context.absentFields;
             long object = ++objects;
             int named = 0;
             int expected = 0;
@@ -69,6 +74,9 @@ final class NestedWriters {
                 int child = names.find(row, name, expected);
                 if (child == FieldNames.UNKNOWN) {
                     context.unknown(row, name);
+                    if (kept != null && row.kind(name + 1) != Kind.OBJECT && row.isVoid(name + 1)) {
+                        kept.addNull(field.fieldId(), row.name(name));
+                    }
                     continue;
                 }
                 if (child == FieldNames.AMBIGUOUS || lastSeenIn[child] == object) {
@@ -86,7 +94,9 @@ final class NestedWriters {
                 if (lastSeenIn[child] != object) {
                     named++;
                     Column column = nullable[child];
-                    if (column == null) {
+                    if (kept != null) {
+                        keep(children[child], row, value, kept);
+                    } else if (column == null) {
                         children[child].absent(row, value, repetition);
                     } else {
                         column.addNull(repetition, column.maxDefinition() - 1);
@@ -94,6 +104,25 @@ final class NestedWriters {
                 }
             }
             return true;
+        }
+
+        /** The columns get what a new key would have. Where it would lack a required value, they get a stand-in. */
+        private static void keep(FieldWriter child, Tokens row, int object, AbsentFields.Collector kept) {
+            kept.add(child.field);
+            if (AbsentFields.needsStandIn(child.field)) {
+                child.writeStandIn();
+            } else {
+                child.absent(row, object, 0);
+            }
+        }
+
+        @Override
+        void writeStandIn() {
+            if (field.isOptional()) {
+                super.writeStandIn();
+            } else {
+                Arrays.stream(children).forEach(FieldWriter::writeStandIn);
+            }
         }
 
         private void rememberOrder(Object file, Tokens row) {

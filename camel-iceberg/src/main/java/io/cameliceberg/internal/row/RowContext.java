@@ -42,6 +42,9 @@ final class RowContext {
     /** Of the table that the current row is for. */
     RetypeRules retypes = RetypeRules.NONE;
 
+    /** Null unless the current row {@linkplain Tokens#isPartial is partial}. */
+    AbsentFields.@Nullable Collector absentFields;
+
     private int[] rescued = new int[4];
     private int rescuedCount;
     private boolean addsFields;
@@ -64,7 +67,13 @@ final class RowContext {
         this.temporalParser = new TemporalParser(options.times());
     }
 
-    void startRow(boolean mayAddFields, RetypeRules rules) {
+    void startRow(boolean isPartial, boolean mayAddFields, RetypeRules rules) {
+        if (isPartial) {
+            absentFields = absentFields == null ? new AbsentFields.Collector() : absentFields;
+            absentFields.startRow();
+        } else {
+            absentFields = null;
+        }
         retypes = rules;
         addsFields = mayAddFields;
         hasNewFields = false;

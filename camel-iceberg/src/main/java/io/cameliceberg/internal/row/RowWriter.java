@@ -38,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RowWriter {
 
+    private final Schema schema;
     private final RowBlock block;
     private final RowContext context;
     private final FieldWriter root;
@@ -51,9 +52,11 @@ public final class RowWriter {
 
     /** @throws RowFault if the schema is nested too deeply to write */
     public RowWriter(Schema schema, ValueOptions options, TextRules textRules) {
+        this.schema = schema;
         this.block = RowBlock.of(schema);
         this.context = new RowContext(block, schema.asStruct(), options, textRules);
-        this.root = compile(Types.NestedField.required(0, "row", schema.asStruct()), 0, 0, false, List.of());
+        this.root = compile(
+                Types.NestedField.required(AbsentFields.ROW_ID, "row", schema.asStruct()), 0, 0, false, List.of());
     }
 
     public TextRules textRules() {
@@ -69,6 +72,11 @@ public final class RowWriter {
         return Math.max(row.size(), context.repeatedBytes()) + block.columnCount();
     }
 
+    /** What the row just written leaves out. Null unless it {@linkplain Tokens#isPartial is partial}. */
+    public @Nullable AbsentFields absentFields() {
+        return context.absentFields == null ? null : context.absentFields.finishRow(schema);
+    }
+
     /** For a row that retypes no column. */
     public @Nullable RequiredChange write(Tokens row, boolean mayAddFields) {
         return write(row, mayAddFields, RetypeRules.NONE);
@@ -82,7 +90,7 @@ public final class RowWriter {
      * @throws RowFault if no change of schema would do
      */
     public @Nullable RequiredChange write(Tokens row, boolean mayAddFields, RetypeRules retypes) {
-        context.startRow(mayAddFields, retypes);
+        context.startRow(row.isPartial, mayAddFields, retypes);
         row.rescuedField = 0;
         try {
             root.write(row, Tokens.ROOT, 0);

@@ -414,7 +414,10 @@ public final class SettingsReader {
                 options.isAllowEmpty());
     }
 
-    WriteOperation upsert(boolean onlyDeletes) {
+    /** @param purpose see {@link WriteOperation#purpose} */
+    WriteOperation upsert(String purpose) {
+        boolean onlyDeletes = purpose.equals(WriteOperation.DELETE);
+        boolean merges = purpose.equals(WriteOperation.MERGE);
         boolean equality =
                 choice("deleteMode", options.getDeleteMode(), Choices.DeleteMode.class) == Choices.DeleteMode.EQUALITY;
         List<String> order = path("orderField", options.getOrderField());
@@ -427,13 +430,13 @@ public final class SettingsReader {
         if (flag.size() > 1) {
             throw invalid("softDeleteField", "a column at the top level", options.getSoftDeleteField());
         }
-        if (equality && !(order.isEmpty() && flag.isEmpty())) {
-            throw invalid((order.isEmpty() ? "softDeleteField" : "orderField")
+        if (equality && (merges || !order.isEmpty() || !flag.isEmpty())) {
+            throw invalid((merges ? "operation=merge" : order.isEmpty() ? "softDeleteField" : "orderField")
                     + " needs the stored row, which deleteMode=equality never reads. Set deleteMode=position.");
         }
         return new UpsertOperation(
                 new UpsertOptions(
-                        onlyDeletes, equality, order, flag.isEmpty() ? null : flag.get(0), cdcField, debezium),
+                        onlyDeletes, merges, equality, order, flag.isEmpty() ? null : flag.get(0), cdcField, debezium),
                 limits());
     }
 

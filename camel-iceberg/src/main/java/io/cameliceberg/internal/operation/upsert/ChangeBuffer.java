@@ -8,6 +8,7 @@ import io.cameliceberg.internal.operation.RetypedRows.ConvertedBlock;
 import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.scan.BlockRecords;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -47,6 +48,12 @@ final class ChangeBuffer {
     /** The rows that need stored values, by the index of their change. */
     final Map<Integer, PartialRow> partial = new HashMap<>(0);
 
+    /** By the index of the change, and only as long as the last merge needs. */
+    private List<@Nullable Merge> merges = new ArrayList<>(0);
+
+    private Merge.@Nullable Spilled spilledMerges;
+    private boolean hasAbsentFields;
+    private long mergeBytes;
     private byte[] kinds = {};
     private int count;
     private long partialBytes;
@@ -60,6 +67,18 @@ final class ChangeBuffer {
     }
 
     void add(byte kind, @Nullable PartialRow row) {
+        add(kind, row, null);
+    }
+
+    void add(byte kind, @Nullable PartialRow row, @Nullable Merge merge) {
+        if (merge != null) {
+            while (merges.size() < count) {
+                merges.add(null);
+            }
+            merges.add(merge);
+            mergeBytes += merge.heapBytes();
+            hasAbsentFields |= !merge.absent().ids().isEmpty();
+        }
         if (count == kinds.length) {
             kinds = Arrays.copyOf(kinds, count * 2 + 8);
         }
@@ -87,6 +106,16 @@ final class ChangeBuffer {
         return kinds[change];
     }
 
+    boolean hasMerges() {
+        return !merges.isEmpty();
+    }
+
+    /** Null unless the change is a row of {@code operation=merge}. */
+    @Nullable
+    Merge merge(int change) {
+        return change < merges.size() ? merges.get(change) : null;
+    }
+
     /** Whether {@link #append} may be called with them. */
     boolean canAppend(ChangeBuffer later) {
         return spill == null
@@ -99,7 +128,7 @@ final class ChangeBuffer {
         rows.append(later.rows);
         keys.append(later.keys);
         for (int change = 0; change < later.count; change++) {
-            add(later.kinds[change], later.partial.isEmpty() ? null : later.partial.get(change));
+            add(later.kinds[change], later.partial.isEmpty() ? null : later.partial.get(change), later.merge(change));
         }
     }
 
@@ -114,8 +143,9 @@ final class ChangeBuffer {
         ByteBuffer bytes = ByteBuffer.wrap(spill.read());
         copy.rows.readFrom(bytes);
         copy.keys.readFrom(bytes);
+        List<@Nullable Merge> read = spilledMerges == null ? List.of() : spilledMerges.read();
         for (int change = 0; change < count; change++) {
-            copy.add(bytes.get(), partial.get(change));
+            copy.add(bytes.get(), partial.get(change), change < read.size() ? read.get(change) : null);
         }
         return copy;
     }
@@ -159,11 +189,12 @@ final class ChangeBuffer {
             failure = failure == null && puts ? newRows.add(row) : failure;
             if (failure == null) {
                 for (int change = first; change <= last; change++) {
-                    copy.add(written.kinds[change], partial.get(change));
+                    copy.add(written.kinds[change], partial.get(change), written.merge(change));
                 }
             } else {
                 newKeys.rows.truncate(copy.count);
-                misfits.add(last, row, withKind(failure, puts, partial.containsKey(last)));
+                boolean isPartial = partial.containsKey(last) || written.merge(last) != null;
+                misfits.add(last, row, withKind(failure, puts, isPartial));
             }
         }
         return copy;
@@ -191,18 +222,31 @@ final class ChangeBuffer {
         rows.moveTo(rows.emptyCopy());
         keys.moveTo(keys.emptyCopy());
         kinds = new byte[0];
+        if (!merges.isEmpty()) {
+            spilledMerges = new Merge.Spilled(merges, keyColumns.schema, file);
+            merges = List.of();
+            mergeBytes = spilledMerges.heapBytes();
+        }
         partial.values().forEach(row -> row.spillTo(file));
         partialBytes =
                 partial.values().stream().mapToLong(PartialRow::heapBytes).sum();
     }
 
+    /** The part of {@link #heapBytes} that the merges take beside their rows. */
+    long mergeBytes() {
+        return mergeBytes;
+    }
+
     long heapBytes() {
-        return rows.heapBytes() + keys.heapBytes() + kinds.length + partialBytes;
+        return rows.heapBytes() + keys.heapBytes() + kinds.length + partialBytes + mergeBytes;
     }
 
     /** The heap that the commit needs to apply them. Valid only while they are not spilled. */
     long workBytes() {
-        boolean mergesRows = keyColumns.hasSoftDelete() || !partial.isEmpty();
-        return rows.dataBytes() * (mergesRows ? OBJECT_FACTOR : 1) + keys.dataBytes() + (long) KEY_BYTES * count;
+        boolean mergesRows = keyColumns.hasSoftDelete() || !partial.isEmpty() || hasAbsentFields;
+        return rows.dataBytes() * (mergesRows ? OBJECT_FACTOR : 1)
+                + keys.dataBytes()
+                + (long) KEY_BYTES * count
+                + mergeBytes;
     }
 }

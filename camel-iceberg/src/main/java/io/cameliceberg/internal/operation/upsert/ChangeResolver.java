@@ -43,9 +43,11 @@ final class ChangeResolver {
     /** The state of each key, at the index of its first change. */
     private final @Nullable State[] states;
 
+    private final RowMerger merger;
     private @Nullable RowVersion lastDeleted;
 
-    ChangeResolver(ChangeSlice slice) {
+    ChangeResolver(ChangeSlice slice, RowMerger merger) {
+        this.merger = merger;
         this.slice = slice;
         this.states = new State[slice.count()];
     }
@@ -128,7 +130,11 @@ final class ChangeResolver {
             return;
         }
         PartialRow partial = partial(change);
-        state.version = partial == null ? new RowVersion.Whole(row) : new RowVersion.Patched(earlier, row, partial);
+        Merge merge = slice.changes.merge(change);
+        boolean isWhole = partial == null
+                && (merge == null
+                        || !(earlier == null ? merge.absent().lacksRequired() : merger.keepsValues(merge.absent())));
+        state.version = isWhole ? new RowVersion.Whole(row) : new RowVersion.Patched(earlier, row, partial, merge);
         state.order = order;
         state.exists = true;
         state.changed = true;
@@ -140,7 +146,8 @@ final class ChangeResolver {
 
     private boolean isLeftOut(int change) {
         PartialRow partial = partial(change);
-        return partial != null && partial.isLeftOut();
+        Rejectable rejectable = partial != null ? partial : slice.changes.merge(change);
+        return rejectable != null && rejectable.isLeftOut();
     }
 
     private void delete(State state, int change) {
@@ -203,8 +210,13 @@ final class ChangeResolver {
 
         /**
          * A row in the slice's block that takes the fields which it left out from the earlier version, if there is one.
+         * It is Debezium's partial row, a merge, or both.
          */
-        record Patched(@Nullable RowVersion earlier, int row, PartialRow partial) implements RowVersion {}
+        record Patched(
+                @Nullable RowVersion earlier,
+                int row,
+                @Nullable PartialRow partial,
+                @Nullable Merge merge) implements RowVersion {}
 
         /** A soft delete. With no earlier version, the row holds only the key and the {@code orderField}. */
         record SoftDeleted(@Nullable RowVersion earlier, int change) implements RowVersion {}

@@ -6,16 +6,17 @@ import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
 import io.cameliceberg.internal.rewrite.RecordColumns;
 import io.cameliceberg.internal.scan.BlockRecords;
 import io.cameliceberg.internal.table.RetypedColumns;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Objects;
-import java.util.TreeMap;
+import java.util.Queue;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
@@ -24,27 +25,36 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the rows that are merged from a change and an earlier version: soft deletes, and Debezium's updates that leave
- * large values out. They are built as generic records of the table's present schema.
+ * Writes the rows that are made from a change and an earlier version: merges, soft deletes, and Debezium's updates that
+ * leave large values out. They are built as generic records of the table's present schema.
  */
 final class MergedRowWriter {
     private static final int BLOCK_BYTES = 256 << 10;
 
+    /** A version that goes back to the stored row at this position. */
+    private record OnStored(int position, RowVersion version) {}
+
     private final ChangeSlice slice;
     private final Schema schema;
     private final RetypedColumns retyped;
-    private final Map<Integer, Record> changedRows = new HashMap<>();
+    private final RowMerger merger;
 
-    private final Map<PartialRow, RowFault> missing;
+    /** By their index in the slice's block. */
+    private final @Nullable Record[] changedRows;
 
-    private MergedRowWriter(TableMetadata table, ChangeSlice slice, Map<PartialRow, RowFault> missing) {
+    private final Map<Rejectable, RowFault> missing;
+
+    private MergedRowWriter(
+            TableMetadata table, ChangeSlice slice, RowMerger merger, Map<Rejectable, RowFault> missing) {
         this.missing = missing;
-
         this.slice = slice;
         this.schema = table.schema();
         this.retyped = RetypedColumns.of(table);
+        this.merger = merger;
+        this.changedRows = new Record[slice.changes.rows.rows()];
     }
 
     /** @param missing receives the rows that lack a value. If there are any, the files must not be committed */
@@ -53,18 +63,17 @@ final class MergedRowWriter {
             ChangeSlice slice,
             List<RowVersion> versions,
             StoredKeyReader reader,
-            Map<PartialRow, RowFault> missing) {
+            RowMerger merger,
+            Map<Rejectable, RowFault> missing) {
         if (versions.isEmpty()) {
             return List.of();
         }
-        MergedRowWriter rows = new MergedRowWriter(context.version().metadata(), slice, missing);
+        MergedRowWriter rows = new MergedRowWriter(context.version().metadata(), slice, merger, missing);
         RowBlock block = RowBlock.of(rows.schema);
         RecordColumns buffers = new RecordColumns(rows.schema, block);
         return context.write(context.layout(), writer -> {
-            rows.join(versions.stream().map(RowVersion::history).toList(), reader, row -> {
-                if (hasRequiredFields(row)) {
-                    buffers.add(row);
-                }
+            rows.join(versions, reader, row -> {
+                buffers.add(row);
                 if (block.dataBytes() >= BLOCK_BYTES) {
                     writer.write(block);
                 }
@@ -73,25 +82,29 @@ final class MergedRowWriter {
         });
     }
 
-    /** Stored rows may be large, so each merged row is passed on as soon as its stored row has been read. */
-    private void join(List<List<RowVersion>> histories, StoredKeyReader reader, Consumer<Record> out) {
-        readChangedRows(histories);
-        Map<LiveFiles.File, NavigableMap<Integer, List<List<RowVersion>>>> byFile = new LinkedHashMap<>();
-        for (List<RowVersion> history : histories) {
-            if (history.get(0) instanceof RowVersion.Stored stored) {
-                byFile.computeIfAbsent(stored.file(), any -> new TreeMap<>())
-                        .computeIfAbsent(stored.position(), any -> new ArrayList<>(1))
-                        .add(history);
+    /** Reads each file once, in its order. Stored rows may be large, so each merged row is passed on at once. */
+    private void join(List<RowVersion> versions, StoredKeyReader reader, Consumer<Record> out) {
+        readChangedRows(versions);
+        Map<LiveFiles.File, List<OnStored>> byFile = new LinkedHashMap<>();
+        for (RowVersion version : versions) {
+            if (version.history().get(0) instanceof RowVersion.Stored stored) {
+                byFile.computeIfAbsent(stored.file(), any -> new ArrayList<>())
+                        .add(new OnStored(stored.position(), version));
             } else {
-                out.accept(apply(history, GenericRecord.create(schema)));
+                apply(version, GenericRecord.create(schema), out);
             }
         }
-        Schema needed = slice.keyColumns.hasSoftDelete() ? schema : unchangedColumns();
-        byFile.forEach((file, rows) -> reader.forEach(file.task.file(), needed, rows.lastKey() + 1, (row, at) -> {
-            for (List<RowVersion> history : rows.getOrDefault(at, List.of())) {
-                out.accept(apply(history, row));
-            }
-        }));
+        Schema needed = slice.keyColumns.hasSoftDelete() || slice.changes.hasMerges() ? schema : unchangedColumns();
+        byFile.forEach((file, rows) -> {
+            rows.sort(Comparator.comparingInt(OnStored::position));
+            int end = rows.get(rows.size() - 1).position() + 1;
+            Queue<OnStored> waiting = new ArrayDeque<>(rows);
+            reader.forEach(file.task.file(), needed, end, (row, position) -> {
+                while (!waiting.isEmpty() && waiting.element().position() == position) {
+                    apply(waiting.remove().version(), row, out);
+                }
+            });
+        });
     }
 
     private Schema unchangedColumns() {
@@ -106,41 +119,67 @@ final class MergedRowWriter {
         return Stream.ofNullable(row.columnOf(field, schema, retyped));
     }
 
-    /** Turns those rows of the slice's block that the histories need into records. */
-    private void readChangedRows(List<List<RowVersion>> histories) {
+    /** Turns those rows of the slice's block that the versions need into records. */
+    private void readChangedRows(List<RowVersion> versions) {
         BitSet rows = new BitSet();
-        histories.stream().flatMap(List::stream).forEach(step -> {
-            if (step instanceof RowVersion.Whole whole) {
-                rows.set(whole.row());
-            } else if (step instanceof RowVersion.Patched patched) {
-                rows.set(patched.row());
+        for (RowVersion version : versions) {
+            for (RowVersion step : version.history()) {
+                if (step instanceof RowVersion.Whole whole) {
+                    rows.set(whole.row());
+                } else if (step instanceof RowVersion.Patched patched) {
+                    rows.set(patched.row());
+                }
             }
-        });
+        }
         Iterator<Integer> indexes = rows.stream().iterator();
         BlockRecords.read(UpsertContext.select(slice.changes.rows, rows), slice.keyColumns.schema, schema)
-                .forEach(row -> changedRows.put(indexes.next(), row));
+                .forEach(row -> changedRows[indexes.next()] = row);
     }
 
-    private Record apply(List<RowVersion> history, Record start) {
+    /** Passes on the row of a version, unless it lacks a value. */
+    private void apply(RowVersion version, Record start, Consumer<Record> out) {
         Record row = start;
         // For each field with no known value so far, the changes that lacked it. A later change may still supply one.
-        Map<String, Map<PartialRow, RowFault>> unknown = new HashMap<>();
-        for (RowVersion step : history) {
+        Map<String, Map<Rejectable, RowFault>> unknown = new HashMap<>(0);
+        Map<Rejectable, RowFault> lackedRequired = new LinkedHashMap<>(0);
+        for (RowVersion step : version.history()) {
             if (step instanceof RowVersion.Whole whole) {
-                row = Objects.requireNonNull(changedRows.get(whole.row()));
+                row = Objects.requireNonNull(changedRows[whole.row()]);
             } else if (step instanceof RowVersion.Patched patched) {
-                row = patch(row, patched, unknown);
+                Record later = merge(row, patched, lackedRequired);
+                row = patched.partial() == null ? later : patch(row, later.copy(), patched.partial(), unknown);
             } else if (step instanceof RowVersion.SoftDeleted marked) {
                 row = mark(row, marked);
             }
         }
         unknown.values().forEach(missing::putAll);
-        return row;
+        boolean mayLackValues =
+                !unknown.isEmpty() || !lackedRequired.isEmpty() || version instanceof RowVersion.SoftDeleted;
+        if (!mayLackValues || hasRequiredFields(row)) {
+            out.accept(row);
+        } else {
+            missing.putAll(lackedRequired);
+        }
     }
 
-    private Record patch(Record earlier, RowVersion.Patched step, Map<String, Map<PartialRow, RowFault>> unknown) {
-        Record later = Objects.requireNonNull(changedRows.get(step.row())).copy();
-        PartialRow partial = step.partial();
+    /** The row of a change, with the earlier values of its absent fields if it is a merge. */
+    private Record merge(Record earlier, RowVersion.Patched step, Map<Rejectable, RowFault> lackedRequired) {
+        Record later = Objects.requireNonNull(changedRows[step.row()]);
+        Merge merge = step.merge();
+        if (merge == null) {
+            return later;
+        }
+        Rejectable change = step.partial() == null ? merge : step.partial();
+        return merger.merge(
+                step.earlier() == null ? null : earlier,
+                later,
+                merge.absent(),
+                fault -> lackedRequired.putIfAbsent(change, fault));
+    }
+
+    /** Puts the earlier values of the fields that Debezium has left out into the later row. */
+    private Record patch(
+            Record earlier, Record later, PartialRow partial, Map<String, Map<Rejectable, RowFault>> unknown) {
         unknown.keySet().removeIf(field -> !partial.unchanged.contains(field) && !partial.doubtful.contains(field));
         for (String field : partial.unchanged) {
             Types.NestedField column = partial.columnOf(field, schema, retyped);

@@ -20,10 +20,10 @@ import org.jspecify.annotations.Nullable;
  * column out. Only the commit reads stored rows, so only it can find that a value is missing. This keeps what is needed
  * to reject the row that late.
  */
-final class PartialRow {
+final class PartialRow implements Rejectable {
     private static final int OWN_BYTES = 160;
     /** An estimate for the exchange, which is kept for the headers of a dead letter. */
-    private static final int ORIGIN_BYTES = 1024;
+    static final int ORIGIN_BYTES = 1024;
 
     final List<String> unchanged;
     final List<String> doubtful;
@@ -88,7 +88,8 @@ final class PartialRow {
         return then == null ? Names.find(now.asStruct(), field) : retyped.findIn(now, then.fieldId());
     }
 
-    LateRow rejected(RowFault fault) {
+    @Override
+    public LateRow rejected(RowFault fault) {
         return new LateRow(handler, table, number, fault, this::payload, origin, () -> leftOut = true);
     }
 
@@ -96,7 +97,8 @@ final class PartialRow {
         return spill == null ? Objects.requireNonNull(payload) : spill.read();
     }
 
-    boolean isLeftOut() {
+    @Override
+    public boolean isLeftOut() {
         return leftOut;
     }
 

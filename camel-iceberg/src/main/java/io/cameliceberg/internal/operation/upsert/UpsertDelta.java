@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The files that some changes add to one version of a table, and those that they remove. It serves one attempt. */
 final class UpsertDelta {
+    /** Rows that lack a value stay on the heap, so this many are rejected before the next attempt finds more. */
+    private static final int MAX_MISSING = 50_000;
+
     /**
      * The files of one slice, which a retry can use again if the same rows win.
      *
@@ -43,11 +46,12 @@ final class UpsertDelta {
     /** The row that the latest change deleted, if the next change may need its values. See {@link LastDeletedRow}. */
     RowVersion.@Nullable Stored lastDeleted;
 
-    private final Map<PartialRow, RowFault> missing = new LinkedHashMap<>();
+    private final Map<Rejectable, RowFault> missing = new LinkedHashMap<>();
     private final String branch;
     private final UpsertContext context;
     private final StoredKeyReader reader;
     private final LiveFiles files;
+    private final RowMerger merger;
     private final boolean writesEqualityDeletes;
     private final Map<ChangeResolver.Key, Object> deleted = new HashMap<>();
 
@@ -55,6 +59,7 @@ final class UpsertDelta {
         this.context = context;
         this.branch = branch;
         this.reader = reader;
+        this.merger = new RowMerger(context.version().metadata());
         this.files = new LiveFiles(context.table(), branch, reader, !equality && !truncates);
         this.writesEqualityDeletes =
                 equality && !truncates && context.table().snapshots().iterator().hasNext();
@@ -72,7 +77,7 @@ final class UpsertDelta {
      * @param earlier what an earlier attempt wrote for this slice
      */
     void apply(ChangeSlice slice, @Nullable Reusable earlier, boolean isLast) {
-        ChangeResolver resolver = new ChangeResolver(slice);
+        ChangeResolver resolver = new ChangeResolver(slice, merger);
         files.findStored(slice, resolver);
         if (resolver.lacksRowToRead()) {
             findLastDeleted(slice, resolver);
@@ -101,7 +106,10 @@ final class UpsertDelta {
         keys.forEach(file -> addedDeletes.add(context.asEqualityDeletes(file, slice.keyColumns.keyIds)));
         slices.add(new Reusable(rows, data, keys));
         files.add(data);
-        files.add(track(MergedRowWriter.write(context, slice, merged, reader, missing)));
+        files.add(track(MergedRowWriter.write(context, slice, merged, reader, merger, missing)));
+        if (missing.size() >= MAX_MISSING) {
+            throwIfMissing();
+        }
         lastDeleted = slice.keyColumns.allowsPartialRows && !slice.keyColumns.hasSoftDelete()
                 ? inFile(slice, resolver.lastDeleted())
                 : null;
@@ -123,8 +131,8 @@ final class UpsertDelta {
         if (row == null || row instanceof RowVersion.Stored) {
             return (RowVersion.Stored) row;
         }
-        Map<PartialRow, RowFault> incomplete = new HashMap<>();
-        List<DataFile> made = track(MergedRowWriter.write(context, slice, List.of(row), reader, incomplete));
+        Map<Rejectable, RowFault> incomplete = new HashMap<>();
+        List<DataFile> made = track(MergedRowWriter.write(context, slice, List.of(row), reader, merger, incomplete));
         return made.isEmpty() || !incomplete.isEmpty() ? null : files.addDeleted(made.get(0));
     }
 
@@ -139,11 +147,7 @@ final class UpsertDelta {
      * @throws io.cameliceberg.error.IcebergException caused by {@link MissingValues}, if rows could not be completed
      */
     void finish() {
-        if (!missing.isEmpty()) {
-            throw MissingValues.of(missing.entrySet().stream()
-                    .map(row -> row.getKey().rejected(row.getValue()))
-                    .toList());
-        }
+        throwIfMissing();
         if (lastDeleted != null) {
             files.keep(lastDeleted.file());
         }
@@ -165,6 +169,14 @@ final class UpsertDelta {
             after.removeIf(removedDeletes::contains);
             after.add(byDataFile.get(file.task.file().location()));
             reader.noteDeleted(file.task.file(), after, file.allDeleted());
+        }
+    }
+
+    private void throwIfMissing() {
+        if (!missing.isEmpty()) {
+            throw MissingValues.of(missing.entrySet().stream()
+                    .map(row -> row.getKey().rejected(row.getValue()))
+                    .toList());
         }
     }
 

@@ -26,7 +26,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Upserts and deletes by key, from plain rows or from change events.
+ * Upserts, merges and deletes by key, from plain rows or from change events.
  *
  * <p>Only the commit can tell which changes become rows: a later change of the same key wins, and with
  * {@code orderField} so may the stored row. So the changes stay in column buffers until {@link UpsertEdit} applies them.
@@ -62,7 +62,7 @@ public final class UpsertOperation implements WriteOperation {
 
     @Override
     public String purpose() {
-        return options.deletes() ? DELETE : UPSERT;
+        return options.deletes() ? DELETE : options.merges() ? MERGE : UPSERT;
     }
 
     @Override
@@ -98,6 +98,7 @@ public final class UpsertOperation implements WriteOperation {
                 // A null row is a tombstone, which a dump of a topic has after each delete.
                 return options.debezium() && row.isNull() ? null : RowChange.UPSERT;
             }
+            row.tokens().isPartial = options.merges() || message.isMerge();
             if (message.isDelete()) {
                 return RowChange.DELETE;
             }

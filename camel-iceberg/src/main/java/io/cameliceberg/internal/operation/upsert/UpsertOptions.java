@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * The options of an endpoint that upserts or deletes.
  *
  * @param deletes whether {@code operation=delete} is set, so that every row is only a key
+ * @param merges whether {@code operation=merge} is set, so that absent fields keep their stored values
  * @param equality whether old rows are removed by equality deletes, and so never looked up
  * @param order the path of {@code orderField}; empty if it is not set
  * @param softDelete the column of {@code softDeleteField}
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record UpsertOptions(
         boolean deletes,
+        boolean merges,
         boolean equality,
         List<String> order,
         @Nullable String softDelete,

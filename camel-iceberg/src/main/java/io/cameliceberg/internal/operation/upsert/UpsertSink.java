@@ -13,6 +13,7 @@ import io.cameliceberg.internal.operation.RowSink;
 import io.cameliceberg.internal.operation.RowSink.OperationRules;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.row.AbsentFields;
 import io.cameliceberg.internal.row.FieldLookup;
 import io.cameliceberg.internal.row.RetypeRules;
 import io.cameliceberg.internal.row.RowWriter;
@@ -41,6 +42,7 @@ final class UpsertSink implements RowSink {
     private final WriteTarget table;
     private final UpsertOperation operation;
     private final UpsertRules rules;
+    private final Merge.Factory merges;
     private final long blockBytes;
     private final List<ChangeSegment.Chunk> chunks = new ArrayList<>(1);
     private long chunkBytes;
@@ -56,6 +58,7 @@ final class UpsertSink implements RowSink {
         this.table = table;
         this.operation = operation;
         this.rules = new UpsertRules(context, table, operation);
+        this.merges = new Merge.Factory(table);
         this.blockBytes = context.resources().memory().blockBytes();
     }
 
@@ -88,12 +91,13 @@ final class UpsertSink implements RowSink {
             endChunk();
         }
         PartialRow partial = rules.partialRow();
-        RequiredChange needs =
-                chunk.writer().write(row.row().tokens(), row.change(), partial, mayAddFields, table.retypeRules());
+        long mergeBytes = chunk.writer().mergeBytes();
+        RequiredChange needs = chunk.writer().write(row, merges, partial, mayAddFields, table.retypeRules());
         if (needs == null) {
             rows++;
             estimatedBytes += chunk.rows().estimatedBytes(row.row());
             estimatedBytes += partial == null ? 0 : partial.heapBytes();
+            estimatedBytes += chunk.writer().mergeBytes() - mergeBytes;
         }
         return needs;
     }
@@ -203,7 +207,13 @@ final class UpsertSink implements RowSink {
         /** As {@link RowWriter#write}. A truncation must be the first change since {@link #take}. */
         @Nullable
         RequiredChange write(
-                Tokens row, RowChange change, @Nullable PartialRow partial, boolean mayAddFields, RetypeRules retypes) {
+                IncomingRow incoming,
+                Merge.Factory merges,
+                @Nullable PartialRow partial,
+                boolean mayAddFields,
+                RetypeRules retypes) {
+            Tokens row = incoming.row().tokens();
+            RowChange change = incoming.change();
             if (change.action() == RowChange.Action.TRUNCATE) {
                 changes.truncateFirst();
                 return null;
@@ -227,6 +237,11 @@ final class UpsertSink implements RowSink {
             RequiredChange needs = rows.write(row, mayAddFields, retypes);
             if (needs == null) {
                 writeKeys(row, change.before(), omitted == null ? null : omitted.oldKey(), equality ? null : partial);
+                AbsentFields absent = rows.absentFields();
+                changes.add(
+                        ChangeBuffer.PUT,
+                        equality ? null : partial,
+                        absent == null ? null : merges.of(absent, incoming, partial != null));
             }
             return needs;
         }
@@ -263,7 +278,10 @@ final class UpsertSink implements RowSink {
             if (partial != null) {
                 partial.writtenWith(keyColumns.schema);
             }
-            changes.add(ChangeBuffer.PUT, partial);
+        }
+
+        long mergeBytes() {
+            return changes.mergeBytes();
         }
 
         long heapBytes() {
