@@ -231,7 +231,9 @@ public final class RowShape {
         if (before != null) {
             apply(rules, before);
         }
-        return omitted == null ? change : new RowChange(change.action(), before, shape(omitted));
+        return omitted == null
+                ? change
+                : new RowChange(change.action(), before, shape(omitted), change.isUpdate(), change.hasChangeType());
     }
 
     private UnloggedFields shape(UnloggedFields omitted) {

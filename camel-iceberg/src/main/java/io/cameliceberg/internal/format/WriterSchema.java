@@ -45,6 +45,16 @@ public final class WriterSchema {
         return isExact ? exact(otherColumns) : new WriterSchema(otherColumns);
     }
 
+    /** The same schema, less one of its top-level columns. */
+    public WriterSchema without(String name) {
+        List<Types.NestedField> others = columns.fields().stream()
+                .filter(field -> !field.name().equals(name))
+                .toList();
+        WriterSchema schema = new WriterSchema(Types.StructType.of(others), avro, table);
+        schema.isExact = isExact;
+        return schema;
+    }
+
     /**
      * Whether values convert as those of a Parquet file in the table do: a float is its exact value and not its shortest
      * spelling, no number is rounded, 16 bytes may be a UUID, and a timestamp needs no {@code timeZone}.

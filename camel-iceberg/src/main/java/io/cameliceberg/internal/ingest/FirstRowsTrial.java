@@ -102,8 +102,12 @@ public final class FirstRowsTrial {
             WriterSchema schema = row.row.writerSchema();
             return (schema == null || schema.table() == null)
                     && row.row.headings() == null
-                    && (hasDeadLetters || row.change.equals(RowChange.UPSERT))
+                    && (hasDeadLetters || isPlainUpsert(row.change))
                     && row.message.keys().equals(first.keys());
+        }
+
+        private static boolean isPlainUpsert(RowChange change) {
+            return change.action() == RowChange.Action.UPSERT && change.before() == null && change.omitted() == null;
         }
 
         @Nullable

@@ -12,6 +12,7 @@ import io.cameliceberg.internal.syntax.Partitioning;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,6 +115,11 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
     @Override
     public Map<String, Object> headers() {
         return Map.of();
+    }
+
+    @Override
+    public Set<String> addedNames() {
+        return addedFields.keySet();
     }
 
     @Override

@@ -132,6 +132,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         }
 
         @Override
+        public void setChange(RowChange change) {
+            this.change = change;
+        }
+
+        @Override
         public long number() {
             return number;
         }

@@ -233,7 +233,6 @@ final class TargetTable implements WriteTarget {
         if (skipsFileRow(row) || skips(row.message)) {
             return true;
         }
-        boolean puts = row.change.action() == RowChange.Action.UPSERT;
         if (row.change.action() == RowChange.Action.TRUNCATE) {
             checkHasOrder(row.message.record);
         }
@@ -241,7 +240,8 @@ final class TargetTable implements WriteTarget {
         if (startsAmbiguousFile(row)) {
             return false;
         }
-        WriterSchema described = puts ? row.row.writerSchema() : null;
+        boolean puts = row.change.action() == RowChange.Action.UPSERT;
+        WriterSchema described = puts || row.change.hasChangeType() ? row.row.writerSchema() : null;
         boolean mayAddFields = settings.tables().evolves() && !row.inferred;
         while (true) {
             if (described != null) {
@@ -249,12 +249,17 @@ final class TargetTable implements WriteTarget {
             }
             if (layout == null) {
                 // A table that its first rows have not created has nothing to delete.
+                if (row.inferred && row.change.action() == RowChange.Action.DELETE) {
+                    sink.rules().checkDeleteWithoutTable(row);
+                }
                 return row.inferred && !puts;
             }
             // Another writer may have made the very change that this row needs, so look before giving up.
             try {
-                boolean lacksColumns =
-                        described != null && mayAddFields && schemaChanger().lacksColumnsOf(described);
+                boolean lacksColumns = described != null
+                        && puts
+                        && mayAddFields
+                        && schemaChanger().lacksColumnsOf(described);
                 if (!lacksColumns
                         && sink.add(
                                         row,

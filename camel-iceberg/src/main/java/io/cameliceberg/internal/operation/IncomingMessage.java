@@ -4,6 +4,7 @@ import io.cameliceberg.internal.operation.MissingValues.LateRow;
 import io.cameliceberg.internal.syntax.Partitioning;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What an operation may ask about the message that a row came in. All rows of a message share one instance. */
@@ -15,6 +16,9 @@ public interface IncomingMessage {
     List<List<String>> keys();
 
     Map<String, Object> headers();
+
+    /** The fields that the endpoint adds to each of its rows. */
+    Set<String> addedNames();
 
     /** For a table that is created. */
     Partitioning partitioning();

@@ -9,6 +9,8 @@ public interface IncomingRow {
 
     RowChange change();
 
+    void setChange(RowChange change);
+
     /** The row as it arrived, less its excluded fields, for its dead letter. */
     Object payload();
 

@@ -63,6 +63,13 @@ public interface RowSink {
         default void checkRow(IncomingRow row) {}
 
         /**
+         * Called for a delete whose table does not exist, before it is passed over.
+         *
+         * @throws RowFault if it must find a row
+         */
+        default void checkDeleteWithoutTable(IncomingRow row) {}
+
+        /**
          * Picks those of the first rows from which a schema is inferred. It may reject others.
          *
          * @param propose gives the schema that some rows would need

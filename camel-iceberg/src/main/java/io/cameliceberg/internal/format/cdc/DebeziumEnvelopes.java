@@ -162,7 +162,9 @@ public final class DebeziumEnvelopes {
                     ? fields.ofUpdate()
                     : fields.ofInsert(deleted != null ? deleted : readKey(oldKey.get(), type));
         }
-        return old == null && omitted == null ? RowChange.UPSERT : new RowChange(RowChange.Action.UPSERT, old, omitted);
+        return code != 'u' && omitted == null
+                ? RowChange.UPSERT
+                : new RowChange(RowChange.Action.UPSERT, old, omitted, code == 'u', false);
     }
 
     /** A key as Kafka Connect writes it into a header: JSON, with or without its schema. */

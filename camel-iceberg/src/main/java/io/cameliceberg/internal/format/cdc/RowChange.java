@@ -9,12 +9,18 @@ import org.jspecify.annotations.Nullable;
  * @param before the row as it was before an update, if the source says; a key that differs there is deleted. Its
  *     tokens are its own
  * @param omitted what the source has left out of the row, if anything
+ * @param isUpdate whether it is one of Debezium's updates, or the {@code UPDATE_BEFORE} of a change feed
+ * @param hasChangeType whether the row's {@code _change_type} said what it does
  */
 public record RowChange(
-        Action action, @Nullable Tokens before, @Nullable UnloggedFields omitted) {
-    public static final RowChange UPSERT = new RowChange(Action.UPSERT, null, null);
-    public static final RowChange DELETE = new RowChange(Action.DELETE, null, null);
-    public static final RowChange TRUNCATE = new RowChange(Action.TRUNCATE, null, null);
+        Action action,
+        @Nullable Tokens before,
+        @Nullable UnloggedFields omitted,
+        boolean isUpdate,
+        boolean hasChangeType) {
+    public static final RowChange UPSERT = new RowChange(Action.UPSERT, null, null, false, false);
+    public static final RowChange DELETE = new RowChange(Action.DELETE, null, null, false, false);
+    public static final RowChange TRUNCATE = new RowChange(Action.TRUNCATE, null, null, false, false);
 
     public enum Action {
         UPSERT,

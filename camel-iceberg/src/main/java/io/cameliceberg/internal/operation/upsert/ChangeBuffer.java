@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Changes in their order of arrival. Each has a row in {@link #keys}, and each {@link #PUT} also one in {@link #rows}.
- * One thread may use it at a time.
+ * In a table without keys, the key of a change is its whole old row, so a {@link #PUT} has none. One thread may use it at a time.
  */
 final class ChangeBuffer {
     static final byte PUT = 0;
@@ -34,6 +34,9 @@ final class ChangeBuffer {
      * row.
      */
     static final byte KEY_TO_READ = 3;
+
+    /** A delete by a change feed, after which the update's new row lands whatever its {@code orderField}. */
+    static final byte UPDATE_BEFORE = 4;
 
     /** The heap that the commit needs for each change while it applies them. */
     private static final int KEY_BYTES = 200;
@@ -170,6 +173,7 @@ final class ChangeBuffer {
         Iterator<Record> oldRows = BlockRecords.read(written.rows, keyColumns.schema, keyColumns.schema)
                 .iterator();
         List<Record> oldKeys = BlockRecords.read(written.keys, keyColumns.keySchema, keyColumns.keySchema);
+        int nextKey = 0;
         ConvertedBlock newRows = table.newBlock(keyColumns.schema, current.schema, rejecter);
         ConvertedBlock newKeys = table.newBlock(keyColumns.keySchema, current.keySchema, null);
         ChangeBuffer copy = new ChangeBuffer(current, newRows.rows, newKeys.rows);
@@ -178,13 +182,16 @@ final class ChangeBuffer {
             // An old key stays or goes with the update that follows it.
             last += written.kinds[first] == OLD_KEY || written.kinds[first] == KEY_TO_READ ? 1 : 0;
             boolean puts = written.kinds[last] == PUT;
-            Record row = puts ? oldRows.next() : oldKeys.get(last);
+            int firstKey = nextKey;
+            nextKey += last - first + (puts && keyColumns.isKeyless() ? 0 : 1);
+            Record row = puts ? oldRows.next() : oldKeys.get(firstKey);
             if (isLeftOut.test(last)) {
                 continue;
             }
             IcebergException failure = null;
-            for (int change = first; change <= last && failure == null; change++) {
-                failure = newKeys.add(oldKeys.get(change));
+            int keysSoFar = newKeys.rows.rows();
+            for (int key = firstKey; key < nextKey && failure == null; key++) {
+                failure = newKeys.add(oldKeys.get(key));
             }
             failure = failure == null && puts ? newRows.add(row) : failure;
             if (failure == null) {
@@ -192,7 +199,7 @@ final class ChangeBuffer {
                     copy.add(written.kinds[change], partial.get(change), written.merge(change));
                 }
             } else {
-                newKeys.rows.truncate(copy.count);
+                newKeys.rows.truncate(keysSoFar);
                 boolean isPartial = partial.containsKey(last) || written.merge(last) != null;
                 misfits.add(last, row, withKind(failure, puts, isPartial));
             }
@@ -245,7 +252,7 @@ final class ChangeBuffer {
     long workBytes() {
         boolean mergesRows = keyColumns.hasSoftDelete() || !partial.isEmpty() || hasAbsentFields;
         return rows.dataBytes() * (mergesRows ? OBJECT_FACTOR : 1)
-                + keys.dataBytes()
+                + (keys.dataBytes() * (keyColumns.isKeyless() ? OBJECT_FACTOR : 1))
                 + (long) KEY_BYTES * count
                 + mergeBytes;
     }

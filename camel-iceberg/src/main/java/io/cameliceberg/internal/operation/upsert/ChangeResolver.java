@@ -114,6 +114,8 @@ final class ChangeResolver {
             } else if (kind == ChangeBuffer.DELETE) {
                 lastDeleted = change == slice.count() - 1 ? state.current() : null;
                 delete(state, change);
+            } else if (kind == ChangeBuffer.UPDATE_BEFORE) {
+                state.order = delete(state, change) ? null : state.order;
             } else if (!isLeftOut(change + 1)
                     && (kind == ChangeBuffer.KEY_TO_READ || key != slice.keys.keyOf(change + 1))) {
                 moved = state.version;
@@ -150,10 +152,11 @@ final class ChangeResolver {
         return rejectable != null && rejectable.isLeftOut();
     }
 
-    private void delete(State state, int change) {
+    /** Returns false if the change is older than the row. */
+    private boolean delete(State state, int change) {
         Object order = slice.order(change);
         if (order != null && isOlder(order, state)) {
-            return;
+            return false;
         }
         boolean keepsRow = slice.keyColumns.hasSoftDelete();
         if (keepsRow) {
@@ -162,6 +165,7 @@ final class ChangeResolver {
         state.order = order == null && keepsRow ? state.order : order;
         state.exists = keepsRow;
         state.changed = true;
+        return true;
     }
 
     private static boolean isOlder(Object order, State than) {

@@ -6,6 +6,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** As many changes as the commit can apply at once within its memory, with their keys as Java values. */
@@ -27,11 +28,12 @@ final class ChangeSlice {
         this.orders = keyColumns.orderId == null
                 ? new Object[0]
                 : KeyValues.of(changes.keys, keyColumns.keySchema, keyColumns.orderId);
+        int withKeys = keyColumns.isKeyless() ? 0 : changes.count();
         this.hashes = new KeyHashes(
-                keyColumns.keyIds.stream().map(keyColumns.schema::findType).toList(), changes.count());
+                keyColumns.keyIds.stream().map(keyColumns.schema::findType).toList(), withKeys);
         MessageDigest digest = KeyHashes.newDigest();
         @Nullable Object[] key = new Object[keyValues.size()];
-        for (int change = 0; change < changes.count(); change++) {
+        for (int change = 0; change < withKeys; change++) {
             for (int part = 0; part < key.length; part++) {
                 key[part] = keyPart(change, part);
             }
@@ -80,6 +82,13 @@ final class ChangeSlice {
 
     Object keyPart(int change, int part) {
         return Objects.requireNonNull(keyValues.get(part)[change]);
+    }
+
+    /** The value of one key column in each change. */
+    List<Object> keyParts(int part) {
+        return IntStream.range(0, count())
+                .mapToObj(change -> keyPart(change, part))
+                .toList();
     }
 
     /** The {@code orderField} of a change, if it has one. An old key has that of the update which follows it. */

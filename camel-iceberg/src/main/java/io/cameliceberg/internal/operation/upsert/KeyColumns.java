@@ -27,10 +27,14 @@ final class KeyColumns {
     /** Whether changes may leave out values that the stored rows must then supply, as Debezium's do. */
     final boolean allowsPartialRows;
 
-    /** The keys as required columns, and the {@code orderField} as an optional one. */
+    /** The keys as required columns, and the {@code orderField} as an optional one. Without keys, all columns. */
     final Schema keySchema;
 
+    /** Null unless the table has no keys, so that a change finds its row by the old values. */
+    final @Nullable ComparedColumns compared;
+
     /**
+     * @param compared null if there are keys
      * @param evolves whether a missing column for the order or the flag may yet be added
      * @throws IcebergException if the options do not suit the schema
      */
@@ -39,17 +43,19 @@ final class KeyColumns {
             Schema schema,
             FileLayout layout,
             List<List<String>> keys,
+            @Nullable ComparedColumns compared,
             UpsertOptions rules,
             boolean evolves) {
         this.schema = schema;
         this.layout = layout;
+        this.compared = compared;
         this.allowsPartialRows = rules.debezium() && !rules.equality();
         this.keyIds = keys.stream()
                 .map(path -> KeyedSchemas.column(table, schema, "keys", path).fieldId())
                 .distinct()
                 .sorted()
                 .toList();
-        this.orderId = optional(table, "orderField", rules.order(), evolves);
+        this.orderId = compared != null ? null : optional(table, "orderField", rules.order(), evolves);
         String flag = rules.softDelete();
         this.softDeleteId = optional(table, "softDeleteField", flag == null ? List.of() : List.of(flag), evolves);
         if (softDeleteId != null
@@ -65,7 +71,7 @@ final class KeyColumns {
                     "Cannot change rows of " + table + ": Iceberg allows no equality deletes on a float or a double."
                             + " Set deleteMode=position.");
         }
-        this.keySchema = keySchema(schema, keyIds, orderId);
+        this.keySchema = compared != null ? schema : keySchema(schema, keyIds, orderId);
     }
 
     /** The same columns, after the table has retyped or excluded some. It must still have them: see {@link #conflict}. */
@@ -73,10 +79,11 @@ final class KeyColumns {
         this.schema = table.schema();
         this.layout = layout;
         this.allowsPartialRows = written.allowsPartialRows;
+        this.compared = written.compared;
         this.keyIds = written.keyIds.stream().map(table::currentId).sorted().toList();
         this.orderId = written.orderId == null ? null : table.currentId(written.orderId);
         this.softDeleteId = written.softDeleteId == null ? null : table.currentId(written.softDeleteId);
-        this.keySchema = keySchema(schema, keyIds, orderId);
+        this.keySchema = compared != null ? schema : keySchema(schema, keyIds, orderId);
     }
 
     private static Schema keySchema(Schema schema, List<Integer> keyIds, @Nullable Integer orderId) {
@@ -120,6 +127,10 @@ final class KeyColumns {
         return KeyedSchemas.column(table, schema, cure, path).fieldId();
     }
 
+    boolean isKeyless() {
+        return compared != null;
+    }
+
     boolean hasSoftDelete() {
         return softDeleteId != null;
     }
@@ -128,6 +139,7 @@ final class KeyColumns {
     boolean isCompatibleWith(KeyColumns other) {
         return equals(other)
                 || (keyIds.equals(other.keyIds)
+                        && Objects.equals(compared, other.compared)
                         && Objects.equals(orderId, other.orderId)
                         && Objects.equals(softDeleteId, other.softDeleteId)
                         && allowsPartialRows == other.allowsPartialRows

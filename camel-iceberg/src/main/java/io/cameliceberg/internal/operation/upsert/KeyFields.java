@@ -33,7 +33,7 @@ final class KeyFields {
 
     KeyFields(List<List<String>> keyPaths, UpsertOptions rules) {
         keyPaths.forEach(path -> keys.add(new Field("a key", path)));
-        this.order = rules.order().isEmpty() ? null : new Field("the orderField", rules.order());
+        this.order = rules.order().isEmpty() || keys.isEmpty() ? null : new Field("the orderField", rules.order());
     }
 
     /** @throws RowFault if one is missing. A delete needs no {@code orderField}, and a truncate needs nothing */

@@ -6,12 +6,14 @@ import io.cameliceberg.internal.scan.FileTasks;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
@@ -55,41 +57,90 @@ final class LiveFiles {
     private final Table table;
     private final String branch;
     private final StoredKeyReader reader;
-    private final boolean searchesStored;
+    private final boolean equality;
+    private final boolean truncates;
     private final Map<String, FileScanTask> own = new LinkedHashMap<>();
     private final Map<String, File> touched = new LinkedHashMap<>();
 
     private @Nullable File kept;
 
-    /** @param searchesStored false if equality deletes or a truncate remove the stored rows */
-    LiveFiles(Table table, String branch, StoredKeyReader reader, boolean searchesStored) {
+    /**
+     * @param equality whether equality deletes remove the stored rows of keys, which then need no search
+     * @param truncates whether a truncate removes all stored rows
+     */
+    LiveFiles(Table table, String branch, StoredKeyReader reader, boolean equality, boolean truncates) {
         this.table = table;
         this.branch = branch;
         this.reader = reader;
-        this.searchesStored = searchesStored;
+        this.equality = equality;
+        this.truncates = truncates;
     }
 
     /** Tells the resolver of every live row that has a key of the slice. */
     void findStored(ChangeSlice slice, ChangeResolver resolver) {
-        KeyRanges ranges = new KeyRanges(table, slice);
+        Map<NestedField, List<Object>> values = new LinkedHashMap<>();
+        for (int part = 0; part < slice.keyColumns.keyIds.size(); part++) {
+            values.put(table.schema().findField(slice.keyColumns.keyIds.get(part)), slice.keyParts(part));
+        }
         Object oldest = IntStream.range(0, slice.count())
                 .mapToObj(slice::order)
                 .filter(Objects::nonNull)
                 .min(KeyValues::compare)
                 .orElse(null);
+        forEachFile(
+                values,
+                TypeUtil.getProjectedIds(slice.keyColumns.keySchema),
+                !equality,
+                task -> search(task, slice, oldest, resolver));
+    }
+
+    /**
+     * For a table without keys: passes on every live row whose encoding is one of the keys, with that key.
+     *
+     * @param values for some columns, the values that such a row can have
+     */
+    void findEqual(
+            RowEncoder encoder,
+            KeySet keys,
+            Map<NestedField, List<Object>> values,
+            ObjIntConsumer<RowVersion.Stored> found) {
+        List<Integer> statsIds =
+                values.keySet().stream().map(NestedField::fieldId).toList();
+        forEachFile(
+                values,
+                statsIds,
+                true,
+                task -> reader.match(task.file(), encoder, keys, (key, position) -> {
+                    File file = touch(task);
+                    if (!file.deleted.get(position) && !file.newlyDeleted.get(position)) {
+                        found.accept(new RowVersion.Stored(file, position), key);
+                    }
+                }));
+    }
+
+    /** Visits the files that may hold a row with one of the values in each of these columns. */
+    private void forEachFile(
+            Map<NestedField, List<Object>> values,
+            Collection<Integer> statsIds,
+            boolean searchesStored,
+            Consumer<FileScanTask> action) {
+        KeyRanges ranges = new KeyRanges(table, values);
         Consumer<FileScanTask> search = task -> {
             if (ranges.mayBeIn(task.file())) {
-                search(task, slice, oldest, resolver);
+                action.accept(task);
             }
         };
-        if (searchesStored) {
-            List<String> statsColumns = TypeUtil.getProjectedIds(slice.keyColumns.keySchema).stream()
-                    .map(table.schema()::findColumnName)
-                    .toList();
+        if (searchesStored && !truncates) {
+            List<String> statsColumns =
+                    statsIds.stream().map(table.schema()::findColumnName).toList();
             FileTasks.forEach(
                     FileTasks.scan(table, branch).filter(ranges.filter()).includeColumnStats(statsColumns), search);
         }
         own.values().forEach(search);
+    }
+
+    private File touch(FileScanTask task) {
+        return touched.computeIfAbsent(task.file().location(), any -> new File(task, reader.deleted(task)));
     }
 
     private void search(FileScanTask task, ChangeSlice slice, @Nullable Object oldest, ChangeResolver resolver) {
@@ -102,7 +153,7 @@ final class LiveFiles {
         if (found.isEmpty()) {
             return;
         }
-        File file = touched.computeIfAbsent(task.file().location(), any -> new File(task, reader.deleted(task)));
+        File file = touch(task);
         found.removeIf(row -> file.deleted.get(row[1]) || file.newlyDeleted.get(row[1]));
         IntFunction<@Nullable Object> orders = position -> null;
         Integer orderId = slice.keyColumns.orderId;
@@ -170,21 +221,18 @@ final class LiveFiles {
         /** For each key column whose bounds can be trusted, its distinct values in order. */
         private final Map<Types.NestedField, Object[]> values = new LinkedHashMap<>();
 
-        KeyRanges(Table table, ChangeSlice slice) {
+        KeyRanges(Table table, Map<NestedField, List<Object>> all) {
             this.table = table;
-            for (int part = 0; part < slice.keyColumns.keyIds.size(); part++) {
-                Types.NestedField field = table.schema().findField(slice.keyColumns.keyIds.get(part));
-                int column = part;
+            all.forEach((field, ofColumn) -> {
                 if (KeyValues.hasUsableBounds(field.type()) && FilePruning.trustsBounds(table, field.type())) {
                     values.put(
                             field,
-                            IntStream.range(0, slice.count())
-                                    .mapToObj(change -> slice.keyPart(change, column))
+                            ofColumn.stream()
                                     .sorted(KeyValues::compare)
                                     .distinct()
                                     .toArray());
                 }
-            }
+            });
         }
 
         /** A filter on the partition columns, by which a scan skips whole manifests. */

@@ -22,6 +22,7 @@ import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
@@ -46,6 +47,9 @@ final class StoredKeyReader {
 
     private record Keys(List<KeyHashes> windows) {}
 
+    /** Takes the key of a row from the columns of a schema. */
+    private record KeyOfRow(Schema schema, Function<Record, @Nullable Object[]> key) {}
+
     /** A null is stored as the least long. */
     @SuppressWarnings("ArrayRecordComponent")
     private record Orders(long[] byPosition) {}
@@ -69,7 +73,22 @@ final class StoredKeyReader {
     /** Finds the positions in a file that have one of the keys, deleted or not, in their order. */
     void match(DataFile file, List<Integer> keyIds, KeySet keys, KeySet.Matches matches) {
         List<Type> types = keyIds.stream().map(table.schema()::findType).toList();
-        KeyIndex.Subject subject = subject(file, Keys.class, List.of(keyIds, types));
+        match(file, subject(file, Keys.class, List.of(keyIds, types)), types, () -> keyOfRow(keyIds), keys, matches);
+    }
+
+    /** The same for a table without keys, where the encoding of a row is its key. */
+    void match(DataFile file, RowEncoder rows, KeySet keys, KeySet.Matches matches) {
+        KeyIndex.Subject subject = subject(file, Keys.class, List.of(rows.schema.asStruct(), rows.flag));
+        match(file, subject, RowEncoder.KEY_TYPES, () -> new KeyOfRow(rows.schema, rows::key), keys, matches);
+    }
+
+    private void match(
+            DataFile file,
+            KeyIndex.Subject subject,
+            List<Type> types,
+            Supplier<KeyOfRow> reader,
+            KeySet keys,
+            KeySet.Matches matches) {
         ObjIntConsumer<KeyHashes> search =
                 (window, start) -> keys.match(window, (key, row) -> matches.found(key, start + row));
         Keys known = index.get(subject, Keys.class);
@@ -79,31 +98,36 @@ final class StoredKeyReader {
             }
         } else if (index.reserve(subject, file.recordCount() * KeyHashes.bytesEach(types))) {
             List<KeyHashes> windows = new ArrayList<>();
-            readKeys(file, keyIds, types, (window, start) -> {
+            readKeys(file, reader.get(), types, (window, start) -> {
                 search.accept(window, start);
                 windows.add(window);
             });
             index.fill(subject, new Keys(windows));
         } else {
-            readKeys(file, keyIds, types, search);
+            readKeys(file, reader.get(), types, search);
         }
     }
 
-    private void readKeys(DataFile file, List<Integer> keyIds, List<Type> types, ObjIntConsumer<KeyHashes> windows) {
+    private KeyOfRow keyOfRow(List<Integer> keyIds) {
         Schema schema = TypeUtil.select(table.schema(), Set.copyOf(keyIds));
         List<Function<Record, @Nullable Object>> readers =
                 keyIds.stream().map(id -> KeyValues.reader(schema, id)).toList();
-        MessageDigest digest = KeyHashes.newDigest();
         @Nullable Object[] key = new Object[keyIds.size()];
+        return new KeyOfRow(schema, row -> {
+            Arrays.setAll(key, part -> readers.get(part).apply(row));
+            return key;
+        });
+    }
+
+    private void readKeys(DataFile file, KeyOfRow reader, List<Type> types, ObjIntConsumer<KeyHashes> windows) {
+        MessageDigest digest = KeyHashes.newDigest();
         int count = Math.toIntExact(file.recordCount());
-        try (CloseableIterable<Record> stored = files.read(FileTasks.whole(table, file), schema)) {
+        try (CloseableIterable<Record> stored = files.read(FileTasks.whole(table, file), reader.schema())) {
             Iterator<Record> rows = stored.iterator();
             for (int start = 0; start < count; start += WINDOW_ROWS) {
                 KeyHashes window = new KeyHashes(types, Math.min(WINDOW_ROWS, count - start));
                 while (window.size() < window.first.length) {
-                    Record row = rows.next();
-                    Arrays.setAll(key, part -> readers.get(part).apply(row));
-                    window.add(key, digest);
+                    window.add(reader.key().apply(rows.next()), digest);
                 }
                 windows.accept(window, start);
             }

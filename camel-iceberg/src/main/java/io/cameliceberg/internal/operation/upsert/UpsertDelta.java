@@ -60,7 +60,7 @@ final class UpsertDelta {
         this.branch = branch;
         this.reader = reader;
         this.merger = new RowMerger(context.version().metadata());
-        this.files = new LiveFiles(context.table(), branch, reader, !equality && !truncates);
+        this.files = new LiveFiles(context.table(), branch, reader, equality, truncates);
         this.writesEqualityDeletes =
                 equality && !truncates && context.table().snapshots().iterator().hasNext();
         if (truncates) {
@@ -77,6 +77,10 @@ final class UpsertDelta {
      * @param earlier what an earlier attempt wrote for this slice
      */
     void apply(ChangeSlice slice, @Nullable Reusable earlier, boolean isLast) {
+        if (slice.keyColumns.isKeyless()) {
+            applyKeyless(slice, earlier);
+            return;
+        }
         ChangeResolver resolver = new ChangeResolver(slice, merger);
         files.findStored(slice, resolver);
         if (resolver.lacksRowToRead()) {
@@ -97,9 +101,7 @@ final class UpsertDelta {
                 merged.add(winner);
             }
         }
-        List<DataFile> data = earlier != null && earlier.rows().equals(rows)
-                ? earlier.data()
-                : track(context.write(slice.keyColumns.layout, slice.changes.rows, rows));
+        List<DataFile> data = writeOrReuse(slice, rows, earlier);
         List<DataFile> keys = earlier != null && !earlier.keys().isEmpty()
                 ? earlier.keys()
                 : writesEqualityDeletes ? track(context.writeKeys(slice)) : List.of();
@@ -113,6 +115,21 @@ final class UpsertDelta {
         lastDeleted = slice.keyColumns.allowsPartialRows && !slice.keyColumns.hasSoftDelete()
                 ? inFile(slice, resolver.lastDeleted())
                 : null;
+    }
+
+    /** An equality delete would remove all equal rows, so this writes position deletes in either {@code deleteMode}. */
+    private void applyKeyless(ChangeSlice slice, @Nullable Reusable earlier) {
+        BitSet rows = KeylessResolver.apply(slice.changes, context.version().metadata(), files, missing);
+        List<DataFile> data = writeOrReuse(slice, rows, earlier);
+        slices.add(new Reusable(rows, data, List.of()));
+        files.add(data);
+        lastDeleted = null;
+    }
+
+    private List<DataFile> writeOrReuse(ChangeSlice slice, BitSet rows, @Nullable Reusable earlier) {
+        return earlier != null && earlier.rows().equals(rows)
+                ? earlier.data()
+                : track(context.write(slice.keyColumns.layout, slice.changes.rows, rows));
     }
 
     private void findLastDeleted(ChangeSlice slice, ChangeResolver resolver) {

@@ -9,6 +9,7 @@ import io.cameliceberg.internal.format.ReadLimits;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.cdc.ChangeTypes;
 import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.operation.Effect;
@@ -38,11 +39,18 @@ public final class UpsertOperation implements WriteOperation {
     final UpsertOptions options;
     final Effect effect;
 
+    final ChangeTypes changeTypes = new ChangeTypes();
+
+    /** The keys or, if there are none, the columns that are compared in their place. */
+    private record Choice(List<List<String>> keys, @Nullable ComparedColumns compared) {}
+
     /** What has been looked up in the schema of a layout. It must not refer to the layout, which is a weak key. */
-    private record LayoutKeys(List<List<String>> identifierPaths, Cache<List<List<String>>, KeyColumns> columns) {
+    private record LayoutKeys(
+            List<List<String>> identifierPaths, ComparedColumns.Finder compared, Cache<Choice, KeyColumns> columns) {
         static LayoutKeys of(TableLayout layout) {
             return new LayoutKeys(
                     KeyedSchemas.identifierPaths(layout.schema()),
+                    new ComparedColumns.Finder(layout.schema()),
                     Caffeine.newBuilder()
                             .maximumSize(MAX_KEY_CHOICES)
                             .executor(Runnable::run)
@@ -76,10 +84,22 @@ public final class UpsertOperation implements WriteOperation {
     }
 
     /** Finds the keys among the columns of a layout, and keeps the result for later exchanges. */
-    KeyColumns keyColumns(String table, TableLayout layout, List<List<String>> keys, boolean evolves) {
+    KeyColumns keyColumns(
+            String table,
+            TableLayout layout,
+            List<List<String>> keys,
+            @Nullable ComparedColumns compared,
+            boolean evolves) {
         return byLayout.get(layout, LayoutKeys::of)
                 .columns()
-                .get(keys, any -> new KeyColumns(table, layout.schema(), layout.files(), keys, options, evolves));
+                .get(
+                        new Choice(keys, compared),
+                        any -> new KeyColumns(
+                                table, layout.schema(), layout.files(), keys, compared, options, evolves));
+    }
+
+    ComparedColumns.Finder comparedColumns(TableLayout layout) {
+        return byLayout.get(layout, LayoutKeys::of).compared();
     }
 
     List<List<String>> identifierPaths(TableLayout layout) {
@@ -105,7 +125,10 @@ public final class UpsertOperation implements WriteOperation {
             if (options.debezium()) {
                 return envelopes.unwrap(row, () -> message.headers().get(DebeziumEnvelopes.OLD_KEY_HEADER));
             }
-            return options.deletes() ? RowChange.DELETE : RowChange.UPSERT;
+            if (options.deletes()) {
+                return RowChange.DELETE;
+            }
+            return cdcField == null ? ChangeTypes.of(row.tokens()) : RowChange.UPSERT;
         }
 
         /** Reads {@code cdcField}, and sets {@code softDeleteField} unless the row has it. */

@@ -3,8 +3,11 @@ package io.cameliceberg.internal.operation.upsert;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.format.cdc.ChangeTypes;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.cdc.UnloggedFields;
+import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.operation.IncomingRow;
 import io.cameliceberg.internal.operation.OperationContext;
@@ -27,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Chooses the keys of one exchange's changes for one table, and checks what they demand of the rows and the schema. The
  * keys are those of the option {@code keys}, else the table's identifier fields, else the fields of Debezium's message
- * key.
+ * key, or the keys of the table that a change feed is from. Change events and the rows of a feed may also have none: see
+ * {@link KeylessWriter}.
  */
 final class UpsertRules implements OperationRules {
     private final OperationContext context;
@@ -35,9 +39,10 @@ final class UpsertRules implements OperationRules {
     private final UpsertOperation operation;
     private final UpsertOptions options;
 
-    // The keys are chosen again only when the message or the layout changes.
+    // The keys are chosen again only when the message, the layout or the source table changes.
     private @Nullable IncomingMessage message;
     private @Nullable TableLayout layout;
+    private @Nullable SourceTable source;
     private List<List<String>> paths = List.of();
     private KeyFields fields;
     private @Nullable KeyColumns columns;
@@ -67,7 +72,7 @@ final class UpsertRules implements OperationRules {
         return options.order();
     }
 
-    /** Null unless the row that was last checked needs values of the stored row. */
+    /** Null unless the row that was last checked needs values of the stored row or, without keys, must find one. */
     @Nullable
     PartialRow partialRow() {
         return partial;
@@ -75,20 +80,32 @@ final class UpsertRules implements OperationRules {
 
     KeyColumns keyColumns(TableLayout of, IncomingRow row) {
         chooseKeys(of, row);
-        if (columns == null) {
+        ComparedColumns compared = paths.isEmpty()
+                ? operation.comparedColumns(of).find(row, context.values().rescues())
+                : null;
+        if (compared != null) {
+            partial = KeylessWriter.removesRow(row.change()) ? new PartialRow(List.of(), List.of(), row, table) : null;
+        }
+        if (columns == null || !Objects.equals(columns.compared, compared)) {
             int formatVersion = metadata().formatVersion();
             if (formatVersion < 2) {
                 throw invalid("format version 1 has no delete files. Upgrade the table to version 2.");
             }
-            table.handle().client().rulesFor(table.handle().id()).checkDeletes(formatVersion, options.equality());
-            columns = operation.keyColumns(table.name(), of, paths, context.evolves());
+            table.handle()
+                    .client()
+                    .rulesFor(table.handle().id())
+                    .checkDeletes(formatVersion, options.equality() && compared == null);
+            columns = operation.keyColumns(table.name(), of, paths, compared, context.evolves());
         }
         return columns;
     }
 
     @SuppressWarnings("ReferenceEquality")
     private void chooseKeys(@Nullable TableLayout of, IncomingRow row) {
-        if (row.message() != message || of != layout) {
+        WriterSchema schema = row.change().hasChangeType() ? row.row().writerSchema() : null;
+        SourceTable from = schema == null ? null : schema.table();
+        if (row.message() != message || of != layout || from != source) {
+            source = from;
             List<List<String>> chosen = keyPaths(of, row.message());
             columns = of == layout ? columns : null;
             message = row.message();
@@ -100,7 +117,34 @@ final class UpsertRules implements OperationRules {
             }
         }
         if (paths.isEmpty() && row.change().action() != RowChange.Action.TRUNCATE) {
+            checkMayBeKeyless(of, row);
+        }
+    }
+
+    /** A message key of any kind shows that the source has a key, which the user must then name. */
+    private void checkMayBeKeyless(@Nullable TableLayout of, IncomingRow row) {
+        boolean isKeylessEvent = options.debezium() && row.message().messageKey() == null;
+        if (options.deletes()
+                || options.merges()
+                || !(isKeylessEvent || row.change().hasChangeType())) {
             throw noKeys(of);
+        } else if (isKeylessEvent && context.values().skipsEmptyRows()) {
+            throw invalid("it has no keys, so skipEmptyRows would lose an update that empties a row. Unset it.");
+        }
+    }
+
+    /** Keeps {@code _change_type} out of the table, unless that has such a column: there the field is only data. */
+    private void takeChangeType(IncomingRow row) {
+        if (!row.change().hasChangeType()) {
+            return;
+        }
+        boolean isData = !ChangeTypes.isFromTail(row.row())
+                && (column(ChangeTypes.FIELD) != null || Names.find(context.declared(), ChangeTypes.FIELD) != null)
+                && ChangeTypes.of(row.row().tokens()).hasChangeType();
+        if (isData) {
+            row.setChange(RowChange.UPSERT);
+        } else {
+            operation.changeTypes.remove(row.row());
         }
     }
 
@@ -112,15 +156,21 @@ final class UpsertRules implements OperationRules {
         if (chosen.isEmpty() && options.debezium()) {
             chosen = table.namesInKey(from).stream().map(List::of).toList();
         }
-        return chosen;
+        return chosen.isEmpty() && source != null ? source.keys() : chosen;
     }
 
     /** Rejects a row that leaves out a value as unchanged, if the table has no column that could hold the value. */
     @Override
     public void checkRow(IncomingRow row) {
         partial = null;
+        takeChangeType(row);
+        chooseKeys(table.layout(), row);
         if (row.message().isReplayed()) {
             fields.checkIsOrdered(row.row().tokens(), row.change());
+        }
+        if (paths.isEmpty()) {
+            KeylessWriter.checkIsWhole(row.change());
+            return;
         }
         UnloggedFields omitted = row.change().omitted();
         if (omitted == null) {
@@ -146,12 +196,22 @@ final class UpsertRules implements OperationRules {
         }
     }
 
+    @Override
+    public void checkDeleteWithoutTable(IncomingRow row) {
+        if (paths.isEmpty()) {
+            throw KeylessWriter.noEqualRow();
+        }
+    }
+
     private Types.@Nullable NestedField column(String field) {
         TableLayout current = table.layout();
         return current == null ? null : Names.find(current.schema().asStruct(), field);
     }
 
-    /** Rejects the rows that lack a key. Deletes have no say in the schema, since they need hold only their keys. */
+    /**
+     * Rejects the rows that lack a key. Deletes have no say in the schema, since they need hold only their keys. Without
+     * keys they are whole rows, and may change a table, though not create one.
+     */
     @Override
     public <R extends IncomingRow> List<R> rowsForSchema(List<R> firstRows, Function<List<R>, Schema> propose) {
         List<R> puts = new ArrayList<>();
@@ -160,10 +220,18 @@ final class UpsertRules implements OperationRules {
             if (row.change().action() == RowChange.Action.TRUNCATE) {
                 continue;
             }
+            takeChangeType(row);
             chooseKeys(table.layout(), row);
             try {
                 fields.check(row.row().tokens(), row.change());
-                (row.change().action() == RowChange.Action.UPSERT ? puts : deletes).add(row);
+                if (paths.isEmpty()) {
+                    KeylessWriter.checkIsWhole(row.change());
+                }
+                if (row.change().action() == RowChange.Action.UPSERT || (paths.isEmpty() && table.layout() != null)) {
+                    puts.add(row);
+                } else if (!paths.isEmpty()) {
+                    deletes.add(row);
+                }
             } catch (RowFault fault) {
                 row.row().reject(fault);
             }
@@ -199,7 +267,7 @@ final class UpsertRules implements OperationRules {
                     : proposed;
         }
         List<List<String>> chosen = keyPaths(null, first);
-        if (chosen.isEmpty()) {
+        if (chosen.isEmpty() && message == null) {
             throw noKeys(null);
         }
         return KeyedSchemas.forNewTable(

@@ -36,6 +36,7 @@ final class UpsertSink implements RowSink {
             KeyColumns columns,
             @Nullable String idempotencyKey,
             RowWriter rows,
+            @Nullable RowWriter oldRows,
             ChangeWriter writer) {}
 
     private final OperationContext context;
@@ -70,6 +71,10 @@ final class UpsertSink implements RowSink {
     @Override
     public @Nullable RequiredChange add(IncomingRow row, TableLayout layout, boolean mayAddFields) {
         RowChange.Action action = row.change().action();
+        if (action == RowChange.Action.DELETE && row.change().isUpdate() && operation.options.merges()) {
+            // An UPDATE_BEFORE would remove the values that its UPDATE_AFTER is to keep.
+            return null;
+        }
         KeyColumns columns = rules.keyColumns(layout, row);
         if (action == RowChange.Action.DELETE && operation.options.softDelete() != null && !columns.hasSoftDelete()) {
             return SOFT_DELETE_COLUMN;
@@ -80,12 +85,14 @@ final class UpsertSink implements RowSink {
             endChunk();
             returnWriter();
             RowWriter writer = context.borrowWriter(layout);
+            RowWriter oldRows = columns.isKeyless() ? context.borrowWriter(layout) : null;
             chunk = new Current(
                     layout,
                     columns,
                     key,
                     writer,
-                    new ChangeWriter(columns, rules.keyFields(), operation.options, writer, context.values()));
+                    oldRows,
+                    new ChangeWriter(columns, rules.keyFields(), operation.options, writer, oldRows, context));
             current = chunk;
         } else if (action == RowChange.Action.TRUNCATE || estimatedBytes >= blockBytes) {
             endChunk();
@@ -122,6 +129,10 @@ final class UpsertSink implements RowSink {
     private void returnWriter() {
         if (current != null) {
             context.returnWriter(current.layout(), current.rows());
+            RowWriter oldRows = current.oldRows();
+            if (oldRows != null) {
+                context.returnWriter(current.layout(), oldRows);
+            }
             current = null;
         }
     }
@@ -172,6 +183,7 @@ final class UpsertSink implements RowSink {
         private final KeyFields fields;
         private final RowWriter rows;
         private final RowWriter keys;
+        private final @Nullable KeylessWriter keyless;
         private final boolean equality;
 
         /** Finds the {@code cdcField} if the table has no column for it, so that it can be dropped from the row. */
@@ -179,24 +191,36 @@ final class UpsertSink implements RowSink {
 
         private ChangeBuffer changes;
 
-        /** @param rows a pooled writer for the table's schema */
+        /**
+         * @param rows a pooled writer for the table's schema
+         * @param oldRows another one, if the table has no keys
+         */
         ChangeWriter(
-                KeyColumns keyColumns, KeyFields fields, UpsertOptions rules, RowWriter rows, ValueOptions values) {
+                KeyColumns keyColumns,
+                KeyFields fields,
+                UpsertOptions rules,
+                RowWriter rows,
+                @Nullable RowWriter oldRows,
+                OperationContext context) {
+            ValueOptions values = context.values();
             this.keyColumns = keyColumns;
             this.fields = fields;
             this.rows = rows;
             this.equality = rules.equality();
-            this.keys = new RowWriter(
-                    keyColumns.keySchema,
-                    new ValueOptions(
-                            ValueOptions.Unknown.IGNORE,
-                            false,
-                            false,
-                            values.times(),
-                            values.numbers(),
-                            List.of(),
-                            false),
-                    rows.textRules());
+            this.keyless = oldRows == null ? null : new KeylessWriter(context, keyColumns, rows, oldRows);
+            this.keys = oldRows != null
+                    ? oldRows
+                    : new RowWriter(
+                            keyColumns.keySchema,
+                            new ValueOptions(
+                                    ValueOptions.Unknown.IGNORE,
+                                    false,
+                                    false,
+                                    values.times(),
+                                    values.numbers(),
+                                    List.of(),
+                                    false),
+                            rows.textRules());
             boolean stored = rules.cdcField().isEmpty()
                     || values.widens()
                     || KeyedSchemas.has(keyColumns.schema, rules.cdcField());
@@ -218,10 +242,13 @@ final class UpsertSink implements RowSink {
                 changes.truncateFirst();
                 return null;
             }
+            if (keyless != null) {
+                return keyless.write(changes, incoming, partial, mayAddFields, retypes);
+            }
             fields.check(row, change);
             if (change.action() == RowChange.Action.DELETE) {
                 keys.write(row, false);
-                changes.add(ChangeBuffer.DELETE, null);
+                changes.add(change.isUpdate() ? ChangeBuffer.UPDATE_BEFORE : ChangeBuffer.DELETE, null);
                 return null;
             }
             UnloggedFields omitted = partial == null ? null : change.omitted();

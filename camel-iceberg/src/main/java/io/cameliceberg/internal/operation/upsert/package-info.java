@@ -5,6 +5,9 @@
  * {@code ChangeSegment} of its batch. On the commit thread, {@code UpsertEdit} has {@code UpsertDelta} apply the
  * changes one {@code ChangeSlice} at a time: {@code LiveFiles} finds the stored rows with the same keys,
  * {@code ChangeResolver} decides which row wins, and the winners and the deletes are written to files.
+ *
+ * <p>A table without keys takes the same way. {@code KeylessWriter} buffers the whole old row of a change in place of
+ * its key, and {@code KeylessResolver} finds one row that equals it.
  */
 @NullMarked
 package io.cameliceberg.internal.operation.upsert;

@@ -1,0 +1,60 @@
+package io.cameliceberg.internal.format.cdc;
+
+import static io.cameliceberg.internal.format.cdc.TokenText.ABSENT;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.Tokens;
+import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.format.cdc.RowChange.Action;
+
+/** Reads the field {@code _change_type}, by which the rows of a change feed say what they do. Thread-safe. */
+public final class ChangeTypes {
+    public static final String FIELD = "_change_type";
+
+    private static final TokenText NAME = new TokenText(FIELD);
+    private static final RowChange PUT = new RowChange(Action.UPSERT, null, null, false, true);
+    private static final RowChange DELETE = new RowChange(Action.DELETE, null, null, false, true);
+    private static final RowChange UPDATE_BEFORE = new RowChange(Action.DELETE, null, null, true, true);
+    private static final int MAX_SCHEMAS = 1024;
+
+    /** A schema equals only itself, and rows of one schema must still share one without the field. */
+    private final Cache<WriterSchema, WriterSchema> schemas = Caffeine.newBuilder()
+            .weakKeys()
+            .maximumSize(MAX_SCHEMAS)
+            .executor(Runnable::run)
+            .build();
+
+    /** What a row does. If the field has any other value than the four of a feed, it is a field like any other. */
+    public static RowChange of(Tokens row) {
+        return switch (NAME.textIn(row, Tokens.ROOT)) {
+            case "INSERT", "UPDATE_AFTER" -> PUT;
+            case "DELETE" -> DELETE;
+            case "UPDATE_BEFORE" -> UPDATE_BEFORE;
+            default -> RowChange.UPSERT;
+        };
+    }
+
+    /** Whether the row is straight from a tail, which has added the field to the columns of its table. */
+    public static boolean isFromTail(Row row) {
+        WriterSchema schema = row.writerSchema();
+        return schema != null && schema.table() != null && !hasField(schema);
+    }
+
+    /** Keeps the field out of the table. A null needs no column, and leaves the cells of CSV in their places. */
+    public void remove(Row row) {
+        int value = NAME.in(row.tokens(), Tokens.ROOT);
+        if (value != ABSENT) {
+            row.tokens().setNull(value);
+        }
+        WriterSchema schema = row.writerSchema();
+        if (schema != null && hasField(schema)) {
+            row.setWriterSchema(schemas.get(schema, whole -> whole.without(FIELD)));
+        }
+    }
+
+    private static boolean hasField(WriterSchema schema) {
+        return schema.columns().field(FIELD) != null;
+    }
+}

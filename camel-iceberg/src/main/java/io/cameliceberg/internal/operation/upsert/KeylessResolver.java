@@ -1,0 +1,266 @@
+package io.cameliceberg.internal.operation.upsert;
+
+import io.cameliceberg.internal.column.RowBlock;
+import io.cameliceberg.internal.format.RowFault;
+import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
+import io.cameliceberg.internal.scan.BlockRecords;
+import io.cameliceberg.internal.schema.Names;
+import io.cameliceberg.internal.table.RetypedColumns;
+import java.security.MessageDigest;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies a slice of changes to a table without keys. Each old row removes one row that equals it: one that an earlier
+ * change of the slice has inserted, or else a stored one. Rows are found as keys are, by a hash of their values.
+ *
+ * <p>A source that adds a column with a default sends no change for its older rows. Those have null in the table, and
+ * the default in their later changes. So an old row that finds no equal row is tried again with null in the columns
+ * that the table has gained, the newest first.
+ */
+final class KeylessResolver {
+    private final ChangeBuffer changes;
+    private final KeyColumns columns;
+    private final TableMetadata table;
+    private final RetypedColumns retyped;
+    private final LiveFiles files;
+
+    private final BitSet inserted = new BitSet();
+    private final Set<RowVersion> removed = new HashSet<>();
+    private final List<Rejectable> unmatched = new ArrayList<>();
+
+    private KeylessResolver(ChangeBuffer changes, TableMetadata table, LiveFiles files) {
+        this.changes = changes;
+        this.columns = changes.keyColumns;
+        this.table = table;
+        this.retyped = RetypedColumns.of(table);
+        this.files = files;
+    }
+
+    /**
+     * Marks the stored rows that are removed in their files, and returns the new rows to write.
+     *
+     * @param missing receives the changes that find no row. If there are any, nothing must be committed
+     */
+    static BitSet apply(ChangeBuffer changes, TableMetadata table, LiveFiles files, Map<Rejectable, RowFault> missing) {
+        KeylessResolver resolver = new KeylessResolver(changes, table, files);
+        if (changes.keys.rows() == 0) {
+            resolver.inserted.set(0, changes.rows.rows());
+            return resolver.inserted;
+        }
+        resolver.match(false);
+        if (!resolver.unmatched.isEmpty()) {
+            resolver.match(true);
+        }
+        resolver.unmatched.forEach(change -> missing.put(change, KeylessWriter.noEqualRow()));
+        for (RowVersion row : resolver.removed) {
+            if (row instanceof RowVersion.Stored stored) {
+                stored.file().newlyDeleted.set(stored.position());
+            } else if (row instanceof RowVersion.Whole whole) {
+                resolver.inserted.clear(whole.row());
+            }
+        }
+        return resolver.inserted;
+    }
+
+    private void match(boolean triesNulls) {
+        inserted.clear();
+        removed.clear();
+        unmatched.clear();
+        List<Search> searches = searches(triesNulls);
+        // The new row of an update stays out if its old row is not found.
+        boolean skipsNext = false;
+        for (int change = 0, oldRow = 0, newRow = 0; change < changes.count(); change++) {
+            byte kind = changes.kind(change);
+            if (kind != ChangeBuffer.PUT) {
+                boolean isRemoved = remove(searches, oldRow++, Objects.requireNonNull(changes.partial.get(change)));
+                skipsNext = kind == ChangeBuffer.OLD_KEY && !isRemoved;
+            } else if (skipsNext) {
+                skipsNext = false;
+                newRow++;
+            } else {
+                insert(searches, newRow++);
+            }
+        }
+    }
+
+    private void insert(List<Search> searches, int newRow) {
+        inserted.set(newRow);
+        searches.forEach(search -> search.offer(newRow));
+    }
+
+    private boolean remove(List<Search> searches, int oldRow, Rejectable change) {
+        if (change.isLeftOut()) {
+            return false;
+        } else if (searches.stream().anyMatch(search -> search.remove(oldRow))) {
+            return true;
+        }
+        unmatched.add(change);
+        return false;
+    }
+
+    /** One search by all columns that the source has and, to fall back on, one without those that the endpoint fills. */
+    private List<Search> searches(boolean triesNulls) {
+        ComparedColumns compared = Objects.requireNonNull(columns.compared);
+        Set<Integer> dropped = firstIds(compared.dropped());
+        Set<Integer> added = firstIds(compared.added());
+        List<NestedField> all = table.schema().columns().stream()
+                .filter(column -> columns.schema.findField(column.fieldId()) != null)
+                .filter(column -> !dropped.contains(firstId(column.fieldId())))
+                .sorted(Comparator.comparing(column -> firstId(column.fieldId())))
+                .toList();
+        List<NestedField> ofSource = all.stream()
+                .filter(column -> !added.contains(firstId(column.fieldId())))
+                .toList();
+        List<NestedField> gained =
+                ofSource.stream().skip(1).filter(this::isGained).toList();
+        return Stream.of(all, ofSource)
+                .distinct()
+                .map(some -> {
+                    List<NestedField> ordered = new ArrayList<>(some);
+                    ordered.removeAll(gained);
+                    ordered.addAll(gained);
+                    return new Search(ordered, triesNulls ? gained.size() : 0);
+                })
+                .toList();
+    }
+
+    /** Whether the source may have added the column. Once the table's first schema has expired, any may be such. */
+    private boolean isGained(NestedField column) {
+        Schema first = table.schemasById().get(0);
+        return (first == null || retyped.findIn(first, column.fieldId()) == null)
+                && !Objects.equals(columns.softDeleteId, column.fieldId())
+                && !Names.fold(column.name()).equals(Names.RESCUED);
+    }
+
+    /** A retype gives a column a new id, so it is known by the one that it was added with. */
+    private int firstId(int fieldId) {
+        return retyped.idsOf(fieldId).get(0);
+    }
+
+    private Set<Integer> firstIds(List<Integer> fieldIds) {
+        return fieldIds.stream().map(this::firstId).collect(Collectors.toSet());
+    }
+
+    /** The rows that equal the slice's old rows in some columns. */
+    private final class Search {
+        private final RowEncoder encoder;
+        private final MessageDigest digest = KeyHashes.newDigest();
+
+        /** The keys of the old row {@code i} are those from {@code firstKey[i]} to the next one's, the best first. */
+        private final int[] firstKey = new int[changes.keys.rows() + 1];
+
+        private final KeySet keys;
+
+        /** For each new row, the key that it has, or -1. */
+        private final int[] keyOfNewRow = new int[changes.rows.rows()];
+
+        private final Map<Integer, Deque<RowVersion>> rowsByKey = new HashMap<>();
+
+        /** @param nullable how many of the last columns a stored row may have null in */
+        Search(List<NestedField> compared, int nullable) {
+            this.encoder = new RowEncoder(new Schema(compared), columns.softDeleteId);
+            int required = compared.size() - nullable;
+            KeyHashes hashes = new KeyHashes(RowEncoder.KEY_TYPES, changes.keys.rows() * (nullable + 1));
+            int oldRow = 0;
+            for (Record row : records(changes.keys)) {
+                hashes.add(encoder.key(row), digest);
+                for (int kept = row.size() - 1; kept >= required; kept--) {
+                    if (row.get(kept) != null) {
+                        hashes.add(encoder.key(row, kept), digest);
+                    }
+                }
+                firstKey[++oldRow] = hashes.size();
+            }
+            this.keys = new KeySet(hashes);
+            findNewRows();
+            findStoredRows(hashes.size(), new Schema(compared.subList(0, required)));
+        }
+
+        private List<Record> records(RowBlock block) {
+            return BlockRecords.read(block, columns.schema, encoder.schema);
+        }
+
+        private void findNewRows() {
+            KeyHashes hashes = new KeyHashes(RowEncoder.KEY_TYPES, changes.rows.rows());
+            records(changes.rows).forEach(row -> hashes.add(encoder.key(row), digest));
+            Arrays.fill(keyOfNewRow, -1);
+            keys.match(hashes, (key, row) -> keyOfNewRow[row] = key);
+        }
+
+        /** A table may have a million equal rows, so this keeps only as many as the slice could remove. */
+        private void findStoredRows(int keyCount, Schema required) {
+            int[] wanted = new int[keyCount];
+            for (int each = 0; each < keyCount; each++) {
+                wanted[keys.keyOf(each)]++;
+            }
+            files.findEqual(encoder, keys, valuesIn(required), (row, key) -> {
+                if (wanted[key] > 0) {
+                    wanted[key]--;
+                    rowsWith(key).add(row);
+                }
+            });
+        }
+
+        /** For each column that is null in no old row, their values. A file whose bounds hold none of those is not read. */
+        private Map<NestedField, List<Object>> valuesIn(Schema required) {
+            Map<NestedField, List<Object>> values = new LinkedHashMap<>();
+            TypeUtil.indexById(required.asStruct()).forEach((id, field) -> {
+                if (KeyValues.hasUsableBounds(field.type())
+                        && required.accessorForField(id) != null
+                        && columns.schema.findField(id) != null) {
+                    @Nullable Object[] ofRows = KeyValues.of(changes.keys, columns.schema, id);
+                    List<Object> known =
+                            Arrays.stream(ofRows).filter(Objects::nonNull).toList();
+                    if (known.size() == ofRows.length) {
+                        values.put(field, known);
+                    }
+                }
+            });
+            return values;
+        }
+
+        private Deque<RowVersion> rowsWith(int key) {
+            return rowsByKey.computeIfAbsent(key, any -> new ArrayDeque<>(1));
+        }
+
+        /** A new row is removed before a stored one, since it then needs neither writing nor deleting. */
+        void offer(int newRow) {
+            if (keyOfNewRow[newRow] >= 0) {
+                rowsWith(keyOfNewRow[newRow]).push(new RowVersion.Whole(newRow));
+            }
+        }
+
+        boolean remove(int oldRow) {
+            for (int each = firstKey[oldRow]; each < firstKey[oldRow + 1]; each++) {
+                Deque<RowVersion> rows = rowsWith(keys.keyOf(each));
+                // The other search may have taken some of them.
+                while (!rows.isEmpty()) {
+                    if (removed.add(rows.pop())) {
+                        return true;
+                    }
+                }
+            }
+            return false;
+        }
+    }
+}
