@@ -39,6 +39,7 @@
     <jackson.version>2.22.4</jackson.version>
     <jetty.version>12.1.12</jetty.version>
     <junit.version>5.14.4</junit.version>
+    <debezium.version>3.6.1.Final</debezium.version>
     <kafka.version>4.3.2</kafka.version>
     <micrometer.version>1.16.9</micrometer.version>
     <protobuf.version>4.33.0</protobuf.version>

@@ -16,7 +16,6 @@
   <properties>
     <!-- The component of an older Camel, on the Debezium that this Camel names. -->
     <camel-debezium.version>4.17.0</camel-debezium.version>
-    <debezium.version>3.6.1.Final</debezium.version>
   </properties>
 
   <dependencyManagement>

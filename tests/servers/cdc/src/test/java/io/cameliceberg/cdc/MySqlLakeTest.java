@@ -7,6 +7,9 @@ import org.junit.jupiter.api.AfterEach;
 
 /** A lake, and a database of its own on a real MySQL. */
 abstract class MySqlLakeTest extends DatabaseLakeTest<MySqlDatabase> {
+    static final String MIRROR = "iceberg:mirror.${header.CamelDebeziumSourceMetadata[table]}"
+            + "?operation=upsert&cdcFormat=debezium&schemaEvolution=true&batchPeriod=100ms";
+
     /** The server drops a reader of its binary log when another comes with the same id. */
     private static final AtomicInteger SERVER_IDS = new AtomicInteger(100);
 

@@ -4,9 +4,6 @@ import org.junit.jupiter.api.Test;
 
 /** Routes from Camel's MySQL component, in this process. */
 class MySqlRoutesTest extends MySqlLakeTest {
-    private static final String MIRROR = "iceberg:mirror.${header.CamelDebeziumSourceMetadata[table]}"
-            + "?operation=upsert&cdcFormat=debezium&schemaEvolution=true&batchPeriod=100ms";
-
     @Test
     void mirrorsATableFromItsSnapshotAndItsLog() {
         createTable();

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class DebeziumExchanges {
     private static final String OPERATION = "CamelDebeziumOperation";
     private static final String BEFORE = "CamelDebeziumBefore";
-    private static final String SOURCE = "CamelDebeziumSourceMetadata";
+    static final String SOURCE = "CamelDebeziumSourceMetadata";
     private static final String TIMESTAMP = "CamelDebeziumTimestamp";
     private static final String KEY = "CamelDebeziumKey";
     /** Some converters write a tombstone so. */

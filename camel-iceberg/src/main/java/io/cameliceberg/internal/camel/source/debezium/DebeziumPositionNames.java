@@ -27,8 +27,11 @@ final class DebeziumPositionNames {
 
     /** @param endpoints in the order of the route */
     DebeziumPositionNames(Route route, List<IcebergEndpoint> endpoints) {
-        this.slot = Stream.of("databaseHostname", "databasePort", "databaseDbname", "slotName")
-                .map(option -> String.valueOf(CamelReflection.option(route.getEndpoint(), option)))
+        // No two readers of one MySQL server can have the same id, so that stands for the slot.
+        Stream<String> options = MySqlSettings.isMySql(route.getEndpoint())
+                ? Stream.of("databaseHostname", "databasePort", "databaseServerId")
+                : Stream.of("databaseHostname", "databasePort", "databaseDbname", "slotName");
+        this.slot = options.map(option -> String.valueOf(CamelReflection.option(route.getEndpoint(), option)))
                 .collect(Collectors.joining("\n"));
         this.routeId = SinkIds.routeName(route);
         this.endpoints = endpoints;

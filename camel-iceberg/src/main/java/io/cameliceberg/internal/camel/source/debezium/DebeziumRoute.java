@@ -74,7 +74,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
     private DebeziumRoute(Route route, RoutePaths paths) {
         this.route = route;
         this.writes = paths.reachesTable();
-        this.names = isPostgres(route.getEndpoint()) ? new DebeziumPositionNames(route, paths.endpoints()) : null;
+        this.names = hasPositions(route.getEndpoint()) ? new DebeziumPositionNames(route, paths.endpoints()) : null;
         this.pollInterval = Duration.ofMillis(
                 CamelReflection.option(route.getEndpoint(), "pollIntervalMs") instanceof Long given ? given : 0);
     }
@@ -117,6 +117,9 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         properties.put(TOKEN, token);
         // An offer costs nothing, and with one after each poll the stored offset keeps close behind the table.
         properties.put("offset.flush.interval.ms", "0");
+        if (MySqlSettings.isMySql(route.getEndpoint())) {
+            MySqlSettings.apply(route.getEndpoint(), properties, writes);
+        }
         return properties;
     }
 
@@ -133,13 +136,10 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
     /** Called as the engine starts its offset store. */
     EngineRun startRun(Function<Map<ByteBuffer, ByteBuffer>, Future<?>> usersStore) {
         CamelContext context = route.getCamelContext();
-        boolean hasUniqueKeys = CamelReflection.option(route.getEndpoint(), "messageKeyColumns") == null
-                && !(CamelReflection.option(route.getEndpoint(), PROPERTIES) instanceof Map<?, ?> more
-                        && more.containsKey("message.key.columns"));
         EngineRun started = new EngineRun(
                 this,
                 SourceConsumer.numbered(route.getRouteId(), (id, reason) -> RouteStops.stop(context, id, reason)),
-                names == null ? null : new PostgresChanges(names::of, hasUniqueKeys),
+                names == null ? null : changes(names),
                 usersStore,
                 CamelRuntime.clock(context));
         run = started;
@@ -147,6 +147,16 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
                 .newThread("iceberg-offsets-" + route.getRouteId(), started::watch)
                 .start();
         return started;
+    }
+
+    private SourceChanges changes(DebeziumPositionNames positionNames) {
+        if (MySqlSettings.isMySql(route.getEndpoint())) {
+            return new MySqlChanges(positionNames::of);
+        }
+        boolean hasUniqueKeys = CamelReflection.option(route.getEndpoint(), "messageKeyColumns") == null
+                && !(CamelReflection.option(route.getEndpoint(), PROPERTIES) instanceof Map<?, ?> more
+                        && more.containsKey("message.key.columns"));
+        return new PostgresChanges(positionNames::of, hasUniqueKeys);
     }
 
     private static void set(Endpoint source, String option, Object value) {
@@ -170,11 +180,11 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
             throw OptionValues.invalid(
                     "record.processing.order=UNORDERED could leave an old value in the table. Remove it.");
         }
-        if (!isPostgres(source)
+        if (!hasPositions(source)
                 && paths.endpoints().stream()
                         .anyMatch(to -> to.options().producer().delivery().isExactlyOnce())) {
             throw OptionValues.invalid("delivery=exactlyOnce needs the position of each change, which of Debezium's"
-                    + " connectors is known only for PostgreSQL's. Remove it, or use operation=upsert.");
+                    + " connectors is known only for PostgreSQL's and MySQL's. Remove it, or use operation=upsert.");
         }
         Object placeholder = CamelReflection.option(source, "unavailableValuePlaceholder");
         if (placeholder != null && !placeholder.equals(PLACEHOLDER) && mirrors(paths)) {
@@ -183,8 +193,8 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         }
     }
 
-    private static boolean isPostgres(Endpoint source) {
-        return CamelReflection.option(source, "slotName") != null;
+    private static boolean hasPositions(Endpoint source) {
+        return CamelReflection.option(source, "slotName") != null || MySqlSettings.isMySql(source);
     }
 
     /** Whether an endpoint applies the changes, with {@code cdcFormat}. */
@@ -229,8 +239,14 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         }
         SourceRecord record = DebeziumExchanges.enter(exchange, current);
         exchange.setProperty(SourceRecord.PROPERTY, List.of(record));
-        boolean isRepeat = writes && record.position() instanceof PostgresChanges.Event event && event.isRepeat();
-        exchange.setRouteStop(record.isGivenUp() || isRepeat);
+        boolean isRepeat = writes && record.position() instanceof SourceChanges.Event event && event.isRepeat();
+        boolean isHidden = false;
+        if (writes && MySqlSchemaChanges.is(exchange.getMessage())) {
+            MySqlSchemaChanges.warnOfUnloggedRows(exchange.getMessage(), route.getRouteId());
+            // It has no row, and often no table to be routed by. A user who asks for these events gets them.
+            isHidden = !CamelReflection.isInUri(route.getEndpoint(), "includeSchemaChanges");
+        }
+        exchange.setRouteStop(record.isGivenUp() || isRepeat || isHidden);
         return record;
     }
 

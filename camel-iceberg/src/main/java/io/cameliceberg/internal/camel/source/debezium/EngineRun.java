@@ -73,7 +73,7 @@ final class EngineRun {
     final SourceConsumer source;
 
     private final Owner owner;
-    private final @Nullable PostgresChanges positions;
+    private final @Nullable SourceChanges positions;
     private final Function<Map<ByteBuffer, ByteBuffer>, Future<?>> store;
     private final Clock clock;
     private final PartitionTracker tracker;
@@ -99,7 +99,7 @@ final class EngineRun {
 
     /** The event that the engine's thread is busy with. */
     @GuardedBy("this")
-    private PostgresChanges.@Nullable Event inRoute;
+    private SourceChanges.@Nullable Event inRoute;
 
     @GuardedBy("this")
     private long lastChangeEnded;
@@ -108,7 +108,7 @@ final class EngineRun {
     EngineRun(
             Owner owner,
             SourceConsumer source,
-            @Nullable PostgresChanges positions,
+            @Nullable SourceChanges positions,
             Function<Map<ByteBuffer, ByteBuffer>, Future<?>> store,
             Clock clock) {
         this.owner = owner;
@@ -131,7 +131,7 @@ final class EngineRun {
      * @param block the event's {@code source} block
      */
     SourceRecord enter(@Nullable Object operation, @Nullable Map<?, ?> block, @Nullable Object key) {
-        PostgresChanges.Event event = positions == null ? null : positions.next(operation, block, key);
+        SourceChanges.Event event = positions == null ? null : positions.next(operation, block, key);
         if (event != null) {
             noteLsn(event);
         }
@@ -152,7 +152,7 @@ final class EngineRun {
         return record;
     }
 
-    private synchronized void noteLsn(PostgresChanges.Event event) {
+    private synchronized void noteLsn(SourceChanges.Event event) {
         if (lsnIsOpen && (!event.isChange() || event.hasLsnOfLastChange())) {
             // The offsets that were offered since the last change may lie inside its LSN, so they wait for this event
             // too.
