@@ -47,6 +47,14 @@ groups:
         annotations:
           summary: "Rows have waited ten minutes for a commit to {{ $labels.table }}"
 
+      # Fit the threshold to the longest pause of your sources. The filter leaves out NaN.
+      - alert: IcebergTableStale
+        expr: time() - max by (table) (iceberg_last_commit_timestamp_seconds > 0) > 26 * 3600
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.table }} has had no new rows for more than a day"
+
       - alert: IcebergRowsRejected
         expr: >-
           sum by (table) (rate(iceberg_rejected_rows_total[15m]))

@@ -7,6 +7,7 @@ import io.cameliceberg.internal.camel.source.RouteHooks;
 import io.cameliceberg.internal.camel.source.SqlEndpoints;
 import io.cameliceberg.internal.runtime.ComponentRuntime;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.api.management.ManagedAttribute;
@@ -154,6 +155,12 @@ public class IcebergComponent extends DefaultComponent {
         return running == null
                 ? 0
                 : running.tables().oldestUncommitted(table -> true).toMillis();
+    }
+
+    @ManagedAttribute(description = "When rows were last committed to each table, in milliseconds since the epoch")
+    public Map<String, Long> getLastCommitMillis() {
+        ComponentRuntime running = runtime.ifStarted();
+        return running == null ? Map.of() : new TreeMap<>(running.lastCommits().byTable());
     }
 
     @ManagedAttribute(description = "Whether the readiness check is up")

@@ -155,7 +155,26 @@ public final class MicrometerMetrics implements TableListener {
                 .description("How long the oldest row has waited for its commit")
                 .tags(tags)
                 .register(registry));
+        gauge(
+                "iceberg.last.commit.timestamp",
+                "seconds",
+                "When rows were last committed, since the epoch",
+                tags,
+                () -> lastCommitSeconds(covers));
         return new TableMeters(registry, tags);
+    }
+
+    private double lastCommitSeconds(Predicate<String> covers) {
+        return runtime.lastCommits().byTable().entrySet().stream()
+                .filter(table -> covers.test(table.getKey()))
+                .mapToDouble(table -> seconds(Duration.ofMillis(table.getValue())))
+                .max()
+                .orElse(Double.NaN);
+    }
+
+    @Override
+    public void endpointStarted(String table) {
+        metersOfUnwritten(table);
     }
 
     @Override

@@ -55,6 +55,32 @@ class MetricsTest extends LakeTest {
     }
 
     @Test
+    void givesTheTimeOfTheLastRowsAlsoAfterARestart() {
+        String metric = "iceberg_last_commit_timestamp_seconds";
+        long rowsAt;
+        try (Lake earlier = lake.otherProcess()) {
+            earlier.write(CREATE, json("{'id':1}"));
+            earlier.write(CREATE, json("{'id':2}"));
+            rowsAt = lake.table("ns.t").currentSnapshot().timestampMillis();
+            earlier.write("iceberg:ns.t?operation=alter&columns=id string", "");
+            assertThat(lake.table("ns.t").currentSnapshot().operation()).isEqualTo("replace");
+        }
+        ManualClock clock = ManualClock.frozen().installIn(lake.camel);
+        lake.routes(r -> {
+            r.from("direct:in").to(CREATE);
+            r.from("direct:never").to("iceberg:ns.missing");
+        });
+
+        await().until(() -> Math.round(scrape.value(metric, TABLE) * 1000) == rowsAt);
+        assertThat(scrape.value(metric, "table=ns.missing")).isNaN();
+
+        clock.advance(Duration.ofSeconds(30));
+        lake.write("direct:in", json("{'id':3}"));
+        assertThat(Math.round(scrape.value(metric, TABLE) * 1000)).isEqualTo(clock.currentTimeMillis());
+        assertThat(lake.component.getLastCommitMillis()).isEqualTo(Map.of("ns.t", clock.currentTimeMillis()));
+    }
+
+    @Test
     void countsAKnownLoad() {
         ManualClock.running().skipSleeps().installIn(lake.camel);
         String uri = EVOLVE + "&partitionSpec=kind&idempotencyKey=${header.key}&" + Lake.LETTERS;

@@ -57,6 +57,10 @@ final class Batch {
         private WrittenAppend withMarks(List<MarkUpdate> marks) {
             return new WrittenAppend(batch, table, edits, append.withMarks(marks), segments);
         }
+
+        Checkpoint checkpoint() {
+            return Objects.requireNonNull(batch.tables.get(table)).checkpoint;
+        }
     }
 
     /**

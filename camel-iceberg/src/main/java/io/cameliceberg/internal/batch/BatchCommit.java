@@ -12,6 +12,8 @@ import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import io.cameliceberg.internal.commit.TableHandle.TableChange;
 import io.cameliceberg.internal.event.Failures;
+import io.cameliceberg.internal.offsets.Checkpoint;
+import io.cameliceberg.internal.offsets.FinalCommits.RowCommit;
 import io.cameliceberg.internal.operation.BatchSegment;
 import io.cameliceberg.internal.operation.MissingValues;
 import io.cameliceberg.internal.operation.MissingValues.LateRowHandler;
@@ -28,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.iceberg.DataFile;
 import org.jspecify.annotations.Nullable;
 
@@ -150,7 +153,7 @@ final class BatchCommit {
         // Fenced records are read again. Later changes must not land before them, nor a transaction without them.
         boolean fencesAll = tables.size() > 1 || key.effect().ordered();
         List<AppendResult> results = TableHandle.commit(
-                key.commit(), tables.stream().map(BatchCommit::change).toList(), fencesAll);
+                key.commit(), tables.stream().map(this::change).toList(), fencesAll);
         for (int table = 0; table < tables.size(); table++) {
             AppendResult result = results.get(table);
             List<WrittenAppend> appends = tables.get(table);
@@ -161,15 +164,31 @@ final class BatchCommit {
                     appends.get(i).segments().stream()
                             .flatMap(segment -> segment.shares().stream())
                             .forEach(share -> share.handle().credit(result.snapshotId(), share.rows()));
+                    noteLanded(appends.get(i), result.snapshotId());
                 }
             }
             context.afterCommit().accept(appends.get(0).table().table(), key.maintenance());
         }
     }
 
-    private static TableChange change(List<WrittenAppend> appends) {
+    private void noteLanded(WrittenAppend append, @Nullable Long snapshotId) {
+        if (snapshotId != null) {
+            long now = context.clock().currentTimeMillis();
+            append.checkpoint()
+                    .landedIn(new RowCommit(
+                            append.table().table(),
+                            key.commit(),
+                            snapshotId,
+                            now,
+                            context.threads().blocking()));
+        }
+    }
+
+    private TableChange change(List<WrittenAppend> appends) {
+        IdentityHashMap<Append, Checkpoint> checkpoints = new IdentityHashMap<>();
         IdentityHashMap<Append, List<BatchSegment>> segments = new IdentityHashMap<>();
         for (WrittenAppend each : appends) {
+            checkpoints.put(each.append(), each.checkpoint());
             segments.put(
                     each.append(),
                     each.segments().stream()
@@ -183,7 +202,12 @@ final class BatchCommit {
                 appends.stream().map(WrittenAppend::append).toList(),
                 first.edits().edit(segments),
                 (some, table) ->
-                        convert(some, segments, new RetypedRows(first.table().name(), table)));
+                        convert(some, segments, new RetypedRows(first.table().name(), table)),
+                (table, included) -> Checkpoint.report(
+                        included.stream().map(checkpoints::get).collect(Collectors.toSet()),
+                        first.table().name(),
+                        table,
+                        key.commit().branch()));
     }
 
     /** As {@link FileConverter#convert}. It goes through all appends, so that one failure names every refused exchange. */

@@ -161,6 +161,7 @@ public final class CamelRuntime {
         CamelThreads threads = new CamelThreads(context.getExecutorServiceManager(), name, clock, listener);
         ComponentRuntime runtime = ComponentRuntime.start(bufferBytes, clock, threads, listener);
         listeners.add(runtime.readiness());
+        listeners.add(runtime.lastCommits());
         if (ObjectHelper.loadClass(METER_REGISTRY, CamelRuntime.class.getClassLoader()) != null) {
             MicrometerMetrics.find(context.getRegistry(), name, runtime).ifPresent(listeners::add);
         }

@@ -1,5 +1,7 @@
 package io.cameliceberg.internal.commit;
 
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
@@ -13,6 +15,11 @@ import org.jspecify.annotations.Nullable;
 public interface OffsetUpdate {
     /** The entry of a snapshot's summary that lists the records in it, for whoever must replay them. */
     String SUMMARY = "camel-iceberg.offsets";
+
+    /** Makes any text one of the parts of a property's name, which dots separate. */
+    static String escape(String text) {
+        return URLEncoder.encode(text, StandardCharsets.UTF_8).replace(".", "%2E");
+    }
 
     /** Equal for updates of the same stored offset. */
     String storedAs();

@@ -5,6 +5,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogAction;
 import io.cameliceberg.internal.commit.TableHandle.AppendResult;
 import io.cameliceberg.internal.commit.TableHandle.TableChange;
+import io.cameliceberg.internal.commit.ValidThrough.Progress;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.CompactionLog;
 import io.cameliceberg.internal.table.ManifestWorkers;
@@ -37,12 +38,16 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What one {@link SnapshotCommit} puts into one table: the appends, less the duplicates and the fenced ones, the edit, and
  * the table properties that must change with them. An append that has once been left out stays out.
  */
 final class PendingSnapshot {
+    private static final Logger LOG = LoggerFactory.getLogger(PendingSnapshot.class);
+
     /**
      * The table's next metadata, not yet sent.
      *
@@ -60,6 +65,7 @@ final class PendingSnapshot {
 
     private final @Nullable FileConverter converter;
     private final Edit edit;
+    private final ValidThrough.Reporter reporter;
     private final CommitOptions options;
     private final Clock clock;
 
@@ -81,6 +87,7 @@ final class PendingSnapshot {
         this.converted = new ArrayList<>(appends);
         this.converter = change.converter();
         this.edit = change.edit();
+        this.reporter = change.reporter();
         this.options = options;
         this.clock = clock;
     }
@@ -225,9 +232,12 @@ final class PendingSnapshot {
         StagingOperations staging =
                 new StagingOperations(base.operations(), withBranch(edit.redefine(base.metadata())), id);
         try {
-            addSnapshot(new BaseTable(staging, tableName, report -> {}));
+            Map<String, Progress> sources = sourcesAfter(base.metadata());
+            addSnapshot(new BaseTable(staging, tableName, report -> {}), ValidThrough.of(sources.values()));
             return new Staged(
-                    withProperties(base.metadata(), staging.current()), List.copyOf(staging.files), filesToCommit());
+                    withProperties(base.metadata(), staging.current(), sources),
+                    List.copyOf(staging.files),
+                    filesToCommit());
         } catch (RuntimeException | LinkageError e) {
             CommitFiles.delete(base.version().io(), List.copyOf(staging.files));
             throw e;
@@ -244,13 +254,28 @@ final class PendingSnapshot {
                 .build();
     }
 
-    private void addSnapshot(Table table) {
+    /** How far the Kafka sources of the branch will have landed. A report that fails costs no commit. */
+    private Map<String, Progress> sourcesAfter(TableMetadata base) {
+        Map<String, Progress> sources = ValidThrough.sources(base, options.branch());
+        try {
+            reporter.report(base, includedIndexes().mapToObj(appends::get).toList())
+                    .forEach((source, progress) -> sources.merge(source, progress, Progress::max));
+        } catch (RuntimeException failure) {
+            LOG.warn("This commit to {} does not move its validThrough. {}", tableName, failure.toString());
+        }
+        return sources;
+    }
+
+    private void addSnapshot(Table table, @Nullable String validThrough) {
         SnapshotUpdate<?> update = edit.update(table, dataFiles().toList());
         update.scanManifestsWith(ManifestWorkers.POOL);
         update.writeManifestsWith(ManifestWorkers.POOL, 1);
         // A rewrite of manifests refuses to be given a branch.
         if (!options.branch().equals(SnapshotRef.MAIN_BRANCH)) {
             update.toBranch(options.branch());
+        }
+        if (validThrough != null) {
+            update.set(ValidThrough.KEY, validThrough);
         }
         options.snapshotProperties().forEach(update::set);
         LoadedFiles.summary(marks()).forEach(update::set);
@@ -263,11 +288,11 @@ final class PendingSnapshot {
     }
 
     /**
-     * Stores the offsets, keys and file marks, and removes the properties that count no more.
+     * Stores the offsets, sources, keys and file marks, and removes the properties that count no more.
      *
      * @param change {@code base} with the new snapshot
      */
-    private TableMetadata withProperties(TableMetadata base, TableMetadata change) {
+    private TableMetadata withProperties(TableMetadata base, TableMetadata change, Map<String, Progress> sources) {
         String branch = options.branch();
         long now = clock.currentTimeMillis();
         Snapshot snapshot = SnapshotUtil.latestSnapshot(change, branch);
@@ -275,6 +300,7 @@ final class PendingSnapshot {
 
         Map<String, String> added = new HashMap<>(MetadataBudget.propertiesFor(base));
         offsets().forEach(update -> added.putAll(update.properties(branch, snapshot)));
+        added.putAll(ValidThrough.properties(sources, branch, snapshot));
         included().map(Append::key).filter(Objects::nonNull).forEach(key -> key.addTo(added, branch, snapshot, now));
         Set<String> removed = CommitStamp.obsoleteProperties(base, branch, now);
         if (!marks.isEmpty()) {

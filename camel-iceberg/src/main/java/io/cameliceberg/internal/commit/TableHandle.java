@@ -50,9 +50,10 @@ public final class TableHandle implements TableDefinition {
             TableHandle table,
             List<Append> appends,
             Edit edit,
-            @Nullable FileConverter converter) {
+            @Nullable FileConverter converter,
+            ValidThrough.Reporter reporter) {
         public TableChange(TableHandle table, List<Append> appends, Edit edit) {
-            this(table, appends, edit, null);
+            this(table, appends, edit, null, ValidThrough.Reporter.NONE);
         }
 
         public TableChange {
@@ -185,8 +186,13 @@ public final class TableHandle implements TableDefinition {
 
     /** As {@link #commit}, for maintenance, which adds no rows. Returns the snapshot, or null if the edit had no work. */
     public @Nullable Long commitMaintenance(CommitOptions options, Append files, Edit edit) {
-        List<TableChange> change = List.of(new TableChange(this, List.of(files), edit));
-        return gate.runMaintenance(new SnapshotCommit(change, options, false, SILENT)::run)
+        return commitMaintenance(options, new TableChange(this, List.of(files), edit));
+    }
+
+    public static @Nullable Long commitMaintenance(CommitOptions options, TableChange change) {
+        return change.table
+                .gate
+                .runMaintenance(new SnapshotCommit(List.of(change), options, false, SILENT)::run)
                 .get(0)
                 .snapshotId();
     }

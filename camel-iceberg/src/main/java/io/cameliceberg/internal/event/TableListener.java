@@ -14,6 +14,9 @@ public interface TableListener {
     /** The component has stopped. A commit that was under way may still end after this. */
     default void stopped() {}
 
+    /** An endpoint that writes to this fixed table has started. The table need not exist. */
+    default void endpointStarted(String table) {}
+
     default void tableCreated(String table, Schema schema) {}
 
     default void schemaChanged(String table, Schema before, Schema after) {}

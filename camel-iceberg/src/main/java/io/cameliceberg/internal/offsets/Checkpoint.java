@@ -5,12 +5,16 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.catalog.CatalogOptions;
 import io.cameliceberg.internal.commit.MarkUpdate;
 import io.cameliceberg.internal.commit.OffsetUpdate;
+import io.cameliceberg.internal.commit.ValidThrough;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +32,7 @@ public final class Checkpoint {
     private final Map<PartitionTracker, OffsetRange> ranges = new LinkedHashMap<>(2);
 
     private final Map<TableCursor, TableCursor.Advance> advances = new LinkedHashMap<>(2);
+    private final Set<GroupProgress> groups = new HashSet<>(2);
     private final MarkUpdate.Collector marks = new MarkUpdate.Collector();
 
     /** The writes with rows of files that a timeout may yet take back. */
@@ -50,6 +55,11 @@ public final class Checkpoint {
             PartitionTracker tracker = step.range().tracker();
             OffsetRange known = ranges.get(tracker);
             ranges.put(tracker, known == null ? step.range() : tracker.merge(known, step.range()));
+            GroupProgress group =
+                    known == null && !write.isOnlyHold ? tracker.consumer().progress() : null;
+            if (group != null) {
+                groups.add(group);
+            }
             if (step.cursor() != null) {
                 advances.computeIfAbsent(step.cursor(), TableCursor::newAdvance).add(step.range(), step.last());
             }
@@ -89,6 +99,23 @@ public final class Checkpoint {
         MarkUpdate.Collector all = waitingFiles.isEmpty() ? marks : new MarkUpdate.Collector();
         waitingFiles.stream().filter(write -> !write.withdrawn).forEach(write -> all.add(write.fileRows, markWindow));
         return all.updates();
+    }
+
+    /** As {@link ValidThrough.Reporter#report}, for a commit of the batches with these checkpoints. */
+    public static Map<String, ValidThrough.Progress> report(
+            Set<Checkpoint> checkpoints, String name, TableMetadata table, String branch) {
+        Set<GroupProgress> writers = new HashSet<>();
+        List<OffsetRange> landing = new ArrayList<>();
+        for (Checkpoint checkpoint : checkpoints) {
+            writers.addAll(checkpoint.groups);
+            landing.addAll(checkpoint.ranges.values());
+        }
+        return writers.isEmpty() ? Map.of() : GroupProgress.report(writers, landing, name, table, branch);
+    }
+
+    /** Tells its Kafka groups of the snapshot that it has landed in. */
+    public void landedIn(FinalCommits.RowCommit commit) {
+        groups.forEach(group -> group.finalCommits.add(commit));
     }
 
     /** Lets the partitions be acknowledged past the records. */

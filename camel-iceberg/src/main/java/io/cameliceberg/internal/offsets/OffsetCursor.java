@@ -124,9 +124,13 @@ final class OffsetCursor extends TableCursor {
         };
     }
 
-    /** A short digest, for the group's metadata. A table that is dropped and created again gets another. */
     private String nameInGroup() {
-        byte[] name = (tableUuid + "/" + target.branch() + "/" + key.sinkId()).getBytes(StandardCharsets.UTF_8);
+        return nameInGroup(tableUuid, target.branch(), key);
+    }
+
+    /** A short digest, for the group's metadata. A table that is dropped and created again gets another. */
+    static String nameInGroup(@Nullable String tableUuid, String branch, StoredOffset.Key key) {
+        byte[] name = (tableUuid + "/" + branch + "/" + key.sinkId()).getBytes(StandardCharsets.UTF_8);
         return Long.toUnsignedString(UUID.nameUUIDFromBytes(name).getMostSignificantBits(), Character.MAX_RADIX);
     }
 }

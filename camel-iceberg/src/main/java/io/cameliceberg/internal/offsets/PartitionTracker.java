@@ -195,6 +195,14 @@ public final class PartitionTracker {
         return offset;
     }
 
+    /** What {@link #resumeOffset} will be once these ranges, which may be of any trackers, are committed. */
+    synchronized long resumeOffsetAfter(List<OffsetRange> landing) {
+        List<OffsetRange> rest = new ArrayList<>(uncommitted);
+        // Another batch may have retained an equal range, so each is removed only once.
+        landing.forEach(rest::remove);
+        return rest.stream().mapToLong(OffsetRange::first).reduce(Math.min(givenUpFrom, firstInRoute()), Math::min);
+    }
+
     /**
      * Gives up the records from this offset on, so that they are read again. Earlier ones go on to their tables.
      *

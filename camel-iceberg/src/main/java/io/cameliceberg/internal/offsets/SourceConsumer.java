@@ -23,6 +23,7 @@ public final class SourceConsumer {
     private final BiConsumer<String, IcebergException> stopRoute;
     private volatile String routeId;
     private volatile boolean stopping;
+    private volatile @Nullable GroupProgress progress;
 
     private SourceConsumer(
             String routeId,
@@ -63,6 +64,16 @@ public final class SourceConsumer {
     @Nullable
     String group() {
         return group;
+    }
+
+    /** Called before the first record, by a source that can tell how far its whole group has landed. */
+    public void setProgress(GroupProgress progress) {
+        this.progress = progress;
+    }
+
+    @Nullable
+    GroupProgress progress() {
+        return progress;
     }
 
     /** Whether a record has the same offset when it is read again, so that a table can store it. */

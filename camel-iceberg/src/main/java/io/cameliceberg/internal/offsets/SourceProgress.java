@@ -32,6 +32,9 @@ public final class SourceProgress {
     final @Nullable OffsetUpdate receipt;
     volatile boolean withdrawn;
 
+    /** Whether its table learns nothing of the source, not even {@code validThrough}. */
+    boolean isOnlyHold;
+
     private final List<Step> steps;
     private final List<OffsetRange> ranges;
     private boolean taken;
@@ -48,12 +51,14 @@ public final class SourceProgress {
 
     /** Holds back the offsets of records, which the caller holds, for rows that store none, such as dead letters. */
     public static SourceProgress hold(List<SourceRecord> records) {
-        return new SourceProgress(
+        SourceProgress hold = new SourceProgress(
                 OffsetRange.of(records).stream()
                         .map(range -> new Step(range, null, null))
                         .toList(),
                 List.of(),
                 null);
+        hold.isOnlyHold = true;
+        return hold;
     }
 
     public List<OffsetRange> ranges() {

@@ -7,7 +7,6 @@ import io.cameliceberg.internal.offsets.PartitionHistory.Generation;
 import io.cameliceberg.internal.table.Ancestry;
 import java.math.BigInteger;
 import java.net.URLDecoder;
-import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
@@ -71,7 +70,7 @@ public record StoredOffset(
 
         private String in(String branch) {
             return Stream.of(branch, sinkId, group, topicId, Integer.toString(partition))
-                    .map(StoredOffset::escape)
+                    .map(OffsetUpdate::escape)
                     .collect(Collectors.joining("."));
         }
     }
@@ -102,11 +101,6 @@ public record StoredOffset(
                 Ancestry.of(table, branch, snapshotId, Long.parseLong(offset.group(3))) == Ancestry.ROLLED_BACK,
                 hasEpoch ? Integer.parseInt(epoch.group(2)) : -1,
                 hasEpoch ? Long.parseLong(epoch.group(3)) : 0);
-    }
-
-    /** Makes any text one of the parts of a property's name, which dots separate. */
-    static String escape(String text) {
-        return URLEncoder.encode(text, StandardCharsets.UTF_8).replace(".", "%2E");
     }
 
     /**

@@ -76,7 +76,7 @@ public final class StoredPositions {
     }
 
     private static String property(String branch, String name) {
-        return PREFIX + StoredOffset.escape(branch) + "." + name;
+        return PREFIX + OffsetUpdate.escape(branch) + "." + name;
     }
 
     private static String value(@Nullable Snapshot snapshot, String text) {

@@ -2,6 +2,8 @@ package io.cameliceberg.internal.offsets;
 
 import static org.apache.iceberg.SnapshotRef.MAIN_BRANCH;
 
+import io.cameliceberg.internal.commit.OffsetUpdate;
+import io.cameliceberg.internal.commit.ValidThrough;
 import io.cameliceberg.internal.table.Ancestry;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -36,7 +38,8 @@ public final class StoredProgress {
     /** The properties with which a route that has written to the branch goes on in main from the same place. */
     public static Map<String, String> forMain(TableMetadata table, String branch) {
         Map<String, String> copies = new HashMap<>();
-        for (String prefix : List.of(StoredOffset.OFFSET, StoredOffset.EPOCH, StoredPositions.PREFIX)) {
+        for (String prefix :
+                List.of(StoredOffset.OFFSET, StoredOffset.EPOCH, StoredPositions.PREFIX, ValidThrough.PREFIX)) {
             under(table, prefix, branch).forEach((key, value) -> copies.put(name(prefix, MAIN_BRANCH, key), value));
         }
         return copies;
@@ -70,9 +73,10 @@ public final class StoredProgress {
                 .collect(Collectors.toCollection(HashSet::new));
     }
 
-    /** For a table whose main branch has just moved: the offsets and positions whose sequence number must change. */
+    /** For a table whose main branch has just moved: the properties that must change, so that the move outlasts expiry. */
     public static Map<String, String> afterRollback(TableMetadata table) {
-        Map<String, String> changed = new HashMap<>();
+        Map<String, String> changed = new HashMap<>(ValidThrough.properties(
+                ValidThrough.sources(table, MAIN_BRANCH), MAIN_BRANCH, table.currentSnapshot()));
         Map.of(StoredOffset.OFFSET, OFFSET_STAMP, StoredPositions.PREFIX, POSITION_STAMP)
                 .forEach((prefix, format) -> under(table, prefix, MAIN_BRANCH).forEach((key, value) -> {
                     Matcher stamp = format.matcher(value);
@@ -130,6 +134,6 @@ public final class StoredProgress {
     }
 
     private static String name(String prefix, String ref, String key) {
-        return prefix + StoredOffset.escape(ref) + "." + key;
+        return prefix + OffsetUpdate.escape(ref) + "." + key;
     }
 }

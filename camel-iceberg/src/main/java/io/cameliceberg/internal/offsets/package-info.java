@@ -12,6 +12,9 @@
  *   <li>The checkpoint completes, and the adapter may acknowledge up to {@link PartitionTracker#resumeOffset}.
  * </ol>
  *
+ * <p>{@link GroupProgress} knows how far all instances of a Kafka group have landed, which commits store as {@code
+ * validThrough}.
+ *
  * <p>Lock order: {@link PendingCompletions}, then a tracker. A {@link PartitionHistory} calls nothing under its lock.
  */
 @NullMarked

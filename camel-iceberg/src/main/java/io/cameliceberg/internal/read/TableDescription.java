@@ -3,6 +3,7 @@ package io.cameliceberg.internal.read;
 import static java.util.stream.Collectors.joining;
 
 import io.cameliceberg.internal.commit.LoadedFiles;
+import io.cameliceberg.internal.commit.ValidThrough;
 import io.cameliceberg.internal.offsets.UndoneOffsets.Range;
 import io.cameliceberg.internal.syntax.ColumnPath;
 import java.io.IOException;
@@ -44,7 +45,7 @@ public final class TableDescription {
         TableMetadata metadata = state.loaded().metadata();
         List<PartitionTotals> partitions = PartitionTotals.of(state);
         Snapshot snapshot = state.snapshot();
-        Map<String, @Nullable Object> facts = new RowMap<>(18);
+        Map<String, @Nullable Object> facts = new RowMap<>(19);
         facts.put("table", state.loaded().name());
         facts.put("uuid", metadata.uuid());
         facts.put("location", metadata.location());
@@ -71,6 +72,7 @@ public final class TableDescription {
                         .collect(joining(", ")));
         facts.put("properties", new TreeMap<>(metadata.properties()));
         facts.put("snapshotId", snapshot == null ? null : snapshot.snapshotId());
+        facts.put("validThrough", snapshot == null ? null : ValidThrough.of(metadata, snapshot));
         facts.put("rowCount", partitions.stream().mapToLong(each -> each.rows).sum());
         facts.put("fileCount", partitions.stream().mapToLong(each -> each.files).sum());
         facts.put("fileBytes", partitions.stream().mapToLong(each -> each.bytes).sum());

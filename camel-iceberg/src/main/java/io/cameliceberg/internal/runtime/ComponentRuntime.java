@@ -30,10 +30,11 @@ public record ComponentRuntime(
         TableWriters tables,
         Maintenance maintenance,
         Ingestor.Resources ingestResources,
-        Readiness readiness) {
+        Readiness readiness,
+        LastCommits lastCommits) {
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
-    /** @param listener the caller must make it pass its events on to the result's {@link #readiness} */
+    /** @param listener the caller must make it pass its events on to the result's {@link #readiness} and {@link #lastCommits} */
     public static ComponentRuntime start(long maxBufferBytes, Clock clock, Threads threads, TableListener listener) {
         ManifestWorkers.prepare();
         // The pool asks the writers for room, and the writers count their batches in the pool.
@@ -62,7 +63,8 @@ public record ComponentRuntime(
                         new RouteExitGate(memory),
                         new Retypes(maintenance, clock),
                         operations),
-                new Readiness(tables, clock, threads, listener));
+                new Readiness(tables, clock, threads, listener),
+                new LastCommits(tables, clock, threads));
     }
 
     /**

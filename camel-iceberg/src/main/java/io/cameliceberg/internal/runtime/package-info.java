@@ -17,8 +17,8 @@
  *   <li>One {@code TableWriter}, which guards its scheduler and its batches. No thread holds two
  *   <li>{@code RowWriterPool} or {@code KeyIndex}, which count their bytes in the memory pool
  *   <li>The locks under which no other of ours is taken: the memory pool, a {@code PartitionTracker}, a
- *       {@code PartitionHistory}, {@code HeldCompletions}, {@code GroupAggregator}, {@code IdempotencyKeyExpression},
- *       {@code TableClient}, {@code MaintenanceGate}, the monitor of {@code Maintenance}, the log and the meters
+ *       {@code PartitionHistory}, {@code GroupProgress}, {@code FinalCommits}, {@code HeldCompletions},
+ *       {@code GroupAggregator}, {@code IdempotencyKeyExpression}, {@code TableClient}, {@code MaintenanceGate}, the monitor of {@code Maintenance}, the log and the meters
  * </ol>
  *
  * From {@code RouteExitGate} on, no lock is held during a request to a catalog or a store, or while a route runs. The

@@ -25,6 +25,7 @@ import java.util.concurrent.CompletionException;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 import org.apache.camel.support.DefaultAsyncProducer;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,6 +90,11 @@ public final class IcebergProducer extends DefaultAsyncProducer {
                 waiting,
                 letters,
                 resources.tables().borrow(options.write().catalog()));
+        if (!options.write().names().isRouted()) {
+            TableIdentifier table = options.write().names().resolve(List.of(), null);
+            component.runtime().get().lastCommits().watch(options.write().catalog(), table);
+            resources.listener().endpointStarted(table.toString());
+        }
     }
 
     @Override

@@ -39,6 +39,7 @@ final class ConsumerProxy implements InvocationHandler {
 
     private final Consumer<Object, Object> kafka;
     private final TrackingConsumer tracking;
+    private final GroupSampler sampler;
     private final TrackingConsumer.Settings settings;
 
     /**
@@ -53,18 +54,25 @@ final class ConsumerProxy implements InvocationHandler {
     private long failedAt;
 
     private ConsumerProxy(
-            Consumer<Object, Object> kafka, TrackingConsumer tracking, TrackingConsumer.Settings settings) {
+            Consumer<Object, Object> kafka,
+            TrackingConsumer tracking,
+            GroupSampler sampler,
+            TrackingConsumer.Settings settings) {
         this.kafka = kafka;
+        this.sampler = sampler;
         this.tracking = tracking;
         this.settings = settings;
     }
 
     static Consumer<?, ?> around(
-            Consumer<Object, Object> kafka, TrackingConsumer tracking, TrackingConsumer.Settings settings) {
+            Consumer<Object, Object> kafka,
+            TrackingConsumer tracking,
+            GroupSampler sampler,
+            TrackingConsumer.Settings settings) {
         return (Consumer<?, ?>) Proxy.newProxyInstance(
                 Consumer.class.getClassLoader(),
                 new Class<?>[] {Consumer.class},
-                new ConsumerProxy(kafka, tracking, settings));
+                new ConsumerProxy(kafka, tracking, sampler, settings));
     }
 
     @Override
@@ -95,6 +103,7 @@ final class ConsumerProxy implements InvocationHandler {
                 try {
                     tracking.beforeClose();
                 } finally {
+                    sampler.progress.stop();
                     PolledRecords.OF_THREAD.remove();
                     delegate(method, arguments);
                 }
@@ -129,6 +138,7 @@ final class ConsumerProxy implements InvocationHandler {
         ignoresSeeks = false;
         PolledRecords.OF_THREAD.set(tracking.polled());
         try {
+            sampler.update(tracking);
             return tracking.poll(timeout);
         } catch (RuntimeException failure) {
             ignoresSeeks = true;
@@ -152,6 +162,10 @@ final class ConsumerProxy implements InvocationHandler {
 
     private void assign(Object[] arguments) {
         kafka.assign(partitions(arguments[0]));
+        sampler.subscribe(partitions(arguments[0]).stream()
+                .map(TopicPartition::topic)
+                .distinct()
+                .toList());
         tracking.listener(null).onPartitionsAssigned(partitions(arguments[0]));
     }
 
@@ -161,8 +175,10 @@ final class ConsumerProxy implements InvocationHandler {
                 tracking.listener(arguments.length > 1 ? (ConsumerRebalanceListener) arguments[1] : null);
         if (arguments[0] instanceof Pattern topics) {
             kafka.subscribe(topics, listener);
+            sampler.subscribe(topics);
         } else {
             kafka.subscribe((Collection<String>) arguments[0], listener);
+            sampler.subscribe((Collection<String>) arguments[0]);
         }
     }
 

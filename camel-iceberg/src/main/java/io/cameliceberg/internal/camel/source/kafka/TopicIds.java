@@ -1,22 +1,17 @@
 package io.cameliceberg.internal.camel.source.kafka;
 
 import io.cameliceberg.internal.event.Clock;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.InterruptException;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,7 +27,7 @@ public final class TopicIds implements AutoCloseable {
 
     private static final long CACHE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    /** The one request that is made of an admin client. */
+    /** The one request that this makes of an admin client. */
     @FunctionalInterface
     public interface Lookup {
         Map<String, ? extends Future<TopicDescription>> describe(Set<String> topics);
@@ -53,26 +48,9 @@ public final class TopicIds implements AutoCloseable {
         this.clock = clock;
     }
 
-    /** Asks an admin client that has the consumer's properties. One that cannot be created is tried again each time. */
-    static Lookup admin(Properties consumerProperties) {
-        return new Lookup() {
-            private @Nullable Admin admin;
-
-            @Override
-            public Map<String, ? extends Future<TopicDescription>> describe(Set<String> topics) {
-                admin = admin == null ? Admin.create(consumerProperties) : admin;
-                int timeout = (int) Assignment.BROKER_TIMEOUT.toMillis();
-                return admin.describeTopics(topics, new DescribeTopicsOptions().timeoutMs(timeout))
-                        .topicNameValues();
-            }
-
-            @Override
-            public void close() {
-                if (admin != null) {
-                    admin.close(Duration.ZERO);
-                }
-            }
-        };
+    static String of(TopicDescription topic) {
+        Uuid id = topic.topicId();
+        return id == null || id.equals(Uuid.ZERO_UUID) ? BY_NAME + topic.name() : id.toString();
     }
 
     /** Whether they are surely of two topics. A topic gets its first true id when its brokers are upgraded. */
@@ -105,8 +83,7 @@ public final class TopicIds implements AutoCloseable {
     private void await(String topic, Future<TopicDescription> answer) {
         try {
             TopicDescription description = answer.get();
-            Uuid id = description.topicId();
-            ids.put(topic, id == null || id.equals(Uuid.ZERO_UUID) ? BY_NAME + topic : id.toString());
+            ids.put(topic, of(description));
             partitionCounts.put(topic, description.partitions().size());
             if (failing.remove(topic)) {
                 LOG.info("Topic {} can be described again, so its partitions go on", topic);

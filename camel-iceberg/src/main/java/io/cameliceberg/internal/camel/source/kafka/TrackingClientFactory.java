@@ -126,8 +126,14 @@ public final class TrackingClientFactory implements KafkaClientFactory {
                 takeover.routeId(),
                 endpoint.getConfiguration().getGroupId(),
                 (routeId, reason) -> RouteStops.stop(context, routeId, reason));
-        TopicIds topicIds = new TopicIds(TopicIds.admin(actual), clock);
-        return ConsumerProxy.around(kafka, new TrackingConsumer(kafka, source, topicIds, settings), settings);
+        LazyAdmin admin = new LazyAdmin(actual);
+        GroupSampler sampler = new GroupSampler(admin::get, settings, context);
+        // A random group would hold its tables back for ever after a restart.
+        if (endpoint.getConfiguration().getGroupId() != null) {
+            source.setProgress(sampler.progress);
+        }
+        TrackingConsumer tracking = new TrackingConsumer(kafka, source, new TopicIds(admin, clock), settings);
+        return ConsumerProxy.around(kafka, tracking, sampler, settings);
     }
 
     private static Properties withoutMark(Properties marked) {
