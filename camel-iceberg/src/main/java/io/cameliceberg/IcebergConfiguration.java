@@ -755,7 +755,7 @@ public class IcebergConfiguration implements Cloneable {
     @UriParam(
             label = "upserts",
             description =
-                    "The column that a plain record key names, so that a tombstone deletes its row. none passes tombstones over.")
+                    "The column that a plain Kafka key, such as 7, is the value of, so that a tombstone can delete its row. A key with fields does not need it. The value none passes tombstones over.")
     @OptionRule(onlyFor = {UPSERT, MERGE, REPLAY})
     private @Nullable String tombstoneKey;
 

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.format;
 
+import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.csv.CsvColumn;
 import io.cameliceberg.internal.format.csv.CsvHeadings;
@@ -26,6 +27,8 @@ public final class Row {
     private @Nullable RowFault fault;
     /** Whether its fault is only that it is null. */
     boolean isNull;
+
+    boolean isTombstone;
 
     /** The entry of a zip file that is being read. */
     @Nullable
@@ -92,6 +95,11 @@ public final class Row {
         return isNull;
     }
 
+    /** Whether it is the key of a record that has no value. */
+    public boolean isTombstone() {
+        return isTombstone;
+    }
+
     public void reject(RowFault reason) {
         fault = reason;
     }
@@ -102,6 +110,14 @@ public final class Row {
             return new BodyFault(reason.code(), String.valueOf(reason.getMessage()))
                     .inEntry(entry)
                     .toException(table);
+        } else if (isTombstone) {
+            String cure = reason.code() == ErrorCode.MISSING_VALUE
+                    ? " The record is a tombstone, so its key must name the row to delete. For a plain key, set"
+                            + " tombstoneKey to its column."
+                    : " The row is the key of a tombstone.";
+            return new RowFault(
+                            reason.code(), reason.getMessage() + cure + " tombstoneKey=none passes tombstones over.")
+                    .toException(rowNumber, table);
         } else if (headings == null) {
             return reason.inEntry(entry).toException(rowNumber, table);
         }
@@ -186,6 +202,7 @@ public final class Row {
         int shift = shares ? 0 : from;
         Row copy = new Row(tokens.copy(shares ? tokens.source : Arrays.copyOfRange(tokens.source, from, to), shift));
         copy.fault = fault;
+        copy.isTombstone = isTombstone;
         copy.entry = entry;
         copy.original = original;
         copy.from = from - shift;

@@ -5,6 +5,7 @@ import io.cameliceberg.internal.format.objects.AvroValue;
 import io.cameliceberg.internal.format.objects.TextOrBytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -100,6 +101,13 @@ public final class RowBuilder {
         JsonScanner scanner = new JsonScanner(row.tokens(), limits.maxDepth());
         int start = JsonScanner.skipSpace(value, from, value.length);
         int end = start == value.length ? JsonScanner.INCOMPLETE : scanner.scan(value, start, value.length);
+        if (end == JsonScanner.INCOMPLETE && start < value.length && Character.isDigit(value[value.length - 1])) {
+            // A record's key may be a bare number, which the scanner takes for complete only if something follows it.
+            byte[] spaced = Arrays.copyOf(value, value.length + 1);
+            spaced[value.length] = ' ';
+            row.tokens().clear();
+            end = scanner.scan(spaced, start, spaced.length);
+        }
         if (end == JsonScanner.TOO_DEEP) {
             throw tooDeep();
         } else if (end == JsonScanner.MALFORMED) {

@@ -53,6 +53,9 @@ final class DeadLetterTable implements EndpointId {
     /** The {@code operation} of a letter whose message {@link InputMessage#isUnconverted}. */
     static final String UNCONVERTED = "unconverted";
 
+    /** The {@code operation} of a letter whose payload is the key of a tombstone. It is empty if there was no key. */
+    static final String TOMBSTONE = "tombstone";
+
     private static final String COLUMNS = "payload binary, code string, field string, message string, table string, "
             + "source string, rejected_at timestamptz, id string, operation string, added_fields string, "
             + "csv_spellings string";
@@ -166,7 +169,9 @@ final class DeadLetterTable implements EndpointId {
             row.put("source", wellFormed(letter.message().describeSource()));
             row.put("rejected_at", resources.clock().now());
             row.put("id", LetterIds.of(letter, payload, outcomes.letterOrigin()));
-            row.put("operation", letter.message().isUnconverted ? UNCONVERTED : operation);
+            row.put(
+                    "operation",
+                    letter.message().isUnconverted ? UNCONVERTED : letter.isTombstone() ? TOMBSTONE : operation);
             String addedFields = addedFields(letter);
             row.put("added_fields", addedFields);
             byte[] spellings = letter.payload() instanceof CsvLetter csv ? JsonText.ofValue(csv.spellings()) : null;

@@ -22,7 +22,12 @@ public interface DeadLetters {
             IcebergException reason,
             InputMessage message,
             long number,
-            long numberInMessage) {}
+            long numberInMessage) {
+        /** Whether the payload is the key of a Kafka record that has no value. */
+        public boolean isTombstone() {
+            return message.isTombstone;
+        }
+    }
 
     void add(Letter letter) throws IOException;
 

@@ -10,6 +10,7 @@ import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.syntax.Partitioning;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -50,6 +51,9 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
      */
     boolean isUnconverted;
 
+    /** Whether it has been read as a tombstone, so that its one row is its key. */
+    boolean isTombstone;
+
     /** How many of its rows have been bad so far. */
     long rejectedRows;
 
@@ -64,6 +68,16 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
     protected InputMessage(@Nullable Object body, @Nullable SourceRecord record) {
         this.body = body;
         this.record = record;
+    }
+
+    /** Null unless its record is a tombstone to which no step has given a row. A step may have made JSON of the null. */
+    SourceRecord.@Nullable Tombstone tombstone() {
+        SourceRecord.Tombstone own = record == null ? null : record.tombstone();
+        if (own == null || body == null) {
+            return own;
+        }
+        Object text = body instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : body;
+        return text.equals("") || text.equals("null") ? own : null;
     }
 
     /** How its body is read, given the endpoint's options. */

@@ -15,6 +15,7 @@ import io.cameliceberg.internal.format.RefusedRows;
 import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.RowShape;
+import io.cameliceberg.internal.format.TombstoneReader;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.format.csv.CsvHeadings;
@@ -35,6 +36,7 @@ import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -106,7 +108,9 @@ final class InputRows implements BodyReader.Adapter, Closeable {
                 return letterFilter == null
                         ? arrived
                         : letterFilter.filter(
-                                arrived, isDocument, ingestor.payloadFormats(() -> message, false, deadline));
+                                arrived,
+                                isDocument,
+                                ingestor.payloadFormats(() -> message, row.isTombstone(), deadline));
             } catch (IOException failure) {
                 throw new UncheckedIOException(failure);
             }
@@ -157,6 +161,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     private final @Nullable DeadLetterFilter letterFilter;
     private final NullValues nullValues;
     private final ChangeReader changes;
+    private final @Nullable List<String> tombstoneKey;
     private final @Nullable TableIdentifier fixedTable;
     private final @Nullable TableRouter router;
 
@@ -198,6 +203,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         this.letterFilter = refused == null ? null : shape.newDeadLetterFilter(refused);
         this.nullValues = ingestor.nullValues;
         this.changes = settings.operation().newChangeReader();
+        this.tombstoneKey = settings.operation().tombstoneKey();
         this.fixedTable = ingestor.fixedTable;
         this.router = fixedTable == null ? new TableRouter(settings.names()) : null;
     }
@@ -357,6 +363,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
                 if (router != null) {
                     router.startMessage(next.pathValues);
                 }
+                Row key = readTombstone(next);
+                if (key != null) {
+                    parsedRows++;
+                    return complete(key, next, RowChange.DELETE);
+                }
                 body.readAs(next.bodyOptions(ingestor.settings.bodies()));
                 body.open(isGivenUp(next) ? null : next.body);
             } else {
@@ -366,6 +377,21 @@ final class InputRows implements BodyReader.Adapter, Closeable {
                 return null;
             }
         }
+    }
+
+    /** The key to delete, with the endpoint's own fields. Null unless the message is a tombstone, and those delete. */
+    private @Nullable Row readTombstone(InputMessage from) throws IOException {
+        SourceRecord.Tombstone tombstone = from.tombstone();
+        if (tombstone == null || tombstoneKey == null || isGivenUp(from)) {
+            return null;
+        }
+        from.isTombstone = true;
+        return new TombstoneReader(
+                        tombstoneKey,
+                        ingestor.settings.limits(),
+                        shape,
+                        ingestor.payloadFormats(() -> from, true, deadline))
+                .read(tombstone.key(), from.addedFields);
     }
 
     /** Takes the row out of its change event, and shapes it. Null if the event changes no row. */
@@ -385,7 +411,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
 
     /** Adds the endpoint's own fields, and then finds the row's table, which one of those may name. */
     private InputRow complete(Row row, InputMessage from, RowChange change) {
-        InputRow input = reused == null ? new InputRow(row, from) : reused;
+        InputRow input = reused == null || !reused.row.equals(row) ? new InputRow(row, from) : reused;
         reused = input;
         input.message = from;
         input.number = parsedRows;
@@ -396,7 +422,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
             return input;
         }
         try {
-            if (!from.addedFields.isEmpty()) {
+            if (!from.addedFields.isEmpty() && !row.isTombstone()) {
                 from.addedFields.forEach(row::addField);
             }
             input.table = router == null ? fixedTable : router.tableOf(row.tokens());

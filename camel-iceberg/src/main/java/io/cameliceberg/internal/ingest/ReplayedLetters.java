@@ -15,6 +15,7 @@ import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.memory.TempFile;
+import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.WriteOperation;
 import io.cameliceberg.internal.syntax.Partitioning;
 import java.io.BufferedInputStream;
@@ -152,7 +153,9 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
      */
     private @Nullable String whyNotOneRow(StoredLetters.Letter letter, BodyOptions options) throws IOException {
         byte[] payload = letter.payload();
-        if (RowShape.isAboutDocument(letter.message())) {
+        if (DeadLetterTable.TOMBSTONE.equals(letter.operation())) {
+            return null;
+        } else if (RowShape.isAboutDocument(letter.message())) {
             return "it is a document in which rowsPath found no rows.";
         } else if (hasRegistry && payload.length > 0 && payload[0] == 0) {
             return null;
@@ -231,6 +234,7 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
     private static final class LetterMessage extends InputMessage {
         final int index;
         private final @Nullable String operation;
+        private final SourceRecord.@Nullable Tombstone tombstone;
         private final InputMessage request;
         private final @Nullable Map<String, String> csvSpellings;
 
@@ -239,7 +243,10 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
                 Map<String, @Nullable Object> addedFields,
                 @Nullable Map<String, String> csvSpellings,
                 Target target) {
-            super(letter.payload(), null);
+            super(DeadLetterTable.TOMBSTONE.equals(letter.operation()) ? null : letter.payload(), null);
+            this.tombstone = body != null
+                    ? null
+                    : new SourceRecord.Tombstone(letter.payload().length == 0 ? null : letter.payload());
             this.csvSpellings = csvSpellings;
             this.index = letter.index();
             this.operation = letter.operation();
@@ -247,6 +254,11 @@ final class ReplayedLetters implements Iterator<InputMessage>, DeadLetters, Clos
             this.pathValues = request.pathValues;
             this.addedFields = addedFields;
             this.receipt = target.receipt;
+        }
+
+        @Override
+        SourceRecord.@Nullable Tombstone tombstone() {
+            return tombstone;
         }
 
         @Override

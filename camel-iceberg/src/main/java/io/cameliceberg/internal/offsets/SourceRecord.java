@@ -20,6 +20,9 @@ public final class SourceRecord {
 
     private static final int MAX_COUNTED_ROWS = 10_000;
 
+    /** A Kafka record whose value is null, with its key as the deserializer gave it. */
+    public record Tombstone(@Nullable Object key) {}
+
     private final PartitionTracker tracker;
     private final long offset;
 
@@ -28,6 +31,7 @@ public final class SourceRecord {
 
     private volatile boolean blamed;
     private volatile @Nullable SourcePosition position;
+    private volatile @Nullable Tombstone tombstone;
 
     /** Set if a bad row of this record has kept a whole list of records from being written. */
     private volatile @Nullable IcebergException refusal;
@@ -60,6 +64,16 @@ public final class SourceRecord {
     /** Called before the record enters the route. */
     public void setPosition(SourcePosition position) {
         this.position = position;
+    }
+
+    /** Null unless it is one. No step of the route can change this, as it can change the body and the headers. */
+    public @Nullable Tombstone tombstone() {
+        return tombstone;
+    }
+
+    /** Called before the record enters the route. */
+    public void setTombstone(Tombstone tombstone) {
+        this.tombstone = tombstone;
     }
 
     /** A name that it has again when it is read after a restart, and that no other record has. Null if it has none. */

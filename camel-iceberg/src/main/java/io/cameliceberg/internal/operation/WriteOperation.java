@@ -7,6 +7,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.operation.PreparedRows.EditFactory;
 import io.cameliceberg.internal.table.TableDefinition;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +44,14 @@ public interface WriteOperation {
     /** For one exchange. */
     default ChangeReader newChangeReader() {
         return ChangeReader.PLAIN;
+    }
+
+    /**
+     * Null if a Kafka record with no value is passed over. Otherwise it deletes the row of its key, and this is the path
+     * of the column that a plain key is for, or empty if there is none.
+     */
+    default @Nullable List<String> tombstoneKey() {
+        return null;
     }
 
     /** The table to create or evolve for the rows: the stored one, unless the commit puts another in its place. */

@@ -15,7 +15,8 @@ import org.apache.iceberg.types.Types;
  *
  * @param schema the one that the row was written with. A column that the table has gained since is absent too
  * @param ids of columns and of fields in structs. Lists and maps are replaced whole, so it has nothing inside those
- * @param nulls the fields that are null and have no column in that schema. Another writer may just have added one
+ * @param nulls the fields that are null and have no column in that schema. Another writer may just have added or
+ *     renamed one
  * @param lacksRequired whether one is required and has no default, so that only a stored row can complete this one
  */
 public record AbsentFields(Schema schema, BitSet ids, Set<String> nulls, boolean lacksRequired) {

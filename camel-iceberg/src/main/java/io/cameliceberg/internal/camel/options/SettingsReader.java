@@ -228,6 +228,7 @@ public final class SettingsReader {
             checkKept(shape, "keys", options.getKeys());
             checkKept(shape, "orderField", options.getOrderField());
             checkKept(shape, "cdcField", options.getCdcField());
+            checkKept(shape, "tombstoneKey", options.getTombstoneKey());
             checkKept(shape, "tableField", options.getTableField());
         }
         return shape;
@@ -436,8 +437,28 @@ public final class SettingsReader {
         }
         return new UpsertOperation(
                 new UpsertOptions(
-                        onlyDeletes, merges, equality, order, flag.isEmpty() ? null : flag.get(0), cdcField, debezium),
+                        onlyDeletes,
+                        merges,
+                        equality,
+                        order,
+                        flag.isEmpty() ? null : flag.get(0),
+                        cdcField,
+                        tombstoneKey(onlyDeletes, debezium || !cdcField.isEmpty()),
+                        debezium),
                 limits());
+    }
+
+    /** As {@link WriteOperation#tombstoneKey}. */
+    private @Nullable List<String> tombstoneKey(boolean onlyDeletes, boolean hasDeleteEvents) {
+        if (onlyDeletes || "none".equalsIgnoreCase(options.getTombstoneKey())) {
+            return null;
+        }
+        List<String> column = path("tombstoneKey", options.getTombstoneKey());
+        if (hasDeleteEvents && !column.isEmpty()) {
+            throw invalid("With cdcFormat or cdcField, the events say what is deleted, and tombstones are passed over."
+                    + " Remove tombstoneKey, or set it to none.");
+        }
+        return hasDeleteEvents ? null : column;
     }
 
     private static List<String> path(String option, @Nullable String text) {

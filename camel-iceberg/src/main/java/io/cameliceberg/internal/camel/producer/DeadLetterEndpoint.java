@@ -126,7 +126,9 @@ final class DeadLetterEndpoint implements DeadLetters {
             headers.put(IcebergConstants.ERROR_FIELD, letter.field());
         }
         if (KafkaExchanges.isKafka(endpoint)) {
-            exchange.getIn().setBody(serializable(body, "valueSerializer"));
+            // A tombstone stays one. Sent back with its key as its value, it would empty the row in place of deleting
+            // it.
+            exchange.getIn().setBody(letter.isTombstone() ? null : serializable(body, "valueSerializer"));
             Object key = serializable(KafkaExchanges.key(origin.getMessage()), "keySerializer");
             Stream.of("CamelKafkaKey", "kafka.KEY").forEach(name -> headers.replace(name, key));
             // camel-kafka sends no header whose name starts with Camel.

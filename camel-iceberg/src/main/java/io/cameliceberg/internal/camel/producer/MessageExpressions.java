@@ -216,6 +216,9 @@ public final class MessageExpressions {
 
         private CamelMessage evaluate() {
             Exchange own = exchange();
+            if (record != null && record.tombstone() != null) {
+                KafkaExchanges.restoreHeadersOfTombstone(own);
+            }
             if (kafkaMetadata || !columns.isEmpty()) {
                 addedFields = new LinkedHashMap<>();
                 if (kafkaMetadata) {

@@ -107,6 +107,17 @@ public final class DebeziumEnvelopes {
         return JsonText.of(out.finish(), Tokens.ROOT);
     }
 
+    /** If a record's key is the JSON converter's pair, replaces it with its payload, with the logical types decoded. */
+    public static void unwrapKey(Row key) {
+        Tokens tokens = key.tokens();
+        int payload = payload(tokens);
+        if (payload != Tokens.ROOT) {
+            TokenBuilder out = TokenBuilder.replacing(tokens);
+            JsonSchemas.type(tokens, SCHEMA.in(tokens, Tokens.ROOT)).read(tokens, payload, out);
+            out.finish();
+        }
+    }
+
     /** The value itself or, if it is the JSON converter's pair of a schema and a payload, the payload. */
     static int payload(Tokens tokens) {
         int schema = SCHEMA.in(tokens, Tokens.ROOT);

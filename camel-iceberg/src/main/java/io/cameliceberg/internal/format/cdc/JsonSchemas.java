@@ -38,7 +38,7 @@ final class JsonSchemas {
         return fields.getOrDefault("after", fields.getOrDefault("before", SourceType.Plain.ANY));
     }
 
-    private static SourceType type(Tokens tokens, int schema) {
+    static SourceType type(Tokens tokens, int schema) {
         int parameters = PARAMETERS.in(tokens, schema);
         SourceType logical =
                 LogicalTypes.named(NAME.textIn(tokens, schema), name -> new TokenText(name).textIn(tokens, parameters));

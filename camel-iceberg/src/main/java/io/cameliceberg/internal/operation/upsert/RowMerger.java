@@ -43,7 +43,12 @@ final class RowMerger {
     private record Field(
             Types.NestedField now,
             Types.@Nullable NestedField written,
-            @Nullable Struct inner) {}
+            @Nullable Struct inner) {
+        /** Whether the change has written a value or null into it. */
+        boolean hasValue(AbsentFields absent) {
+            return written != null && !absent.ids().get(written.fieldId());
+        }
+    }
 
     /**
      * @param id as {@link AbsentFields#hasNull} takes it
@@ -51,9 +56,7 @@ final class RowMerger {
      */
     private record Struct(int id, Types.StructType type, List<Field> fields, boolean hasNewFields) {
         boolean isAbsent(Field field, AbsentFields absent) {
-            return field.written == null
-                    ? !absent.hasNull(id, field.now.name())
-                    : absent.ids().get(field.written.fieldId());
+            return !field.hasValue(absent) && !(field.now.isOptional() && absent.hasNull(id, field.now.name()));
         }
     }
 
@@ -134,10 +137,10 @@ final class RowMerger {
             Field field = struct.fields.get(i);
             Object kept = stored == null ? null : stored.get(i);
             if (!struct.isAbsent(field, absent)) {
-                if (field.inner != null && change.get(i) instanceof Record given) {
-                    merged.set(i, merge(field.inner, (Record) kept, given, absent, missing));
-                } else if (field.written == null && field.now.isOptional()) {
+                if (!field.hasValue(absent)) {
                     merged.set(i, null);
+                } else if (field.inner != null && change.get(i) instanceof Record given) {
+                    merged.set(i, merge(field.inner, (Record) kept, given, absent, missing));
                 }
             } else if (kept != null || (stored != null && field.now.isOptional())) {
                 merged.set(i, kept);

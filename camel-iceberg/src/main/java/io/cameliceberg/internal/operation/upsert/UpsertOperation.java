@@ -83,6 +83,11 @@ public final class UpsertOperation implements WriteOperation {
         return new Reader();
     }
 
+    @Override
+    public @Nullable List<String> tombstoneKey() {
+        return options.tombstoneKey();
+    }
+
     /** Finds the keys among the columns of a layout, and keeps the result for later exchanges. */
     KeyColumns keyColumns(
             String table,

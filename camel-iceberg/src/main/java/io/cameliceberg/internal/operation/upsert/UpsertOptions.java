@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param order the path of {@code orderField}; empty if it is not set
  * @param softDelete the column of {@code softDeleteField}
  * @param cdcField its path; empty if it is not set
+ * @param tombstoneKey its path; empty if it is not set, and null if tombstones are passed over
  * @param debezium whether the rows are Debezium's change events
  */
 public record UpsertOptions(
@@ -21,4 +22,5 @@ public record UpsertOptions(
         List<String> order,
         @Nullable String softDelete,
         List<String> cdcField,
+        @Nullable List<String> tombstoneKey,
         boolean debezium) {}

@@ -239,6 +239,8 @@ final class UpsertRules implements OperationRules {
         rejectEmptyKeys(puts, propose);
         // A soft delete leaves a row, so it can create the table, but only one that may gain the other columns later.
         boolean deletesCreate = table.layout() == null && options.softDelete() != null && context.evolves();
+        // The key of a tombstone does not show its column's type: 7 may be text or a number.
+        deletes.removeIf(row -> row.row().isTombstone());
         return puts.isEmpty() && deletesCreate ? deletes : puts;
     }
 

@@ -17,7 +17,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** The two look-ups of Confluent's REST API, on the loopback address. Every version counts as soft-deleted. */
-final class FakeRegistry implements AutoCloseable {
+public final class FakeRegistry implements AutoCloseable {
     /** As a failure: sends the headers of an answer, and never its body. */
     static final int STALL = -1;
 
@@ -33,24 +33,24 @@ final class FakeRegistry implements AutoCloseable {
     private final HttpServer server;
     private int lastId = 300;
 
-    FakeRegistry() throws IOException {
+    public FakeRegistry() throws IOException {
         server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
         server.createContext("/", this::answer);
         server.start();
     }
 
-    String url() {
+    public String url() {
         return "http://127.0.0.1:" + server.getAddress().getPort();
     }
 
     /** Registers a schema, and returns its id. Each reference is the name of a {@link #subject}. */
-    int register(String type, String schema, String... references) {
+    public int register(String type, String schema, String... references) {
         schemas.put("/schemas/ids/" + ++lastId, entry(type, schema, references));
         return lastId;
     }
 
     /** Registers a schema in a context, whose ids are its own. Only a request for its subject finds it. */
-    void registerIn(String context, String subject, int id, String schema, String... references) {
+    public void registerIn(String context, String subject, int id, String schema, String... references) {
         ObjectNode entry = entry("AVRO", schema, references).put("subject", ":" + context + ":" + subject);
         schemas.put("/schemas/ids/" + id + "?subject=" + subject, entry);
     }
@@ -74,14 +74,14 @@ final class FakeRegistry implements AutoCloseable {
         return entry;
     }
 
-    static byte[] frame(int id, byte[]... parts) {
+    public static byte[] frame(int id, byte[]... parts) {
         int length = List.of(parts).stream().mapToInt(part -> part.length).sum();
         ByteBuffer value = ByteBuffer.allocate(5 + length).put((byte) 0).putInt(id);
         List.of(parts).forEach(value::put);
         return value.array();
     }
 
-    static byte[] frame(int id, String json) {
+    public static byte[] frame(int id, String json) {
         return frame(id, json.getBytes(StandardCharsets.UTF_8));
     }
 

@@ -256,8 +256,8 @@ class MergeTest extends LakeTest {
     void followsColumnsThatAreRetypedRenamedOrAddedWhileRowsAreUnderWay() throws InterruptedException {
         write(REQUIRED, "{'id':1,'r':'5','v':1,'o':{'p':1,'q':2}} {'id':2,'r':'6','v':2,'o':{'p':1,'q':2}}");
         String uri = MERGE + HELD;
-        CompletableFuture<Exchange> held =
-                lake.start(uri, json("{'id':1,'o':{'q':3},'w':null} {'id':2,'r':'7','v':4,'o':{'p':5,'q':6}}"));
+        CompletableFuture<Exchange> held = lake.start(
+                uri, json("{'id':1,'o':{'q':3},'w':null,'u':null} {'id':2,'r':'7','v':4,'o':{'p':5,'q':6}}"));
 
         try (Lake other = lake.otherProcess()) {
             other.write("iceberg:ns.t?operation=alter&columns=r long, v double, o struct<p string, q string>", "");
@@ -267,7 +267,7 @@ class MergeTest extends LakeTest {
         lake.component.flush();
 
         succeeded(held.join());
-        assertRows("{id=1, r=5, u=1.5, o={p=1, q=3}}", "{id=2, r=7, u=4.0, o={p=5, q=6, z=3}, w=2}");
+        assertRows("{id=1, r=5, o={p=1, q=3}}", "{id=2, r=7, u=4.0, o={p=5, q=6, z=3}, w=2}");
     }
 
     @Test

@@ -29,6 +29,9 @@ public final class KafkaExchanges {
     /** The exchange property with the bytes of a key that is not text, since a step may turn the header into text. */
     static final String BINARY_KEY = "CamelIcebergKafkaKey";
 
+    /** The exchange property with the headers that a tombstone arrived with. */
+    static final String TOMBSTONE_HEADERS = "CamelIcebergTombstoneHeaders";
+
     private static final List<ColumnDeclaration> METADATA = ColumnDeclaration.parseAll(
             "_kafka.topic string, _kafka.partition int, _kafka.offset long, _kafka.timestamp timestamptz, _kafka.key string");
 
@@ -85,6 +88,15 @@ public final class KafkaExchanges {
         return topic == null || partition == null || offset == null
                 ? null
                 : new Position(topic.toString(), partition, offset);
+    }
+
+    /** Camel's {@code unmarshal} drops all headers of a null body. A tombstone needs them to find its table. */
+    public static void restoreHeadersOfTombstone(Exchange exchange) {
+        Message message = exchange.getMessage();
+        if (exchange.getProperty(TOMBSTONE_HEADERS) instanceof Map<?, ?> headers
+                && KafkaHeader.HEADERS.in(message) == null) {
+            headers.forEach((name, value) -> message.getHeaders().putIfAbsent((String) name, value));
+        }
     }
 
     public static boolean isKafka(@Nullable Endpoint endpoint) {

@@ -8,6 +8,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +36,11 @@ public final class PolledRecords {
     }
 
     synchronized void add(ConsumerRecord<Object, Object> kafka, SourceRecord record) {
+        // A deserializer may give null for bytes that it cannot read, and those must delete no row.
+        if (kafka.value() == null && kafka.serializedValueSize() < 0) {
+            record.setTombstone(
+                    new SourceRecord.Tombstone(kafka.key() instanceof Bytes bytes ? bytes.get() : kafka.key()));
+        }
         waiting.add(new Polled(kafka, record));
     }
 

@@ -7,6 +7,7 @@ import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges.KafkaHeader;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -108,6 +109,9 @@ final class RecordAdvice implements CamelInternalProcessorAdvice<RecordAdvice.St
         }
         if (message.getBody() instanceof byte[] value) {
             exchange.setProperty(KafkaExchanges.BINARY_VALUE, value);
+        }
+        if (record.tombstone() != null) {
+            exchange.setProperty(KafkaExchanges.TOMBSTONE_HEADERS, new HashMap<>(message.getHeaders()));
         }
         exchange.setProperty(SourceRecord.PROPERTY, List.of(record));
         return records.add(record);
