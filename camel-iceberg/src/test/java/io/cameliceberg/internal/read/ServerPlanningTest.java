@@ -12,8 +12,10 @@ import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.OpenedFiles;
+import io.cameliceberg.testing.Replies;
 import io.cameliceberg.testing.Rewrites;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -65,6 +67,24 @@ public class ServerPlanningTest extends LakeTest {
 
         assertThat(lake.refuse(READ, null, ErrorCode.INVALID_OPTION)).contains("Infinity");
         assertThat(ids(lake.send(READ + "&filter=d < 1", null))).containsExactly(5L);
+    }
+
+    @Test
+    void feedsTheChangesBetweenTwoPlansOfTheServer() {
+        List<Map<String, Object>> seen = new CopyOnWriteArrayList<>();
+        lake.routes(routes -> routes.from("iceberg:ns.t?initialDelay=0&delay=10&onChange=emit&" + WATCH)
+                .process(exchange -> seen.addAll(Replies.rows(exchange))));
+        await().until(() -> seen.size() == 4);
+
+        lake.write("iceberg:ns.t?operation=delete&keys=id", numbered(0, 1));
+        lake.write("iceberg:ns.t?operation=delete&keys=id&deleteMode=equality", numbered(0, 2));
+        lake.write("iceberg:ns.t?operation=overwrite", numbered(3, 5));
+
+        await().until(() -> seen.size() >= 8);
+        assertThat(seen.subList(4, seen.size()))
+                .map(row -> row.get("_change_type") + " " + row.get("id"))
+                .containsExactly("DELETE 0", "DELETE 1", "DELETE 2", "INSERT 4");
+        assertThat(OpenedFiles.MANIFESTS).isEmpty();
     }
 
     @Test
