@@ -110,6 +110,21 @@ class ReadingPagesTest extends LakeTest {
     }
 
     @Test
+    void keepsAMirrorByTheChangeFeed() throws Exception {
+        try (JavaSnippet snippet = compile("change-feed.md")) {
+            lake.camel.addRoutes(snippet.routes());
+            await().until(() ->
+                    lake.exists("mirror.orders") && lake.ids("mirror.orders").size() == 3);
+
+            lake.write(ORDERS + "&operation=upsert&keys=id", json("{'id':1,'status':'paid'} {'id':4,'status':'open'}"));
+            lake.write("iceberg:shop.orders?operation=delete&keys=id", json("{'id':2}"));
+
+            await().untilAsserted(() -> assertThat(lake.rows("mirror.orders"))
+                    .containsExactlyInAnyOrderElementsOf(lake.rows("shop.orders")));
+        }
+    }
+
+    @Test
     void reloadsADay() throws Exception {
         Map<String, Object> day = Map.of("from", "2026-03-01T00:00:00Z", "to", "2026-03-02T00:00:00Z");
         try (JavaSnippet snippet = compile("overwrites.md")) {

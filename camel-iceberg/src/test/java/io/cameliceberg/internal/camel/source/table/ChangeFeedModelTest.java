@@ -110,6 +110,10 @@ class ChangeFeedModelTest extends LakeTest {
         if (round > 0 && round <= ALTERS.size()) {
             steps.add(2, () -> lake.write(table + "alter&" + ALTERS.get(round - 1), ""));
         }
+        if (round == 1) {
+            // The copy follows a retype only once a value needs it.
+            steps.add(3, () -> lake.write(table + "merge&keys=id", Map.of("id", 0, "n", 0.5)));
+        }
         steps.forEach(Runnable::run);
     }
 
@@ -169,7 +173,7 @@ class ChangeFeedModelTest extends LakeTest {
         for (int round = 0; round < ROUNDS; round++) {
             change(source, round);
             assertThat(feed(source, 1 + random.nextInt(4), random.nextInt(6))).isTrue();
-            assertThat(feed(source, 7, Integer.MAX_VALUE)).isFalse();
+            assertThat(feed(source, 100, Integer.MAX_VALUE)).isFalse();
             assertCopied(source, round);
         }
     }
@@ -189,7 +193,7 @@ class ChangeFeedModelTest extends LakeTest {
             Point point = Point.values()[round % 2];
             CrashPoint.runAndKill(folder, ChangeFeedModelTest.class, point, 2 + random.nextInt(6), false, random);
             for (Source source : KILLED) {
-                feed(source, 7, Integer.MAX_VALUE);
+                feed(source, 100, Integer.MAX_VALUE);
                 assertCopied(source, round);
             }
         }
