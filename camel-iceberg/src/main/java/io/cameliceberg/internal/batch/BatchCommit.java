@@ -204,7 +204,9 @@ final class BatchCommit {
                 (some, table) ->
                         convert(some, segments, new RetypedRows(first.table().name(), table)),
                 (table, included) -> Checkpoint.report(
-                        included.stream().map(checkpoints::get).collect(Collectors.toSet()),
+                        included.stream()
+                                .map(append -> Objects.requireNonNull(checkpoints.get(append)))
+                                .collect(Collectors.toSet()),
                         first.table().name(),
                         table,
                         key.commit().branch()));

@@ -20,9 +20,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.camel.ServiceStatus;
 import org.apache.camel.spi.RouteController;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.io.CloseableIterable;
@@ -36,6 +39,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Records have timestamps in the past, in minutes after {@link #START}, so that every value is known exactly. */
@@ -315,6 +319,26 @@ class ValidThroughTest extends KafkaLakeTest {
         send(topic, 0, 4);
         awaitValid("ns.t", 4);
         assertThat(lake.ids("ns.t")).containsExactlyInAnyOrder(1L, 2L, 3L, 4L);
+    }
+
+    /** As after a reset in Nessie, which leaves no snapshot that would show the loss. */
+    @ParameterizedTest
+    @CsvSource({"fail, 1", "skip, 3"})
+    void staysWhereTheTableWentBackToUnlessTheLossIsSkipped(String onDataLoss, long minute) throws Exception {
+        send(topic, 1, 1);
+        route(PLAIN + "&onDataLoss=" + onDataLoss);
+        awaitValid("ns.t", 1);
+        TableOperations table = ((HasTableOperations) lake.table("ns.t")).operations();
+        String earlier = TableMetadataParser.toJson(table.current());
+        send(topic, 1, 2);
+        awaitValid("ns.t", 2);
+
+        table.commit(table.refresh(), TableMetadataParser.fromJson(earlier));
+        awaitCommitted(0, 2);
+        send(topic, 0, 3);
+        awaitIds(1L, 3L);
+        letTimePass();
+        awaitValid("ns.t", minute);
     }
 
     /**
