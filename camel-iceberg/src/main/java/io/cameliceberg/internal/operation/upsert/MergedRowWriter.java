@@ -97,9 +97,10 @@ final class MergedRowWriter {
         Schema needed = slice.keyColumns.hasSoftDelete() || slice.changes.hasMerges() ? schema : unchangedColumns();
         byFile.forEach((file, rows) -> {
             rows.sort(Comparator.comparingInt(OnStored::position));
-            int end = rows.get(rows.size() - 1).position() + 1;
+            BitSet positions = new BitSet();
+            rows.forEach(row -> positions.set(row.position()));
             Queue<OnStored> waiting = new ArrayDeque<>(rows);
-            reader.forEach(file.task.file(), needed, end, (row, position) -> {
+            reader.forEachAt(file.task.file(), needed, positions, slice.changes.hasMerges(), (row, position) -> {
                 while (!waiting.isEmpty() && waiting.element().position() == position) {
                     apply(waiting.remove().version(), row, out);
                 }

@@ -32,6 +32,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
@@ -175,6 +176,16 @@ final class StoredKeyReader {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /**
+     * Passes the rows at these positions to the action, in their order, and skips the row groups that have none.
+     *
+     * @param lossless whether to refuse a value that a read would cut, as compaction does
+     */
+    void forEachAt(DataFile file, Schema schema, BitSet positions, boolean lossless, ObjIntConsumer<Record> action) {
+        (lossless ? DataFileReader.lossless(table) : files)
+                .forEachAt(FileTasks.whole(table, file), schema, Expressions.alwaysTrue(), positions, action);
     }
 
     /** The positions that the task's deletes remove. The caller must not change them. */

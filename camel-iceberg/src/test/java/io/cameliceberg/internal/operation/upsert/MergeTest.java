@@ -253,6 +253,16 @@ class MergeTest extends LakeTest {
     }
 
     @Test
+    void cutsNoDigitOfAValueThatAnotherEngineStored() {
+        write(MERGE + "&columns=id long, at timestamptz, v long", "{'id':1}");
+        AddedFile file = new AddedFile("required int64 id; optional int64 at (TIMESTAMP(NANOS,true));");
+        file.row().append("id", 2L).append("at", 1L);
+        file.addTo(lake.table("ns.t"));
+
+        lake.refuse(MERGE, json("{'id':2,'v':1}"), ErrorCode.UNREADABLE_FILE);
+    }
+
+    @Test
     void followsColumnsThatAreRetypedRenamedOrAddedWhileRowsAreUnderWay() throws InterruptedException {
         write(REQUIRED, "{'id':1,'r':'5','v':1,'o':{'p':1,'q':2}} {'id':2,'r':'6','v':2,'o':{'p':1,'q':2}}");
         String uri = MERGE + HELD;

@@ -39,7 +39,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Holds a table that two components change at random to a plain map. They upsert, merge and delete, and the first also
+ * Holds a table that two components change at random to a plain map. They upsert, merge and delete, and a third
  * reads a topic with tombstones. The seed and the length are system properties.
  */
 @Timeout(600)
@@ -55,6 +55,7 @@ class ModelTest {
     private final List<String> columns = new ArrayList<>(List.of("v"));
     private final Lake[] writers = new Lake[2];
     private final String topic = BROKER.createTopic(1);
+    private Lake consumer;
     private String uri;
     private String mergeUri;
     private String kafkaUri;
@@ -65,7 +66,7 @@ class ModelTest {
 
     @AfterEach
     void stop() {
-        Stream.of(writers).forEach(Lake::close);
+        Stream.of(consumer, writers[0], writers[1]).forEach(Lake::close);
     }
 
     @ParameterizedTest
@@ -78,8 +79,11 @@ class ModelTest {
         uri = upsert + "&cdcField=op";
         mergeUri = merge + "&cdcField=op";
         kafkaUri = (version == 2 ? merge : upsert) + "&tombstoneKey=id&batchPeriod=20ms";
-        open(0);
-        open(1);
+        writers[0] = Lake.embedded(folder);
+        writers[1] = Lake.embedded(folder);
+        consumer = Lake.embedded(folder);
+        String from = "kafka:" + topic + "?pollTimeoutMs=20&groupId=" + topic + "&brokers=" + BROKER.bootstrap();
+        consumer.routes(routes -> routes.from(from).to(kafkaUri));
         write();
 
         for (int step = 1; step <= Integer.getInteger("model.steps", 50); step++) {
@@ -110,15 +114,7 @@ class ModelTest {
 
     private void restart(int writer) {
         writers[writer].close();
-        open(writer);
-    }
-
-    private void open(int writer) {
         writers[writer] = Lake.embedded(folder);
-        if (writer == 0) {
-            String from = "kafka:" + topic + "?pollTimeoutMs=20&groupId=" + topic + "&brokers=" + BROKER.bootstrap();
-            writers[0].routes(routes -> routes.from(from).to(kafkaUri));
-        }
     }
 
     private void write() {
