@@ -24,6 +24,7 @@ public final class ExternalSorter implements AutoCloseable {
     /** The pool hears of the entries in steps of this size, so no run is smaller. */
     private static final long STEP_BYTES = 256 << 10;
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Head(byte[] entry, Iterator<byte[]> rest) {}
 
     private record Run(long from, long to) {}

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A list of byte arrays that only grows. It holds its last 64 KiB in the heap and the rest in a {@link TempFile}, so a
  * short list needs no disk. It serves one thread at a time.
  */
+@SuppressWarnings("ByteBufferBackingArray") // The buffer is allocated here, so it starts where its array does.
 public final class SpillList implements AutoCloseable {
     /** The heap that each iterator takes. */
     static final int READ_BUFFER_BYTES = 16 << 10;

@@ -122,8 +122,8 @@ public final class DataFileReader {
     }
 
     /**
-     * Passes on the rows at these positions, whatever the task's deletes say, each with its position. Row groups that
-     * hold none of them are skipped, as are those that {@code pruning} rules out.
+     * Passes on the rows at these positions, whatever the task's deletes say, each with its position. Of a Parquet
+     * file, it skips the pages that hold none of them, and the row groups that {@code pruning} rules out.
      */
     public void forEachAt(
             FileScanTask task, Schema projection, Expression pruning, BitSet positions, ObjIntConsumer<Record> action) {

@@ -12,7 +12,6 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -78,8 +77,8 @@ public final class RowEncoder {
 
     /** Returns what has been appended, and starts again. */
     public byte[] finish() {
-        byte[] bytes = Arrays.copyOf(out.array(), out.position());
-        out.clear();
+        byte[] bytes = new byte[out.position()];
+        out.flip().get(bytes).clear();
         return bytes;
     }
 

@@ -98,7 +98,7 @@ public final class SourceTable {
             }
             keys.add(path);
         }
-        return keys;
+        return List.copyOf(keys);
     }
 
     /** The schema of a row that no step has changed. */

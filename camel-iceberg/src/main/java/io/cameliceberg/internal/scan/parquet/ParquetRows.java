@@ -8,6 +8,7 @@ import java.util.NoSuchElementException;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.encryption.NativeEncryptionInputFile;
@@ -49,7 +50,7 @@ public final class ParquetRows implements CloseableIterator<Record> {
      * @param lossless whether the rows are to replace the file, so that no digit may be dropped
      * @param pruning from a test of the fields whose statistics can be used, to a filter on only those. Row groups with
      *     no match are skipped; the others are read whole
-     * @param positions if not null, a row group is read only up to the last of these positions that it holds
+     * @param positions the rows to read, or null for all. With them, the last field of the schema must be {@code _pos}
      */
     public record Request(
             Schema schema,
@@ -63,9 +64,10 @@ public final class ParquetRows implements CloseableIterator<Record> {
     private final Request request;
     private final MessageType stored;
     private final Predicate<BlockMetaData> mayMatch;
-    private @Nullable ParquetValueReader<Record> reader;
+    private @Nullable Supplier<Record> reader;
     private int nextGroup;
-    private long rowsBeforeNextGroup;
+    private long groupStart;
+    private long groupEnd;
     private long rowsLeft;
 
     private ParquetRows(ParquetFileReader file, Request request) {
@@ -132,10 +134,12 @@ public final class ParquetRows implements CloseableIterator<Record> {
     public boolean hasNext() {
         for (; rowsLeft == 0 && nextGroup < file.getRowGroups().size(); nextGroup++) {
             BlockMetaData group = file.getRowGroups().get(nextGroup);
+            groupStart = groupEnd;
+            groupEnd += group.getRowCount();
+            BitSet wanted = wantedInGroup();
             try {
-                long wanted = rowsWanted(group);
-                rowsLeft = wanted > 0 && mayMatch.test(group) ? wanted : 0;
-                rowsBeforeNextGroup += group.getRowCount();
+                rowsLeft = wanted == null ? group.getRowCount() : wanted.cardinality();
+                rowsLeft = rowsLeft > 0 && mayMatch.test(group) ? rowsLeft : 0;
             } catch (BadConfigurationException noCodec) {
                 throw new UnreadableParquet(noCodec);
             }
@@ -145,13 +149,10 @@ public final class ParquetRows implements CloseableIterator<Record> {
         return rowsLeft > 0;
     }
 
-    private long rowsWanted(BlockMetaData group) {
+    /** Null for all rows. */
+    private @Nullable BitSet wantedInGroup() {
         BitSet positions = request.positions();
-        if (positions == null) {
-            return group.getRowCount();
-        }
-        int last = positions.previousSetBit(Math.toIntExact(rowsBeforeNextGroup + group.getRowCount() - 1));
-        return Math.max(0, last + 1 - rowsBeforeNextGroup);
+        return positions == null ? null : positions.get(Math.toIntExact(groupStart), Math.toIntExact(groupEnd));
     }
 
     @Override
@@ -164,19 +165,29 @@ public final class ParquetRows implements CloseableIterator<Record> {
                 reader = load(nextGroup - 1);
             }
             rowsLeft--;
-            return reader.read(null);
+            return reader.get();
         } catch (ParquetRuntimeException e) {
             // Pages are decoded in memory, so this is no failure of the store.
             throw new UnreadableParquet(e);
         }
     }
 
-    private ParquetValueReader<Record> load(int group) {
+    private Supplier<Record> load(int group) {
         try {
-            PageReadStore pages = file.readRowGroup(group);
-            ParquetValueReader<Record> root = readers().root();
-            root.setPageSource(pages);
-            return root;
+            BitSet wanted = wantedInGroup();
+            if (wanted == null) {
+                PageReadStore pages = file.readRowGroup(group);
+                ParquetValueReader<Record> root = readers().root();
+                root.setPageSource(pages);
+                return () -> root.read(null);
+            }
+            SparseRowGroup rows = new SparseRowGroup(file, group, readers(), wanted);
+            return () -> {
+                Record row = rows.next();
+                // Iceberg's reader of positions counts only the rows that it has read.
+                row.set(row.size() - 1, groupStart + rows.position());
+                return row;
+            };
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

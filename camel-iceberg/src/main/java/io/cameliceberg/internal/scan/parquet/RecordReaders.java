@@ -38,11 +38,15 @@ import org.jspecify.annotations.Nullable;
  * nulls, to which a writer gives any type, stands under every field.
  */
 final class RecordReaders {
+    /** A column, and the place in it from which the reader takes its next value. */
+    record Leaf(ColumnDescriptor descriptor, ColumnIterator<?> values) {}
+
     private final MessageType file;
     private final Schema schema;
     private final Map<Integer, ?> constants;
     private final boolean lossless;
     private final List<ColumnDescriptor> columns = new ArrayList<>();
+    private final List<Leaf> leaves = new ArrayList<>();
     private final Set<Integer> unprunable = new HashSet<>();
     private final ParquetValueReader<Record> root;
 
@@ -62,6 +66,12 @@ final class RecordReaders {
     /** The columns that the reader needs. */
     List<ColumnDescriptor> columns() {
         return columns;
+    }
+
+    /** One for each column; null if there is a variant, whose columns Iceberg's reader keeps to itself. */
+    @Nullable
+    List<Leaf> leaves() {
+        return leaves.size() == columns.size() ? leaves : null;
     }
 
     /** Whether a check of this field may skip row groups. */
@@ -127,7 +137,7 @@ final class RecordReaders {
             return field.type() instanceof MapType map ? map(map, group, path) : misfit(field, stored, path);
         }
         if (field.type().isVariantType() && group.containsField("metadata")) {
-            columns.addAll(leaves(path));
+            columns.addAll(columnsUnder(path));
             return ParquetVariantVisitor.visit(group, new VariantReaderBuilder(file, Arrays.asList(path)));
         }
         if (field.type() instanceof StructType struct) {
@@ -180,7 +190,7 @@ final class RecordReaders {
      */
     private ParquetValueReader<?> presence(String[] path, Supplier<Object> value) {
         int repetition = file.getMaxRepetitionLevel(path);
-        return leaf(leaves(path).get(0), levels -> {
+        return leaf(columnsUnder(path).get(0), levels -> {
             do {
                 levels.nextNull();
             } while (levels.currentRepetitionLevel() > repetition);
@@ -190,15 +200,17 @@ final class RecordReaders {
 
     private ParquetValueReader<?> leaf(ColumnDescriptor descriptor, Function<ColumnIterator<?>, Object> next) {
         columns.add(descriptor);
-        return new ParquetValueReaders.PrimitiveReader<Object>(descriptor) {
+        ParquetValueReader<?> reader = new ParquetValueReaders.PrimitiveReader<Object>(descriptor) {
             @Override
             public Object read(@Nullable Object reuse) {
                 return next.apply(column);
             }
         };
+        leaves.add(new Leaf(descriptor, (ColumnIterator<?>) reader.column()));
+        return reader;
     }
 
-    private List<ColumnDescriptor> leaves(String[] path) {
+    private List<ColumnDescriptor> columnsUnder(String[] path) {
         return file.getColumns().stream()
                 .filter(leaf -> Arrays.equals(Arrays.copyOf(leaf.getPath(), path.length), path))
                 .toList();

@@ -11,6 +11,7 @@ import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.OpenedFiles;
 import io.cameliceberg.testing.Replies;
 import io.cameliceberg.testing.Tables;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -87,9 +88,8 @@ class ChangeFeedCostTest extends LakeTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"position", "equality"})
-    void readsOnlyTheRowGroupOfADeletedRow(String deleteMode) throws Exception {
-        lake.write(
-                CREATE + "&tableProperty.write.parquet.row-group-size-bytes=100000", rows(0, 100_000, id -> noise(id)));
+    void readsOnlyThePagesOfADeletedRow(String deleteMode) throws Exception {
+        lake.write(CREATE + "&tableProperty.write.parquet.page-row-limit=1000", rows(0, 100_000, id -> noise(id)));
         long fileBytes = Tables.files(lake.table("ns.t")).get(0).fileSizeInBytes();
         FeedRoute feed = new FeedRoute(lake).start("&startFrom=latest&" + WATCH);
         lake.write("iceberg:ns.t?operation=delete&keys=id&deleteMode=" + deleteMode, json("{'id':77777}"));
@@ -138,7 +138,21 @@ class ChangeFeedCostTest extends LakeTest {
         assertThat(lake.spillFiles()).isEmpty();
     }
 
-    /** For the manual's figures, add {@code -Dfeed.rows=10000000 -Dfeed.heap=512m}. */
+    @Test
+    void namesTheSpillDirectoryIfItCannotWriteThere() throws Exception {
+        lake.write(CREATE, rows(0, 5000, id -> noise(id)));
+        FeedRoute feed = new FeedRoute(lake).start("&startFrom=latest");
+        lake.write("iceberg:ns.t?operation=overwrite&allowEmpty=true", List.of());
+        Path notAFolder = Files.createFile(folder.resolve("spill"));
+
+        assertThat(feed.poll()).isEmpty();
+        assertThat(feed.failures).singleElement().asString().contains("STORAGE_UNAVAILABLE", "spillDirectory");
+
+        Files.delete(notAFolder);
+        assertThat(feed.poll()).hasSize(5000);
+    }
+
+    /** For a larger one, add {@code -Dfeed.rows=10000000 -Dfeed.heap=512m}. */
     @Test
     @Tag("large")
     @Timeout(1800)

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -21,6 +22,8 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.data.GenericFileWriterFactory;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.deletes.DVFileWriter;
+import org.apache.iceberg.deletes.Deletes;
 import org.apache.iceberg.deletes.EqualityDeleteWriter;
 import org.apache.iceberg.deletes.PositionDelete;
 import org.apache.iceberg.deletes.PositionDeleteWriter;
@@ -199,6 +202,56 @@ class ChangeFeedFilesTest extends LakeTest {
                 lake.write("iceberg:ns.t?operation=read", "").getMessage().getBody()));
     }
 
+    /** With small pages, whose bounds differ between the columns. Odd seeds have our files, and even ones Iceberg's. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
+    void findsScatteredRowsInTheirPages(int seed) throws Exception {
+        Random numbers = new Random(seed);
+        RandomTable random = new RandomTable(numbers);
+        table = lake.create("ns.t", random.schema, 3);
+        table.updateProperties()
+                .set("write.parquet.page-size-bytes", "400")
+                .set("write.parquet.page-row-limit", "300")
+                .set("write.parquet.row-group-size-bytes", "100000")
+                .commit();
+        List<Record> rows = Stream.generate(random::row).limit(2000).toList();
+        if (seed % 2 == 0) {
+            table.newAppend().appendFile(Rewrites.write(table, rows)).commit();
+        } else {
+            lake.write(CREATE, rows.stream().map(random::asMaps).toList());
+            table.refresh();
+        }
+        List<String> stored = storedRows();
+        FeedRoute feed = new FeedRoute(lake).start("&startFrom=latest");
+        List<Integer> deleted = numbers.ints(5, 0, 1999)
+                .flatMap(position -> IntStream.of(position, position + 1))
+                .distinct()
+                .sorted()
+                .boxed()
+                .toList();
+
+        String file = Tables.files(table).get(0).location();
+        DVFileWriter vector = Deletes.writeDVs(Rewrites.newFile(table, "puffin"), location -> null);
+        try (vector) {
+            deleted.forEach(position -> vector.delete(file, position, table.spec(), null));
+        }
+        table.newRowDelta().addDeletes(vector.result().deleteFiles().get(0)).commit();
+
+        assertThat(pollDeletes(feed))
+                .containsExactlyInAnyOrderElementsOf(
+                        deleted.stream().map(stored::get).toList());
+    }
+
+    @Test
+    void skipsRowsThatHaveVariants() throws Exception {
+        lake.write(CREATE + "&formatVersion=3&columns=id long, v variant", json("{'id':1,'v':[1]} {'id':2,'v':'x'}"));
+        FeedRoute feed = new FeedRoute(lake).start("&startFrom=latest");
+
+        lake.write("iceberg:ns.t?operation=delete&keys=id", json("{'id':2}"));
+
+        assertThat(feed.poll()).containsExactly("DELETE 2 x");
+    }
+
     @Test
     void deletesVariantsWithTheValuesThatAReadGives() throws Exception {
         byte[] rows = json("{'id':1,'v':{'a':[1,'x',null],'b':1.5}} {'id':2,'v':'text'} {'id':3}");
@@ -208,18 +261,27 @@ class ChangeFeedFilesTest extends LakeTest {
     }
 
     private void assertCarriesOverAndThenDeletesAll(Runnable overwrite) throws Exception {
-        List<String> stored = Replies.rows(lake.write("iceberg:ns.t?operation=read", "")).stream()
-                .map(Tables::show)
-                .toList();
+        List<String> stored = storedRows();
         FeedRoute feed = new FeedRoute(lake).start("&startFrom=latest");
 
         overwrite.run();
         assertThat(feed.poll()).isEmpty();
         lake.write("iceberg:ns.t?operation=overwrite&allowEmpty=true", List.of());
-        feed.poll();
 
-        assertThat(feed.rows())
+        assertThat(pollDeletes(feed)).containsExactlyInAnyOrderElementsOf(stored);
+    }
+
+    private List<String> storedRows() {
+        return Replies.rows(lake.write("iceberg:ns.t?operation=read", "")).stream()
+                .map(Tables::show)
+                .toList();
+    }
+
+    private static List<String> pollDeletes(FeedRoute feed) {
+        feed.poll();
+        assertThat(feed.failures).isEmpty();
+        return feed.rows().stream()
                 .map(row -> Tables.show(row).replace(", _change_type=DELETE", ""))
-                .containsExactlyInAnyOrderElementsOf(stored);
+                .toList();
     }
 }
