@@ -140,7 +140,11 @@ final class BatchScheduler<B> {
         List<Entry> ahead = new ArrayList<>(0);
         for (Entry entry : open) {
             boolean conflicts = appends ? entry.key.effect().ordered() : !entry.key.sharesCommitWith(key);
-            if (conflicts && entry.key.commit().branch().equals(key.commit().branch())) {
+            // Provisional rows cannot share a commit with another source's, and have no order with them.
+            if (conflicts
+                    && entry.key.commit().branch().equals(key.commit().branch())
+                    && Objects.equals(
+                            entry.key.commit().provisional(), key.commit().provisional())) {
                 ahead.add(entry);
             }
         }

@@ -2,12 +2,23 @@ package io.cameliceberg.internal.commit;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.table.ProvisionalRows;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.iceberg.EnvironmentContext;
+import org.jspecify.annotations.Nullable;
 
-/** How to commit. Appends with equal options can share a snapshot. */
-public record CommitOptions(String branch, int retries, boolean manifestMerge, Map<String, String> snapshotProperties) {
+/**
+ * How to commit. Appends with equal options can share a snapshot.
+ *
+ * @param provisional the unfinished load that the rows are marked for, if there is one
+ */
+public record CommitOptions(
+        String branch,
+        int retries,
+        boolean manifestMerge,
+        Map<String, String> snapshotProperties,
+        ProvisionalRows.@Nullable Load provisional) {
     /** The summary entries that we set, and those that Iceberg computes and readers trust. */
     private static final Pattern RESERVED = Pattern.compile("camel-iceberg\\..*|partitions\\..*|operation"
             + "|(added|deleted|removed|total)-(records|files-size|dvs|(data|duplicate|delete)-files"
@@ -30,8 +41,16 @@ public record CommitOptions(String branch, int retries, boolean manifestMerge, M
         }
     }
 
+    public CommitOptions(String branch, int retries, boolean manifestMerge, Map<String, String> snapshotProperties) {
+        this(branch, retries, manifestMerge, snapshotProperties, null);
+    }
+
+    public CommitOptions markingFor(ProvisionalRows.@Nullable Load load) {
+        return load == null ? this : new CommitOptions(branch, retries, manifestMerge, snapshotProperties, load);
+    }
+
     CommitOptions withRetries(int count) {
-        return new CommitOptions(branch, count, manifestMerge, snapshotProperties);
+        return new CommitOptions(branch, count, manifestMerge, snapshotProperties, provisional);
     }
 
     private static IcebergException invalid(String reason) {

@@ -170,6 +170,9 @@ final class PendingSnapshot {
         if (conflict == null && !marks().isEmpty()) {
             conflict = FileMarks.conflict(table.metadata(), marks());
         }
+        if (conflict == null && options.provisional() != null) {
+            conflict = options.provisional().conflict(table.metadata(), options.branch());
+        }
         if (conflict != null) {
             return conflict;
         }
@@ -302,6 +305,9 @@ final class PendingSnapshot {
         offsets().forEach(update -> added.putAll(update.properties(branch, snapshot)));
         added.putAll(ValidThrough.properties(sources, branch, snapshot));
         included().map(Append::key).filter(Objects::nonNull).forEach(key -> key.addTo(added, branch, snapshot, now));
+        if (options.provisional() != null) {
+            added.putAll(options.provisional().propertiesWith(snapshot, base, branch));
+        }
         Set<String> removed = CommitStamp.obsoleteProperties(base, branch, now);
         if (!marks.isEmpty()) {
             added.putAll(FileMarks.properties(base, snapshot, marks, now));

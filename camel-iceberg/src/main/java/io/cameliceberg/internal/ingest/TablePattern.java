@@ -117,7 +117,7 @@ public final class TablePattern {
     }
 
     /** The levels of the namespace that stand before the first value. */
-    private Namespace knownNamespace() {
+    public Namespace knownNamespace() {
         int dot = literals.get(0).lastIndexOf('.');
         return dot < 0
                 ? Namespace.empty()

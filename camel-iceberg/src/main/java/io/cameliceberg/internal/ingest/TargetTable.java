@@ -23,6 +23,7 @@ import io.cameliceberg.internal.format.csv.CsvHeadings;
 import io.cameliceberg.internal.format.parquet.ParquetFile;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;
 import io.cameliceberg.internal.offsets.Checkpoint;
+import io.cameliceberg.internal.offsets.EndpointId;
 import io.cameliceberg.internal.offsets.OffsetRange;
 import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -37,6 +38,7 @@ import io.cameliceberg.internal.operation.WriteTarget;
 import io.cameliceberg.internal.row.ColumnCopier;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.DeclaredColumns;
+import io.cameliceberg.internal.table.ProvisionalRows;
 import io.cameliceberg.internal.table.TableDefinition;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
@@ -104,6 +106,7 @@ final class TargetTable implements WriteTarget {
     private long rescuedRows;
     private String firstRescuedField = "";
     private @Nullable PreparedRows prepared;
+    private ProvisionalRows.@Nullable Load provisional;
 
     TargetTable(ExchangeReader reader, TableIdentifier id) {
         this.reader = reader;
@@ -482,6 +485,10 @@ final class TargetTable implements WriteTarget {
         }
         if (!delivery.isDeadLetter()) {
             progress.validate(ranges, !prepared.isEmpty(), tableUuid);
+            EndpointId endpoint = delivery.policy().endpoint();
+            if (!prepared.isEmpty() && !ranges.isEmpty() && endpoint != null) {
+                provisional = ranges.get(0).tracker().consumer().beforeWrite(endpoint, handle());
+            }
         }
     }
 
@@ -520,7 +527,7 @@ final class TargetTable implements WriteTarget {
         outcomes.add(name(), handle);
         BatchKey key = new BatchKey(
                 batches.equals(writer) ? rows.chunks().get(0).tableUuid() : null,
-                settings.commit(),
+                settings.commit().markingFor(provisional),
                 settings.maxInFlight(),
                 settings.timeout(),
                 settings.idempotencyWindow(),

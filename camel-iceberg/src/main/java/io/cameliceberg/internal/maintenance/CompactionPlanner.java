@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.maintenance;
 
 import io.cameliceberg.internal.maintenance.Compaction.SkippedFiles;
+import io.cameliceberg.internal.table.ProvisionalRows;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -47,6 +48,7 @@ final class CompactionPlanner {
     private final CompactionPolicy policy;
     private final SkippedFiles skipped;
     private final PartitionMap<PartitionStats> due;
+    private final List<ProvisionalRows> provisional;
     private final int onlySpec;
     private final boolean hasDanglingDeletes;
 
@@ -59,6 +61,7 @@ final class CompactionPlanner {
         this.context = context;
         this.policy = policy;
         this.skipped = skipped;
+        this.provisional = ProvisionalRows.besideOtherRows(table.metadata(), head);
         this.due = PartitionMap.create(table.metadata().specsById());
         // Later equality deletes cannot follow a row into another partition spec, so each would make such a rewrite
         // fail.
@@ -90,7 +93,8 @@ final class CompactionPlanner {
     private boolean isCandidate(FileScanTask task) {
         return (onlySpec < 0 || task.file().specId() == onlySpec)
                 && policy.isCandidate(task)
-                && !skipped.contains(task);
+                && !skipped.contains(task)
+                && provisional.stream().noneMatch(rows -> rows.hasFile(task.file()));
     }
 
     boolean hasWork() {

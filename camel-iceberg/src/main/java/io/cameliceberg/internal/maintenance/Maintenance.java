@@ -11,6 +11,7 @@ import io.cameliceberg.internal.event.TableListener.MaintenanceReport;
 import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.table.ProvisionalRows;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
 import java.util.HashMap;
@@ -174,6 +175,12 @@ public final class Maintenance implements AutoCloseable {
         Alteration alteration = new Alteration(context);
         MaintenanceReport report = runOnDemand(context, "alter", () -> alteration.alter(asked));
         return new Altered(alteration.changes(), alteration.unmatched(), report, alteration.snapshotId());
+    }
+
+    /** Removes the rows that earlier tries of the load have written, and keeps those tries from writing more. */
+    public void removeProvisionalRows(TableHandle table, MaintenanceOptions options, ProvisionalRows.Load load) {
+        MaintenanceContext context = context(table, options.forBackground());
+        runOnDemand(context, "removeProvisionalRows", new ProvisionalRowRemoval(context, load)::run);
     }
 
     private MaintenanceContext context(TableHandle table, MaintenanceOptions options) {

@@ -1,7 +1,10 @@
 package io.cameliceberg.internal.offsets;
 
+import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
+import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.event.Clock;
+import io.cameliceberg.internal.table.ProvisionalRows;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Set;
@@ -24,6 +27,7 @@ public final class SourceConsumer {
     private volatile String routeId;
     private volatile boolean stopping;
     private volatile @Nullable GroupProgress progress;
+    private volatile ProvisionalWrites provisional = (endpoint, table) -> null;
 
     private SourceConsumer(
             String routeId,
@@ -84,6 +88,20 @@ public final class SourceConsumer {
     /** The adapter runs those that are due before it hands out more records. */
     public PendingCompletions completions() {
         return completions;
+    }
+
+    /** Called before the first record. */
+    public void setProvisionalWrites(ProvisionalWrites writes) {
+        this.provisional = writes;
+    }
+
+    /** As {@link ProvisionalWrites#beforeWrite}. If the earlier rows cannot be told from others, the route stops. */
+    public ProvisionalRows.@Nullable Load beforeWrite(EndpointId endpoint, TableHandle table) {
+        try {
+            return provisional.beforeWrite(endpoint, table);
+        } catch (IcebergException failure) {
+            throw failure.code() == ErrorCode.HISTORY_CHANGED ? stop(failure) : failure;
+        }
     }
 
     public void add(RecordHolder holder) {

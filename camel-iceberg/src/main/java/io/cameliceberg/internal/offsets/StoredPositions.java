@@ -75,6 +75,11 @@ public final class StoredPositions {
         return TableMetadata.buildFrom(table).setProperties(properties).build();
     }
 
+    /** Stores a text with a commit, which is fenced unless the branch holds {@code expected}, or none for null. */
+    public static OffsetUpdate update(String name, @Nullable String expected, String next) {
+        return new Update(name, expected, next);
+    }
+
     private static String property(String branch, String name) {
         return PREFIX + OffsetUpdate.escape(branch) + "." + name;
     }

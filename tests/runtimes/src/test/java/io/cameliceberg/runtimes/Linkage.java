@@ -92,6 +92,7 @@ final class Linkage {
     private static boolean isChecked(JavaClass type) {
         return !type.isArray()
                 && !type.getName().contains(".ConnectOffsetStore")
+                && !type.getName().contains(".CatalogSchemaHistory")
                 && type.getPackageName().matches("org\\.apache\\.(camel|kafka\\.(clients|common)).*|" + OUR_CAMEL_SIDE);
     }
 

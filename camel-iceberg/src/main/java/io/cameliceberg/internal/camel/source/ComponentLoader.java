@@ -1,9 +1,11 @@
 package io.cameliceberg.internal.camel.source;
 
+import io.cameliceberg.internal.camel.source.debezium.CatalogState;
 import io.cameliceberg.internal.camel.source.file.SplitPath;
 import io.cameliceberg.internal.camel.source.kafka.KafkaRoute;
 import java.util.List;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Component;
 import org.apache.camel.Consumer;
 import org.apache.camel.Route;
 import org.apache.camel.Service;
@@ -22,6 +24,14 @@ public final class ComponentLoader extends LifecycleStrategySupport implements C
     @Override
     public void load(CamelContext context) {
         context.addLifecycleStrategy(this);
+        context.getComponentNames().forEach(name -> onComponentAdd(name, context.hasComponent(name)));
+    }
+
+    @Override
+    public void onComponentAdd(String name, @Nullable Component component) {
+        if (component != null) {
+            CatalogState.allowNoOffsetFile(component);
+        }
     }
 
     @Override
@@ -36,6 +46,8 @@ public final class ComponentLoader extends LifecycleStrategySupport implements C
         if (paths.reachesTable() || KafkaRoute.asksForTakeover(route, paths)) {
             context.getComponent("iceberg");
             hooksOf(context).forEach(hooks -> hooks.onServiceAdd(context, service, route));
+        } else {
+            CatalogState.requireOffsetStore(route);
         }
     }
 

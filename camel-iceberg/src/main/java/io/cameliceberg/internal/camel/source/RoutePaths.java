@@ -52,9 +52,11 @@ public final class RoutePaths {
      * A place where the route writes to a table.
      *
      * @param endpoint null if only its URI is known yet, as under {@code toD}
+     * @param uri the whole URI of an endpoint that is not made yet, if the route shows it
      * @param table the endpoint's path, which may hold expressions
      */
-    public record Write(@Nullable IcebergEndpoint endpoint, String table, Way way) {}
+    public record Write(
+            @Nullable IcebergEndpoint endpoint, @Nullable String uri, String table, Way way) {}
 
     /** A step after which the source's exchange can end before the rows have reached the endpoint. */
     public record AsyncStep(String name) {
@@ -223,9 +225,9 @@ public final class RoutePaths {
 
     private void visitDestinations(Object processor, Way way) {
         if (processor instanceof WireTapProcessor tap) {
-            visitUri(tap.getUri(), way.after(AsyncStep.WIRE_TAP));
+            visitUri(tap.getUri(), true, way.after(AsyncStep.WIRE_TAP));
         } else if (processor instanceof SendDynamicProcessor sender) {
-            visitUri(sender.getUri(), way);
+            visitUri(sender.getUri(), true, way);
         } else if (processor instanceof Enricher enricher) {
             visitExpression(enricher.getExpression(), way);
         } else if (processor instanceof RecipientList recipients) {
@@ -247,7 +249,7 @@ public final class RoutePaths {
     private void visitEndpoint(Endpoint endpoint, Way way) {
         if (endpoint instanceof IcebergEndpoint iceberg) {
             if (iceberg.options().operation().writes()) {
-                writes.add(new Write(iceberg, iceberg.getTable(), way));
+                writes.add(new Write(iceberg, null, iceberg.getTable(), way));
             }
         } else {
             follow(
@@ -263,12 +265,13 @@ public final class RoutePaths {
         boolean found = false;
         while (uris.find()) {
             found = true;
-            visitUri(text.substring(uris.start()), way);
+            visitUri(text.substring(uris.start()), false, way);
         }
         hasUnknownDestination |= !found;
     }
 
-    private void visitUri(@Nullable String text, Way way) {
+    /** @param isWhole false if more may follow the URI in the text */
+    private void visitUri(@Nullable String text, boolean isWhole, Way way) {
         Matcher uri = URI.matcher(RouteLinks.resolve(String.valueOf(text), context));
         if (!uri.lookingAt()) {
             hasUnknownDestination = true;
@@ -281,7 +284,8 @@ public final class RoutePaths {
                 || (scheme.equals("kamelet") && path.startsWith("iceberg-sink"))) {
             Matcher operation = OPERATION.matcher(String.valueOf(text));
             if (!operation.find() || Operation.namesAWrite(operation.group(1))) {
-                writes.add(new Write(null, scheme.equals("kamelet") ? "*" : path, way));
+                boolean isKamelet = scheme.equals("kamelet");
+                writes.add(new Write(null, isWhole && !isKamelet ? text : null, isKamelet ? "*" : path, way));
             }
         } else if (scheme.equals("kamelet") || scheme.equals("ref")) {
             hasUnknownDestination = true;
@@ -299,7 +303,7 @@ public final class RoutePaths {
         targets.routes().forEach(route -> visitRoute(route, way));
         for (RouteLinks.Unbuilt route : targets.unbuilt()) {
             if (visited.add(List.of(route, way))) {
-                route.destinations().forEach(uri -> visitUri(uri, way));
+                route.destinations().forEach(uri -> visitUri(uri, true, way));
             }
         }
     }

@@ -17,12 +17,17 @@ abstract class PostgresLakeTest extends DatabaseLakeTest<PostgresDatabase> {
         database.close();
     }
 
-    /** The URI of Camel's component, with only the options that it needs here. */
+    /** With the offsets in a file. */
     String plainSource() {
+        return bareSource() + "&offsetStorageFileName=" + folder.resolve("offsets.dat");
+    }
+
+    /** The URI of Camel's component, with only the options that it needs here. */
+    String bareSource() {
         return "debezium-postgres:shop?databaseHostname=127.0.0.1&databasePort=" + Servers.POSTGRES.port()
                 + "&databaseDbname=" + database.name + "&databaseUser=" + Servers.USER + "&databasePassword="
                 + Servers.SECRET + "&slotName=" + database.name + "&pluginName=pgoutput&topicPrefix=shop"
-                + "&pollIntervalMs=50&offsetStorageFileName=" + folder.resolve("offsets.dat");
+                + "&pollIntervalMs=50";
     }
 
     /** With the events that change no row. */

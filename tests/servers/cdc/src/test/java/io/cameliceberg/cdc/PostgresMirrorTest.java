@@ -7,6 +7,7 @@ import io.cameliceberg.testing.ChildJvm;
 import io.cameliceberg.testing.Fault;
 import io.cameliceberg.testing.Gate;
 import java.io.IOException;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -30,7 +31,7 @@ class PostgresMirrorTest extends PostgresLakeTest {
             workload.change(CHANGES);
             workload.addColumn();
             workload.change(CHANGES);
-            soon().until(() -> route.output().split("goes back to its stored offset").length > 2);
+            soon().until(() -> route.output().split("waits for its stored offset").length > 2);
             assertThat(database.slotHasPassed(beforeOutage)).isFalse();
             lake.server().comeBack();
             awaitMirror("orders");
@@ -39,16 +40,19 @@ class PostgresMirrorTest extends PostgresLakeTest {
             awaitMirror("orders");
 
             // The kill comes while a commit is on its way, with more changes behind it.
-            lake.server().commits().next(Fault.holdBefore(held));
+            soon().until(() -> {
+                workload.change(5);
+                return database.slotHasPassed(beforeOutage);
+            });
+            lake.server().commits().always(Fault.holdBefore(held));
             workload.change(CHANGES);
             held.awaitArrivals(1);
             changeAndAwaitReading(workload);
-            assertThat(database.slotHasPassed(beforeOutage)).isTrue();
         }
 
         workload.change(CHANGES);
         Gate landed = new Gate();
-        lake.server().commits().next(Fault.holdAfter(landed));
+        lake.server().commits().reset().next(Fault.holdAfter(landed));
         try (ChildJvm route = start()) {
             // This kill comes after a commit has landed, and before the route knows.
             soon().until(() -> route.output().contains("Processing messages"));
@@ -69,14 +73,47 @@ class PostgresMirrorTest extends PostgresLakeTest {
         assertThat(lake.schema("mirror.orders")).isEqualTo("id long not null, qty int, state string, grade int");
     }
 
+    @Test
+    void leavesNoRowOfASnapshotThatWasKilled() throws Exception {
+        database.run(
+                "create table a (id bigint primary key)",
+                "insert into a select generate_series(1, 100)",
+                "create table b (id bigint primary key)",
+                "insert into b select generate_series(1, 2000)");
+        Gate held = new Gate();
+        lake.server().commits().next(8, Fault.none()).always(Fault.holdBefore(held));
+        try (ChildJvm route = start("camel.component.iceberg.batch-count=100")) {
+            held.awaitArrivals(1);
+            soon().until(() ->
+                    lake.ids("mirror.a").size() == 100 && lake.ids("mirror.b").contains(1L));
+            assertThat(route.isAlive()).isTrue();
+        }
+        lake.server().commits().reset();
+        assertThat(lake.ids("mirror.b")).hasSizeLessThan(2000);
+        database.run("delete from a", "delete from b where id % 2 = 1");
+
+        try (ChildJvm route = start()) {
+            awaitMirror("a");
+            awaitMirror("b");
+            held.release();
+            route.closeInput();
+            route.awaitSuccess(60);
+        }
+        assertThat(lake.ids("mirror.a")).isEmpty();
+        assertThat(lake.rows("mirror.b")).containsExactlyInAnyOrderElementsOf(database.rows("b"));
+    }
+
     private void changeAndAwaitReading(Workload workload) {
         workload.change(CHANGES);
         soon().until(database::hasSentAll);
     }
 
-    private ChildJvm start() throws IOException {
+    private ChildJvm start(String... more) throws IOException {
         soon().until(database::slotIsFree);
         return startManualsRoute(
-                "debezium-components.md", Servers.POSTGRES, "db.slot=" + database.name, "offsets=" + folder.resolve("offsets.dat"));
+                "debezium-components.md",
+                Servers.POSTGRES,
+                Stream.concat(Stream.of("db.slot=" + database.name), Stream.of(more))
+                        .toArray(String[]::new));
     }
 }

@@ -5,25 +5,33 @@ import io.cameliceberg.error.IcebergException;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.ByteBuffer;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.connect.runtime.WorkerConfig;
 import org.apache.kafka.connect.storage.OffsetBackingStore;
 import org.apache.kafka.connect.util.Callback;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands between Debezium's engine and the user's offset store, and passes an offset on once the changes before it have
+ * Stands between Debezium's engine and the user's offset store or the {@link StateTable}, and passes an offset on once the changes before it have
  * landed. A commit policy could not do that: the engine stores its offsets when it stops, whatever the policy says.
  * Reads show only what was passed on, and PostgreSQL's connector moves its slot by what it reads.
  */
 public final class ConnectOffsetStore implements OffsetBackingStore {
     private static final String CONNECT = "org.apache.kafka.connect.storage.";
 
+    private final AtomicBoolean hasBeenRead = new AtomicBoolean();
+
+    /** The user's; null if the catalog keeps the offsets. */
     private @Nullable OffsetBackingStore store;
+
+    private volatile @Nullable StateTable table;
     private @Nullable DebeziumRoute route;
     private volatile @Nullable EngineRun run;
 
@@ -31,6 +39,9 @@ public final class ConnectOffsetStore implements OffsetBackingStore {
     public void configure(WorkerConfig config) {
         Map<String, String> properties = config.originalsStrings();
         route = DebeziumRoute.of(properties.get(DebeziumRoute.TOKEN));
+        if (route.state.keepsOffsets && !route.state.moves) {
+            return;
+        }
         String name = String.valueOf(properties.get(DebeziumRoute.USERS_STORE));
         try {
             store = (OffsetBackingStore) create(name, properties);
@@ -41,7 +52,7 @@ public final class ConnectOffsetStore implements OffsetBackingStore {
                     "offsetStorage must name the class of an OffsetBackingStore, but " + name + " gives " + cause,
                     failure);
         }
-        store().configure(config);
+        store.configure(config);
     }
 
     /** Connect's own three stores have no plain constructor, so Debezium has a factory for them. */
@@ -69,25 +80,68 @@ public final class ConnectOffsetStore implements OffsetBackingStore {
         return Class.forName(name, true, Thread.currentThread().getContextClassLoader());
     }
 
-    private OffsetBackingStore store() {
-        return Objects.requireNonNull(store, "The offset store has not been configured");
+    private DebeziumRoute route() {
+        return Objects.requireNonNull(route, "The offset store has not been configured");
+    }
+
+    private EngineRun run() {
+        return Objects.requireNonNull(run, "The offset store has not been started");
     }
 
     @Override
     public void start() {
-        store().start();
-        run = Objects.requireNonNull(route).startRun(offsets -> store().set(offsets, (failure, none) -> {}));
+        if (store != null) {
+            store.start();
+        }
+        table = route().state.isUsed() ? route().awaitState() : null;
+        run = route().startRun(this::write);
+    }
+
+    /** The history goes first, since an offset is of no use without it. */
+    private Future<?> write(Map<ByteBuffer, ByteBuffer> offsets) {
+        StateTable inCatalog = table;
+        if (inCatalog != null && route().state.keepsOffsets) {
+            inCatalog.store(offsets, run().snapshot.hasWritten());
+            return CompletableFuture.completedFuture(null);
+        } else if (inCatalog != null) {
+            inCatalog.store(Map.of(), false);
+        }
+        return Objects.requireNonNull(store).set(offsets, (failure, none) -> {});
     }
 
     @Override
     public Future<Map<ByteBuffer, ByteBuffer>> get(Collection<ByteBuffer> keys) {
-        return store().get(keys);
+        StateTable inCatalog = route().state.keepsOffsets ? table : null;
+        Map<ByteBuffer, ByteBuffer> stored = inCatalog == null ? Map.of() : inCatalog.offsets();
+        Future<Map<ByteBuffer, ByteBuffer>> reply;
+        if (store != null && stored.isEmpty()) {
+            reply = store.get(keys);
+        } else {
+            Map<ByteBuffer, ByteBuffer> asked = new HashMap<>();
+            keys.forEach(key -> asked.put(key, stored.get(key)));
+            reply = CompletableFuture.completedFuture(asked);
+        }
+        if (!hasBeenRead.getAndSet(true)) {
+            try {
+                Map<ByteBuffer, ByteBuffer> first = reply.get();
+                run().snapshot.started(keys.size(), first.values());
+                if (route().state.moves && stored.isEmpty()) {
+                    run().offer(first);
+                }
+            } catch (InterruptedException stopping) {
+                Thread.currentThread().interrupt();
+            } catch (ExecutionException failure) {
+                // The connector gets it from the reply, and may ask again.
+                hasBeenRead.set(false);
+            }
+        }
+        return reply;
     }
 
     @Override
     public Future<Void> set(Map<ByteBuffer, ByteBuffer> offsets, @Nullable Callback<Void> callback) {
-        if (!Objects.requireNonNull(route).isForcedToStop()) {
-            Objects.requireNonNull(run, "The offset store has not been started").offer(offsets);
+        if (!route().isForcedToStop()) {
+            run().offer(offsets);
         }
         if (callback != null) {
             callback.onCompletion(null, null);
@@ -97,7 +151,7 @@ public final class ConnectOffsetStore implements OffsetBackingStore {
 
     @Override
     public Set<Map<String, Object>> connectorPartitions(String connector) {
-        return store().connectorPartitions(connector);
+        return store == null ? Set.of() : store.connectorPartitions(connector);
     }
 
     @Override
@@ -108,6 +162,10 @@ public final class ConnectOffsetStore implements OffsetBackingStore {
                 started.end();
             }
         } finally {
+            StateTable inCatalog = table;
+            if (inCatalog != null) {
+                inCatalog.close();
+            }
             if (store != null) {
                 store.stop();
             }

@@ -12,17 +12,22 @@ import io.cameliceberg.internal.camel.source.DeferredCompletions;
 import io.cameliceberg.internal.camel.source.ExchangeRecords;
 import io.cameliceberg.internal.camel.source.RoutePaths;
 import io.cameliceberg.internal.camel.source.RouteStops;
+import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.InternalErrors;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceRecord;
+import io.cameliceberg.internal.offsets.StoredPositions;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
@@ -34,7 +39,9 @@ import org.apache.camel.processor.SendDynamicProcessor;
 import org.apache.camel.spi.CamelInternalProcessorAdvice;
 import org.apache.camel.spi.InternalProcessor;
 import org.apache.camel.support.service.ServiceHelper;
+import org.apache.camel.support.service.ServiceSupport;
 import org.apache.camel.util.ObjectHelper;
+import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,7 +50,8 @@ import org.slf4j.LoggerFactory;
  * Runs around a route from one of Camel's Debezium components, which take each change as done whatever became of it. It
  * holds the engine's offsets back, and after a failure restarts the engine from them.
  */
-public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceRecord>, EngineRun.Owner {
+public final class DebeziumRoute
+        implements CamelInternalProcessorAdvice<SourceRecord>, EngineRun.Owner, FirstSnapshot.Mirror {
     /** The engine property by which the offset store, which the engine makes from a class name, finds its route. */
     static final String TOKEN = "camel-iceberg.stream";
 
@@ -53,11 +61,16 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
     private static final Logger LOG = LoggerFactory.getLogger(DebeziumRoute.class);
     private static final Cache<String, DebeziumRoute> BY_TOKEN =
             Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
-    private static final String STORE = "offset.storage";
+    static final String STORE = "offset.storage";
     private static final String PROPERTIES = "additionalProperties";
     private static final String PLACEHOLDER = "__debezium_unavailable_value";
+    private static final Duration BETWEEN_CHECKS = Duration.ofMillis(50);
     private static final long FIRST_BACKOFF_MILLIS = 500;
     private static final long MAX_BACKOFF_MILLIS = 30_000;
+
+    private static final Set<String> MODES_WITH_ROWS = Set.of("initial", "initial_only", "always", "when_needed");
+
+    final CatalogState state;
 
     private final Route route;
     private final @Nullable DebeziumPositionNames names;
@@ -73,6 +86,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
 
     private DebeziumRoute(Route route, RoutePaths paths) {
         this.route = route;
+        this.state = new CatalogState(route, additionalProperties(route.getEndpoint()));
         this.writes = paths.reachesTable();
         this.names = hasPositions(route.getEndpoint()) ? new DebeziumPositionNames(route, paths.endpoints()) : null;
         this.pollInterval = Duration.ofMillis(
@@ -87,14 +101,18 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
                 || CamelReflection.option(source, "offsetStorage") == null) {
             return;
         }
-        Map<?, ?> given = CamelReflection.option(source, PROPERTIES) instanceof Map<?, ?> map ? map : Map.of();
+        Map<?, ?> given = additionalProperties(source);
         if (paths.reachesTable()) {
             check(source, given, paths);
-        } else if (isUnordered(given) || !paths.mayHideWrite()) {
-            return;
+        } else {
+            CatalogState.requireOffsetStore(route);
+            if (isUnordered(given) || !paths.mayHideWrite()) {
+                return;
+            }
         }
         if (processor.getAdvice(DebeziumRoute.class) == null) {
             DebeziumRoute guard = new DebeziumRoute(route, paths);
+            guard.checkHasNoTwin();
             set(source, PROPERTIES, guard.engineProperties(given));
             processor.addAdvice(guard);
         }
@@ -102,6 +120,26 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
             set(source, "skippedOperations", "none");
         }
         DeferredCompletions.install(route, paths);
+    }
+
+    static Map<?, ?> additionalProperties(Endpoint source) {
+        return CamelReflection.option(source, PROPERTIES) instanceof Map<?, ?> map ? map : Map.of();
+    }
+
+    /** Only routes without ids can be twins. Each would resume from the other's offset. */
+    private void checkHasNoTwin() {
+        for (Route other : route.getCamelContext().getRoutes()) {
+            DebeziumRoute twin = other.getProcessor() instanceof InternalProcessor processor
+                    ? processor.getAdvice(DebeziumRoute.class)
+                    : null;
+            if (twin != null
+                    && state.isUsed()
+                    && twin.state.isUsed()
+                    && twin.state.source().equals(state.source())) {
+                throw OptionValues.invalid("Route " + other.getRouteId() + " has the same connector name and database,"
+                        + " so both would keep their offsets in one table. Give each route an id.");
+            }
+        }
     }
 
     /** A copy of the given ones, which other endpoints may share, with our store in front of the user's. */
@@ -115,6 +153,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         // By name, since the class needs Kafka Connect to load.
         properties.put(STORE, DebeziumRoute.class.getPackageName() + ".ConnectOffsetStore");
         properties.put(TOKEN, token);
+        state.configure(properties, token);
         // An offer costs nothing, and with one after each poll the stored offset keeps close behind the table.
         properties.put("offset.flush.interval.ms", "0");
         if (MySqlSettings.isMySql(route.getEndpoint())) {
@@ -133,6 +172,57 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
         return route;
     }
 
+    /**
+     * Loads the state that the catalog keeps, on the engine's thread. It waits out an outage, which must never look like
+     * a route with no offset. After any other failure it stops the route.
+     */
+    StateTable awaitState() {
+        CamelContext context = route.getCamelContext();
+        IcebergException failure = null;
+        long pause = 0;
+        try {
+            // The route may lead through others that are not built yet.
+            boolean isRunning = true;
+            while (isRunning && context.isStarting()) {
+                isRunning = isRunningAfter(BETWEEN_CHECKS.toMillis());
+            }
+            do {
+                if (failure == null || failure.retryable()) {
+                    try {
+                        return state.open();
+                    } catch (IcebergException thrown) {
+                        failure = thrown;
+                    }
+                    pause = Math.max(FIRST_BACKOFF_MILLIS, Math.min(MAX_BACKOFF_MILLIS, 2 * pause));
+                    if (failure.retryable()) {
+                        LOG.warn("Route {} waits for its stored offset. {}", route.getRouteId(), failure.getMessage());
+                    }
+                }
+                if (!failure.retryable() && !isStopping()) {
+                    RouteStops.stop(context, route.getRouteId(), failure);
+                }
+            } while (isRunningAfter(failure.retryable() ? pause : BETWEEN_CHECKS.toMillis()));
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
+        }
+        throw Objects.requireNonNull(failure);
+    }
+
+    /** Camel fails to stop an engine that has ended by itself, so the engine's thread waits until it is told to stop. */
+    private boolean isRunningAfter(long millis) throws InterruptedException {
+        Clock clock = CamelRuntime.clock(route.getCamelContext());
+        long until = clock.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
+        while (clock.nanoTime() - until < 0) {
+            boolean wasStopping =
+                    route.getConsumer() instanceof ServiceSupport consumer && consumer.isStoppingOrStopped();
+            clock.sleep(BETWEEN_CHECKS);
+            if (wasStopping) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Called as the engine starts its offset store. */
     EngineRun startRun(Function<Map<ByteBuffer, ByteBuffer>, Future<?>> usersStore) {
         CamelContext context = route.getCamelContext();
@@ -141,6 +231,7 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
                 SourceConsumer.numbered(route.getRouteId(), (id, reason) -> RouteStops.stop(context, id, reason)),
                 names == null ? null : changes(names),
                 usersStore,
+                new FirstSnapshot(this),
                 CamelRuntime.clock(context));
         run = started;
         context.getExecutorServiceManager()
@@ -280,6 +371,55 @@ public final class DebeziumRoute implements CamelInternalProcessorAdvice<SourceR
     @Override
     public Duration pollInterval() {
         return pollInterval;
+    }
+
+    @Override
+    public Duration betweenStores(boolean passesChanges) {
+        return state.betweenStores(passesChanges);
+    }
+
+    /** With the id by which a MySQL server tells its readers apart, which may each mirror another of its databases. */
+    @Override
+    public String source() {
+        return state.source() + " " + CamelReflection.option(route.getEndpoint(), "databaseServerId");
+    }
+
+    @Override
+    public List<IcebergEndpoint> endpoints() {
+        return RouteTables.endpoints(route);
+    }
+
+    @Override
+    public boolean takesSnapshot() {
+        String mode = String.valueOf(CamelReflection.option(route.getEndpoint(), "snapshotMode"));
+        return MODES_WITH_ROWS.contains(mode.strip().toLowerCase(Locale.ROOT));
+    }
+
+    @Override
+    public boolean takesPartialSnapshot() {
+        Map<?, ?> more = additionalProperties(route.getEndpoint());
+        return CamelReflection.option(route.getEndpoint(), "snapshotIncludeCollectionList") != null
+                || CamelReflection.option(route.getEndpoint(), "snapshotSelectStatementOverrides") != null
+                || more.containsKey("snapshot.include.collection.list")
+                || more.containsKey("snapshot.select.statement.overrides");
+    }
+
+    @Override
+    public void claimSnapshot(Map<RouteTables.Place, TableMetadata> tables) {
+        if (state.keepsOffsets) {
+            state.claim(tables.entrySet().stream()
+                    .filter(table -> hasPosition(table.getKey(), table.getValue()))
+                    .map(Map.Entry::getKey)
+                    .findFirst()
+                    .orElse(null));
+        }
+    }
+
+    private boolean hasPosition(RouteTables.Place place, TableMetadata table) {
+        String sinkId = place.endpoint().options().producer().delivery().sinkId();
+        return names != null
+                && !StoredPositions.names(table, place.settings().commit().branch(), names.of(place.endpoint(), sinkId))
+                        .isEmpty();
     }
 
     @Override

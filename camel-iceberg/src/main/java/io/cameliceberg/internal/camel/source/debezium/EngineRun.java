@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.camel.source.debezium;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.event.InternalErrors;
@@ -14,6 +15,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -29,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * records of one tracker. So after a failure no later change is committed, and no later offset stored.
  *
  * <p>The engine offers offsets as soon as it has sent the changes. They wait here until those are committed, and a
- * watcher thread then passes them to the user's store.
+ * watcher thread then passes them to the store. That thread also does the work of the {@link FirstSnapshot}.
  *
  * <p>PostgreSQL's connector resumes after the LSN of its stored offset, although several changes can have that LSN. An
  * offset is therefore stored only once all of them are committed. The last of them is known by the change that follows
@@ -49,8 +51,14 @@ final class EngineRun {
     /** The server sends the changes of one LSN back to back, so after this long no more will come. */
     private static final Duration SILENCE = Duration.ofSeconds(2);
 
+    private static final Duration BETWEEN_TABLE_UPDATES = Duration.ofSeconds(1);
+
     /** Further offers are merged into the last one. */
     private static final int MAX_OFFERS = 1024;
+
+    /** After these the stored offsets are no longer those that the engine has started from, so it must load them again. */
+    private static final Set<ErrorCode> SUPERSEDED =
+            Set.of(ErrorCode.COMMIT_CONFLICT, ErrorCode.NO_SUCH_TABLE, ErrorCode.HISTORY_CHANGED);
 
     /** The route, as its run sees it. */
     interface Owner {
@@ -63,6 +71,9 @@ final class EngineRun {
         /** The longest that the engine sleeps while changes wait for it. */
         Duration pollInterval();
 
+        /** The least time between two writes to the store, by whether the offsets pass changes or only heartbeats. */
+        Duration betweenStores(boolean passesChanges);
+
         /** Called once, on the watcher's thread, if the run's changes must be read again. */
         void failed(EngineRun run, @Nullable Throwable cause);
     }
@@ -71,6 +82,7 @@ final class EngineRun {
     private record Offer(long after, Map<ByteBuffer, ByteBuffer> offsets) {}
 
     final SourceConsumer source;
+    final FirstSnapshot snapshot;
 
     private final Owner owner;
     private final @Nullable SourceChanges positions;
@@ -83,6 +95,25 @@ final class EngineRun {
     private final Object storeLock = new Object();
 
     private volatile boolean hasStored;
+
+    /** Whether the engine has finished starting. Until then it refuses to be stopped. */
+    private volatile boolean isPolling;
+
+    /** The number of the latest event that has an operation. */
+    private volatile long lastChange;
+
+    // Only the watcher's thread uses these.
+    private long tablesFailedAt;
+    private @Nullable IcebergException tablesFailure;
+
+    @GuardedBy("storeLock")
+    private long storeTriedAt;
+
+    /** How many events the stored offsets have passed, and how many those that are due. */
+    @GuardedBy("storeLock")
+    private long storedAfter;
+
+    private volatile long dueAfter;
 
     @GuardedBy("storeLock")
     private final Map<ByteBuffer, ByteBuffer> due = new HashMap<>();
@@ -110,7 +141,11 @@ final class EngineRun {
             SourceConsumer source,
             @Nullable SourceChanges positions,
             Function<Map<ByteBuffer, ByteBuffer>, Future<?>> store,
+            FirstSnapshot snapshot,
             Clock clock) {
+        this.snapshot = snapshot;
+        this.storeTriedAt = clock.nanoTime();
+        source.setProvisionalWrites(snapshot);
         this.owner = owner;
         this.source = source;
         this.positions = positions;
@@ -135,21 +170,37 @@ final class EngineRun {
         if (event != null) {
             noteLsn(event);
         }
-        boolean isRunning = true;
-        while (isRunning && (tracker.failure() != null || source.isFull())) {
-            isRunning = isRunningAfter(BETWEEN_CHECKS);
+        isPolling = true;
+        boolean isRunning = awaitRoom();
+        boolean startsOver = isRunning && snapshot.startsOver(operation, block);
+        SourceRecord record = null;
+        while (record == null) {
+            synchronized (this) {
+                record = isRunning && snapshot.holdsEngine() ? null : tracker.add(tracker.next());
+            }
+            isRunning = isRunning && (record != null || awaitRoom());
         }
-        SourceRecord record;
-        synchronized (this) {
-            record = tracker.add(tracker.next());
+        if (operation != null) {
+            lastChange = record.offset();
         }
         if (event != null) {
             record.setPosition(event);
         }
         if (!isRunning) {
             tracker.fail(record.offset(), null);
+        } else if (startsOver) {
+            tracker.fail(record.offset(), new IllegalStateException("Debezium has started its first snapshot over."));
         }
         return record;
+    }
+
+    /** Returns false if the run has ended meanwhile. */
+    private boolean awaitRoom() {
+        boolean isRunning = true;
+        while (isRunning && (tracker.failure() != null || source.isFull() || snapshot.holdsEngine())) {
+            isRunning = isRunningAfter(BETWEEN_CHECKS);
+        }
+        return isRunning;
     }
 
     private synchronized void noteLsn(SourceChanges.Event event) {
@@ -198,19 +249,27 @@ final class EngineRun {
         long committed = Math.min(tracker.resumeOffset(), tracker.next() - (lsnIsOpen && owner.writes() ? 1 : 0));
         Map<ByteBuffer, ByteBuffer> storable = new HashMap<>();
         while (!offers.isEmpty() && offers.getFirst().after() <= committed) {
+            dueAfter = offers.getFirst().after();
             storable.putAll(offers.removeFirst().offsets());
         }
         return storable;
     }
 
-    /** Passes the offsets of committed changes to the user's store. If that fails, the next call tries again. */
-    void storeCommitted() {
+    /**
+     * Passes the offsets of committed changes to the store. If that fails, a later call tries again.
+     *
+     * @param mayWait whether to leave them to a later call if the last write was recent
+     */
+    void storeCommitted(boolean mayWait) {
         source.completions().runDue();
         synchronized (storeLock) {
             due.putAll(takeStorable());
             try {
-                if (!due.isEmpty()) {
+                if (!due.isEmpty() && !snapshot.holdsOffsets() && !(mayWait && isTooSoon())) {
+                    storeTriedAt = clock.nanoTime();
                     store.apply(new HashMap<>(due)).get(STORE_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
+                    snapshot.stored(due.values());
+                    storedAfter = dueAfter;
                     due.clear();
                     isStoreFailing = false;
                     hasStored = true;
@@ -218,10 +277,50 @@ final class EngineRun {
             } catch (InterruptedException interrupt) {
                 Thread.currentThread().interrupt();
             } catch (ExecutionException | TimeoutException | RuntimeException failure) {
-                if (!isStoreFailing) {
+                if (failure instanceof IcebergException coded && SUPERSEDED.contains(coded.code())) {
+                    tracker.abandon(coded);
+                } else if (!isStoreFailing) {
                     LOG.warn("Cannot store Debezium's offsets, so a restart would read more changes again.", failure);
                 }
                 isStoreFailing = true;
+            }
+        }
+    }
+
+    @GuardedBy("storeLock")
+    private boolean isTooSoon() {
+        Duration least = owner.betweenStores(lastChange >= storedAfter);
+        return clock.nanoTime() - storeTriedAt < least.toNanos()
+                && (isStoreFailing || !snapshot.isEndedBy(due.values()));
+    }
+
+    /** Moves the first snapshot on to its next phase, if that is due. */
+    private void followSnapshot() {
+        if (snapshot.isDraining()) {
+            source.flush();
+            synchronized (this) {
+                if (tracker.isSettled()) {
+                    snapshot.drained();
+                }
+            }
+        }
+        IcebergException earlier = tablesFailure;
+        if (earlier != null && !earlier.retryable() && snapshot.holdsEngine()) {
+            if (isPolling) {
+                source.stop(earlier);
+            }
+        } else if (earlier == null || clock.nanoTime() - tablesFailedAt > BETWEEN_TABLE_UPDATES.toNanos()) {
+            try {
+                snapshot.updateTables();
+                tablesFailure = null;
+            } catch (IcebergException failure) {
+                tablesFailure = failure;
+                tablesFailedAt = clock.nanoTime();
+                if (snapshot.holdsEngine() && failure.code() == ErrorCode.COMMIT_CONFLICT && isPolling) {
+                    tracker.abandon(failure);
+                } else if (earlier == null) {
+                    LOG.warn("Route {} cannot check its tables yet. {}", source.routeId(), failure.getMessage());
+                }
             }
         }
     }
@@ -230,7 +329,8 @@ final class EngineRun {
     void watch() {
         while (isRunningAfter(BETWEEN_STORES)) {
             try {
-                storeCommitted();
+                storeCommitted(true);
+                followSnapshot();
             } catch (RuntimeException | Error failure) {
                 // Without this thread no offset would be stored again, so the engine is restarted.
                 IcebergException cause = InternalErrors.of("store the offsets of route " + source.routeId(), failure);
@@ -268,14 +368,18 @@ final class EngineRun {
 
     private void drain() {
         source.drain(List.of(tracker), DRAIN_TIMEOUT, clock);
-        storeCommitted();
+        storeCommitted(false);
     }
 
     /** Commits the changes that are on their way and stores their offsets, so that the next run repeats little. */
     void end() {
         ended.countDown();
+        snapshot.end();
         try {
             drain();
+            if (tracker.isSettled()) {
+                snapshot.unmarkAtStop();
+            }
         } finally {
             tracker.abandon(null);
             source.flush();

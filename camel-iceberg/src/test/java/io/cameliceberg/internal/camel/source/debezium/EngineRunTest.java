@@ -3,6 +3,7 @@ package io.cameliceberg.internal.camel.source.debezium;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.internal.offsets.SourceConsumer;
 import io.cameliceberg.internal.offsets.SourceProgress;
 import io.cameliceberg.internal.offsets.SourceRecord;
@@ -14,10 +15,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import org.apache.iceberg.TableMetadata;
 import org.junit.jupiter.api.Test;
 
 /** When the offsets that Debezium's engine offers reach the user's store. */
-class EngineRunTest implements EngineRun.Owner {
+class EngineRunTest implements EngineRun.Owner, FirstSnapshot.Mirror {
     private static final ByteBuffer SLOT = UTF_8.encode("slot");
 
     private final ManualClock clock = ManualClock.frozen();
@@ -27,9 +29,11 @@ class EngineRunTest implements EngineRun.Owner {
             SourceConsumer.numbered("in", (route, reason) -> {}),
             new PostgresChanges((endpoint, sinkId) -> "name", true),
             this::store,
+            new FirstSnapshot(this),
             clock);
     private boolean isStoreDown;
     private int key;
+    private boolean isCatalog;
 
     private Future<?> store(Map<ByteBuffer, ByteBuffer> offsets) {
         if (isStoreDown) {
@@ -50,7 +54,7 @@ class EngineRunTest implements EngineRun.Owner {
     }
 
     private List<String> storeCommitted() {
-        run.storeCommitted();
+        run.storeCommitted(true);
         return stored;
     }
 
@@ -88,6 +92,52 @@ class EngineRunTest implements EngineRun.Owner {
         isStoreDown = false;
         assertThat(storeCommitted()).containsExactly("lsn 10");
     }
+
+    @Test
+    void storesHeartbeatsMoreSeldomThanChanges() {
+        isCatalog = true;
+        change("u", 10).release();
+        assertThat(storeCommitted()).isEmpty();
+        clock.advance(Duration.ofSeconds(10));
+        assertThat(storeCommitted()).containsExactly("lsn 10");
+
+        for (int second = 1; second <= 60; second++) {
+            SourceRecord.release(List.of(run.enter(null, null, null)), null);
+            run.leave();
+            run.offer(Map.of(SLOT, UTF_8.encode("beat " + second)));
+            clock.advance(Duration.ofSeconds(1));
+            storeCommitted();
+        }
+        assertThat(stored).containsExactly("lsn 10", "beat 60");
+    }
+
+    @Override
+    public Duration betweenStores(boolean passesChanges) {
+        return Duration.ofSeconds(!isCatalog ? 0 : passesChanges ? 10 : 60);
+    }
+
+    @Override
+    public String source() {
+        return "shop";
+    }
+
+    @Override
+    public List<IcebergEndpoint> endpoints() {
+        return List.of();
+    }
+
+    @Override
+    public boolean takesSnapshot() {
+        return false;
+    }
+
+    @Override
+    public boolean takesPartialSnapshot() {
+        return false;
+    }
+
+    @Override
+    public void claimSnapshot(Map<RouteTables.Place, TableMetadata> tables) {}
 
     @Override
     public boolean writes() {
