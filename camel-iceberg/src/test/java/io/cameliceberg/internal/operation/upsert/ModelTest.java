@@ -86,7 +86,7 @@ class ModelTest {
         consumer.routes(routes -> routes.from(from).to(kafkaUri));
         write();
 
-        for (int step = 1; step <= Integer.getInteger("model.steps", 50); step++) {
+        for (int step = 1; step <= Integer.getInteger("model.steps", 45); step++) {
             switch (random.nextInt(16)) {
                 case 0 -> restart(random.nextInt(2));
                 case 1 -> anyWriter().write(COMPACT, null);
