@@ -6,6 +6,7 @@ import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.objects.SqlTimes;
 import io.cameliceberg.internal.format.registry.Decimals;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -24,7 +25,9 @@ enum LogicalEncoding {
     MICRO_TIMESTAMP(Kind.TIMESTAMP, 1_000_000),
     NANO_TIMESTAMP(Kind.TIMESTAMP, 1_000_000_000),
     /** The unscaled value as bytes, with the scale in the schema or beside it. */
-    DECIMAL(Kind.DECIMAL, 1);
+    DECIMAL(Kind.DECIMAL, 1),
+    /** A long whose 64 bits are an unsigned number. */
+    UNSIGNED(Kind.DECIMAL, 1);
 
     private static final TokenText SCALE = new TokenText("scale");
     private static final TokenText VALUE = new TokenText("value");
@@ -43,7 +46,12 @@ enum LogicalEncoding {
     /** Adds what the value means. One that is not so encoded is added as it is, for its column to judge. */
     void decode(Tokens from, int value, int scale, TokenBuilder out) {
         try {
-            if (kind == Kind.DECIMAL ? decimal(from, value, scale, out) : time(from, value, out)) {
+            boolean isDecoded = switch (this) {
+                case DECIMAL -> decimal(from, value, scale, out);
+                case UNSIGNED -> unsigned(from, value, out);
+                default -> time(from, value, out);
+            };
+            if (isDecoded) {
                 return;
             }
         } catch (IOException | IllegalArgumentException | ArithmeticException | DateTimeException notSoEncoded) {
@@ -77,6 +85,14 @@ enum LogicalEncoding {
         }
         int nanos = (int) (Math.floorMod(units, perSecond) * nanosPerUnit);
         return LocalDateTime.ofEpochSecond(Math.floorDiv(units, perSecond), nanos, ZoneOffset.UTC);
+    }
+
+    private static boolean unsigned(Tokens from, int value, TokenBuilder out) {
+        boolean isLong = from.kind(value) == Kind.INTEGER;
+        if (isLong) {
+            out.add(new BigDecimal(Long.toUnsignedString(Long.parseLong(from.text(value)))));
+        }
+        return isLong;
     }
 
     private static boolean decimal(Tokens from, int value, int scale, TokenBuilder out) throws IOException {

@@ -12,6 +12,7 @@ final class LogicalTypes {
     private static final String CONNECT = "org.apache.kafka.connect.data.";
     private static final String TIME = "io.debezium.time.";
     private static final String DATA = "io.debezium.data.";
+    private static final int UNSIGNED_DIGITS = 20;
 
     private LogicalTypes() {}
 
@@ -33,8 +34,15 @@ final class LogicalTypes {
             case DATA + "VariableScaleDecimal" -> new Encoded(ColumnTypes.ANY_DECIMAL, LogicalEncoding.DECIMAL, 0);
             case CONNECT + "Decimal" ->
                 decimal(parameters.apply("connect.decimal.precision"), parameters.apply("scale"));
-            default -> null;
+            default -> unsigned(parameters.apply("__debezium.source.column.type"));
         };
+    }
+
+    /** A connector with {@code column.propagate.source.type} says which of its longs are MySQL's unsigned ones. */
+    private static @Nullable SourceType unsigned(@Nullable String sourceType) {
+        return sourceType != null && sourceType.startsWith("BIGINT UNSIGNED")
+                ? new Encoded(Types.DecimalType.of(UNSIGNED_DIGITS, 0), LogicalEncoding.UNSIGNED, 0)
+                : null;
     }
 
     private static SourceType time(LogicalEncoding encoding) {

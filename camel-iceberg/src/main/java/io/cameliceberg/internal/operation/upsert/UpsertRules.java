@@ -8,6 +8,7 @@ import io.cameliceberg.internal.format.cdc.ChangeTypes;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.format.copy.SourceTable;
+import io.cameliceberg.internal.format.objects.ConnectStructs;
 import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.operation.IncomingRow;
 import io.cameliceberg.internal.operation.OperationContext;
@@ -19,6 +20,7 @@ import io.cameliceberg.internal.schema.Names;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -152,11 +154,26 @@ final class UpsertRules implements OperationRules {
         List<List<String>> chosen = from.keys();
         if (chosen.isEmpty() && of != null) {
             chosen = operation.identifierPaths(of);
+            if (options.debezium() && of.managed && !chosen.isEmpty() && ConnectStructs.isStruct(from.messageKey())) {
+                checkKeyIsUnchanged(of.schema(), table.namesInKey(from));
+            }
         }
         if (chosen.isEmpty() && options.debezium()) {
             chosen = table.namesInKey(from).stream().map(List::of).toList();
         }
         return chosen.isEmpty() && source != null ? source.keys() : chosen;
+    }
+
+    /** Once the source has another primary key, several of its rows can have the old one, and would replace each other. */
+    private void checkKeyIsUnchanged(Schema schema, List<String> sourceKey) {
+        for (String name : sourceKey) {
+            Types.NestedField column = Names.find(schema.asStruct(), name);
+            if (column == null || !schema.identifierFieldIds().contains(column.fieldId())) {
+                throw invalid("its keys are " + new TreeSet<>(schema.identifierFieldNames())
+                        + ", but the source's key is now " + sourceKey
+                        + ". Set keys to columns that are unique in the source, or start the mirror over.");
+            }
+        }
     }
 
     /** Rejects a row that leaves out a value as unchanged, if the table has no column that could hold the value. */

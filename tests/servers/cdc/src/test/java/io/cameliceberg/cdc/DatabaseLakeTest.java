@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.camel.ServiceStatus;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.function.Executable;
@@ -60,10 +61,20 @@ abstract class DatabaseLakeTest<D extends Database> extends LakeTest {
         clock.advance(Duration.ofSeconds(1));
     }
 
+    /** Waits until the route {@code in} has stopped, and returns why. */
+    Throwable awaitStop() {
+        soon().until(() -> lake.camel.getRouteController().getRouteStatus("in") == ServiceStatus.Stopped);
+        return lake.camel.getRoute("in").getLastError().getException();
+    }
+
     void awaitMirror(String table) {
+        awaitMirror("mirror", table);
+    }
+
+    void awaitMirror(String namespace, String table) {
         soon().pollInterval(Duration.ofMillis(250))
                 .untilAsserted(() -> assertThat(
-                                lake.rows("mirror." + table).stream().sorted())
+                                lake.rows(namespace + "." + table).stream().sorted())
                         .isEqualTo(database.rows(table).stream().sorted().toList()));
     }
 

@@ -123,6 +123,15 @@ class MySqlPositionsTest extends MySqlLakeTest {
     }
 
     @Test
+    void skipsNothingOfAnXaTransactionWhoseEventsTheConnectorDoesNotCount() throws Exception {
+        start("", APPEND);
+
+        database.run("xa start 'x'", insert(2, 3), insert(4, 5), "xa end 'x'", "xa commit 'x' one phase", insert(6, 6));
+
+        awaitIdsUpTo(6);
+    }
+
+    @Test
     void knowsTransactionsByTheirGtidsAfterAFailover() throws Exception {
         Path firstOffset = start("", APPEND);
         String before = variable("gtid_executed");

@@ -166,11 +166,6 @@ class PostgresRoutesTest extends PostgresLakeTest {
         assertThat(lake.rows("mirror.t")).containsExactly(large);
     }
 
-    private Throwable awaitStop() {
-        soon().until(() -> lake.camel.getRouteController().getRouteStatus("in") == ServiceStatus.Stopped);
-        return lake.camel.getRoute("in").getLastError().getException();
-    }
-
     @Test
     void holdsOffsetsAndIdempotentKeysBackWhereJavaCodeReachesTheEndpoint() {
         createTable();

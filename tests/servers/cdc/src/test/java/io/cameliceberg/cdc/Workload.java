@@ -13,6 +13,7 @@ final class Workload {
     private final Database database;
     private final Random random = new Random(Long.getLong("cdc.seed", 6));
     private String column = "qty";
+    private String literal = "%s";
     private int changes;
 
     Workload(Database database) {
@@ -27,6 +28,14 @@ final class Workload {
     void addColumn() {
         database.run("alter table orders add column grade int");
         column = "grade";
+        literal = "%s";
+    }
+
+    /** Changes the type of {@code qty}, whose next values have this form, as in {@code '%s pieces'}. */
+    void retype(String alter, String form) {
+        database.run(alter);
+        column = "qty";
+        literal = form;
     }
 
     /** Transactions of five changes each. Every value is new, so that a change that is lost or reordered shows. */
@@ -41,13 +50,14 @@ final class Workload {
     }
 
     private String statement(int id, int value) {
+        String given = literal.replace("%s", Integer.toString(value));
         return switch (random.nextInt(10)) {
             case 0, 1, 2 ->
                 database.unlessPresent(
-                        "insert into orders (id, %s, state) values (%s, %s, 'new')".formatted(column, id, value));
+                        "insert into orders (id, %s, state) values (%s, %s, 'new')".formatted(column, id, given));
             case 3, 4 -> "delete from orders where id = " + id;
             case 5 -> "update orders set id = %s where id = %s".formatted(KEYS + value, id);
-            default -> "update orders set %s = %s, state = 'changed' where id = %s".formatted(column, value, id);
+            default -> "update orders set %s = %s, state = 'changed' where id = %s".formatted(column, given, id);
         };
     }
 }

@@ -139,8 +139,8 @@ final class MySqlChanges extends SourceChanges {
         }
 
         @Override
-        public boolean isAtOrBefore(LogPosition position) {
-            ChangePosition other = (ChangePosition) position;
+        public boolean isAtOrBefore(LogPosition that) {
+            ChangePosition other = (ChangePosition) that;
             if (time > other.latestTime) {
                 return false;
             }

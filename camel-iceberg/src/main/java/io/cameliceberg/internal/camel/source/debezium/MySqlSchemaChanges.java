@@ -14,7 +14,7 @@ final class MySqlSchemaChanges {
     /** The statements that can change or remove rows, for which the server logs no change of a row. */
     private static final Pattern CHANGES_ROWS = Pattern.compile(
             "\\b(RENAME\\s+TABLE|DROP\\s+(TABLE|DATABASE|SCHEMA)|ALTER\\s+TABLE\\b.*\\b"
-                    + "(DEFAULT|NOT\\s+NULL|AS|CHANGE|MODIFY|RENAME|(DROP|TRUNCATE|EXCHANGE)\\s+PARTITION))\\b",
+                    + "(PRIMARY|DEFAULT|NOT\\s+NULL|AS|CHANGE|MODIFY|RENAME|(DROP|TRUNCATE|EXCHANGE)\\s+PARTITION))\\b",
             Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
 
     private MySqlSchemaChanges() {}
@@ -31,8 +31,7 @@ final class MySqlSchemaChanges {
                 && CHANGES_ROWS.matcher(statement).find()) {
             LOG.warn(
                     "Route {} has read a statement in the database {} that can change rows without logging them. Rows"
-                            + " that have landed keep their values until they next change, or until a new snapshot"
-                            + " (snapshotMode=always): {}",
+                            + " that have landed keep their values until they next change, or until a new snapshot: {}",
                     routeId,
                     source.get("db"),
                     statement);

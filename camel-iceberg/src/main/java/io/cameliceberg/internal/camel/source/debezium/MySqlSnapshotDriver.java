@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.camel.source.debezium;
 
+import io.cameliceberg.internal.camel.options.OptionValues;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -51,7 +52,24 @@ public final class MySqlSnapshotDriver implements Driver {
     @Override
     public @Nullable Connection connect(String url, Properties properties) throws SQLException {
         Connection connection = driver.connect(url, properties);
-        return connection == null ? null : (Connection) new Calls(connection, connection).as(Connection.class);
+        if (connection == null) {
+            return null;
+        }
+        if (logsPartialJson(connection)) {
+            connection.close();
+            throw OptionValues.invalid(
+                    "The MySQL server has binlog_row_value_options=PARTIAL_JSON, and Debezium would pass over"
+                            + " the updates that it logs so. Set that variable to ''.");
+        }
+        return (Connection) new Calls(connection, connection).as(Connection.class);
+    }
+
+    /** The connector checks the log's other settings itself. */
+    private static boolean logsPartialJson(Connection connection) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet variable = statement.executeQuery("SHOW GLOBAL VARIABLES LIKE 'binlog_row_value_options'")) {
+            return variable.next() && "PARTIAL_JSON".equals(variable.getString(2));
+        }
     }
 
     /** Passes calls on to a connection, or to one of its statements or results. */
