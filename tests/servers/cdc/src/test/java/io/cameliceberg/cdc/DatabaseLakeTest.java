@@ -28,7 +28,7 @@ import org.junit.jupiter.api.function.Executable;
 @ExtendWith(EnglishLocale.class)
 abstract class DatabaseLakeTest<D extends Database> extends LakeTest {
     final D database;
-    private final ManualClock clock = ManualClock.running();
+    final ManualClock clock = ManualClock.running();
 
     DatabaseLakeTest(D database) {
         this.database = database;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.cameliceberg.servers.Servers;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Warnings;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.camel.Exchange;
@@ -78,6 +79,18 @@ class PostgresStateTest extends PostgresLakeTest {
         assertThat(operations).contains("d").doesNotContain("r");
         assertThat(lake.tablesOf("mirror")).hasSize(2);
         assertThat(lake.table(STATE).properties().toString()).contains("lsn").doesNotContain(Servers.SECRET);
+    }
+
+    @Test
+    void expiresTheSnapshotsOfItsTable() throws Exception {
+        mirrorOnce(bareSource());
+        long old = lake.table(STATE).currentSnapshot().snapshotId();
+        clock.advance(Duration.ofMinutes(11));
+
+        start(lake, bareSource());
+        database.run("update t set v = 'later'");
+
+        soon().untilAsserted(() -> assertThat(lake.table(STATE).snapshot(old)).isNull());
     }
 
     @Test

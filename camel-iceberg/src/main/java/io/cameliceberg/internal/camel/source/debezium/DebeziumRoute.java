@@ -65,6 +65,7 @@ public final class DebeziumRoute
     private static final String PROPERTIES = "additionalProperties";
     private static final String PLACEHOLDER = "__debezium_unavailable_value";
     private static final Duration BETWEEN_CHECKS = Duration.ofMillis(50);
+    private static final int CHECKS_FOR_ROUTES = 100;
     private static final long FIRST_BACKOFF_MILLIS = 500;
     private static final long MAX_BACKOFF_MILLIS = 30_000;
 
@@ -182,8 +183,10 @@ public final class DebeziumRoute
         long pause = 0;
         try {
             // The route may lead through others that are not built yet.
+            int checks = 0;
             boolean isRunning = true;
-            while (isRunning && context.isStarting()) {
+            while (isRunning
+                    && (context.isStarting() || (checks++ < CHECKS_FOR_ROUTES && !RouteTables.areKnown(route)))) {
                 isRunning = isRunningAfter(BETWEEN_CHECKS.toMillis());
             }
             do {

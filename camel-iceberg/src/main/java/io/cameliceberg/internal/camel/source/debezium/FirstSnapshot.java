@@ -75,12 +75,12 @@ final class FirstSnapshot implements ProvisionalWrites {
     }
 
     private final Mirror mirror;
-    private final List<IcebergEndpoint> endpoints;
     private final ProvisionalRows.Load load;
 
     /** The tables that hold no rows of an earlier try, and may hold a mark. */
     private final Set<Place> entered = ConcurrentHashMap.newKeySet();
 
+    private volatile List<IcebergEndpoint> endpoints = List.of();
     private volatile Phase phase = Phase.OVER;
     private volatile boolean hasStarted;
     private volatile boolean startedAhead;
@@ -95,7 +95,6 @@ final class FirstSnapshot implements ProvisionalWrites {
 
     FirstSnapshot(Mirror mirror) {
         this.mirror = mirror;
-        this.endpoints = mirror.endpoints();
         this.load = new ProvisionalRows.Load(
                 UUID.nameUUIDFromBytes(mirror.source().getBytes(StandardCharsets.UTF_8))
                         .toString(),
@@ -119,6 +118,7 @@ final class FirstSnapshot implements ProvisionalWrites {
     void started(int partitions, Collection<ByteBuffer> offsets) {
         if (!hasStarted) {
             hasStarted = true;
+            endpoints = mirror.endpoints();
             startedAhead = mirror.takesSnapshot() && partitions == 1 && isAhead(offsets);
             isOffsetPast = !startedAhead;
             phase = startedAhead ? Phase.REMOVING : Phase.UNMARKING;

@@ -69,6 +69,12 @@ final class RouteTables {
         return endpoints;
     }
 
+    /** False while a write shows no endpoint, as one through a Kamelet does until the route that uses it is built. */
+    static boolean areKnown(Route route) {
+        return RoutePaths.of(route).writes().stream()
+                .allMatch(write -> write.endpoint() != null || write.uri() != null);
+    }
+
     /** Null if the URI is of no use as it stands, as when {@code toD} is to fill in its options. */
     private static @Nullable IcebergEndpoint make(String uri, Route route) {
         try {
