@@ -2,7 +2,6 @@ package io.cameliceberg.engines;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,15 +21,11 @@ class ForeignWritersTest {
         assertReadsAs(lake.scan(engine, table, filter), rows, lake, table, Map.of("filter", filter));
     }
 
-    private static void sql(Lake lake, String table, String statements) {
-        List.of(statements.strip().split(";\n")).forEach(statement -> lake.sql(statement.replace("$t", table)));
-    }
-
     @ParameterizedTest
     @ValueSource(strings = {"2", "3"})
     void readsEachTypeThatSparkWrites(String version, Lake lake) {
         String table = lake.newTable();
-        sql(lake, table, """
+        lake.sql(table, """
                 create table $t (id bigint not null, ok boolean, n int, f float, d double, price decimal(9,2),
                   huge decimal(38,10), s string, raw binary, day date, ts timestamp, local timestamp_ntz,
                   items array<struct<sku: string, sizes: array<int>>>, byDay map<date, struct<n: bigint>>)
@@ -51,7 +46,7 @@ class ForeignWritersTest {
     @Test
     void readsTheVariantsThatSparkWrites(Lake lake) {
         String table = lake.newTable();
-        sql(lake, table, """
+        lake.sql(table, """
                 create table $t (id int, v variant) using iceberg tblproperties ('format-version' = '3');
                 insert into $t values (1, parse_json('{"a":[1,"x",null,2.5],"b":{"c":true,"d":null}}')),
                   (2, parse_json('"text"')), (3, parse_json('5000000000')), (4, null)
@@ -64,7 +59,7 @@ class ForeignWritersTest {
     @ValueSource(strings = {"2", "3"})
     void followsSparkThroughEvolutionAndRowLevelDeletes(String version, Lake lake) {
         String table = lake.newTable();
-        sql(lake, table, """
+        lake.sql(table, """
                 create table $t (id int not null, region string, ts timestamp, a string, b string, gone int, f float,
                   price decimal(5,2), shop struct<city: string, zip: int>) using iceberg partitioned by (region)
                   tblproperties ('format-version' = '%s', 'write.delete.mode' = 'merge-on-read',
@@ -74,7 +69,7 @@ class ForeignWritersTest {
                 delete from $t where id in (0, 7, 19)
                 """.formatted(version));
         long early = lake.metadata(table).currentSnapshot().snapshotId();
-        sql(lake, table, """
+        lake.sql(table, """
                 alter table $t rename column a to swapped;
                 alter table $t rename column b to a;
                 alter table $t rename column swapped to b;

@@ -5,22 +5,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertAll;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.cameliceberg.IcebergComponent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.camel.AsyncProducer;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
+import org.apache.camel.Processor;
 import org.apache.camel.ProducerTemplate;
+import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.support.processor.state.MemoryStateRepository;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
@@ -113,6 +121,48 @@ final class Lake implements AutoCloseable {
         return rows.stream().map(row -> ReadValues.of(row, schema.asStruct())).toList();
     }
 
+    /**
+     * What {@code onChange=emit} gives after the table's first snapshot, by snapshot id and in order. The last snapshot must
+     * change one row, whose arrival shows that all have come.
+     */
+    Map<Long, List<JsonNode>> changes(String table) throws Exception {
+        TableMetadata metadata = metadata(table);
+        MemoryStateRepository positions = new MemoryStateRepository();
+        positions.setState(
+                "iceberg/feed/" + table + "/main",
+                "{\"version\":1,\"snapshot\":" + metadata.snapshots().get(0).snapshotId() + "}");
+        Map<Long, List<JsonNode>> changes = new ConcurrentHashMap<>();
+        CompletableFuture<Map<Long, List<JsonNode>>> all = new CompletableFuture<>();
+        Processor collector = exchange -> {
+            long snapshot = exchange.getIn().getHeader("CamelIcebergSnapshotId", Long.class);
+            for (Object row : exchange.getIn().getBody(List.class)) {
+                Map<?, ?> columns = new LinkedHashMap<>((Map<?, ?>) row);
+                String type = (String) columns.remove("_change_type");
+                ObjectNode change =
+                        (ObjectNode) ReadValues.of(columns, metadata.schema().asStruct());
+                change.put("_change_type", type);
+                changes.computeIfAbsent(snapshot, any -> new ArrayList<>()).add(change);
+            }
+            if (snapshot == metadata.currentSnapshot().snapshotId()) {
+                all.complete(changes);
+            }
+        };
+        try (CamelContext tail = new DefaultCamelContext()) {
+            tail.getRegistry().bind("positions", positions);
+            RouteBuilder.addRoutes(tail, routes -> {
+                routes.onException(Exception.class)
+                        .process(failed -> all.completeExceptionally(
+                                failed.getProperty(Exchange.EXCEPTION_CAUGHT, Exception.class)));
+                routes.from(uri(table, Map.of())
+                                + "&onChange=emit&stateRepository=#positions&initialDelay=0&bridgeErrorHandler=true")
+                        .routeId("feed")
+                        .process(collector);
+            });
+            tail.start();
+            return all.get(1, TimeUnit.MINUTES);
+        }
+    }
+
     TableMetadata metadata(String table) {
         String file = (String) run("describe", table).get("metadataFile");
         return TableMetadataParser.read(org.apache.iceberg.Files.localInput(file.replaceFirst("^file:/+", "/")));
@@ -156,6 +206,11 @@ final class Lake implements AutoCloseable {
 
     Scan sql(String statement) {
         return spark.ask(Map.of("sql", statement));
+    }
+
+    /** Runs statements that each end a line with a semicolon, and that name the table as {@code $t}. */
+    void sql(String table, String statements) {
+        List.of(statements.strip().split(";\n")).forEach(statement -> sql(statement.replace("$t", table)));
     }
 
     void assertHolds(Engine engine, String table, String json) {
