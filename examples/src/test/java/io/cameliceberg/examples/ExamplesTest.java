@@ -131,6 +131,29 @@ class ExamplesTest {
         }
     }
 
+    @Test
+    void keepsThePaidOrdersInSilverAlsoAfterAKill() throws Exception {
+        inboxWith("orders.jsonl");
+        try (Example example = new Example(directory, Example.route("bronze-silver.yaml"))) {
+            example.awaitLine("changes to silver.paid_orders");
+
+            assertThat(example.rows("silver.paid_orders")).containsExactlyInAnyOrder("1|25.0", "3|34.0");
+        }
+
+        try (Example example = new Example(directory, Example.route("bronze-silver.yaml"))) {
+            example.drop("later.jsonl", """
+                    {"id": 1, "status": "refunded", "total": 25.0}
+                    {"id": 2, "status": "paid", "total": 20.7}
+                    {"id": 3, "status": "paid", "total": 30.0}
+                    """);
+
+            await().atMost(Duration.ofMinutes(1))
+                    .ignoreExceptions()
+                    .untilAsserted(() -> assertThat(example.rows("silver.paid_orders"))
+                            .containsExactlyInAnyOrder("2|20.7", "3|30.0"));
+        }
+    }
+
     private Path inboxWith(String sample) throws IOException {
         Path inbox = Files.createDirectory(directory.resolve("inbox"));
         Files.copy(Path.of("routes", sample), inbox.resolve(sample));

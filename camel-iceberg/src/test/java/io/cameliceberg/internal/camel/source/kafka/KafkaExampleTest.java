@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.camel.source.kafka;
 
+import static io.cameliceberg.testing.Lake.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -11,10 +12,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.apache.camel.main.Main;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/** Runs {@code examples/routes/kafka.yaml}. It is here because the broker is. */
+/** Runs the routes of {@code examples/routes} that need Kafka. It is here because the broker is. */
 @ExtendWith(EnglishLocale.class)
 class KafkaExampleTest extends LakeTest {
     private final KafkaBroker kafka = KafkaBroker.shared();
@@ -45,19 +48,47 @@ class KafkaExampleTest extends LakeTest {
         assertThat(lake.ids("shop.orders")).containsExactly(1L, 2L, 3L);
     }
 
+    @Test
+    void sendsEachRowsChangesInOrderToOnePartitionAndGoesOnAfterARestart() {
+        String orders = "iceberg:bronze.orders?autoCreate=true&keys=id&operation=";
+        lake.write(orders + "upsert", json("{'id':1,'status':'new'} {'id':2,'status':'new'}"));
+        sendChangesUntil(2);
+        lake.write(orders + "upsert", json("{'id':1,'status':'paid'}"));
+        lake.write(orders + "delete", json("{'id':1}"));
+        sendChangesUntil(5);
+
+        List<ConsumerRecord<String, String>> records = kafka.readAll(topic);
+        assertThat(records).map(ConsumerRecord::key).containsExactlyInAnyOrder("1", "1", "1", "1", "2");
+        assertThat(records)
+                .filteredOn(record -> record.key().equals("1"))
+                .map(record -> record.value().replace('"', '\''))
+                .containsExactly(
+                        "{'id':1,'status':'new','_change_type':'INSERT'}",
+                        "{'id':1,'status':'new','_change_type':'UPDATE_BEFORE'}",
+                        "{'id':1,'status':'paid','_change_type':'UPDATE_AFTER'}",
+                        "{'id':1,'status':'paid','_change_type':'DELETE'}");
+    }
+
+    private void sendChangesUntil(int records) {
+        run("changes-to-kafka.yaml", () -> assertThat(kafka.readAll(topic)).hasSizeGreaterThanOrEqualTo(records));
+    }
+
     private void runUntil(Map<Integer, Long> offsets) {
+        run("kafka.yaml", () -> assertThat(kafka.committed(topic, topic)).isEqualTo(offsets));
+    }
+
+    private void run(String route, ThrowingRunnable until) {
         Main camel = new Main();
-        camel.configure().withRoutesIncludePattern("file:../examples/routes/kafka.yaml");
+        camel.configure().withRoutesIncludePattern("file:../examples/routes/" + route);
         camel.addOverrideProperty("brokers", kafka.bootstrap());
         camel.addOverrideProperty("topic", topic);
         camel.addOverrideProperty("group", topic);
         camel.addOverrideProperty("warehouse", folder.resolve("lake").toString());
         camel.addOverrideProperty("period", "100ms");
+        camel.addOverrideProperty("positions", folder.resolve("positions.txt").toString());
         camel.start();
         try {
-            await().atMost(Duration.ofSeconds(60))
-                    .untilAsserted(
-                            () -> assertThat(kafka.committed(topic, topic)).isEqualTo(offsets));
+            await().atMost(Duration.ofSeconds(60)).untilAsserted(until);
         } finally {
             camel.stop();
         }
