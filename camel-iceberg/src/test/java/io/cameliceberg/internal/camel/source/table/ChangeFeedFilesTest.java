@@ -9,6 +9,8 @@ import io.cameliceberg.testing.Replies;
 import io.cameliceberg.testing.Rewrites;
 import io.cameliceberg.testing.Tables;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -16,6 +18,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -29,6 +32,13 @@ import org.apache.iceberg.deletes.PositionDelete;
 import org.apache.iceberg.deletes.PositionDeleteWriter;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
+import org.apache.parquet.ParquetReadOptions;
+import org.apache.parquet.column.ParquetProperties;
+import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.io.LocalInputFile;
+import org.apache.parquet.io.LocalOutputFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -216,7 +226,10 @@ class ChangeFeedFilesTest extends LakeTest {
                 .commit();
         List<Record> rows = Stream.generate(random::row).limit(2000).toList();
         if (seed % 2 == 0) {
-            table.newAppend().appendFile(Rewrites.write(table, rows)).commit();
+            DataFile file = Rewrites.write(table, rows);
+            table.newAppend()
+                    .appendFile(seed % 4 == 0 ? withoutPageIndexes(file) : file)
+                    .commit();
         } else {
             lake.write(CREATE, rows.stream().map(random::asMaps).toList());
             table.refresh();
@@ -240,6 +253,33 @@ class ChangeFeedFilesTest extends LakeTest {
         assertThat(pollDeletes(feed))
                 .containsExactlyInAnyOrderElementsOf(
                         deleted.stream().map(stored::get).toList());
+    }
+
+    /** As PyArrow writes by default. Parquet leaves the indexes out when it copies row groups. */
+    private DataFile withoutPageIndexes(DataFile file) throws IOException {
+        Path copy = folder.resolve("copy.parquet");
+        ParquetReadOptions options =
+                ParquetReadOptions.builder(new PlainParquetConfiguration()).build();
+        try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(Path.of(file.location())), options);
+                ParquetFileWriter writer = new ParquetFileWriter(
+                        new LocalOutputFile(copy),
+                        reader.getFileMetaData().getSchema(),
+                        ParquetFileWriter.Mode.CREATE,
+                        Integer.MAX_VALUE,
+                        0,
+                        null,
+                        ParquetProperties.builder().build())) {
+            writer.start();
+            reader.appendTo(writer);
+            writer.end(Map.of());
+            assertThat(writer.getFooter().getBlocks().get(0).getColumns())
+                    .allMatch(column -> column.getOffsetIndexReference() == null);
+        }
+        return DataFiles.builder(table.spec())
+                .withPath(copy.toString())
+                .withFileSizeInBytes(Files.size(copy))
+                .withRecordCount(file.recordCount())
+                .build();
     }
 
     @Test

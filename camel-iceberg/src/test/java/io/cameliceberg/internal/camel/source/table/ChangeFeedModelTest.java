@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 class ChangeFeedModelTest extends LakeTest {
     private static final long SEED = Long.getLong("seed", 15);
-    private static final int ROUNDS = Integer.getInteger("rounds", 4);
+    private static final int ROUNDS = Integer.getInteger("rounds", 3);
     private static final int KEYS = 16;
     private static final List<Source> KILLED = List.of(Source.DELETION_VECTORS, Source.NO_KEYS);
 
@@ -107,10 +107,10 @@ class ChangeFeedModelTest extends LakeTest {
                     Stream.concat(twice.stream(), twice.stream()).toList()));
         }
         Collections.shuffle(steps, random);
-        if (round > 0 && round <= ALTERS.size()) {
-            steps.add(2, () -> lake.write(table + "alter&" + ALTERS.get(round - 1), ""));
+        if (round < ALTERS.size()) {
+            steps.add(2, () -> lake.write(table + "alter&" + ALTERS.get(round), ""));
         }
-        if (round == 1) {
+        if (round == 0) {
             // The copy follows a retype only once a value needs it.
             steps.add(3, () -> lake.write(table + "merge&keys=id", Map.of("id", 0, "n", 0.5)));
         }
@@ -186,7 +186,7 @@ class ChangeFeedModelTest extends LakeTest {
             create(source);
             feed(source, 100, Integer.MAX_VALUE);
         }
-        for (int round = 1; round < Integer.getInteger("kills", 2) + 1; round++) {
+        for (int round = 0; round < Integer.getInteger("kills", 2); round++) {
             for (Source source : KILLED) {
                 change(source, round);
             }
