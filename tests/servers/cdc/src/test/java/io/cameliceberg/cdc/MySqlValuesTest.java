@@ -249,6 +249,27 @@ class MySqlValuesTest extends MySqlLakeTest {
     }
 
     @Test
+    void keepsTheDigitsOfAFloatInAnIncrementalSnapshot() {
+        database.run(
+                "create table t (id bigint primary key, f float)",
+                "insert into t values (1, 1234567), (2, 7654321)",
+                "create table signals (id varchar(42) primary key, type varchar(32), data varchar(2048))",
+                "create table u (id bigint primary key)",
+                "insert into u values (1)");
+        lake.routes(routes -> routes.from(plainSource() + "&incrementalSnapshotChunkSize=1&signalDataCollection="
+                        + database.name + ".signals&snapshotIncludeCollectionList=" + database.name + ".u")
+                .to(MIRROR));
+        awaitMirror("u");
+        assertThat(lake.exists("mirror.t")).isFalse();
+
+        database.run("insert into signals values ('1', 'execute-snapshot', '{\"data-collections\": [\"" + database.name
+                + ".t\"]}')");
+
+        soon().until(() -> lake.ids("mirror.t").size() == 2);
+        assertThat(lake.rows("mirror.t")).containsExactlyInAnyOrder("{id=1, f=1234567.0}", "{id=2, f=7654321.0}");
+    }
+
+    @Test
     void writesTheNumbersInJsonAsTheServerPrintsThem() {
         database.run("create table t (id bigint primary key, doc json)", "insert into t values (0, '[]')");
         lake.routes(routes -> routes.from(sourceWithFiles()).to(MIRROR));

@@ -40,6 +40,9 @@ public final class MySqlSnapshotDriver implements Driver {
             Set.of(Statement.class, PreparedStatement.class, ResultSet.class);
     private static final Set<String> QUERIES = Set.of("executeQuery", "prepareStatement");
 
+    /** How an incremental snapshot selects. */
+    private static final String SELECT_ALL = "SELECT * FROM ";
+
     private final Driver driver;
 
     public MySqlSnapshotDriver() throws ReflectiveOperationException {
@@ -105,7 +108,7 @@ public final class MySqlSnapshotDriver implements Driver {
 
     /** Makes a snapshot's {@code SELECT `a`, `b` FROM} give its floats as doubles, which the server sends in full. */
     private static String withExactFloats(String sql, Connection connection) throws SQLException {
-        if (!sql.startsWith("SELECT `")) {
+        if (!sql.startsWith("SELECT `") && !sql.startsWith(SELECT_ALL)) {
             return sql;
         }
         StringJoiner given = new StringJoiner(", ", "SELECT ", " FROM ");
@@ -118,7 +121,9 @@ public final class MySqlSnapshotDriver implements Driver {
                 exact.add(columns.getColumnType(i) == Types.REAL ? name + " + 0e0 AS " + name : name);
             }
         }
-        return sql.startsWith(given.toString()) ? exact + sql.substring(given.length()) : sql;
+        String start = sql.startsWith(SELECT_ALL) ? SELECT_ALL : given.toString();
+        boolean hasFloats = exact.length() > given.length();
+        return hasFloats && sql.startsWith(start) ? exact + sql.substring(start.length()) : sql;
     }
 
     /** A timestamp that keeps its wall time, even one that the JVM's zone skips. */
