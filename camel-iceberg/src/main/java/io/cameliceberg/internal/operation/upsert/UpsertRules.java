@@ -123,12 +123,14 @@ final class UpsertRules implements OperationRules {
         }
     }
 
-    /** A message key of any kind shows that the source has a key, which the user must then name. */
+    /**
+     * A message key of any kind shows that the source has a key, which the user must then name. A replayed letter has lost
+     * its message key, so its source may have one too.
+     */
     private void checkMayBeKeyless(@Nullable TableLayout of, IncomingRow row) {
         boolean isKeylessEvent = options.debezium() && row.message().messageKey() == null;
-        if (options.deletes()
-                || options.merges()
-                || !(isKeylessEvent || row.change().hasChangeType())) {
+        boolean needsKeys = options.deletes() || options.merges() || row.message().isReplayed();
+        if (needsKeys || !(isKeylessEvent || row.change().hasChangeType())) {
             throw noKeys(of);
         } else if (isKeylessEvent && context.values().skipsEmptyRows()) {
             throw invalid("it has no keys, so skipEmptyRows would lose an update that empties a row. Unset it.");

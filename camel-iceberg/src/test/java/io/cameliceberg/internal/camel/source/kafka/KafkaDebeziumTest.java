@@ -48,6 +48,24 @@ class KafkaDebeziumTest extends KafkaLakeTest {
     }
 
     @Test
+    void mirrorsATableWithNoKeyAndStopsAtARowThatItLacks() {
+        String keyless = MIRROR.replace("&keys=id", "&kafkaMetadata=true");
+        lake.routes(routes -> routes.from(kafka()).routeId("in").to(keyless));
+        send(topic, "{'op':'c','after':{'id':1}}");
+        send(topic, "{'op':'c','after':{'id':1}}");
+        send(topic, "{'op':'c','after':{'id':1}}");
+        awaitCommitted(3, 0);
+        send(topic, "{'op':'u','before':{'id':1},'after':{'id':2}}");
+        send(topic, "{'op':'d','before':{'id':1}}");
+        awaitCommitted(5, 0);
+
+        send(topic, "{'op':'d','before':{'id':3}}");
+
+        assertThat(awaitError()).hasMessageStartingWith("MISSING_VALUE");
+        assertThat(lake.ids("ns.t")).containsExactlyInAnyOrder(1L, 2L);
+    }
+
+    @Test
     void takesTheValueOfAChangedKeyFromAnotherPartition() {
         lake.routes(routes -> routes.from(kafka()).to(MIRROR));
         send(topic, "{'op':'c','after':{'id':1,'doc':'long'}}");
