@@ -18,6 +18,8 @@ import io.cameliceberg.internal.schema.Names;
 import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Predicate;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,21 +89,18 @@ final class KeylessWriter {
         RowChange change = row.change();
         boolean deletes = change.action() == RowChange.Action.DELETE;
         if (deletes && (softDeleteField == null || change.isUpdate())) {
-            return delete(
-                    changes,
-                    softDeleteField == null ? tokens : copy(tokens, row, false),
-                    removal,
-                    mayAddFields,
-                    retypes);
+            Tokens old = softDeleteField == null ? tokens : copy(tokens, row, false, field -> true);
+            return delete(changes, old, removal, mayAddFields, retypes);
         }
         // A soft delete is an update that sets the flag.
         Tokens before = deletes ? tokens : change.before();
-        RequiredChange needs = newRows.write(deletes ? copy(tokens, row, true) : tokens, mayAddFields, retypes);
+        Tokens after = deletes ? copy(tokens, row, true, field -> true) : tokens;
+        RequiredChange needs = newRows.write(after, mayAddFields, retypes);
         if (needs != null) {
             return needs;
         }
         if (before != null) {
-            if (!writesOldRow(copy(before, row, false), retypes)) {
+            if (!writesOldRow(copy(before, row, false, field -> mayBeStored(field, mayAddFields)), retypes)) {
                 newRows.block().truncate(newRows.block().rows() - 1);
                 throw noEqualRow();
             }
@@ -135,14 +134,14 @@ final class KeylessWriter {
     }
 
     /** An image of the row as the endpoint would have written it: with its own fields, and with {@code nullValues}. */
-    private Tokens copy(Tokens image, IncomingRow row, boolean isDeleted) {
+    private Tokens copy(Tokens image, IncomingRow row, boolean isDeleted, Predicate<String> keeps) {
         Tokens tokens = row.row().tokens();
         Collection<String> added = row.message().addedNames();
         TokenBuilder out = TokenBuilder.apart();
         int object = out.open(Kind.OBJECT);
         for (int name = Tokens.ROOT + 1; name < image.next(Tokens.ROOT); name = image.next(name + 1)) {
             String field = image.name(name);
-            if (!added.contains(field) && !field.equalsIgnoreCase(softDeleteField) && isStored(field)) {
+            if (!added.contains(field) && !field.equalsIgnoreCase(softDeleteField) && keeps.test(field)) {
                 out.copy(image, name);
                 out.copy(image, name + 1);
             }
@@ -162,9 +161,12 @@ final class KeylessWriter {
         return copy;
     }
 
-    /** A column that the source has just added has its default in the old row, and in no stored row. */
-    private boolean isStored(String field) {
-        return context.values().unknownFields() == ValueOptions.Unknown.RESCUE
-                || Names.find(columns.schema.asStruct(), field) != null;
+    /** A column that the source has just added has its default in the old row, and is in no stored row. */
+    private boolean mayBeStored(String field, boolean mayAddFields) {
+        Types.StructType stored = columns.schema.asStruct();
+        boolean isRescued = context.values().unknownFields() == ValueOptions.Unknown.RESCUE
+                && Names.find(stored, Names.RESCUED) != null
+                && !(mayAddFields && Names.suitsAColumn(field));
+        return isRescued || Names.find(stored, field) != null;
     }
 }

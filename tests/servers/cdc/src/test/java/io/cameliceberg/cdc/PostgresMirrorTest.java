@@ -10,6 +10,8 @@ import java.io.IOException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the manual's route in a process of its own, which is killed at the worst moments. */
 class PostgresMirrorTest extends PostgresLakeTest {
@@ -19,6 +21,7 @@ class PostgresMirrorTest extends PostgresLakeTest {
     @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     void endsEqualToTheSourceThroughAnOutageAndKills() throws Exception {
         Workload workload = new Workload(database);
+        createKeylessTable();
         Gate held = new Gate();
         try (ChildJvm route = start()) {
             awaitMirror("orders");
@@ -65,20 +68,24 @@ class PostgresMirrorTest extends PostgresLakeTest {
         try (ChildJvm route = start()) {
             workload.change(CHANGES);
             awaitMirror("orders");
+            awaitMirror("states");
             route.closeInput();
             route.awaitSuccess(60);
             assertThat(route.output()).doesNotContain("Snapshot step");
         }
         assertThat(lake.rows("mirror.orders")).containsExactlyInAnyOrderElementsOf(database.rows("orders"));
+        assertThat(lake.rows("mirror.states")).containsExactlyInAnyOrderElementsOf(database.rows("states"));
         assertThat(lake.schema("mirror.orders")).isEqualTo("id long not null, qty int, state string, grade int");
     }
 
-    @Test
-    void leavesNoRowOfASnapshotThatWasKilled() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"add primary key (id)", "replica identity full"})
+    void leavesNoRowOfASnapshotThatWasKilled(String identity) throws Exception {
         database.run(
                 "create table a (id bigint primary key)",
                 "insert into a select generate_series(1, 100)",
-                "create table b (id bigint primary key)",
+                "create table b (id bigint)",
+                "alter table b " + identity,
                 "insert into b select generate_series(1, 2000)");
         Gate held = new Gate();
         lake.server().commits().next(8, Fault.none()).always(Fault.holdBefore(held));
@@ -101,6 +108,28 @@ class PostgresMirrorTest extends PostgresLakeTest {
         }
         assertThat(lake.ids("mirror.a")).isEmpty();
         assertThat(lake.rows("mirror.b")).containsExactlyInAnyOrderElementsOf(database.rows("b"));
+    }
+
+    /** It follows each change of the orders, and most of its rows have duplicates. A repeated change would show. */
+    private void createKeylessTable() {
+        database.run(
+                "create table states as select nullif(id % 7, 0) shard, state from orders",
+                "alter table states replica identity full",
+                """
+                create function follow() returns trigger language plpgsql as $$
+                declare one tid := (select ctid from states
+                    where shard is not distinct from nullif(old.id % 7, 0) and state = old.state limit 1);
+                begin
+                    case tg_op
+                        when 'INSERT' then insert into states values (nullif(new.id % 7, 0), new.state);
+                        when 'UPDATE' then
+                            update states set shard = nullif(new.id % 7, 0), state = new.state where ctid = one;
+                        else delete from states where ctid = one;
+                    end case;
+                    return null;
+                end $$""",
+                "create trigger follow after insert or update or delete on orders"
+                        + " for each row execute function follow()");
     }
 
     private void changeAndAwaitReading(Workload workload) {
