@@ -8,16 +8,25 @@ import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange.Action;
+import java.util.List;
 
 /** Reads the field {@code _change_type}, by which the rows of a change feed say what they do. Thread-safe. */
 public final class ChangeTypes {
     public static final String FIELD = "_change_type";
 
     private static final TokenText NAME = new TokenText(FIELD);
-    private static final RowChange PUT = new RowChange(Action.UPSERT, null, null, false, true);
-    private static final RowChange DELETE = new RowChange(Action.DELETE, null, null, false, true);
-    private static final RowChange UPDATE_BEFORE = new RowChange(Action.DELETE, null, null, true, true);
+    private static final List<ChangeType> TYPES = List.of(
+            ChangeType.of("INSERT", Action.UPSERT, false),
+            ChangeType.of("DELETE", Action.DELETE, false),
+            ChangeType.of("UPDATE_BEFORE", Action.DELETE, true),
+            ChangeType.of("UPDATE_AFTER", Action.UPSERT, false));
     private static final int MAX_SCHEMAS = 1024;
+
+    private record ChangeType(TokenText value, RowChange change) {
+        static ChangeType of(String value, Action action, boolean isUpdate) {
+            return new ChangeType(new TokenText(value), new RowChange(action, null, null, isUpdate, true));
+        }
+    }
 
     /** A schema equals only itself, and rows of one schema must still share one without the field. */
     private final Cache<WriterSchema, WriterSchema> schemas = Caffeine.newBuilder()
@@ -28,12 +37,13 @@ public final class ChangeTypes {
 
     /** What a row does. If the field has any other value than the four of a feed, it is a field like any other. */
     public static RowChange of(Tokens row) {
-        return switch (NAME.textIn(row, Tokens.ROOT)) {
-            case "INSERT", "UPDATE_AFTER" -> PUT;
-            case "DELETE" -> DELETE;
-            case "UPDATE_BEFORE" -> UPDATE_BEFORE;
-            default -> RowChange.UPSERT;
-        };
+        int value = NAME.in(row, Tokens.ROOT);
+        for (int i = 0; value != ABSENT && i < TYPES.size(); i++) {
+            if (TYPES.get(i).value().is(row, value)) {
+                return TYPES.get(i).change();
+            }
+        }
+        return RowChange.UPSERT;
     }
 
     /** Whether the row is straight from a tail, which has added the field to the columns of its table. */

@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.operation.upsert;
 
+import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.operation.MissingValues;
 import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
@@ -127,9 +128,15 @@ final class UpsertDelta {
     }
 
     private List<DataFile> writeOrReuse(ChangeSlice slice, BitSet rows, @Nullable Reusable earlier) {
-        return earlier != null && earlier.rows().equals(rows)
-                ? earlier.data()
-                : track(context.write(slice.keyColumns.layout, slice.changes.rows, rows));
+        if (earlier != null && earlier.rows().equals(rows)) {
+            return earlier.data();
+        }
+        RowBlock block = slice.changes.rows;
+        // Writing empties a block. With keys, merged rows may still need it.
+        boolean takesBlock = slice.keyColumns.isKeyless() && rows.cardinality() == block.rows();
+        return track(context.write(
+                slice.keyColumns.layout,
+                writer -> writer.write(takesBlock ? block : UpsertContext.select(block, rows))));
     }
 
     private void findLastDeleted(ChangeSlice slice, ChangeResolver resolver) {

@@ -41,10 +41,12 @@ final class UpsertRules implements OperationRules {
     private final UpsertOperation operation;
     private final UpsertOptions options;
 
-    // The keys are chosen again only when the message, the layout or the source table changes.
+    // The keys are chosen again only when the message, the layout or the source's schema changes.
     private @Nullable IncomingMessage message;
     private @Nullable TableLayout layout;
     private @Nullable SourceTable source;
+    private @Nullable WriterSchema described;
+    private boolean hasNewSource;
     private List<List<String>> paths = List.of();
     private KeyFields fields;
     private @Nullable KeyColumns columns;
@@ -82,10 +84,12 @@ final class UpsertRules implements OperationRules {
 
     KeyColumns keyColumns(TableLayout of, IncomingRow row) {
         chooseKeys(of, row);
-        ComparedColumns compared = paths.isEmpty()
-                ? operation.comparedColumns(of).find(row, context.values().rescues())
-                : null;
-        if (compared != null) {
+        ComparedColumns compared = null;
+        if (paths.isEmpty()) {
+            compared = columns == null || hasNewSource
+                    ? operation.comparedColumns(of).find(row, context.values().rescues())
+                    : columns.compared;
+            hasNewSource = false;
             partial = KeylessWriter.removesRow(row.change()) ? new PartialRow(List.of(), List.of(), row, table) : null;
         }
         if (columns == null || !Objects.equals(columns.compared, compared)) {
@@ -104,10 +108,12 @@ final class UpsertRules implements OperationRules {
 
     @SuppressWarnings("ReferenceEquality")
     private void chooseKeys(@Nullable TableLayout of, IncomingRow row) {
-        WriterSchema schema = row.change().hasChangeType() ? row.row().writerSchema() : null;
-        SourceTable from = schema == null ? null : schema.table();
-        if (row.message() != message || of != layout || from != source) {
+        WriterSchema schema = row.row().writerSchema();
+        SourceTable from = schema != null && row.change().hasChangeType() ? schema.table() : null;
+        if (row.message() != message || of != layout || from != source || (paths.isEmpty() && schema != described)) {
             source = from;
+            described = schema;
+            hasNewSource = true;
             List<List<String>> chosen = keyPaths(of, row.message());
             columns = of == layout ? columns : null;
             message = row.message();
@@ -129,7 +135,8 @@ final class UpsertRules implements OperationRules {
      */
     private void checkMayBeKeyless(@Nullable TableLayout of, IncomingRow row) {
         boolean isKeylessEvent = options.debezium() && row.message().messageKey() == null;
-        boolean needsKeys = options.deletes() || options.merges() || row.message().isReplayed();
+        boolean needsKeys =
+                options.deletes() || options.merges() || row.message().isReplayed();
         if (needsKeys || !(isKeylessEvent || row.change().hasChangeType())) {
             throw noKeys(of);
         } else if (isKeylessEvent && context.values().skipsEmptyRows()) {
@@ -142,14 +149,21 @@ final class UpsertRules implements OperationRules {
         if (!row.change().hasChangeType()) {
             return;
         }
+        TableLayout current = table.layout();
         boolean isData = !ChangeTypes.isFromTail(row.row())
-                && (column(ChangeTypes.FIELD) != null || Names.find(context.declared(), ChangeTypes.FIELD) != null)
+                && (hasChangeTypeColumn(context.declared())
+                        || (current != null
+                                && hasChangeTypeColumn(current.schema().asStruct())))
                 && ChangeTypes.of(row.row().tokens()).hasChangeType();
         if (isData) {
             row.setChange(RowChange.UPSERT);
         } else {
             operation.changeTypes.remove(row.row());
         }
+    }
+
+    private static boolean hasChangeTypeColumn(Types.StructType columns) {
+        return columns.caseInsensitiveField(ChangeTypes.FIELD) != null;
     }
 
     private List<List<String>> keyPaths(@Nullable TableLayout of, IncomingMessage from) {

@@ -125,10 +125,7 @@ class KeylessTest extends LakeTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            quoteCharacter = '"',
-            textBlock = """
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             double               | 'NaN'             | 'NaN'             | null
             double               | -0.0              | -0.0              | 0.0
             float                | 0.123456789       | 0.123456789       | 0.1234

@@ -49,7 +49,7 @@ class PostgresKeylessTest extends PostgresLakeTest {
     }
 
     private void awaitN(Long... values) {
-        soon().untilAsserted(
-                        () -> assertThat(Tables.longs(lake.table("mirror.t"), "n")).containsExactlyInAnyOrder(values));
+        soon().untilAsserted(() ->
+                assertThat(Tables.longs(lake.table("mirror.t"), "n")).containsExactlyInAnyOrder(values));
     }
 }
