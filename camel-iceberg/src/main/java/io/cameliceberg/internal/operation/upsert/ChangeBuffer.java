@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Changes in their order of arrival. Each has a row in {@link #keys}, and each {@link #PUT} also one in {@link #rows}.
- * In a table without keys, the key of a change is its whole old row, so a {@link #PUT} has none. One thread may use it at a time.
+ * In a table without keys, the key of a change is its whole old row, so a {@link #PUT} has none. One thread may use it
+ * at a time.
  */
 final class ChangeBuffer {
     static final byte PUT = 0;

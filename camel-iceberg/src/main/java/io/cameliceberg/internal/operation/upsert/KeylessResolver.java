@@ -118,7 +118,9 @@ final class KeylessResolver {
         return false;
     }
 
-    /** One search by all columns that the source has and, to fall back on, one without those that the endpoint fills. */
+    /**
+     * One search by all columns that the source has and, to fall back on, one without those that the endpoint fills.
+     */
     private List<Search> searches(boolean triesNulls) {
         ComparedColumns compared = Objects.requireNonNull(columns.compared);
         Set<Integer> dropped = firstIds(compared.dropped());
@@ -221,7 +223,9 @@ final class KeylessResolver {
             });
         }
 
-        /** For each column that is null in no old row, their values. A file whose bounds hold none of those is not read. */
+        /**
+         * For each column that is null in no old row, their values. A file whose bounds hold none of those is not read.
+         */
         private Map<NestedField, List<Object>> valuesIn(Schema required) {
             Map<NestedField, List<Object>> values = new LinkedHashMap<>();
             TypeUtil.indexById(required.asStruct()).forEach((id, field) -> {

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * Turns rows into bytes that are the same exactly if the rows are equal. Those bytes are the key of a row in a table
  * that has none. For one thread.
  *
- * <p>Null equals null and NaN equals NaN, but -0.0 is not 0.0. The order of a map's entries does not count. A null field
- * adds no bytes, so the start of a row's bytes stands for the same row with null in its last columns.
+ * <p>Null equals null and NaN equals NaN, but -0.0 is not 0.0. The order of a map's entries does not count. A null
+ * field adds no bytes, so the start of a row's bytes stands for the same row with null in its last columns.
  */
 final class RowEncoder {
     /** The types of such a key, for {@link KeyHashes}. */

@@ -32,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Chooses the keys of one exchange's changes for one table, and checks what they demand of the rows and the schema. The
  * keys are those of the option {@code keys}, else the table's identifier fields, else the fields of Debezium's message
- * key, or the keys of the table that a change feed is from. Change events and the rows of a feed may also have none: see
- * {@link KeylessWriter}.
+ * key, or the keys of the table that a change feed is from. Change events and the rows of a feed may also have none:
+ * see {@link KeylessWriter}.
  */
 final class UpsertRules implements OperationRules {
     private final OperationContext context;
@@ -130,8 +130,8 @@ final class UpsertRules implements OperationRules {
     }
 
     /**
-     * A message key of any kind shows that the source has a key, which the user must then name. A replayed letter has lost
-     * its message key, so its source may have one too.
+     * A message key of any kind shows that the source has a key, which the user must then name. A replayed letter has
+     * lost its message key, so its source may have one too.
      */
     private void checkMayBeKeyless(@Nullable TableLayout of, IncomingRow row) {
         boolean isKeylessEvent = options.debezium() && row.message().messageKey() == null;
@@ -242,8 +242,8 @@ final class UpsertRules implements OperationRules {
     }
 
     /**
-     * Rejects the rows that lack a key. Deletes have no say in the schema, since they need hold only their keys. Without
-     * keys they are whole rows, and may change a table, though not create one.
+     * Rejects the rows that lack a key. Deletes have no say in the schema, since they need hold only their keys.
+     * Without keys they are whole rows, and may change a table, though not create one.
      */
     @Override
     public <R extends IncomingRow> List<R> rowsForSchema(List<R> firstRows, Function<List<R>, Schema> propose) {
