@@ -11,6 +11,7 @@ import io.cameliceberg.internal.commit.ValidThrough.Progress;
 import io.cameliceberg.internal.table.Ancestry;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,8 +78,7 @@ public final class FinalCommits {
             public boolean prepare(TableVersion version, List<Append> appends) {
                 TableMetadata table = version.metadata();
                 return Ancestry.of(table, branch, rows.snapshotId, 0) != Ancestry.ROLLED_BACK
-                        && !reaches(ValidThrough.sources(table, branch), goal)
-                        && reaches(reporter.report(table, appends), goal);
+                        && helps(ValidThrough.sources(table, branch), reporter.report(table, appends), goal);
             }
 
             @Override
@@ -88,7 +88,7 @@ public final class FinalCommits {
         };
         try {
             TableVersion cached = rows.table.current();
-            if (cached != null && !reaches(ValidThrough.sources(cached.metadata(), branch), goal)) {
+            if (cached != null && ifItHelps.prepare(cached, List.of())) {
                 Append nothing = new Append(cached.metadata().uuid(), List.of(), null);
                 TableHandle.commitMaintenance(
                         options, new TableChange(rows.table, List.of(nothing), ifItHelps, null, reporter));
@@ -96,6 +96,17 @@ public final class FinalCommits {
         } catch (RuntimeException failure) {
             LOG.info("The validThrough of {} stays as it is until the next rows. {}", name, failure.toString());
         }
+    }
+
+    /** Whether the report takes this group to the goal, or the last of the other sources. */
+    private boolean helps(Map<String, Progress> stored, Map<String, Progress> report, long goal) {
+        Map<String, Progress> after = new HashMap<>(stored);
+        report.forEach((source, progress) -> after.merge(source, progress, Progress::max));
+        return reaches(after, goal) && (!reaches(stored, goal) || (!allReach(stored, goal) && allReach(after, goal)));
+    }
+
+    private static boolean allReach(Map<String, Progress> sources, long goal) {
+        return sources.values().stream().allMatch(source -> source.arrivedBefore() >= goal);
     }
 
     private boolean reaches(Map<String, Progress> sources, long goal) {

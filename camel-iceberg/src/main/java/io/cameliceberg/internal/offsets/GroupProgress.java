@@ -1,7 +1,6 @@
 package io.cameliceberg.internal.offsets;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.cameliceberg.internal.commit.OffsetUpdate;
 import io.cameliceberg.internal.commit.ValidThrough;
 import io.cameliceberg.internal.commit.ValidThrough.Progress;
 import io.cameliceberg.internal.offsets.PartitionHistory.Cause;
@@ -15,11 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * How far a whole consumer group has landed, as one of its consumers knows it. Commits get {@link ValidThrough} from it.
@@ -38,16 +34,22 @@ public final class GroupProgress {
     /** How long a record may take from its timestamp to the broker, with the difference between the clocks. */
     public static final Duration IN_FLIGHT = Duration.ofSeconds(5);
 
-    private static final Logger LOG = LoggerFactory.getLogger(GroupProgress.class);
-    private static final int MAX_SAMPLES = 16;
-    private static final Duration SUSPECT_LAG = Duration.ofHours(1);
+    /** Leaves time for the process's other consumers to take a sample too. */
+    private static final Duration QUIET = IN_FLIGHT.plusSeconds(2);
 
-    public record Partition(String topicId, int number) {}
+    private static final int MAX_SAMPLES = 16;
+
+    public record Partition(String topicId, int number) {
+        static Partition of(PartitionTracker tracker) {
+            return new Partition(
+                    tracker.partition().topicId(), tracker.partition().number());
+        }
+    }
 
     /**
      * Where the partitions ended, no earlier than {@code time}.
      *
-     * @param newest the latest timestamp that this consumer had read by then, or 0
+     * @param newest the latest timestamp that this consumer has read before those ends, or 0
      */
     public record Sample(long time, long newest, Map<Partition, Long> ends) {
         boolean hasLanded(Map<Partition, Position> positions) {
@@ -66,11 +68,12 @@ public final class GroupProgress {
         }
     }
 
+    public final OtherSources otherSources = new OtherSources();
+
     final FinalCommits finalCommits = new FinalCommits(this);
 
     private final String group;
     private final Set<GroupProgress> neighbours;
-    private final Set<String> warned = ConcurrentHashMap.newKeySet();
 
     /** Oldest first, from the last one that has landed. */
     @GuardedBy("this")
@@ -80,11 +83,19 @@ public final class GroupProgress {
     private volatile List<GapCheck.Writer> endpoints = List.of();
     private volatile boolean skipsLoss;
 
+    private volatile long newest;
+    private volatile long lastReadAt;
+    private volatile long lastSampleAt;
+
+    /** Neighbours write it too. A race between them costs at most a late sample. */
+    private volatile long lastBusyAt;
+
     /** Empty until the brokers have answered. */
     private volatile List<String> sources = List.of();
 
     /** @param neighbours those of all running consumers of the process, which a commit reports for too */
-    public GroupProgress(String group, Set<GroupProgress> neighbours) {
+    public GroupProgress(String group, Set<GroupProgress> neighbours, long now) {
+        this.lastBusyAt = now;
         this.group = group;
         this.neighbours = neighbours;
     }
@@ -99,11 +110,10 @@ public final class GroupProgress {
         neighbours.remove(this);
     }
 
-    /** @param topics the names or the pattern that the consumer subscribes to */
+    /** @param topics those that the consumer subscribes to, each as in {@link GroupSource} */
     public void setSources(String clusterId, Collection<String> topics) {
-        String prefix = OffsetUpdate.escape(group) + "." + OffsetUpdate.escape(clusterId) + ".";
         sources = topics.stream()
-                .map(topic -> prefix + OffsetUpdate.escape(topic))
+                .map(topic -> new GroupSource(group, clusterId, topic).name())
                 .toList();
     }
 
@@ -112,13 +122,51 @@ public final class GroupProgress {
     }
 
     /**
-     * @param groupOffsets the group's committed offsets
-     * @param isQuiet whether this consumer had read nothing for more than {@link #IN_FLIGHT} before the sample
+     * Called for each partition of a poll. A consumer that lags reads a sample's records only after it has taken it.
+     *
+     * @param timestamp the latest among the records up to {@code lastOffset}
      */
-    public void add(Sample sample, Map<Partition, Position> groupOffsets, boolean isQuiet) {
+    synchronized void noteRead(Partition partition, long lastOffset, long timestamp, long now) {
+        newest = Math.max(newest, timestamp);
+        lastReadAt = now;
+        lastBusyAt = now;
+        samples.replaceAll(sample -> timestamp > sample.newest && lastOffset < sample.ends.getOrDefault(partition, 0L)
+                ? new Sample(sample.time, timestamp, sample.ends)
+                : sample);
+    }
+
+    /** The latest timestamp that the consumer has read, or 0. */
+    public long newest() {
+        return newest;
+    }
+
+    /** About when the consumer last read a record, or another whose commits may report for this one did. */
+    public long lastBusyAt() {
+        return lastBusyAt;
+    }
+
+    /** @param groupOffsets the group's committed offsets */
+    public void add(Sample sample, Map<Partition, Position> groupOffsets) {
         committed = groupOffsets;
+        lastSampleAt = sample.time;
         keep(sample);
+        for (GroupProgress neighbour : neighbours) {
+            if (neighbour.lastBusyAt < lastReadAt && mayShareTableWith(neighbour)) {
+                neighbour.lastBusyAt = lastReadAt;
+            }
+        }
+        boolean isQuiet = sample.time - lastReadAt >= QUIET.toMillis();
         finalCommits.onSample(sample, isQuiet && sample.hasLanded(groupOffsets));
+    }
+
+    private boolean mayShareTableWith(GroupProgress other) {
+        return !knowsItsTables()
+                || !other.knowsItsTables()
+                || endpoints.stream().anyMatch(endpoint -> other.hasEndpointFor(endpoint.name(), endpoint.branch()));
+    }
+
+    private boolean knowsItsTables() {
+        return !endpoints.isEmpty() && endpoints.stream().noneMatch(GapCheck.Writer::isRouted);
     }
 
     private synchronized void keep(Sample sample) {
@@ -153,7 +201,7 @@ public final class GroupProgress {
     }
 
     /**
-     * As {@link ValidThrough.Reporter#report}. It also reports for the process's other groups that write to the table, since
+     * As {@link ValidThrough.Reporter#report}. It also reports for the other groups that write to the table, since
      * one whose topics are idle makes no commit of its own.
      *
      * @param writers the groups whose records the commit has
@@ -178,7 +226,11 @@ public final class GroupProgress {
             due.forEach(source -> report.merge(source, progress, Progress::max));
         }
         stored.keySet().removeAll(report.keySet());
-        writers.forEach(writer -> writer.warnOfSilent(stored, name, branch, table.lastUpdatedMillis()));
+        for (GroupProgress writer : writers) {
+            writer.otherSources
+                    .report(stored, name, table, branch, writer.lastSampleAt)
+                    .forEach((source, progress) -> report.merge(source, progress, Progress::max));
+        }
         return report;
     }
 
@@ -189,7 +241,7 @@ public final class GroupProgress {
                         && endpoint.branch().equals(branch));
     }
 
-    private Progress progressIn(String name, TableMetadata table, String branch, List<OffsetRange> landing) {
+    Progress progressIn(String name, TableMetadata table, String branch, List<OffsetRange> landing) {
         Map<Partition, Position> positions = new HashMap<>(committed);
         for (OffsetRange range : landing) {
             PartitionTracker tracker = range.tracker();
@@ -197,9 +249,7 @@ public final class GroupProgress {
                 // An endpoint rewinds the tracker before it accepts a gap, so the two are read in the opposite order.
                 Gap gap = tracker.history().openGap();
                 positions.put(
-                        new Partition(
-                                tracker.partition().topicId(),
-                                tracker.partition().number()),
+                        Partition.of(tracker),
                         new Position(tracker.resumeOffsetAfter(landing), tracker.history(), gap));
                 skipsLoss = tracker.history().skipsLoss();
             }
@@ -234,21 +284,5 @@ public final class GroupProgress {
         boolean isUndone = stored.isRolledBack() && !stored.isOlderThan(position.history.generation());
         long remembered = position.history.storedIn(OffsetCursor.nameInGroup(stored.tableUuid(), branch, key), 0);
         return willRewind || (!skipsLoss && (isUndone || stored.next() < remembered));
-    }
-
-    /** A group or a topic that no longer writes to the table would otherwise hold it back with no word. */
-    private void warnOfSilent(Map<String, Progress> others, String table, String branch, long now) {
-        others.forEach((source, progress) -> {
-            String property = ValidThrough.property(branch, source);
-            if (progress.arrivedBefore() > 0
-                    && now - progress.arrivedBefore() > SUSPECT_LAG.toMillis()
-                    && warned.add(table + " " + property)) {
-                LOG.warn(
-                        "Another Kafka group or topic holds the validThrough of {} back by more than an hour. If it no"
-                                + " longer writes to the table, remove the table property {}, or set it to 'retired'.",
-                        table,
-                        property);
-            }
-        });
     }
 }

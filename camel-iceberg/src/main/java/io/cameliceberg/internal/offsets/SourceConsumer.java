@@ -75,6 +75,14 @@ public final class SourceConsumer {
         this.progress = progress;
     }
 
+    /** As {@link GroupProgress#noteRead}. */
+    public void noteRead(PartitionTracker tracker, long lastOffset, long timestamp, long now) {
+        GroupProgress known = progress;
+        if (known != null) {
+            known.noteRead(GroupProgress.Partition.of(tracker), lastOffset, timestamp, now);
+        }
+    }
+
     @Nullable
     GroupProgress progress() {
         return progress;

@@ -138,7 +138,7 @@ final class ConsumerProxy implements InvocationHandler {
         ignoresSeeks = false;
         PolledRecords.OF_THREAD.set(tracking.polled());
         try {
-            sampler.update(tracking);
+            sampler.update();
             return tracking.poll(timeout);
         } catch (RuntimeException failure) {
             ignoresSeeks = true;

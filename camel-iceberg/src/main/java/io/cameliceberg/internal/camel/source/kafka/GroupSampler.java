@@ -6,6 +6,8 @@ import io.cameliceberg.internal.offsets.GroupProgress;
 import io.cameliceberg.internal.offsets.GroupProgress.Partition;
 import io.cameliceberg.internal.offsets.GroupProgress.Position;
 import io.cameliceberg.internal.offsets.GroupProgress.Sample;
+import io.cameliceberg.internal.offsets.GroupSource;
+import io.cameliceberg.internal.offsets.OtherSources.Other;
 import io.cameliceberg.internal.offsets.PartitionHistory;
 import java.time.Duration;
 import java.util.Collection;
@@ -17,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.camel.CamelContext;
@@ -47,8 +50,8 @@ final class GroupSampler {
 
     private static final Duration MORE_FOR_PATTERN = Duration.ofSeconds(4);
 
-    /** Leaves time for the process's other consumers to take a sample too. */
-    private static final Duration QUIET = GroupProgress.IN_FLIGHT.plus(INTERVAL.multipliedBy(2));
+    /** An idle consumer waits for a tenth of the time that it has been idle, and one that fails waits longer each time. */
+    private static final Duration LONGEST_INTERVAL = Duration.ofMinutes(1);
 
     private static final int FAILURES_BEFORE_WARNING = 5;
 
@@ -68,14 +71,15 @@ final class GroupSampler {
     private @Nullable String clusterId;
     private @Nullable CompletableFuture<Answer> request;
     private boolean isStarted;
-    private long nextRequest;
+    private long lastAnswer;
+    private Duration interval = Duration.ZERO;
     private int failures;
 
     GroupSampler(Supplier<Admin> admin, TrackingConsumer.Settings settings, CamelContext context) {
         this.admin = admin;
         this.settings = settings;
-        this.progress = new GroupProgress(settings.group(), runningIn(context));
-        this.nextRequest = settings.clock().nanoTime();
+        this.progress = new GroupProgress(
+                settings.group(), runningIn(context), settings.clock().currentTimeMillis());
     }
 
     private static synchronized Set<GroupProgress> runningIn(CamelContext context) {
@@ -93,36 +97,28 @@ final class GroupSampler {
     }
 
     void subscribe(Pattern names) {
-        topics = List.of(names.pattern());
+        topics = List.of(GroupSource.PATTERN + names.pattern());
         pattern = names;
     }
 
     /** Called before each poll. A failure only leaves {@code validThrough} where it is. */
-    void update(TrackingConsumer consumer) {
-        long now = settings.clock().nanoTime();
+    void update() {
         CompletableFuture<Answer> sent = request;
         try {
             if (sent != null && sent.isDone()) {
                 request = null;
-                nextRequest = now + INTERVAL.toNanos() + (pattern == null ? 0 : MORE_FOR_PATTERN.toNanos());
-                Answer answer = sent.join();
-                nextRequest +=
-                        MORE_PER_PARTITION.toNanos() * answer.sample.ends().size();
-                failures = 0;
-                clusterId = answer.clusterId;
-                progress.setSources(answer.clusterId, topics);
-                boolean isQuiet = answer.sample.time() - consumer.lastReadAt() >= QUIET.toMillis();
-                progress.add(answer.sample, answer.committed, isQuiet);
-            } else if (sent == null && now - nextRequest >= 0) {
-                nextRequest = now + INTERVAL.toNanos();
+                accept(sent.join());
+            } else if (sent == null && isDue()) {
                 if (!isStarted) {
                     progress.start(settings.gapCheck().get().writers());
                     isStarted = true;
                 }
-                request = ask(admin.get(), consumer.newestTimestamp()).toCompletableFuture();
+                request = ask(admin.get());
             }
         } catch (RuntimeException failure) {
-            if (++failures == FAILURES_BEFORE_WARNING) {
+            lastAnswer = settings.clock().nanoTime();
+            interval = INTERVAL.multipliedBy(Math.min(++failures, LONGEST_INTERVAL.dividedBy(INTERVAL)));
+            if (failures == FAILURES_BEFORE_WARNING) {
                 LOG.warn(
                         "Cannot read the offsets of group {} and the ends of {}, so validThrough does not move. {}",
                         settings.group(),
@@ -132,17 +128,59 @@ final class GroupSampler {
         }
     }
 
-    private CompletionStage<Answer> ask(Admin client, long newest) {
+    private boolean isDue() {
+        long idle = settings.clock().currentTimeMillis() - progress.lastBusyAt();
+        long waited = TimeUnit.NANOSECONDS.toMillis(settings.clock().nanoTime() - lastAnswer);
+        return interval.isZero()
+                || waited >= Math.max(interval.toMillis(), Math.min(idle / 10, LONGEST_INTERVAL.toMillis()));
+    }
+
+    private void accept(Answer answer) {
+        lastAnswer = settings.clock().nanoTime();
+        interval = INTERVAL.plus(pattern == null ? Duration.ZERO : MORE_FOR_PATTERN)
+                .plus(MORE_PER_PARTITION.multipliedBy(answer.sample.ends().size()));
+        failures = 0;
+        clusterId = answer.clusterId;
+        progress.setSources(answer.clusterId, topics);
+        progress.add(answer.sample, answer.committed);
+    }
+
+    private CompletableFuture<Answer> ask(Admin client) {
         long time = settings.clock().currentTimeMillis();
+        long newest = progress.newest();
         CompletionStage<String> cluster = clusterId == null
                 ? client.describeCluster().clusterId().toCompletionStage().thenApply(String::valueOf)
                 : CompletableFuture.completedFuture(clusterId);
         return topicNames(client, pattern)
                 .thenCompose(names -> partitionsOf(client, names))
-                .thenCompose(partitions -> offsetsOf(client, partitions))
+                .thenCompose(partitions -> offsetsOf(client, settings.group(), partitions))
                 .thenCombine(
                         cluster,
-                        (offsets, id) -> new Answer(id, new Sample(time, newest, offsets.ends), offsets.committed));
+                        (offsets, id) -> new Answer(id, new Sample(time, newest, offsets.ends), offsets.committed))
+                .thenCombine(sampleOther(client, time), (answer, done) -> answer)
+                .toCompletableFuture();
+    }
+
+    /** Samples the source whose turn it is. The result never fails, and keeps the consumer's own sample waiting only briefly. */
+    private CompletionStage<Boolean> sampleOther(Admin client, long time) {
+        Other other = clusterId == null ? null : progress.otherSources.takeTurn(clusterId, time);
+        if (other == null) {
+            return CompletableFuture.completedFuture(false);
+        }
+        return partitionsOf(client, List.of(other.source.topic()))
+                .thenCompose(partitions -> offsetsOf(client, other.source.group(), partitions))
+                .handle((offsets, failure) -> {
+                    if (failure == null) {
+                        other.progress.add(new Sample(time, 0, offsets.ends), offsets.committed);
+                    } else {
+                        other.sampleFailed(time);
+                        LOG.debug("Cannot read the offsets of {}", other.source, failure);
+                    }
+                    return failure == null;
+                })
+                .toCompletableFuture()
+                .copy()
+                .completeOnTimeout(false, INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     /** A topic that matches counts before the group has found it, which can take minutes. */
@@ -178,12 +216,13 @@ final class GroupSampler {
     }
 
     /** The ends include open transactions, whose records have their timestamps already. */
-    private CompletionStage<Offsets> offsetsOf(Admin client, Map<TopicPartition, Partition> partitions) {
+    private static CompletionStage<Offsets> offsetsOf(
+            Admin client, String group, Map<TopicPartition, Partition> partitions) {
         if (partitions.isEmpty()) {
             return CompletableFuture.completedFuture(new Offsets(Map.of(), Map.of()));
         }
-        CompletionStage<Map<TopicPartition, OffsetAndMetadata>> commits = client.listConsumerGroupOffsets(Map.of(
-                        settings.group(), new ListConsumerGroupOffsetsSpec().topicPartitions(partitions.keySet())))
+        CompletionStage<Map<TopicPartition, OffsetAndMetadata>> commits = client.listConsumerGroupOffsets(
+                        Map.of(group, new ListConsumerGroupOffsetsSpec().topicPartitions(partitions.keySet())))
                 .partitionsToOffsetAndMetadata()
                 .toCompletionStage();
         return client.listOffsets(partitions.keySet().stream().collect(toMap(id -> id, id -> OffsetSpec.latest())))

@@ -80,8 +80,6 @@ public final class TrackingConsumer {
     private long lastCommit;
     private long lastPoll;
     private boolean isBackPressured;
-    private long newestTimestamp;
-    private long lastReadAt;
 
     /** @param kafka has {@code enable.auto.commit=false} and {@code auto.offset.reset=none} */
     public TrackingConsumer(
@@ -98,16 +96,6 @@ public final class TrackingConsumer {
     /** Where the taker of a polled record finds its {@link SourceRecord}. */
     public PolledRecords polled() {
         return polled;
-    }
-
-    /** The latest timestamp of a record so far, or 0. One in the future, or none, counts as the time of its poll. */
-    long newestTimestamp() {
-        return newestTimestamp;
-    }
-
-    /** The time of day at which a poll last had a record, or 0. */
-    long lastReadAt() {
-        return lastReadAt;
     }
 
     /** The listener to subscribe with. It tells camel-kafka's own afterwards. */
@@ -164,7 +152,6 @@ public final class TrackingConsumer {
         }
         if (!records.isEmpty()) {
             assignment.checkTopics();
-            lastReadAt = settings.clock().currentTimeMillis();
         }
         Map<TopicPartition, List<ConsumerRecord<Object, Object>>> tracked = new LinkedHashMap<>();
         for (TopicPartition id : records.partitions()) {
@@ -214,6 +201,8 @@ public final class TrackingConsumer {
         if (settings.clientResets() && mayHaveReset(id, tracker, records.get(0).offset())) {
             return List.of();
         }
+        long now = settings.clock().currentTimeMillis();
+        long newest = 0;
         int count = 0;
         while (count < records.size()
                 && !partition.isUndescribed
@@ -221,8 +210,11 @@ public final class TrackingConsumer {
                 && !partition.isBackingOff(records.get(count).offset())) {
             ConsumerRecord<Object, Object> record = records.get(count++);
             polled.add(record, tracker.add(record.offset()));
-            long timestamp = record.timestamp();
-            newestTimestamp = Math.max(newestTimestamp, timestamp < 0 ? lastReadAt : Math.min(timestamp, lastReadAt));
+            // A timestamp in the future, or none, counts as the time of its poll.
+            newest = Math.max(newest, record.timestamp() < 0 ? now : Math.min(record.timestamp(), now));
+        }
+        if (count > 0) {
+            source.noteRead(tracker, records.get(count - 1).offset(), newest, now);
         }
         noteEpochs(records.subList(0, count), tracker.history());
         if (count < records.size()) {

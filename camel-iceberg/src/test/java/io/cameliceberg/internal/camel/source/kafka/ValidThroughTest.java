@@ -5,7 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.cameliceberg.internal.commit.ValidThrough;
 import io.cameliceberg.testing.Lake;
+import io.cameliceberg.testing.Warnings;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -18,6 +20,8 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.management.JMException;
+import javax.management.ObjectName;
 import org.apache.camel.ServiceStatus;
 import org.apache.camel.spi.RouteController;
 import org.apache.iceberg.HasTableOperations;
@@ -32,6 +36,9 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Types.LongType;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.consumer.ConsumerInterceptor;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -275,6 +282,7 @@ class ValidThroughTest extends KafkaLakeTest {
         awaitValid("ns.t", 1);
 
         lake.camel.getRouteController().stopRoute("quiet");
+        send(quiet, 0, 9);
         clock.advance(Duration.ofMinutes(1));
         Instant stopped = clock.now().minusSeconds(30);
         long now = clock.currentTimeMillis();
@@ -282,6 +290,15 @@ class ValidThroughTest extends KafkaLakeTest {
         awaitIds(1L, 2L);
         letTimePass();
         assertThat(Instant.parse((String) described("ns.t"))).isBefore(stopped);
+
+        try (Warnings log = new Warnings()) {
+            clock.advance(Duration.ofMinutes(61));
+            letTimePass();
+            send(topic, 0, 3);
+            afterBackOffs()
+                    .until(() ->
+                            !log.containing("Group other-" + group + " holds").isEmpty());
+        }
 
         String property = lake.table("ns.t").properties().keySet().stream()
                 .filter(name -> name.startsWith(ValidThrough.PREFIX + "main.other-"))
@@ -291,6 +308,130 @@ class ValidThroughTest extends KafkaLakeTest {
         afterBackOffs()
                 .untilAsserted(() -> assertThat(described("ns.t"))
                         .isEqualTo(Instant.ofEpochMilli(now).toString()));
+    }
+
+    private String sendNow(long id) throws Exception {
+        long now = clock.currentTimeMillis();
+        producer.send(new ProducerRecord<>(topic, 0, now, null, "{\"id\":" + id + "}"))
+                .get();
+        return Instant.ofEpochMilli(now).toString();
+    }
+
+    @Test
+    void passesAnIdleOrDeletedTopicOfAnotherProcess() throws Exception {
+        String quiet = BROKER.createTopic(1);
+        Lake other = otherInstance();
+        other.routes(r -> r.from(kafka(quiet).replace(group, "other.group " + topic) + QUICK)
+                .routeId("quiet")
+                .to(PLAIN));
+        send(quiet, 0, 1);
+        awaitValid("ns.t", 1);
+        route(PLAIN);
+        String first = sendNow(2);
+        afterBackOffs().untilAsserted(() -> assertThat(inSummary()).isEqualTo(first));
+
+        other.camel.getRouteController().stopRoute("quiet");
+        send(quiet, 0, 3);
+        String second = sendNow(4);
+        awaitIds(1L, 2L, 4L);
+        letTimePass();
+        assertThat(Instant.parse(inSummary())).isBefore(Instant.parse(second));
+
+        BROKER.admin().deleteTopics(List.of(quiet)).all().get();
+        String third = sendNow(5);
+        afterBackOffs().untilAsserted(() -> assertThat(inSummary()).isEqualTo(third));
+    }
+
+    @Test
+    void followsAConsumerThatNeverCatchesUp() throws Exception {
+        AtomicLong limit = new AtomicLong(1);
+        send(topic, 0, 1);
+        send(topic, 0, 2);
+        lake.routes(r -> r.from(kafka() + QUICK + "&maxPollRecords=1")
+                .process(record -> {
+                    if (record.getIn().getHeader("CamelKafkaOffset", Long.class) >= limit.get()) {
+                        throw new IOException("Not yet");
+                    }
+                })
+                .to(PLAIN));
+        awaitIds(1L);
+        send(topic, 0, 3);
+        letTimePass();
+        assertThat(described("ns.t")).isNull();
+
+        send(topic, 0, 4);
+        limit.set(3);
+        awaitValid("ns.t", 3);
+        assertThat(lake.ids("ns.t")).containsExactlyInAnyOrder(1L, 2L, 3L);
+    }
+
+    private double adminRequests(String clientId) throws JMException {
+        ObjectName client = new ObjectName("kafka.admin.client:type=admin-client-metrics,client-id=" + clientId);
+        return (Double) ManagementFactory.getPlatformMBeanServer().getAttribute(client, "request-total");
+    }
+
+    @Test
+    void asksLittleWhileIdleAndWakesWithAGroupOfItsTable() throws Exception {
+        String quiet = BROKER.createTopic(1);
+        lake.routes(r -> {
+            r.from(kafka() + QUICK).to(PLAIN);
+            r.from(kafka(quiet).replace(group, "other-" + group) + QUICK + "&clientId=" + group)
+                    .to(PLAIN);
+        });
+        send(quiet, 0, 1);
+        awaitValid("ns.t", 1);
+        clock.advance(Duration.ofMinutes(20));
+        double before = adminRequests(group);
+        letTimePass();
+        assertThat(adminRequests(group) - before).isLessThan(10);
+
+        String last = sendNow(2);
+        afterBackOffs().untilAsserted(() -> assertThat(inSummary()).isEqualTo(last));
+    }
+
+    /** Gives records as a broker does that keeps them in the format of Kafka 0.9. */
+    public static final class WithoutTimestamps implements ConsumerInterceptor<Object, Object> {
+        @Override
+        @SuppressWarnings("deprecation") // Kafka 3.9 has no other constructor of ConsumerRecords.
+        public ConsumerRecords<Object, Object> onConsume(ConsumerRecords<Object, Object> records) {
+            Map<TopicPartition, List<ConsumerRecord<Object, Object>>> bare = new HashMap<>();
+            records.forEach(each -> bare.computeIfAbsent(
+                            new TopicPartition(each.topic(), each.partition()), id -> new ArrayList<>())
+                    .add(new ConsumerRecord<>(each.topic(), each.partition(), each.offset(), null, each.value())));
+            return new ConsumerRecords<>(bare);
+        }
+
+        @Override
+        public void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {}
+
+        @Override
+        public void configure(Map<String, ?> settings) {}
+
+        @Override
+        public void close() {}
+    }
+
+    @Test
+    void datesARecordWithoutTimestampByItsPollAndLetsAFeedPassTheEmptySnapshot() throws Exception {
+        send(topic, 0, 1);
+        Instant before = clock.now();
+        lake.routes(r -> {
+            r.from(kafka() + QUICK + "&additionalProperties.interceptor.classes=" + WithoutTimestamps.class.getName())
+                    .to(PLAIN);
+            r.from("iceberg:ns.t?onChange=emit&initialDelay=0&delay=50").to("iceberg:ns.feed?autoCreate=true");
+            r.from("iceberg:ns.t?initialDelay=0&delay=50").to("iceberg:ns.tail?autoCreate=true");
+        });
+        soon().until(() -> lake.ids("ns.feed").size() + lake.ids("ns.tail").size() == 2);
+        afterBackOffs()
+                .until(() -> inSummary() != null && !Instant.parse(inSummary()).isBefore(before));
+        assertThat(Instant.parse(inSummary())).isBefore(clock.now());
+        assertThat(lake.table("ns.t").currentSnapshot().summary()).doesNotContainKey("added-records");
+
+        send(topic, 0, 2);
+        for (String copy : List.of("ns.feed", "ns.tail")) {
+            soon().untilAsserted(() -> assertThat(lake.ids(copy)).containsExactlyInAnyOrder(1L, 2L));
+            assertThat(lake.table(copy).snapshots()).hasSize(2);
+        }
     }
 
     @Test
