@@ -422,7 +422,7 @@ spec:
         type: string
       cdcFormat:
         title: "Cdc Format"
-        description: "The format of the change events that the rows come in."
+        description: "The format of the change events that the rows come in. An upsert applies them. An append keeps each as a row of a log, but only if its own endpoint sets this."
         type: string
         enum: ["debezium"]
       deleteMode:
@@ -444,7 +444,7 @@ spec:
         type: string
       tombstoneKey:
         title: "Tombstone Key"
-        description: "The column that a plain record key names, so that a tombstone deletes its row. none passes tombstones over."
+        description: "The column that a plain Kafka key, such as 7, is the value of, so that a tombstone can delete its row. A key with fields does not need it. The value none passes tombstones over."
         type: string
       dateFormat:
         title: "Date Format"

@@ -111,9 +111,9 @@ spec:
         type: integer
       onChange:
         title: "On Change"
-        description: "What a tail does at a snapshot that overwrites or deletes rows. By default fail."
+        description: "What a tail does at a snapshot that overwrites or deletes rows. With emit, it is a change feed: each row has _change_type, which is INSERT, DELETE, UPDATE_BEFORE or UPDATE_AFTER. By default fail."
         type: string
-        enum: ["fail", "skip"]
+        enum: ["fail", "skip", "emit"]
       outputType:
         title: "Output Type"
         description: "The body of a read or a tail: a list or an iterator of maps, or a stream of text."
