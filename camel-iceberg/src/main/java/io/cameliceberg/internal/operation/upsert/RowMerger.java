@@ -61,7 +61,7 @@ final class RowMerger {
     }
 
     private final TableMetadata table;
-    private final Map<Schema, Struct> bySchema = new IdentityHashMap<>(2);
+    private final IdentityHashMap<Schema, Struct> bySchema = new IdentityHashMap<>(2);
     private final Map<Integer, RowFault> faults = new HashMap<>();
 
     /** The position of {@code _rescued}, or -1. */

@@ -91,7 +91,8 @@ public final class CatalogState {
         if (component.getClass().getName().startsWith("org.apache.camel.component.debezium.")
                 && options instanceof PropertyConfigurerGetter values
                 && values.getOptionValue(component, OFFSET_FILE, false) == null) {
-            options.configure(component.getCamelContext(), component, OFFSET_FILE, NOT_SET, false);
+            options.configure(
+                    Objects.requireNonNull(component.getCamelContext()), component, OFFSET_FILE, NOT_SET, false);
         }
     }
 

@@ -134,7 +134,7 @@ public final class MySqlSnapshotDriver implements Driver {
 
         WallTime(LocalDateTime time) {
             super(Timestamp.valueOf(time).getTime());
-            setNanos(time.getNano());
+            setNanos(Timestamp.valueOf(time).getNanos());
             this.time = time;
         }
 
