@@ -414,7 +414,6 @@ class ValidThroughTest extends KafkaLakeTest {
     @Test
     void datesARecordWithoutTimestampByItsPollAndLetsAFeedPassTheEmptySnapshot() throws Exception {
         send(topic, 0, 1);
-        Instant before = clock.now();
         lake.routes(r -> {
             r.from(kafka() + QUICK + "&additionalProperties.interceptor.classes=" + WithoutTimestamps.class.getName())
                     .to(PLAIN);
@@ -422,15 +421,17 @@ class ValidThroughTest extends KafkaLakeTest {
             r.from("iceberg:ns.t?initialDelay=0&delay=50").to("iceberg:ns.tail?autoCreate=true");
         });
         soon().until(() -> lake.ids("ns.feed").size() + lake.ids("ns.tail").size() == 2);
-        afterBackOffs()
-                .until(() -> inSummary() != null && !Instant.parse(inSummary()).isBefore(before));
-        assertThat(Instant.parse(inSummary())).isBefore(clock.now());
-        assertThat(lake.table("ns.t").currentSnapshot().summary()).doesNotContainKey("added-records");
-
+        Instant before = clock.now();
         send(topic, 0, 2);
+        soon().until(() -> lake.ids("ns.t").size() == 2);
+        afterBackOffs()
+                .until(() -> !lake.table("ns.t").currentSnapshot().summary().containsKey("added-records"));
+        assertThat(Instant.parse(inSummary())).isBetween(before, clock.now());
+
+        send(topic, 0, 3);
         for (String copy : List.of("ns.feed", "ns.tail")) {
-            soon().untilAsserted(() -> assertThat(lake.ids(copy)).containsExactlyInAnyOrder(1L, 2L));
-            assertThat(lake.table(copy).snapshots()).hasSize(2);
+            soon().untilAsserted(() -> assertThat(lake.ids(copy)).containsExactlyInAnyOrder(1L, 2L, 3L));
+            assertThat(lake.table(copy).snapshots()).hasSize(3);
         }
     }
 
