@@ -140,11 +140,14 @@ final class BatchScheduler<B> {
         List<Entry> ahead = new ArrayList<>(0);
         for (Entry entry : open) {
             boolean conflicts = appends ? entry.key.effect().ordered() : !entry.key.sharesCommitWith(key);
-            // Provisional rows cannot share a commit with another source's, and have no order with them.
+            // All keyed writes of a load name it, so these are of two sources, which have no order. They cannot share a
+            // commit, and would else close each other's batches at every turn.
+            boolean isOtherSource = entry.key.effect().equals(key.effect())
+                    && !Objects.equals(
+                            entry.key.commit().provisional(), key.commit().provisional());
             if (conflicts
-                    && entry.key.commit().branch().equals(key.commit().branch())
-                    && Objects.equals(
-                            entry.key.commit().provisional(), key.commit().provisional())) {
+                    && !isOtherSource
+                    && entry.key.commit().branch().equals(key.commit().branch())) {
                 ahead.add(entry);
             }
         }

@@ -51,6 +51,11 @@ public interface Edit {
         return List.of();
     }
 
+    /** Whether its rows may take the place of stored rows with the same keys. Known after {@link #prepare}. */
+    default boolean replacesByKey() {
+        return false;
+    }
+
     /** Adds the files and does nothing else. */
     static Edit append(CommitOptions options) {
         return (table, added) -> {

@@ -306,7 +306,7 @@ final class PendingSnapshot {
         added.putAll(ValidThrough.properties(sources, branch, snapshot));
         included().map(Append::key).filter(Objects::nonNull).forEach(key -> key.addTo(added, branch, snapshot, now));
         if (options.provisional() != null) {
-            added.putAll(options.provisional().propertiesWith(snapshot, base, branch));
+            added.putAll(options.provisional().propertiesWith(snapshot, edit.replacesByKey(), base, branch));
         }
         Set<String> removed = CommitStamp.obsoleteProperties(base, branch, now);
         if (!marks.isEmpty()) {

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * {@code 7f3a,shared,4,12,4-6 9-9}. Its parts are the components of this record. Tables outlive releases, so a change of
  * format needs a new version.
  *
+ * <p>A commit that may have replaced rows other than the load's is left out of the mark, and so stays. Removing it would
+ * lose keys that the table had before, and the values that a merge has kept.
+ *
  * <p>While a table has no other rows, a compaction's files count as the load's. Once it has, a compaction would mix the
  * two, so ours leaves the load's files alone.
  *
@@ -58,8 +61,12 @@ public record ProvisionalRows(
                     : "another run of this route has written its first snapshot to the table meanwhile.";
         }
 
-        /** The properties that a commit of this try must set. */
-        public Map<String, String> propertiesWith(Snapshot added, TableMetadata base, String branch) {
+        /**
+         * The properties that a commit of this try must set.
+         *
+         * @param replaces whether its rows may take the place of stored ones
+         */
+        public Map<String, String> propertiesWith(Snapshot added, boolean replaces, TableMetadata base, String branch) {
             ProvisionalRows before = markIn(base, branch);
             Snapshot parent = added.parentId() == null ? null : base.snapshot(added.parentId());
             boolean isFirst = before == null || before.commits.isEmpty();
@@ -68,9 +75,14 @@ public record ProvisionalRows(
             long total = count(added, SnapshotSummary.TOTAL_DATA_FILES_PROP, -1);
             long files = count(added, SnapshotSummary.ADDED_FILES_PROP, 0);
             ProvisionalRows after;
-            if (total == files) {
+            boolean wasEmpty = added.parentId() == null
+                    || (parent != null && count(parent, SnapshotSummary.TOTAL_DATA_FILES_PROP, -1) == 0);
+            boolean wasWhole = before != null && total >= 0 && before.isWholeTableAt(parent, base);
+            if (replaces && !wasEmpty && !wasWhole) {
+                after = before == null ? withNoFiles() : before;
+            } else if (total == files) {
                 after = new ProvisionalRows(attempt, true, number, total, new TreeMap<>(Map.of(number, number)));
-            } else if (before != null && total >= 0 && before.isWholeTableAt(parent, base)) {
+            } else if (wasWhole) {
                 commits.put(commits.firstKey(), number);
                 after = new ProvisionalRows(attempt, true, number, total, commits);
             } else {
@@ -85,10 +97,13 @@ public record ProvisionalRows(
 
         /** The table with a mark that names no files, and so only keeps the other tries from committing. */
         public TableMetadata startedIn(TableMetadata table, String branch) {
-            String empty = new ProvisionalRows(attempt, false, 0, 0, new TreeMap<>()).text();
             return TableMetadata.buildFrom(table)
-                    .setProperties(Map.of(property(branch), empty))
+                    .setProperties(Map.of(property(branch), withNoFiles().text()))
                     .build();
+        }
+
+        private ProvisionalRows withNoFiles() {
+            return new ProvisionalRows(attempt, false, 0, 0, new TreeMap<>());
         }
 
         /** The table without the mark. */
@@ -146,13 +161,14 @@ public record ProvisionalRows(
     public boolean isWholeTableAt(@Nullable Snapshot head, TableMetadata table) {
         Snapshot snapshot = isWholeTable ? head : null;
         while (snapshot != null && snapshot.sequenceNumber() > since) {
+            Snapshot parent = snapshot.parentId() == null ? null : table.snapshot(snapshot.parentId());
             if (!DataOperations.REPLACE.equals(snapshot.operation())) {
                 return false;
-            } else if (snapshot.sequenceNumber() == since + 1 && !Ancestry.startsEmpty(snapshot)) {
-                // Its parent may have expired, or be hidden by the catalog.
-                return true;
+            } else if (parent == null) {
+                // It has expired, or the catalog hides it.
+                return snapshot.sequenceNumber() == since + 1 && !Ancestry.startsEmpty(snapshot);
             }
-            snapshot = snapshot.parentId() == null ? null : table.snapshot(snapshot.parentId());
+            snapshot = parent;
         }
         return snapshot != null && snapshot.sequenceNumber() == since;
     }

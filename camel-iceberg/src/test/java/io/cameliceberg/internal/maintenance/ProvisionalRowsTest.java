@@ -20,6 +20,7 @@ import java.util.Map;
 import org.apache.camel.Exchange;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -51,6 +52,10 @@ class ProvisionalRowsTest extends LakeTest {
     }
 
     private void startOver() {
+        startOver(SECOND);
+    }
+
+    private void startOver(Load next) {
         WriteSettings settings = lake.camel
                 .getEndpoint(APPEND, IcebergEndpoint.class)
                 .options()
@@ -59,7 +64,7 @@ class ProvisionalRowsTest extends LakeTest {
         ComponentRuntime runtime = lake.component.runtime().get();
         try (Loan<TableHandle> table =
                 runtime.tables().borrowTable(settings.catalog(), TableIdentifier.parse("db.t"))) {
-            runtime.maintenance().removeProvisionalRows(table.get(), settings.maintenance(), SECOND);
+            runtime.maintenance().removeProvisionalRows(table.get(), settings.maintenance(), next);
         }
     }
 
@@ -114,6 +119,74 @@ class ProvisionalRowsTest extends LakeTest {
 
         assertThat(lake.rows("db.t"))
                 .containsExactlyInAnyOrder("{id=1, tags=[a], at={x=1}}", "{id=1, tags=[b]}", "{id=three}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"upsert", "upsert&deleteMode=equality", "upsert&softDeleteField=gone", "merge"})
+    void losesNoKeyThatTheTableHadBefore(String operation) throws Exception {
+        String uri = UPSERT.replace("upsert", operation);
+        lake.write(uri, Lake.json("{'id':1,'v':'before'}"));
+        write(FIRST, UPSERT, "{'id':2,'v':'ours'}");
+        write(FIRST, uri, "{'id':1,'v':'ours'}");
+        write(FIRST, UPSERT, "{'id':3,'v':'ours'}");
+
+        startOver();
+
+        assertThat(lake.ids("db.t")).containsExactly(1L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"upsert&deleteMode=equality", "merge"})
+    void emptiesATableThatWasEmptyBeforeEachTry(String operation) throws Exception {
+        String uri = UPSERT.replace("upsert", operation);
+        write(new Load("shard", "earlier"), uri, "{'id':1}");
+        startOver(FIRST);
+        write(FIRST, uri, "{'id':1} {'id':2}");
+        write(FIRST, uri, "{'id':1}");
+
+        startOver();
+
+        assertThat(lake.ids("db.t")).isEmpty();
+    }
+
+    @Test
+    void removesTheRowsOfATableWithoutKeysAlsoWhereItHasUpdatedThem() throws Exception {
+        String keyless = APPEND + "&operation=upsert&cdcFormat=debezium";
+        lake.write(APPEND, Lake.json("{'id':1}"));
+        write(FIRST, keyless, "{'op':'r','after':{'id':2}}");
+        write(FIRST, keyless, "{'op':'r','after':{'id':3}} {'op':'u','before':{'id':2},'after':{'id':4}}");
+
+        startOver();
+
+        assertThat(lake.ids("db.t")).containsExactly(1L);
+    }
+
+    @Test
+    void keepsTheRowsThatARollbackHasBroughtBack() throws Exception {
+        lake.write(UPSERT, Lake.json("{'id':1}"));
+        lake.write(UPSERT, Lake.json("{'id':2}"));
+        long before = lake.table("db.t").currentSnapshot().snapshotId();
+        lake.table("db.t")
+                .newDelete()
+                .deleteFromRowFilter(Expressions.alwaysTrue())
+                .commit();
+        write(FIRST, UPSERT, "{'id':3}");
+        lake.table("db.t").manageSnapshots().rollbackTo(before).commit();
+        Rewrites.compact(lake.table("db.t"));
+
+        startOver();
+
+        assertThat(lake.ids("db.t")).containsExactly(1L, 2L);
+    }
+
+    @Test
+    void keepsTheOrderOfItsUpsertsAndTheAppendsBetweenThem() throws Exception {
+        lake.write(UPSERT, Lake.json("{'id':0}"));
+        send(FIRST, UPSERT, "{'id':1}");
+        send(null, APPEND, "{'id':2}");
+        write(FIRST, UPSERT, "{'id':2}");
+
+        assertThat(lake.ids("db.t")).containsExactly(0L, 1L, 2L);
     }
 
     @Test

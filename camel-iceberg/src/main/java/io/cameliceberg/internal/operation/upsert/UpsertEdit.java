@@ -224,6 +224,13 @@ final class UpsertEdit implements Edit {
     }
 
     @Override
+    public boolean replacesByKey() {
+        return delta != null
+                && !delta.onlyAdds()
+                && applied.stream().anyMatch(run -> !run.changes().keyColumns.isKeyless());
+    }
+
+    @Override
     public List<DataFile> newRows() {
         return delta == null ? List.of() : delta.addedData;
     }

@@ -2,12 +2,15 @@ package io.cameliceberg.cdc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Rewrites;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.Processor;
 import org.apache.camel.ServiceStatus;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -88,6 +91,56 @@ class PostgresSnapshotTest extends PostgresLakeTest {
 
         awaitMirror("b");
         assertThat(lake.ids("mirror.a")).isEmpty();
+    }
+
+    @Test
+    void removesNothingOnceTheSnapshotSelectsOtherRows() throws Exception {
+        create("a", 1, 3);
+        database.run("create table b as select generate_series(1, 3) id", "alter table b replica identity full");
+        lake.routes(routes -> routes.from(plainSource())
+                .routeId("in")
+                .filter(exchange -> rows.incrementAndGet() < 5)
+                .to(MIRROR)
+                .end()
+                .filter(exchange -> rows.get() == 5)
+                .throwException(new IcebergException(ErrorCode.INVALID_ROW, "It stops the route")));
+        awaitStop();
+        lake.camel.removeRoute("in");
+        soon().until(database::slotIsFree);
+
+        lake.routes(routes -> routes.from(plainSource() + "&snapshotIncludeCollectionList=public.b")
+                .routeId("in")
+                .to(MIRROR));
+        assertThat(awaitStop()).hasMessageContainingAll("HISTORY_CHANGED", "mirror.b", "twice");
+        lake.catalog().dropTable(TableIdentifier.parse("mirror.b"));
+        soon().until(database::slotIsFree);
+        lake.camel.getRouteController().startRoute("in");
+
+        awaitMirror("b");
+        awaitNoMark("mirror.a");
+        assertThat(lake.ids("mirror.a")).containsExactly(1L, 2L, 3L);
+    }
+
+    @Test
+    void keepsTheOrderOfUpsertsAndDeletesThatHaveAnEndpointEach() throws Exception {
+        create("t", 1, 2);
+        String table = "iceberg:mirror.t?keys=id&schemaEvolution=true&batchPeriod=1h&operation=";
+        lake.routes(routes -> routes.from(plainSource() + "&tombstonesOnDelete=false")
+                .choice()
+                .when(routes.header("CamelDebeziumOperation").isEqualTo("d"))
+                .setBody(routes.header("CamelDebeziumKey"))
+                .to(table + "delete")
+                .otherwise()
+                .to(table + "upsert")
+                .end()
+                .process(exchange -> rows.incrementAndGet()));
+        soon().until(() -> rows.get() == 2);
+        database.run("delete from t where id = 1", "insert into t values (1, 'again')");
+        soon().until(() -> rows.get() == 4);
+
+        lake.component.flush();
+
+        assertThat(lake.ids("mirror.t")).containsExactly(1L, 2L);
     }
 
     @Test

@@ -29,6 +29,7 @@ import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
@@ -70,6 +71,20 @@ public final class DebeziumRoute
     private static final long MAX_BACKOFF_MILLIS = 30_000;
 
     private static final Set<String> MODES_WITH_ROWS = Set.of("initial", "initial_only", "always", "when_needed");
+
+    /** The options that pick a snapshot's tables and rows, and their names among the additional properties. */
+    private static final List<String> SELECTING_OPTIONS = List.of(
+            "databaseIncludeList",
+            "databaseExcludeList",
+            "schemaIncludeList",
+            "schemaExcludeList",
+            "tableIncludeList",
+            "tableExcludeList",
+            "snapshotIncludeCollectionList",
+            "snapshotSelectStatementOverrides");
+
+    private static final Pattern SELECTING_PROPERTY = Pattern.compile("(database|schema|table)\\.(in|ex)clude\\.list"
+            + "|snapshot\\.(include\\.collection\\.list|select\\.statement\\.overrides.*)");
 
     final CatalogState state;
 
@@ -381,10 +396,28 @@ public final class DebeziumRoute
         return state.betweenStores(passesChanges);
     }
 
-    /** With the id by which a MySQL server tells its readers apart, which may each mirror another of its databases. */
+    /** With what tells apart the readers of one MySQL, SQL Server or Oracle server, which may each mirror another database. */
     @Override
     public String source() {
-        return state.source() + " " + CamelReflection.option(route.getEndpoint(), "databaseServerId");
+        return state.source() + " " + valuesOf(List.of("databaseServerId", "databaseNames", "databasePdbName"));
+    }
+
+    @Override
+    public String selection() {
+        return valuesOf(SELECTING_OPTIONS) + " "
+                + additionalProperties(route.getEndpoint()).entrySet().stream()
+                        .filter(property -> SELECTING_PROPERTY
+                                .matcher(String.valueOf(property.getKey()))
+                                .matches())
+                        .map(property -> property.getKey() + "=" + property.getValue())
+                        .sorted()
+                        .toList();
+    }
+
+    private List<String> valuesOf(List<String> options) {
+        return options.stream()
+                .map(option -> String.valueOf(CamelReflection.option(route.getEndpoint(), option)))
+                .toList();
     }
 
     @Override

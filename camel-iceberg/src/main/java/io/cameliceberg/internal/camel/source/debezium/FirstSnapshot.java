@@ -5,7 +5,6 @@ import io.cameliceberg.IcebergEndpoint;
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.batch.TableWriters.Loan;
-import io.cameliceberg.internal.camel.options.Operation;
 import io.cameliceberg.internal.camel.source.debezium.RouteTables.Place;
 import io.cameliceberg.internal.commit.TableHandle;
 import io.cameliceberg.internal.offsets.EndpointId;
@@ -39,7 +38,8 @@ import org.slf4j.LoggerFactory;
  * as {@link ProvisionalRows}, also the changes that follow the snapshot. A run that starts the snapshot over first removes
  * those rows, and a run that has stored the offset removes the marks.
  *
- * <p>Appends are left alone, since a log is never rewritten. So are merges, whose rows also hold other writers' values.
+ * <p>Appends are left alone, since a log is never rewritten. So are the rows of a try that selected other tables or rows,
+ * since the new snapshot might not bring them back.
  */
 final class FirstSnapshot implements ProvisionalWrites {
     private static final Logger LOG = LoggerFactory.getLogger(FirstSnapshot.class);
@@ -49,6 +49,9 @@ final class FirstSnapshot implements ProvisionalWrites {
     interface Mirror {
         /** Tells the route and its database from any other that may write to the same table. */
         String source();
+
+        /** A text that changes with the options that pick the snapshot's tables and rows. */
+        String selection();
 
         /** The writing endpoints that are known before any change. */
         List<IcebergEndpoint> endpoints();
@@ -77,8 +80,14 @@ final class FirstSnapshot implements ProvisionalWrites {
     private final Mirror mirror;
     private final ProvisionalRows.Load load;
 
-    /** The tables that hold no rows of an earlier try, and may hold a mark. */
+    /** How the names of all tries with this {@linkplain Mirror#selection selection} start. */
+    private final String selection;
+
+    /** The tables that hold no marked rows of an earlier try. */
     private final Set<Place> entered = ConcurrentHashMap.newKeySet();
+
+    /** The tables that may hold a mark, of this try or of one with another selection. */
+    private final Set<Place> toUnmark = ConcurrentHashMap.newKeySet();
 
     private volatile List<IcebergEndpoint> endpoints = List.of();
     private volatile Phase phase = Phase.OVER;
@@ -95,10 +104,12 @@ final class FirstSnapshot implements ProvisionalWrites {
 
     FirstSnapshot(Mirror mirror) {
         this.mirror = mirror;
-        this.load = new ProvisionalRows.Load(
-                UUID.nameUUIDFromBytes(mirror.source().getBytes(StandardCharsets.UTF_8))
-                        .toString(),
-                UUID.randomUUID().toString());
+        this.selection = digest(mirror.selection()) + "/";
+        this.load = new ProvisionalRows.Load(digest(mirror.source()), selection + UUID.randomUUID());
+    }
+
+    private static String digest(String text) {
+        return UUID.nameUUIDFromBytes(text.getBytes(StandardCharsets.UTF_8)).toString();
     }
 
     /** Whether a connector with these offsets has yet to finish its first snapshot. It decides by the same two fields. */
@@ -192,13 +203,13 @@ final class FirstSnapshot implements ProvisionalWrites {
             marked.forEach(tables::remove);
             if (!hasEnded) {
                 mirror.claimSnapshot(tables);
-                marked.forEach(this::removeEarlierRows);
+                marked.forEach(place -> enter(place, false));
             }
             // A run that has ended may have left some out, and must store no offset.
             phase = hasEnded ? Phase.REMOVING : Phase.MARKING;
         } else if (phase == Phase.UNMARKING && isOffsetPast) {
             // A run that starts past the snapshot looks for marks that a crash has left.
-            (startedAhead ? List.copyOf(entered) : withMarks(findTables())).forEach(this::unmark);
+            (startedAhead ? List.copyOf(toUnmark) : withMarks(findTables())).forEach(this::unmark);
             phase = Phase.OVER;
         }
     }
@@ -227,8 +238,9 @@ final class FirstSnapshot implements ProvisionalWrites {
         return marked;
     }
 
+    /** Deletes count too, so that they share the batches of the upserts, and keep their order with them. */
     private static boolean upserts(IcebergEndpoint endpoint) {
-        return endpoint.options().producer().operation() == Operation.UPSERT;
+        return endpoint.options().producer().operation().hasKeys();
     }
 
     private static String branch(Place place) {
@@ -247,7 +259,7 @@ final class FirstSnapshot implements ProvisionalWrites {
         Place place = new Place((IcebergEndpoint) endpoint, table.id());
         if (phase == Phase.MARKING || phase == Phase.DRAINING) {
             if (!entered.contains(place)) {
-                removeEarlierRows(place);
+                enter(place, true);
             }
             return load;
         }
@@ -266,19 +278,48 @@ final class FirstSnapshot implements ProvisionalWrites {
         return hasWritten;
     }
 
-    private void removeEarlierRows(Place place) {
+    /**
+     * Deals with the rows that an earlier try has left in the table.
+     *
+     * @param writes whether this run is about to write to it
+     */
+    private void enter(Place place, boolean writes) {
         synchronized (mirror) {
             try (Loan<TableHandle> table = place.borrow()) {
                 TableVersion found =
                         hasEnded || entered.contains(place) ? null : table.get().refresh();
-                if (found != null && load.conflict(found.metadata(), branch(place)) != null) {
+                ProvisionalRows mark = found == null ? null : load.markIn(found.metadata(), branch(place));
+                toUnmark.add(place);
+                if (found == null || mark == null || mark.attempt().equals(load.attempt())) {
+                    entered.add(place);
+                } else if (mark.attempt().startsWith(selection)) {
                     place.runtime()
                             .maintenance()
                             .removeProvisionalRows(table.get(), place.settings().maintenance(), load);
                     LOG.info("Debezium starts its snapshot over, so the rows that it wrote have left {}.", place.id());
+                    entered.add(place);
+                } else if (writes) {
+                    checkHasKeys(place, found.metadata());
+                    table.get().change(RETRIES, base -> load.startedIn(base.metadata(), branch(place)));
+                    entered.add(place);
+                } else {
+                    LOG.warn(
+                            "{} keeps the rows of an interrupted snapshot, since the new one selects other tables or"
+                                    + " rows. Those that the source has deleted meanwhile stay too.",
+                            place.id());
                 }
-                entered.add(place);
             }
+        }
+    }
+
+    private void checkHasKeys(Place place, TableMetadata table) {
+        if (place.endpoint().getConfiguration().getKeys() == null
+                && table.schema().identifierFieldIds().isEmpty()) {
+            throw new IcebergException(
+                    ErrorCode.HISTORY_CHANGED,
+                    place.id() + " has rows of an interrupted snapshot, and the new one selects other tables or rows."
+                            + " The table names no keys, so it could get rows twice. Drop it, or to keep its rows,"
+                            + " remove its property " + load.property(branch(place)) + ". Then start the route again.");
         }
     }
 
@@ -290,16 +331,14 @@ final class FirstSnapshot implements ProvisionalWrites {
                 throw failure;
             }
         }
-        if (startedAhead) {
-            entered.remove(place);
-        }
+        toUnmark.remove(place);
     }
 
     /** For a run whose rows are all committed. A failure leaves the marks to the next run. */
     void unmarkAtStop() {
         try {
             if (startedAhead && isOffsetPast) {
-                List.copyOf(entered).forEach(this::unmark);
+                List.copyOf(toUnmark).forEach(this::unmark);
             }
         } catch (IcebergException failure) {
             LOG.debug("Cannot remove the marks of a finished snapshot: {}", failure.getMessage());

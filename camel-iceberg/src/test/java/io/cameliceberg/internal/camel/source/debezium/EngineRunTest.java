@@ -122,6 +122,11 @@ class EngineRunTest implements EngineRun.Owner, FirstSnapshot.Mirror {
     }
 
     @Override
+    public String selection() {
+        return "all";
+    }
+
+    @Override
     public List<IcebergEndpoint> endpoints() {
         return List.of();
     }
