@@ -165,7 +165,7 @@ final class KeylessResolver {
 
     /** The rows that equal the slice's old rows in some columns. */
     private final class Search {
-        private final RowEncoder encoder;
+        private final RowKeyEncoder encoder;
         private final MessageDigest digest = KeyHashes.newDigest();
 
         /** The keys of the old row {@code i} are those from {@code firstKey[i]} to the next one's, the best first. */
@@ -180,9 +180,9 @@ final class KeylessResolver {
 
         /** @param nullable how many of the last columns a stored row may have null in */
         Search(List<NestedField> compared, int nullable) {
-            this.encoder = new RowEncoder(new Schema(compared), columns.softDeleteId);
+            this.encoder = new RowKeyEncoder(new Schema(compared), columns.softDeleteId);
             int required = compared.size() - nullable;
-            KeyHashes hashes = new KeyHashes(RowEncoder.KEY_TYPES, changes.keys.rows() * (nullable + 1));
+            KeyHashes hashes = new KeyHashes(RowKeyEncoder.KEY_TYPES, changes.keys.rows() * (nullable + 1));
             int oldRow = 0;
             for (Record row : records(changes.keys)) {
                 hashes.add(encoder.key(row), digest);
@@ -203,7 +203,7 @@ final class KeylessResolver {
         }
 
         private void findNewRows() {
-            KeyHashes hashes = new KeyHashes(RowEncoder.KEY_TYPES, changes.rows.rows());
+            KeyHashes hashes = new KeyHashes(RowKeyEncoder.KEY_TYPES, changes.rows.rows());
             records(changes.rows).forEach(row -> hashes.add(encoder.key(row), digest));
             Arrays.fill(keyOfNewRow, -1);
             keys.match(hashes, (key, row) -> keyOfNewRow[row] = key);

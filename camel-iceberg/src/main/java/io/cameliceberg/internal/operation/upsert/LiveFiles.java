@@ -100,7 +100,7 @@ final class LiveFiles {
      * @param values for some columns, the values that such a row can have
      */
     void findEqual(
-            RowEncoder encoder,
+            RowKeyEncoder encoder,
             KeySet keys,
             Map<NestedField, List<Object>> values,
             ObjIntConsumer<RowVersion.Stored> found) {

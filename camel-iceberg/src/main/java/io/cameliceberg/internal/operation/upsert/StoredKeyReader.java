@@ -78,9 +78,9 @@ final class StoredKeyReader {
     }
 
     /** The same for a table without keys, where the encoding of a row is its key. */
-    void match(DataFile file, RowEncoder rows, KeySet keys, KeySet.Matches matches) {
+    void match(DataFile file, RowKeyEncoder rows, KeySet keys, KeySet.Matches matches) {
         KeyIndex.Subject subject = subject(file, Keys.class, List.of(rows.schema.asStruct(), rows.flag));
-        match(file, subject, RowEncoder.KEY_TYPES, () -> new KeyOfRow(rows.schema, rows::key), keys, matches);
+        match(file, subject, RowKeyEncoder.KEY_TYPES, () -> new KeyOfRow(rows.schema, rows::key), keys, matches);
     }
 
     private void match(

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Null equals null and NaN equals NaN, but -0.0 is not 0.0. The order of a map's entries does not count. A null
  * field adds no bytes, so the start of a row's bytes stands for the same row with null in its last columns.
  */
-final class RowEncoder {
+final class RowKeyEncoder {
     /** The types of such a key, for {@link KeyHashes}. */
     static final List<Type> KEY_TYPES = List.of(Types.BinaryType.get());
 
@@ -37,7 +37,7 @@ final class RowEncoder {
 
     private ByteBuffer out = ByteBuffer.allocate(256);
 
-    RowEncoder(Schema schema, @Nullable Integer softDeleteId) {
+    RowKeyEncoder(Schema schema, @Nullable Integer softDeleteId) {
         this.schema = schema;
         this.flag = softDeleteId == null ? -1 : schema.columns().indexOf(schema.findField(softDeleteId));
     }
