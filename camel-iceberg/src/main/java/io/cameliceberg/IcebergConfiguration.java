@@ -737,7 +737,7 @@ public class IcebergConfiguration implements Cloneable {
     @UriParam(
             label = "upserts",
             description =
-                    "The columns that identify a row, with commas between them. By default the table's identifier fields; else the fields of Debezium's message key, or the keys of a tailed table. Debezium's events and the rows of a change feed may have none. Simple.")
+                    "The columns that identify a row, with commas between them. By default the table's identifier fields; else the fields of Debezium's message key, or the keys of a tailed table. Debezium's events and the rows of a change feed may have none, and a replay of those needs the value none. Simple.")
     @OptionRule(onlyForKinds = KEYED_WRITES, onlyFor = REPLAY, allowsExpression = true)
     private @Nullable String keys;
 

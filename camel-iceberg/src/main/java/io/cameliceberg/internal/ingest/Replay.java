@@ -231,7 +231,7 @@ public final class Replay implements EndpointId {
             throw refusal(
                     ErrorCode.INVALID_OPTION,
                     why + ", so an old letter could undo a newer change. Set orderField, and keys unless the table"
-                            + " has identifier fields.");
+                            + " has identifier fields. If the source has no key, set keys=none.");
         }
     }
 

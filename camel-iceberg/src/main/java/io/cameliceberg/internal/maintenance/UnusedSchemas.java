@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.maintenance;
 
+import io.cameliceberg.internal.table.FirstSchema;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.iceberg.MetadataUpdate;
@@ -37,6 +38,9 @@ final class UnusedSchemas {
             return table;
         }
         TableMetadata.Builder change = TableMetadata.buildFrom(table);
+        if (unused.contains(table.schemas().get(0).schemaId())) {
+            change.setProperties(FirstSchema.toProperty(table));
+        }
         new MetadataUpdate.RemoveSchemas(unused).applyTo(change);
         return change.build();
     }

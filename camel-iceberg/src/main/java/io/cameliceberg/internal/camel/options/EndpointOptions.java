@@ -172,10 +172,14 @@ public final class EndpointOptions {
         return settings;
     }
 
-    /** The settings of {@code operation=replay}: those of an upsert if it has {@code orderField}, else of an append. */
+    /** The settings of {@code operation=replay}: those of an upsert if it has {@code orderField} or {@code keys=none}, else of an append. */
     public ProducerSettings replay() {
         IcebergConfiguration given = forOperation(Operation.REPLAY);
         boolean upserts = orNull(given.getOrderField()) != null;
+        if (!upserts && "none".equalsIgnoreCase(given.getKeys())) {
+            given.setKeys(null);
+            upserts = true;
+        }
         if (orNull(given.getDeadLetterTable()) == null) {
             throw invalid("operation=replay needs deadLetterTable, the table that holds the letters.");
         } else if (!upserts

@@ -4,11 +4,16 @@ import static io.cameliceberg.internal.format.cdc.TokenText.ABSENT;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.Excerpts;
 import io.cameliceberg.internal.format.Row;
+import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange.Action;
+import io.cameliceberg.internal.row.FieldLookup;
 import java.util.List;
+import org.apache.iceberg.ChangelogOperation;
 
 /** Reads the field {@code _change_type}, by which the rows of a change feed say what they do. Thread-safe. */
 public final class ChangeTypes {
@@ -16,15 +21,15 @@ public final class ChangeTypes {
 
     private static final TokenText NAME = new TokenText(FIELD);
     private static final List<ChangeType> TYPES = List.of(
-            ChangeType.of("INSERT", Action.UPSERT, false),
-            ChangeType.of("DELETE", Action.DELETE, false),
-            ChangeType.of("UPDATE_BEFORE", Action.DELETE, true),
-            ChangeType.of("UPDATE_AFTER", Action.UPSERT, false));
+            ChangeType.of(ChangelogOperation.INSERT, Action.UPSERT, false),
+            ChangeType.of(ChangelogOperation.DELETE, Action.DELETE, false),
+            ChangeType.of(ChangelogOperation.UPDATE_BEFORE, Action.DELETE, true),
+            ChangeType.of(ChangelogOperation.UPDATE_AFTER, Action.UPSERT, false));
     private static final int MAX_SCHEMAS = 1024;
 
     private record ChangeType(TokenText value, RowChange change) {
-        static ChangeType of(String value, Action action, boolean isUpdate) {
-            return new ChangeType(new TokenText(value), new RowChange(action, null, null, isUpdate, true));
+        static ChangeType of(ChangelogOperation type, Action action, boolean isUpdate) {
+            return new ChangeType(new TokenText(type.name()), new RowChange(action, null, null, isUpdate, type));
         }
     }
 
@@ -35,7 +40,7 @@ public final class ChangeTypes {
             .executor(Runnable::run)
             .build();
 
-    /** What a row does. If the field has any other value than the four of a feed, it is a field like any other. */
+    /** What a row does. With any other value than the four of a feed, or none, it is a plain upsert. */
     public static RowChange of(Tokens row) {
         int value = NAME.in(row, Tokens.ROOT);
         for (int i = 0; value != ABSENT && i < TYPES.size(); i++) {
@@ -62,6 +67,24 @@ public final class ChangeTypes {
         if (schema != null && hasField(schema)) {
             row.setWriterSchema(schemas.get(schema, whole -> whole.without(FIELD)));
         }
+    }
+
+    /**
+     * For a row of a plain upsert that may add columns. In a table with the column, a feed's rows would be only data.
+     *
+     * @throws RowFault if the field has a value
+     */
+    public void keepFromBecomingAColumn(Row row) {
+        Tokens tokens = row.tokens();
+        int value = new FieldLookup(List.of(FIELD)).find(tokens);
+        if (value != FieldLookup.ABSENT && !tokens.isBlank(value)) {
+            throw new RowFault(
+                    ErrorCode.INVALID_ROW,
+                    FIELD,
+                    FIELD + " must be spelled so, and be INSERT, DELETE, UPDATE_BEFORE or UPDATE_AFTER, but it is "
+                            + Excerpts.of(tokens, value) + ". To store it as data, declare it in columns.");
+        }
+        remove(row);
     }
 
     private static boolean hasField(WriterSchema schema) {

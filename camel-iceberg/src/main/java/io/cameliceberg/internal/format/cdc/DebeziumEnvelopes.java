@@ -175,7 +175,7 @@ public final class DebeziumEnvelopes {
         }
         return code != 'u' && omitted == null
                 ? RowChange.UPSERT
-                : new RowChange(RowChange.Action.UPSERT, old, omitted, code == 'u', false);
+                : new RowChange(RowChange.Action.UPSERT, old, omitted, code == 'u', null);
     }
 
     /** A key as Kafka Connect writes it into a header: JSON, with or without its schema. */

@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.format.cdc;
 
 import io.cameliceberg.internal.format.Tokens;
+import org.apache.iceberg.ChangelogOperation;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,17 +11,21 @@ import org.jspecify.annotations.Nullable;
  *     tokens are its own
  * @param omitted what the source has left out of the row, if anything
  * @param isUpdate whether it is one of Debezium's updates, or the {@code UPDATE_BEFORE} of a change feed
- * @param hasChangeType whether the row's {@code _change_type} said what it does
+ * @param changeType null unless the row's {@code _change_type} said what it does
  */
 public record RowChange(
         Action action,
         @Nullable Tokens before,
         @Nullable UnloggedFields omitted,
         boolean isUpdate,
-        boolean hasChangeType) {
-    public static final RowChange UPSERT = new RowChange(Action.UPSERT, null, null, false, false);
-    public static final RowChange DELETE = new RowChange(Action.DELETE, null, null, false, false);
-    public static final RowChange TRUNCATE = new RowChange(Action.TRUNCATE, null, null, false, false);
+        @Nullable ChangelogOperation changeType) {
+    public static final RowChange UPSERT = new RowChange(Action.UPSERT, null, null, false, null);
+    public static final RowChange DELETE = new RowChange(Action.DELETE, null, null, false, null);
+    public static final RowChange TRUNCATE = new RowChange(Action.TRUNCATE, null, null, false, null);
+
+    public boolean hasChangeType() {
+        return changeType != null;
+    }
 
     public enum Action {
         UPSERT,

@@ -29,6 +29,9 @@ final class ChangeResolver {
         @Nullable
         Object order;
 
+        /** The values of {@link KeyColumns#sourceKeyIds} in its row. Empty if they are not known. */
+        List<@Nullable Object> sourceKey = List.of();
+
         boolean exists;
         boolean changed;
 
@@ -46,6 +49,9 @@ final class ChangeResolver {
     private final RowMerger merger;
     private @Nullable RowVersion lastDeleted;
 
+    /** The latest {@code UPDATE_BEFORE} that has found its row. One may have ended the slice before. */
+    private int removal = -1;
+
     ChangeResolver(ChangeSlice slice, RowMerger merger) {
         this.merger = merger;
         this.slice = slice;
@@ -62,8 +68,9 @@ final class ChangeResolver {
     }
 
     /** @param order the row's {@code orderField}; null if it has none, or if no change of the slice can be older */
-    void addStoredRow(int key, RowVersion.Stored row, @Nullable Object order) {
+    void addStoredRow(int key, RowVersion.Stored row, @Nullable Object order, List<@Nullable Object> sourceKey) {
         State state = state(key);
+        state.sourceKey = state.stored.isEmpty() ? sourceKey : List.of();
         state.stored.add(row);
         state.exists = true;
         if (state.order == null || (order != null && !isOlder(order, state))) {
@@ -99,7 +106,7 @@ final class ChangeResolver {
     }
 
     /** @param deleted the {@code orderField} of the deletes in earlier slices, which left no row that could hold it */
-    void apply(Map<Key, Object> deleted) {
+    void apply(Map<Key, Object> deleted, TakenKeys taken) {
         RowVersion moved = null;
         for (int change = 0, row = 0; change < slice.count(); change++) {
             int key = slice.keys.keyOf(change);
@@ -109,12 +116,20 @@ final class ChangeResolver {
             }
             byte kind = slice.changes.kind(change);
             if (kind == ChangeBuffer.PUT) {
-                put(state, change, row++, moved != null ? moved : state.current());
+                PartialRow partial = partial(change);
+                boolean takesKey = state.exists && partial != null && !partial.needsValues() && followsRemoval(change);
+                if (put(state, change, row++, moved != null ? moved : state.current()) && takesKey) {
+                    taken.take(name(key), Objects.requireNonNull(partial));
+                }
                 moved = null;
+            } else if (isOfOtherRow(state, change) || (!taken.isEmpty() && taken.giveUp(name(key)))) {
+                // The row that is to be deleted has been replaced already.
+                removal = change;
             } else if (kind == ChangeBuffer.DELETE) {
                 lastDeleted = change == slice.count() - 1 ? state.current() : null;
                 delete(state, change);
             } else if (kind == ChangeBuffer.UPDATE_BEFORE) {
+                removal = state.exists ? change : removal;
                 state.order = delete(state, change) ? null : state.order;
             } else if (!isLeftOut(change + 1)
                     && (kind == ChangeBuffer.KEY_TO_READ || key != slice.keys.keyOf(change + 1))) {
@@ -126,20 +141,36 @@ final class ChangeResolver {
         }
     }
 
-    private void put(State state, int change, int row, @Nullable RowVersion earlier) {
+    /** False for an update that comes a second time, and so finds its own new row. */
+    private boolean followsRemoval(int change) {
+        return removal == change - 1;
+    }
+
+    /** Whether the key of a delete now belongs to another row of the source. */
+    private boolean isOfOtherRow(State state, int change) {
+        return state.exists
+                && !state.sourceKey.isEmpty()
+                && state.sourceKey.stream().noneMatch(StoredKeyReader::isNull)
+                && !state.sourceKey.equals(slice.sourceKey(change));
+    }
+
+    /** Returns false if the change is older than the row, or is left out. */
+    private boolean put(State state, int change, int row, @Nullable RowVersion earlier) {
         Object order = slice.order(change);
         if ((order != null && isOlder(order, state)) || isLeftOut(change)) {
-            return;
+            return false;
         }
         PartialRow partial = partial(change);
         Merge merge = slice.changes.merge(change);
-        boolean isWhole = partial == null
+        boolean isWhole = (partial == null || !partial.needsValues())
                 && (merge == null
                         || !(earlier == null ? merge.absent().lacksRequired() : merger.keepsValues(merge.absent())));
         state.version = isWhole ? new RowVersion.Whole(row) : new RowVersion.Patched(earlier, row, partial, merge);
         state.order = order;
+        state.sourceKey = slice.sourceKey(change);
         state.exists = true;
         state.changed = true;
+        return true;
     }
 
     private @Nullable PartialRow partial(int change) {

@@ -19,12 +19,19 @@ final class ChangeSlice {
     /** For each key column, its value in each change. */
     private final List<@Nullable Object[]> keyValues = new ArrayList<>();
 
+    /** The same for {@link KeyColumns#sourceKeyIds}. Empty if the slice has no delete, since only those need them. */
+    final List<@Nullable Object[]> sourceKeys = new ArrayList<>(0);
+
     private final @Nullable Object[] orders;
 
     ChangeSlice(ChangeBuffer changes) {
         this.changes = changes;
         this.keyColumns = changes.keyColumns;
         keyColumns.keyIds.forEach(id -> keyValues.add(KeyValues.of(changes.keys, keyColumns.keySchema, id)));
+        if (!keyColumns.sourceKeyIds.isEmpty()
+                && IntStream.range(0, changes.count()).anyMatch(change -> changes.kind(change) != ChangeBuffer.PUT)) {
+            keyColumns.sourceKeyIds.forEach(id -> sourceKeys.add(KeyValues.of(changes.keys, keyColumns.keySchema, id)));
+        }
         this.orders = keyColumns.orderId == null
                 ? new Object[0]
                 : KeyValues.of(changes.keys, keyColumns.keySchema, keyColumns.orderId);
@@ -82,6 +89,14 @@ final class ChangeSlice {
 
     Object keyPart(int change, int part) {
         return Objects.requireNonNull(keyValues.get(part)[change]);
+    }
+
+    List<@Nullable Object> sourceKey(int change) {
+        return sourceKeys.isEmpty()
+                ? List.of()
+                : sourceKeys.stream()
+                        .<@Nullable Object>map(values -> values[change])
+                        .toList();
     }
 
     /** The value of one key column in each change. */

@@ -22,18 +22,26 @@ final class KeyColumns {
     final Schema schema;
     final FileLayout layout;
     final List<Integer> keyIds;
+
+    /**
+     * The keys of a tailed table that are not among {@link #keyIds}. Its rows can pass a key from one to another, so a
+     * delete removes only a row that is equal in these too.
+     */
+    final List<Integer> sourceKeyIds;
+
     final @Nullable Integer orderId;
     final @Nullable Integer softDeleteId;
     /** Whether changes may leave out values that the stored rows must then supply, as Debezium's do. */
     final boolean allowsPartialRows;
 
-    /** The keys as required columns, and the {@code orderField} as an optional one. Without keys, all columns. */
+    /** The keys as required columns, and the source's keys and the {@code orderField} as optional ones. Without keys, all columns. */
     final Schema keySchema;
 
     /** Null unless the table has no keys, so that a change finds its row by the old values. */
     final @Nullable ComparedColumns compared;
 
     /**
+     * @param sourceKeys empty unless the rows are from a change feed, and the schema has the keys of its table
      * @param compared null if there are keys
      * @param evolves whether a missing column for the order or the flag may yet be added
      * @throws IcebergException if the options do not suit the schema
@@ -43,6 +51,7 @@ final class KeyColumns {
             Schema schema,
             FileLayout layout,
             List<List<String>> keys,
+            List<List<String>> sourceKeys,
             @Nullable ComparedColumns compared,
             UpsertOptions rules,
             boolean evolves) {
@@ -55,6 +64,16 @@ final class KeyColumns {
                 .distinct()
                 .sorted()
                 .toList();
+        this.sourceKeyIds = sourceKeys.stream()
+                .map(path -> KeyedSchemas.column(table, schema, "keys", path).fieldId())
+                .filter(id -> !keyIds.contains(id))
+                .toList();
+        if (rules.equality() && !sourceKeyIds.isEmpty()) {
+            throw new IcebergException(
+                    ErrorCode.INVALID_OPTION,
+                    "Cannot change rows of " + table + ": its keys are not those of the tailed table, so a delete must"
+                            + " read the stored row. Set deleteMode=position.");
+        }
         this.orderId = compared != null ? null : optional(table, "orderField", rules.order(), evolves);
         String flag = rules.softDelete();
         this.softDeleteId = optional(table, "softDeleteField", flag == null ? List.of() : List.of(flag), evolves);
@@ -71,7 +90,7 @@ final class KeyColumns {
                     "Cannot change rows of " + table + ": Iceberg allows no equality deletes on a float or a double."
                             + " Set deleteMode=position.");
         }
-        this.keySchema = compared != null ? schema : keySchema(schema, keyIds, orderId);
+        this.keySchema = compared != null ? schema : selectKeys();
     }
 
     /** The same columns, after the table has retyped or excluded some. It must still have them: see {@link #conflict}. */
@@ -81,13 +100,15 @@ final class KeyColumns {
         this.allowsPartialRows = written.allowsPartialRows;
         this.compared = written.compared;
         this.keyIds = written.keyIds.stream().map(table::currentId).sorted().toList();
+        this.sourceKeyIds = written.sourceKeyIds.stream().map(table::currentId).toList();
         this.orderId = written.orderId == null ? null : table.currentId(written.orderId);
         this.softDeleteId = written.softDeleteId == null ? null : table.currentId(written.softDeleteId);
-        this.keySchema = compared != null ? schema : keySchema(schema, keyIds, orderId);
+        this.keySchema = compared != null ? schema : selectKeys();
     }
 
-    private static Schema keySchema(Schema schema, List<Integer> keyIds, @Nullable Integer orderId) {
+    private Schema selectKeys() {
         Set<Integer> ids = new HashSet<>(keyIds);
+        ids.addAll(sourceKeyIds);
         if (orderId != null) {
             ids.add(orderId);
         }
@@ -102,7 +123,9 @@ final class KeyColumns {
             return null;
         }
         RetypedColumns retyped = RetypedColumns.of(table);
-        return Stream.concat(keyIds.stream(), Stream.of(orderId, softDeleteId).filter(Objects::nonNull))
+        return Stream.concat(
+                        Stream.concat(keyIds.stream(), sourceKeyIds.stream()),
+                        Stream.of(orderId, softDeleteId).filter(Objects::nonNull))
                 .filter(id -> !suits(id, retyped.findIn(table.schema(), id), equality))
                 .map(id -> "the column " + schema.findColumnName(id)
                         + " was dropped or changed after these rows were written.")
@@ -139,6 +162,7 @@ final class KeyColumns {
     boolean isCompatibleWith(KeyColumns other) {
         return equals(other)
                 || (keyIds.equals(other.keyIds)
+                        && sourceKeyIds.equals(other.sourceKeyIds)
                         && Objects.equals(compared, other.compared)
                         && Objects.equals(orderId, other.orderId)
                         && Objects.equals(softDeleteId, other.softDeleteId)

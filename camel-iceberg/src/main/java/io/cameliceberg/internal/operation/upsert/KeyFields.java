@@ -2,12 +2,14 @@ package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.row.FieldLookup;
 import io.cameliceberg.internal.syntax.ColumnPath;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -56,6 +58,18 @@ final class KeyFields {
         } else if (order != null) {
             check(row, order, false);
         }
+    }
+
+    /** The values of the keys that a row has. */
+    List<String> asJson(Tokens row) {
+        List<String> values = new ArrayList<>(keys.size());
+        for (Field key : keys) {
+            int value = key.lookup().find(row);
+            if (value != FieldLookup.ABSENT) {
+                values.add(new String(JsonText.of(row, value), StandardCharsets.UTF_8));
+            }
+        }
+        return values;
     }
 
     /** Whether a row has every key. The {@code before} of an update need not. */

@@ -5,6 +5,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
 import io.cameliceberg.internal.scan.BlockRecords;
 import io.cameliceberg.internal.schema.Names;
+import io.cameliceberg.internal.table.FirstSchema;
 import io.cameliceberg.internal.table.RetypedColumns;
 import java.security.MessageDigest;
 import java.util.ArrayDeque;
@@ -119,37 +120,44 @@ final class KeylessResolver {
     }
 
     /**
-     * One search by all columns that the source has and, to fall back on, one without those that the endpoint fills.
+     * One search by all columns and, to fall back on, others without those that the endpoint fills and without those
+     * that the source has dropped.
      */
     private List<Search> searches(boolean triesNulls) {
         ComparedColumns compared = Objects.requireNonNull(columns.compared);
-        Set<Integer> dropped = firstIds(compared.dropped());
-        Set<Integer> added = firstIds(compared.added());
         List<NestedField> all = table.schema().columns().stream()
                 .filter(column -> columns.schema.findField(column.fieldId()) != null)
-                .filter(column -> !dropped.contains(firstId(column.fieldId())))
                 .sorted(Comparator.comparing(column -> firstId(column.fieldId())))
                 .toList();
-        List<NestedField> ofSource = all.stream()
-                .filter(column -> !added.contains(firstId(column.fieldId())))
+        List<NestedField> notAdded = without(all, compared.added());
+        List<NestedField> ofSource = without(notAdded, compared.dropped());
+        int lastOriginalId = FirstSchema.highestFieldId(table);
+        List<NestedField> gained = ofSource.stream()
+                .skip(1)
+                .filter(column -> isGained(column, lastOriginalId))
                 .toList();
-        List<NestedField> gained =
-                ofSource.stream().skip(1).filter(this::isGained).toList();
-        return Stream.of(all, ofSource)
+        return Stream.of(all, without(all, compared.dropped()), notAdded, ofSource)
                 .distinct()
                 .map(some -> {
                     List<NestedField> ordered = new ArrayList<>(some);
                     ordered.removeAll(gained);
                     ordered.addAll(gained);
-                    return new Search(ordered, triesNulls ? gained.size() : 0);
+                    // A rename looks like one dropped and one gained column, and a row must be equal in one of them.
+                    return new Search(ordered, triesNulls && some.containsAll(notAdded) ? gained.size() : 0);
                 })
                 .toList();
     }
 
-    /** Whether the source may have added the column. Once the table's first schema has expired, any may be such. */
-    private boolean isGained(NestedField column) {
-        Schema first = table.schemasById().get(0);
-        return (first == null || retyped.findIn(first, column.fieldId()) == null)
+    private List<NestedField> without(List<NestedField> some, List<Integer> fieldIds) {
+        Set<Integer> left = fieldIds.stream().map(this::firstId).collect(Collectors.toSet());
+        return some.stream()
+                .filter(column -> !left.contains(firstId(column.fieldId())))
+                .toList();
+    }
+
+    /** Whether the source may have added the column. */
+    private boolean isGained(NestedField column, int lastOriginalId) {
+        return firstId(column.fieldId()) > lastOriginalId
                 && !Objects.equals(columns.softDeleteId, column.fieldId())
                 && !Names.fold(column.name()).equals(Names.RESCUED);
     }
@@ -157,10 +165,6 @@ final class KeylessResolver {
     /** A retype gives a column a new id, so it is known by the one that it was added with. */
     private int firstId(int fieldId) {
         return retyped.idsOf(fieldId).get(0);
-    }
-
-    private Set<Integer> firstIds(List<Integer> fieldIds) {
-        return fieldIds.stream().map(this::firstId).collect(Collectors.toSet());
     }
 
     /** The rows that equal the slice's old rows in some columns. */

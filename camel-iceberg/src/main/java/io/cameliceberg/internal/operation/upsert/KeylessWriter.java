@@ -66,7 +66,8 @@ final class KeylessWriter {
         return fault(
                 "before",
                 "no stored row equals the row that it updates or deletes, and there is no key to find it by." + CURE
-                        + ", and the table must have all of its earlier changes");
+                        + ". The table must also have all of its earlier changes, and no column that the source has"
+                        + " since dropped or renamed");
     }
 
     private static RowFault fault(String field, String message) {
@@ -90,7 +91,8 @@ final class KeylessWriter {
         boolean deletes = change.action() == RowChange.Action.DELETE;
         if (deletes && (softDeleteField == null || change.isUpdate())) {
             Tokens old = softDeleteField == null ? tokens : copy(tokens, row, false, field -> true);
-            return delete(changes, old, removal, mayAddFields, retypes);
+            byte kind = change.isUpdate() ? ChangeBuffer.UPDATE_BEFORE : ChangeBuffer.DELETE;
+            return delete(changes, kind, old, removal, mayAddFields, retypes);
         }
         // A soft delete is an update that sets the flag.
         Tokens before = deletes ? tokens : change.before();
@@ -111,11 +113,16 @@ final class KeylessWriter {
     }
 
     private @Nullable RequiredChange delete(
-            ChangeBuffer changes, Tokens row, @Nullable PartialRow removal, boolean mayAddFields, RetypeRules retypes) {
+            ChangeBuffer changes,
+            byte kind,
+            Tokens row,
+            @Nullable PartialRow removal,
+            boolean mayAddFields,
+            RetypeRules retypes) {
         try {
             RequiredChange needs = oldRows.write(row, mayAddFields, retypes);
             if (needs == null) {
-                changes.add(ChangeBuffer.DELETE, removal);
+                changes.add(kind, removal);
             }
             return needs;
         } catch (RowFault fault) {

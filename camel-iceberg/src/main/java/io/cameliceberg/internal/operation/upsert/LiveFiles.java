@@ -163,14 +163,28 @@ final class LiveFiles {
                     ? KeyValues.bound(task.file().upperBounds(), order)
                     : null;
             if (newest == null || !OrderValues.followsBounds(oldest) || KeyValues.compare(oldest, newest) < 0) {
-                BitSet positions = new BitSet();
-                found.forEach(row -> positions.set(row[1]));
-                orders = reader.orders(task.file(), orderId, positions);
+                orders = reader.values(task.file(), orderId, positionsOf(found));
             }
         }
-        for (int[] row : found) {
-            resolver.addStoredRow(row[0], new RowVersion.Stored(file, row[1]), orders.apply(row[1]));
+        List<IntFunction<@Nullable Object>> sourceKeys = new ArrayList<>(0);
+        if (!slice.sourceKeys.isEmpty() && !found.isEmpty()) {
+            slice.keyColumns.sourceKeyIds.forEach(
+                    id -> sourceKeys.add(reader.values(task.file(), id, positionsOf(found))));
         }
+        for (int[] row : found) {
+            List<@Nullable Object> sourceKey = sourceKeys.isEmpty()
+                    ? List.of()
+                    : sourceKeys.stream()
+                            .<@Nullable Object>map(column -> column.apply(row[1]))
+                            .toList();
+            resolver.addStoredRow(row[0], new RowVersion.Stored(file, row[1]), orders.apply(row[1]), sourceKey);
+        }
+    }
+
+    private static BitSet positionsOf(List<int[]> found) {
+        BitSet positions = new BitSet();
+        found.forEach(row -> positions.set(row[1]));
+        return positions;
     }
 
     void add(List<DataFile> written) {

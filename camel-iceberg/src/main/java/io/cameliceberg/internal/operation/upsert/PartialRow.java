@@ -51,6 +51,15 @@ final class PartialRow implements Rejectable {
                 + (payload == null ? 0 : (long) ORIGIN_BYTES + row.row().size());
     }
 
+    /** For a whole row that only the commit may find a reason to reject. */
+    PartialRow(IncomingRow row, WriteTarget table) {
+        this(List.of(), List.of(), row, table);
+    }
+
+    boolean needsValues() {
+        return !unchanged.isEmpty() || !doubtful.isEmpty();
+    }
+
     /** For events without a schema: whether the column is a list for which Debezium has no placeholder. */
     static boolean lacksPlaceholder(Type column) {
         return column.isListType()

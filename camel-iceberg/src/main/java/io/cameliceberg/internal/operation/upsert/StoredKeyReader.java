@@ -53,7 +53,7 @@ final class StoredKeyReader {
 
     /** A null is stored as the least long. */
     @SuppressWarnings("ArrayRecordComponent")
-    private record Orders(long[] byPosition) {}
+    private record Longs(long[] byPosition) {}
 
     private record Deleted(Set<String> by, BitSet positions) {}
 
@@ -137,20 +137,20 @@ final class StoredKeyReader {
         }
     }
 
-    /** The {@code orderField} at each of these positions. Only integers and times are cached. */
-    IntFunction<@Nullable Object> orders(DataFile file, int orderId, BitSet positions) {
-        Schema schema = TypeUtil.select(table.schema(), Set.of(orderId));
-        Function<Record, @Nullable Object> reader = KeyValues.reader(schema, orderId);
-        KeyIndex.Subject subject = subject(file, Orders.class, schema.asStruct());
-        Orders known = index.get(subject, Orders.class);
+    /** The value of a column, such as the {@code orderField}, at each of these positions. Only integers and times are cached. */
+    IntFunction<@Nullable Object> values(DataFile file, int fieldId, BitSet positions) {
+        Schema schema = TypeUtil.select(table.schema(), Set.of(fieldId));
+        Function<Record, @Nullable Object> reader = KeyValues.reader(schema, fieldId);
+        KeyIndex.Subject subject = subject(file, Longs.class, schema.asStruct());
+        Longs known = index.get(subject, Longs.class);
         if (known == null
-                && KeyValues.isLong(schema.findType(orderId))
+                && KeyValues.isLong(schema.findType(fieldId))
                 && index.reserve(subject, file.recordCount() * Long.BYTES)) {
             long[] all = new long[Math.toIntExact(file.recordCount())];
             forEach(file, schema, all.length, (row, at) -> {
-                all[at] = reader.apply(row) instanceof Long order ? order : Long.MIN_VALUE;
+                all[at] = reader.apply(row) instanceof Long value ? value : Long.MIN_VALUE;
             });
-            known = new Orders(all);
+            known = new Longs(all);
             index.fill(subject, known);
         }
         if (known != null) {
@@ -164,6 +164,11 @@ final class StoredKeyReader {
             }
         });
         return some::get;
+    }
+
+    /** For a result of {@link #values}. */
+    static boolean isNull(@Nullable Object value) {
+        return value == null || value.equals(Long.MIN_VALUE);
     }
 
     /** Passes the first {@code count} rows of a file to the action, with their positions. Deleted rows are included. */

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
@@ -47,6 +48,9 @@ final class UpsertDelta {
     /** The row that the latest change deleted, if the next change may need its values. See {@link LastDeletedRow}. */
     RowVersion.@Nullable Stored lastDeleted;
 
+    /** See {@link UpdatePairs#SUMMARY}. */
+    boolean hasKeylessUpdateBefore;
+
     private final Map<Rejectable, RowFault> missing = new LinkedHashMap<>();
     private final String branch;
     private final UpsertContext context;
@@ -55,6 +59,7 @@ final class UpsertDelta {
     private final RowMerger merger;
     private final boolean writesEqualityDeletes;
     private final Map<ChangeResolver.Key, Object> deleted = new HashMap<>();
+    private final TakenKeys takenKeys = new TakenKeys();
 
     UpsertDelta(UpsertContext context, String branch, StoredKeyReader reader, boolean equality, boolean truncates) {
         this.context = context;
@@ -87,7 +92,7 @@ final class UpsertDelta {
         if (resolver.lacksRowToRead()) {
             findLastDeleted(slice, resolver);
         }
-        resolver.apply(deleted);
+        resolver.apply(deleted, takenKeys);
         resolver.replaced().forEach(row -> row.file().newlyDeleted.set(row.position()));
         if (!isLast) {
             resolver.rememberDeletes(deleted);
@@ -125,6 +130,8 @@ final class UpsertDelta {
         slices.add(new Reusable(rows, data, List.of()));
         files.add(data);
         lastDeleted = null;
+        hasKeylessUpdateBefore |= IntStream.range(0, slice.count())
+                .anyMatch(change -> slice.changes.kind(change) == ChangeBuffer.UPDATE_BEFORE);
     }
 
     private List<DataFile> writeOrReuse(ChangeSlice slice, BitSet rows, @Nullable Reusable earlier) {
@@ -171,6 +178,7 @@ final class UpsertDelta {
      * @throws io.cameliceberg.error.IcebergException caused by {@link MissingValues}, if rows could not be completed
      */
     void finish() {
+        takenKeys.rejectRest(missing);
         throwIfMissing();
         if (lastDeleted != null) {
             files.keep(lastDeleted.file());

@@ -201,9 +201,16 @@ final class UpsertEdit implements Edit {
     @Override
     public SnapshotUpdate<?> update(Table table, List<DataFile> none) {
         UpsertDelta change = Objects.requireNonNull(delta);
-        if (change.onlyAdds()) {
-            return Edit.append(context.commit()).update(table, change.addedData);
+        SnapshotUpdate<?> update = change.onlyAdds()
+                ? Edit.append(context.commit()).update(table, change.addedData)
+                : rowDelta(table, change);
+        if (change.hasKeylessUpdateBefore) {
+            update.set(UpdatePairs.SUMMARY, "true");
         }
+        return update;
+    }
+
+    private RowDelta rowDelta(Table table, UpsertDelta change) {
         RowDelta update = table.newRowDelta();
         if (change.lastDeleted != null) {
             update.set(LastDeletedRow.SUMMARY, LastDeletedRow.summary(change.lastDeleted));

@@ -41,8 +41,14 @@ public final class UpsertOperation implements WriteOperation {
 
     final ChangeTypes changeTypes = new ChangeTypes();
 
+    /** See {@link UpdatePairs#checkAreComplete}. */
+    volatile boolean getsUpdateBefore;
+
     /** The keys or, if there are none, the columns that are compared in their place. */
-    private record Choice(List<List<String>> keys, @Nullable ComparedColumns compared) {}
+    private record Choice(
+            List<List<String>> keys,
+            List<List<String>> sourceKeys,
+            @Nullable ComparedColumns compared) {}
 
     /** What has been looked up in the schema of a layout. It must not refer to the layout, which is a weak key. */
     private record LayoutKeys(
@@ -93,14 +99,15 @@ public final class UpsertOperation implements WriteOperation {
             String table,
             TableLayout layout,
             List<List<String>> keys,
+            List<List<String>> sourceKeys,
             @Nullable ComparedColumns compared,
             boolean evolves) {
         return byLayout.get(layout, LayoutKeys::of)
                 .columns()
                 .get(
-                        new Choice(keys, compared),
+                        new Choice(keys, sourceKeys, compared),
                         any -> new KeyColumns(
-                                table, layout.schema(), layout.files(), keys, compared, options, evolves));
+                                table, layout.schema(), layout.files(), keys, sourceKeys, compared, options, evolves));
     }
 
     ComparedColumns.Finder comparedColumns(TableLayout layout) {

@@ -40,6 +40,7 @@ final class UpsertRules implements OperationRules {
     private final WriteTarget table;
     private final UpsertOperation operation;
     private final UpsertOptions options;
+    private final UpdatePairs pairs;
 
     // The keys are chosen again only when the message, the layout or the source's schema changes.
     private @Nullable IncomingMessage message;
@@ -48,6 +49,10 @@ final class UpsertRules implements OperationRules {
     private @Nullable WriterSchema described;
     private boolean hasNewSource;
     private List<List<String>> paths = List.of();
+
+    /** Those of the table that a change feed is from. Empty unless this table has their columns. */
+    private List<List<String>> sourceKeys = List.of();
+
     private KeyFields fields;
     private @Nullable KeyColumns columns;
 
@@ -58,6 +63,7 @@ final class UpsertRules implements OperationRules {
         this.table = table;
         this.operation = operation;
         this.options = operation.options;
+        this.pairs = new UpdatePairs(operation);
         this.fields = new KeyFields(paths, options);
     }
 
@@ -76,7 +82,7 @@ final class UpsertRules implements OperationRules {
         return options.order();
     }
 
-    /** Null unless the row that was last checked needs values of the stored row or, without keys, must find one. */
+    /** Null unless the row that was last checked needs values of the stored row, or may be rejected by the commit. */
     @Nullable
     PartialRow partialRow() {
         return partial;
@@ -90,7 +96,7 @@ final class UpsertRules implements OperationRules {
                     ? operation.comparedColumns(of).find(row, context.values().rescues())
                     : columns.compared;
             hasNewSource = false;
-            partial = KeylessWriter.removesRow(row.change()) ? new PartialRow(List.of(), List.of(), row, table) : null;
+            partial = KeylessWriter.removesRow(row.change()) ? new PartialRow(row, table) : null;
         }
         if (columns == null || !Objects.equals(columns.compared, compared)) {
             int formatVersion = metadata().formatVersion();
@@ -101,7 +107,7 @@ final class UpsertRules implements OperationRules {
                     .client()
                     .rulesFor(table.handle().id())
                     .checkDeletes(formatVersion, options.equality() && compared == null);
-            columns = operation.keyColumns(table.name(), of, paths, compared, context.evolves());
+            columns = operation.keyColumns(table.name(), of, paths, sourceKeys, compared, context.evolves());
         }
         return columns;
     }
@@ -118,8 +124,10 @@ final class UpsertRules implements OperationRules {
             columns = of == layout ? columns : null;
             message = row.message();
             layout = of;
-            if (!chosen.equals(paths)) {
+            List<List<String>> ofSource = sourceKeysIn(of);
+            if (!chosen.equals(paths) || !ofSource.equals(sourceKeys)) {
                 paths = chosen;
+                sourceKeys = ofSource;
                 fields = new KeyFields(chosen, options);
                 columns = null;
             }
@@ -129,14 +137,23 @@ final class UpsertRules implements OperationRules {
         }
     }
 
+    private List<List<String>> sourceKeysIn(@Nullable TableLayout of) {
+        List<List<String>> keys = source == null ? List.of() : source.keys();
+        return of == null || keys.stream().allMatch(path -> KeyedSchemas.has(of.schema(), path)) ? keys : List.of();
+    }
+
     /**
      * A message key of any kind shows that the source has a key, which the user must then name. A replayed letter has
-     * lost its message key, so its source may have one too.
+     * lost its message key, so its source may have one too, unless the replay has {@code keys=none} in place of an
+     * {@code orderField}.
      */
     private void checkMayBeKeyless(@Nullable TableLayout of, IncomingRow row) {
         boolean isKeylessEvent = options.debezium() && row.message().messageKey() == null;
-        boolean needsKeys =
-                options.deletes() || options.merges() || row.message().isReplayed();
+        boolean needsKeys = options.deletes()
+                || options.merges()
+                || row.message().isDelete()
+                || row.message().isMerge()
+                || (row.message().isReplayed() && !options.order().isEmpty());
         if (needsKeys || !(isKeylessEvent || row.change().hasChangeType())) {
             throw noKeys(of);
         } else if (isKeylessEvent && context.values().skipsEmptyRows()) {
@@ -149,11 +166,8 @@ final class UpsertRules implements OperationRules {
         if (!row.change().hasChangeType()) {
             return;
         }
-        TableLayout current = table.layout();
         boolean isData = !ChangeTypes.isFromTail(row.row())
-                && (hasChangeTypeColumn(context.declared())
-                        || (current != null
-                                && hasChangeTypeColumn(current.schema().asStruct())))
+                && hasChangeTypeColumn()
                 && ChangeTypes.of(row.row().tokens()).hasChangeType();
         if (isData) {
             row.setChange(RowChange.UPSERT);
@@ -162,8 +176,20 @@ final class UpsertRules implements OperationRules {
         }
     }
 
-    private static boolean hasChangeTypeColumn(Types.StructType columns) {
-        return columns.caseInsensitiveField(ChangeTypes.FIELD) != null;
+    private boolean hasChangeTypeColumn() {
+        TableLayout current = table.layout();
+        return context.declared().caseInsensitiveField(ChangeTypes.FIELD) != null
+                || (current != null && current.schema().asStruct().caseInsensitiveField(ChangeTypes.FIELD) != null);
+    }
+
+    /** Whether a {@code _change_type} that has none of a feed's values would become a column. */
+    private boolean mayGainChangeTypeColumn() {
+        return !options.debezium()
+                && !options.deletes()
+                && options.cdcField().isEmpty()
+                && !context.strict()
+                && (context.evolves() || table.layout() == null)
+                && !hasChangeTypeColumn();
     }
 
     private List<List<String>> keyPaths(@Nullable TableLayout of, IncomingMessage from) {
@@ -199,11 +225,19 @@ final class UpsertRules implements OperationRules {
         takeChangeType(row);
         chooseKeys(table.layout(), row);
         if (row.message().isReplayed()) {
+            if (!paths.isEmpty() && options.order().isEmpty()) {
+                throw invalid("it has keys, so a replay needs orderField in place of keys=none.");
+            }
             fields.checkIsOrdered(row.row().tokens(), row.change());
         }
         if (paths.isEmpty()) {
             KeylessWriter.checkIsWhole(row.change());
+            pairs.checkAreComplete(row, table.version());
             return;
+        }
+        if (pairs.changesKey(row, fields)) {
+            checkMayChangeKey();
+            partial = sourceKeys.isEmpty() ? new PartialRow(row, table) : null;
         }
         UnloggedFields omitted = row.change().omitted();
         if (omitted == null) {
@@ -226,6 +260,20 @@ final class UpsertRules implements OperationRules {
                 .toList();
         if (!omitted.unchanged().isEmpty() || !doubtful.isEmpty()) {
             partial = new PartialRow(omitted.unchanged(), doubtful, row, table);
+        }
+    }
+
+    /** The new key may be that of another row. Without the source's keys, {@link TakenKeys} must see that row. */
+    private void checkMayChangeKey() {
+        String option = null;
+        if (options.merges()) {
+            option = "operation=merge";
+        } else if (sourceKeys.isEmpty() && (options.equality() || options.softDelete() != null)) {
+            option = options.equality() ? "deleteMode=equality" : "softDeleteField";
+        }
+        if (option != null) {
+            throw invalid("an update of the source changes a row's key, which " + option
+                    + " cannot follow. Unset that, or set keys to the source's own keys.");
         }
     }
 
@@ -256,6 +304,9 @@ final class UpsertRules implements OperationRules {
             takeChangeType(row);
             chooseKeys(table.layout(), row);
             try {
+                if (mayGainChangeTypeColumn()) {
+                    operation.changeTypes.keepFromBecomingAColumn(row.row());
+                }
                 fields.check(row.row().tokens(), row.change());
                 if (paths.isEmpty()) {
                     KeylessWriter.checkIsWhole(row.change());

@@ -9,6 +9,8 @@
  *
  * <p>A table without keys takes the same way. {@code KeylessWriter} buffers the whole old row of a change in place of
  * its key, and {@code KeylessResolver} finds one row that equals it.
+ *
+ * <p>For the rows of a change feed, {@code UpdatePairs} and {@code TakenKeys} guard the two halves of an update.
  */
 @NullMarked
 package io.cameliceberg.internal.operation.upsert;

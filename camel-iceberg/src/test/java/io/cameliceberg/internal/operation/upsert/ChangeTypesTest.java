@@ -1,11 +1,13 @@
 package io.cameliceberg.internal.operation.upsert;
 
 import static io.cameliceberg.error.ErrorCode.INVALID_OPTION;
+import static io.cameliceberg.error.ErrorCode.INVALID_ROW;
 import static io.cameliceberg.error.ErrorCode.MISSING_VALUE;
 import static io.cameliceberg.testing.Lake.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import java.util.List;
 import java.util.Set;
@@ -127,8 +129,94 @@ class ChangeTypesTest extends LakeTest {
     }
 
     @Test
-    void theFieldIsDataWithOtherValuesOrInATableThatHasSuchAColumn() {
-        lake.write(KEYED, changes("update_preimage 'id':1"));
+    void anotherValueDoesNotMakeTheFieldAColumn() {
+        assertThat(lake.refuse(KEYED, changes("delete 'id':1"), INVALID_ROW)).contains("declare it in columns");
+        lake.write(KEYED, changes("INSERT 'id':1"));
+        lake.refuse(KEYED, changes("delete 'id':1"), INVALID_ROW);
+        lake.refuse(KEYED, json("{'id':1,'_CHANGE_TYPE':'DELETE'}"), INVALID_ROW);
+        lake.write(KEYED + "&format=csv", "id,_change_type\n2,\n3,\"\"\n");
+        lake.write(KEYED + "&" + Lake.LETTERS, changes("other 'id':4", "DELETE 'id':1"));
+
+        assertThat(lake.ids("ns.t")).containsExactlyInAnyOrder(2L, 3L);
+        assertThat(lake.letterBodies()).hasSize(1);
+        assertThat(lake.schema("ns.t")).doesNotContainIgnoringCase("_change_type");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "&outputType=jsonLines", "&maxRowsPerExchange=1"})
+    void theRowsOfATailedTableCanPassOtherKeysToEachOther(String read) {
+        String source = "iceberg:ns.source?autoCreate=true&operation=upsert&keys=id";
+        String rows = "{'id':1,'seat':%d,'ok':true}{'id':2,'seat':%d,'ok':true}{'id':3,'seat':%d,'ok':true}"
+                + "{'id':4,'seat':9,'ok':%b}{'id':5,'seat':9,'ok':%b}";
+        lake.write(source, json(rows.formatted(1, 2, 3, false, true)));
+        lake.routes(routes -> routes.from("iceberg:ns.source?onChange=emit&filter=ok = true&delay=20" + read)
+                .to(KEYLESS + "&keys=seat&batchPeriod=10ms"));
+        await().ignoreExceptions().until(() -> lake.rows("ns.t").size() == 4);
+
+        lake.write(source, json(rows.formatted(2, 3, 1, true, false)));
+        lake.write(source, json("{'id':6,'seat':6,'ok':true}"));
+
+        await().until(() -> lake.ids("ns.t").contains(6L));
+        assertThat(lake.rows("ns.t"))
+                .containsExactlyInAnyOrderElementsOf(lake.rows("ns.source").stream()
+                        .filter(row -> row.contains("true"))
+                        .toList());
+    }
+
+    @Test
+    void otherRowsCanPassAKeyOnlyWithinOneCommit() {
+        String uri = KEYLESS + "&keys=seat";
+        lake.write(uri, changes("INSERT 'id':1,'seat':1", "INSERT 'id':2,'seat':2"));
+        lake.write(
+                uri,
+                changes(
+                        "UPDATE_BEFORE 'id':1,'seat':1",
+                        "UPDATE_AFTER 'id':1,'seat':2",
+                        "UPDATE_BEFORE 'id':2,'seat':2",
+                        "UPDATE_AFTER 'id':2,'seat':1"));
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, seat=2}", "{id=2, seat=1}");
+
+        byte[] halfASwap = changes("UPDATE_BEFORE 'id':1,'seat':2", "UPDATE_AFTER 'id':1,'seat':1");
+        assertThat(lake.refuse(uri, halfASwap, INVALID_ROW)).contains("the source's own keys");
+        for (String cannotFollow :
+                List.of(uri + "&deleteMode=equality", uri + "&softDeleteField=gone", uri.replace("upsert", "merge"))) {
+            assertThat(lake.refuse(cannotFollow, halfASwap, INVALID_OPTION)).contains("the source's own keys");
+        }
+        byte[] sentTwice = changes("UPDATE_BEFORE 'id':1,'seat':2", "UPDATE_AFTER 'id':1,'seat':3");
+        lake.write(uri, sentTwice);
+        lake.write(uri, sentTwice);
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{id=1, seat=3}", "{id=2, seat=1}");
+    }
+
+    @Test
+    void withoutKeysAnUpdateNeedsItsOldRowButMayBeCutByARestart() {
+        lake.write(KEYLESS, changes("INSERT 'v':1"));
+        assertThat(lake.refuse(KEYLESS, changes("UPDATE_AFTER 'v':2"), MISSING_VALUE))
+                .contains("Set keys", "UPDATE_BEFORE");
+
+        lake.write(KEYLESS, changes("UPDATE_BEFORE 'v':1"));
+        try (Lake restarted = lake.otherProcess()) {
+            restarted.write(KEYLESS, changes("UPDATE_AFTER 'v':2"));
+        }
+
+        assertThat(lake.rows("ns.t")).containsExactly("{v=2}");
+    }
+
+    @Test
+    void aReplayAppliesThemToATableWithoutKeys() {
+        lake.write(
+                KEYLESS + "&deadLetterTable=ns.letters",
+                changes("INSERT 'v':1", "UPDATE_BEFORE 'v':2", "UPDATE_AFTER 'v':3"));
+        lake.write(KEYLESS, changes("INSERT 'v':2"));
+
+        lake.write("iceberg:ns.t?operation=replay&deadLetterTable=ns.letters&keys=none", null);
+
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{v=1}", "{v=3}");
+    }
+
+    @Test
+    void theFieldIsDataInATableThatHasSuchAColumn() {
+        lake.write(KEYED + "&columns=id long, _change_type string", changes("update_preimage 'id':1"));
         lake.write(KEYED, changes("DELETE 'id':1", "INSERT 'id':2"));
 
         assertThat(lake.rows("ns.t"))

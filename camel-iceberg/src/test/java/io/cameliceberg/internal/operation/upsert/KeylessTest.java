@@ -270,11 +270,49 @@ class KeylessTest extends LakeTest {
     }
 
     @Test
-    void aReplayCannotTellThatTheSourceHasNoKey() {
-        write(MIRROR + "&deadLetterTable=ns.letters", insert("'a':1"), delete("'a':7"));
+    void aReplayMustBeToldThatTheSourceHasNoKey() {
+        String uri = CREATE + OPERATION + "&columns=a int&deadLetterTable=ns.letters";
+        write(uri, insert("'a':1"), insert("'a':2,'b':2"), update("'a':2,'b':2", "'a':3,'b':3"), delete("'a':7"));
 
-        String replay = "iceberg:ns.t?operation=replay&deadLetterTable=ns.letters&cdcFormat=debezium&orderField=a";
-        assertThat(lake.refuse(replay, null, INVALID_OPTION)).contains("Set keys");
+        String replay = "iceberg:ns.t?operation=replay&deadLetterTable=ns.letters&cdcFormat=debezium";
+        assertThat(lake.refuse(replay, null, INVALID_OPTION)).contains("keys=none");
+        assertThat(lake.refuse(replay + "&orderField=a", null, INVALID_OPTION)).contains("Set keys");
+        for (int i = 0; i < 2; i++) {
+            lake.write(replay + "&keys=none&schemaEvolution=true", null);
+        }
+
+        assertRows("{a=1}", "{a=3, b=3}");
+        assertThat(lake.rows("ns.letters")).singleElement().asString().contains("MISSING_VALUE");
+    }
+
+    @Test
+    void aReplayWithoutKeysRefusesATableThatHasSome() {
+        write(MIRROR + "&keys=a&deadLetterTable=ns.letters", insert("'a':1"), insert("'a':null"));
+
+        String replay = "iceberg:ns.t?operation=replay&deadLetterTable=ns.letters&cdcFormat=debezium&keys=none";
+        assertThat(lake.refuse(replay, null, INVALID_OPTION)).contains("needs orderField");
+    }
+
+    @Test
+    void knowsItsFirstColumnsAfterTheirSchemaHasExpired() {
+        write(MIRROR, insert("'a':1,'b':null"), insert("'a':2,'b':2"));
+        write(MIRROR, insert("'a':3,'b':3,'c':3"));
+        lake.write("iceberg:ns.t?operation=expireSnapshots&maxSnapshotAge=1ms&minSnapshots=1", null);
+        assertThat(lake.table("ns.t").schemas()).containsOnlyKeys(1);
+
+        assertIsMissing(MIRROR, delete("'a':1,'b':5,'c':null"));
+        write(MIRROR, delete("'a':2,'b':2,'c':5"));
+
+        assertRows("{a=1}", "{a=3, b=3, c=3}");
+    }
+
+    @Test
+    void aColumnThatTheSourceHasRenamedRemovesNoOtherRow() {
+        write(MIRROR, insert("'a':1,'v':1"), insert("'a':1,'v':2"), insert("'a':1,'v':null"));
+        write(MIRROR, typed("a int64,w int64", delete("'a':1,'w':null")));
+
+        assertIsMissing(MIRROR, typed("a int64,w int64", delete("'a':1,'w':2")));
+        assertRows("{a=1, v=1}", "{a=1, v=2}");
     }
 
     @Test
