@@ -15,6 +15,7 @@ import org.apache.camel.AsyncEndpoint;
 import org.apache.camel.AsyncProducer;
 import org.apache.camel.Category;
 import org.apache.camel.Consumer;
+import org.apache.camel.MultipleConsumersSupport;
 import org.apache.camel.Processor;
 import org.apache.camel.spi.Metadata;
 import org.apache.camel.spi.StateRepository;
@@ -32,7 +33,8 @@ import org.apache.camel.support.processor.state.MemoryStateRepository;
         syntax = "iceberg:table",
         category = {Category.BIGDATA, Category.DATABASE},
         headersClass = IcebergConstants.class)
-public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpoint, EndpointId {
+public class IcebergEndpoint extends ScheduledPollEndpoint
+        implements AsyncEndpoint, MultipleConsumersSupport, EndpointId {
     @UriPath(
             description =
                     "The table, as namespace.table. It may hold Simple expressions, and an asterisk for tableField.")
@@ -84,6 +86,12 @@ public class IcebergEndpoint extends ScheduledPollEndpoint implements AsyncEndpo
         IcebergConsumer consumer = new IcebergConsumer(this, component, processor, positions);
         configureConsumer(consumer);
         return consumer;
+    }
+
+    /** Each route has a position of its own, so several can tail one table. */
+    @Override
+    public boolean isMultipleConsumersSupported() {
+        return true;
     }
 
     /** The options as the component's own classes use them. Not API. */

@@ -42,7 +42,9 @@ public enum CatalogKind {
             case "http", "https" -> REST;
             case "jdbc" -> JDBC;
             case "thrift" -> HIVE;
-            default -> throw CatalogOptions.invalid("catalogUri must start with http:, https:, jdbc: or thrift:.");
+            default ->
+                throw CatalogOptions.invalid(
+                        "catalogUri must start with http:, https:, jdbc: or thrift:. For a folder, set warehouse instead.");
         };
     }
 

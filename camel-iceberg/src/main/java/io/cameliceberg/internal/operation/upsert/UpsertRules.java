@@ -370,7 +370,10 @@ final class UpsertRules implements OperationRules {
 
     private IcebergException noKeys(@Nullable TableLayout of) {
         return invalid((of == null ? "it is yet to be created" : "it has no identifier fields")
-                + (options.debezium() ? ", and the message has no key with named fields" : "") + ". Set keys.");
+                + (options.debezium()
+                        ? ", and the message has no key with named fields. Set keys."
+                        : ". Set keys. To mirror Debezium's events, set cdcFormat=debezium; to mirror a table, give its"
+                                + " tail onChange=emit."));
     }
 
     private IcebergException invalid(String reason) {

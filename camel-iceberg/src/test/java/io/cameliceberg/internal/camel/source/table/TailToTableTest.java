@@ -452,6 +452,19 @@ class TailToTableTest extends LakeTest {
     }
 
     @Test
+    void feedsTwoTablesFromRoutesWithOneUri() {
+        for (int round = 1; round <= 2; round++) {
+            append(5L * (round - 1), 5L * round);
+            try (Lake run = start("", route -> route.to(COPY))) {
+                run.routes(routes -> routes.from(TAIL).to("iceberg:ns.other?autoCreate=true"));
+
+                awaitRows(range(0, 5L * round), "ns.copy");
+                awaitRows(range(0, 5L * round), "ns.other");
+            }
+        }
+    }
+
+    @Test
     void refusesRoutesThatWouldLoseRows() {
         assertThatThrownBy(() -> lake.routes(routes -> routes.from(TAIL).wireTap(COPY)))
                 .hasStackTraceContaining("through wireTap");
