@@ -51,6 +51,7 @@ public record EventMetadata(
     /** The LSNs of the last commit and of the change, as in {@code ["24023128","24023200"]}. Either can be null. */
     private static final Pattern LSN_PAIR = Pattern.compile("\\[(?:null|\"(\\d{1,18})\"), ?(?:null|\"(\\d{1,18})\")]");
 
+    private static final Pattern EVENT_NUMBER = Pattern.compile("(\\d{1,10}) ");
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
     private static final int INT_DIGITS = 10;
     private static final int LONG_DIGITS = 20;
@@ -79,7 +80,7 @@ public record EventMetadata(
             return join(
                     source.text(FILE),
                     source.padded(POS, INT_DIGITS),
-                    source.padded(ROW, INT_DIGITS),
+                    mysqlEvent(source) + source.padded(ROW, INT_DIGITS),
                     source.text(GTID));
         } else if (source.has(COMMIT_LSN)) {
             return join(
@@ -94,6 +95,15 @@ public record EventMetadata(
                     source.padded(SSN, INT_DIGITS));
         }
         return postgresPosition(source, op);
+    }
+
+    /**
+     * All events of a compressed transaction have one {@code pos}, so only their numbers keep them in order. A route from
+     * Camel's component puts that number at the start of {@code sequence}.
+     */
+    private static String mysqlEvent(Fields source) {
+        Matcher event = EVENT_NUMBER.matcher(source.text(SEQUENCE));
+        return event.lookingAt() ? "0".repeat(INT_DIGITS - event.group(1).length()) + event.group() : "";
     }
 
     /**

@@ -29,15 +29,22 @@ class MySqlLogTest extends MySqlLakeTest {
                 "flush binary logs",
                 "delete from t where id = 1",
                 "truncate t",
-                "insert into t values (4, 'last')");
+                "set binlog_transaction_compression = on");
+        String wide = "repeat('x', 999)";
+        database.commit(List.of(
+                "insert into t values (4, " + wide + "), (5, " + wide + ")",
+                "update t set v = 'b' where id = 5",
+                "update t set v = 'c' where id = 5"));
 
-        soon().until(() -> lake.rows("log.t").size() >= 7);
+        soon().until(() -> lake.rows("log.t").size() >= 10);
         List<Record> log = Tables.records(lake.table("log.t")).stream()
                 .sorted(Comparator.comparing(row -> (String) cdc(row, "position")))
                 .toList();
         assertThat(log)
                 .map(row -> cdc(row, "op") + " " + row.getField("id") + " " + row.getField("v"))
-                .containsExactly("r 1 1", "c 3 3", "c 2 2", "u 1 a", "d 1 a", "t null null", "c 4 last");
+                .map(row -> row.replaceAll("x+", "x"))
+                .containsExactly(
+                        "r 1 1", "c 3 3", "c 2 2", "u 1 a", "d 1 a", "t null null", "c 4 x", "c 5 x", "u 5 b", "u 5 c");
         assertThat(log).map(row -> cdc(row, "position")).doesNotHaveDuplicates();
         assertThat(log)
                 .allSatisfy(row -> assertThat((OffsetDateTime) cdc(row, "ts")).isBetween(start, OffsetDateTime.now()));
