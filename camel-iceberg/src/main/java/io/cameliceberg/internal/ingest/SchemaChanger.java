@@ -437,7 +437,8 @@ final class SchemaChanger {
         KeptLayout kept = keptLayout(source == null ? first.sourceTable : source);
         Schema schema = kept == null ? columns : kept.withKeys(columns);
         int defaultVersion = table.catalogRules().defaultFormatVersion();
-        Map<String, String> properties = new HashMap<>(options.properties());
+        Map<String, String> properties = new HashMap<>(table.sink.rules().propertiesOfNewTable(first));
+        properties.putAll(options.properties());
         if (source != null && source.uuid() != null && kept == null) {
             properties.put(CopiedColumns.COPIED_FROM, source.uuid());
         }

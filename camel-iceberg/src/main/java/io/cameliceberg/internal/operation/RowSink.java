@@ -4,6 +4,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.row.ColumnCopier;
 import io.cameliceberg.internal.schema.RequiredChange;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
@@ -81,6 +82,11 @@ public interface RowSink {
         /** Checks a schema before it is committed, and adds what the operation needs, such as identifier fields. */
         default Schema completeSchema(Schema proposed, IncomingMessage first) {
             return proposed;
+        }
+
+        /** What a table that is created for this message must note, beside the user's properties. */
+        default Map<String, String> propertiesOfNewTable(IncomingMessage first) {
+            return Map.of();
         }
 
         /** The columns that tell the rows apart, beside the table's identifier fields. */

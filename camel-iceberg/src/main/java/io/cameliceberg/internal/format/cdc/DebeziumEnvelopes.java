@@ -27,6 +27,9 @@ public final class DebeziumEnvelopes {
     /** The Kafka header in which Debezium names the former key of an inserted row. */
     public static final String OLD_KEY_HEADER = "__debezium.oldkey";
 
+    /** The header in which Camel's Debezium components pass an event's {@code op}. */
+    public static final String OPERATION_HEADER = "CamelDebeziumOperation";
+
     private static final TokenText SCHEMA = new TokenText("schema");
     private static final TokenText PAYLOAD = new TokenText("payload");
     private static final TokenText OP = new TokenText("op");

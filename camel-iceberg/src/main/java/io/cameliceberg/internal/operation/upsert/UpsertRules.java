@@ -5,6 +5,7 @@ import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.ChangeTypes;
+import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.format.copy.SourceTable;
@@ -19,7 +20,9 @@ import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.Names;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -36,6 +39,9 @@ import org.jspecify.annotations.Nullable;
  * see {@link KeylessWriter}.
  */
 final class UpsertRules implements OperationRules {
+    /** The property of a table that took its keys, or the lack of them, from its source and not from the user. */
+    private static final String FOLLOWS_SOURCE_KEY = "camel-iceberg.follows-source-key.v1";
+
     private final OperationContext context;
     private final WriteTarget table;
     private final UpsertOperation operation;
@@ -117,6 +123,9 @@ final class UpsertRules implements OperationRules {
         WriterSchema schema = row.row().writerSchema();
         SourceTable from = schema != null && row.change().hasChangeType() ? schema.table() : null;
         if (row.message() != message || of != layout || from != source || (paths.isEmpty() && schema != described)) {
+            if (of != null && row.change().action() != RowChange.Action.TRUNCATE) {
+                checkSourceKeyIsUnchanged(of.schema(), row.message());
+            }
             source = from;
             described = schema;
             hasNewSource = true;
@@ -196,9 +205,6 @@ final class UpsertRules implements OperationRules {
         List<List<String>> chosen = from.keys();
         if (chosen.isEmpty() && of != null) {
             chosen = operation.identifierPaths(of);
-            if (options.debezium() && of.managed && !chosen.isEmpty() && ConnectStructs.isStruct(from.messageKey())) {
-                checkKeyIsUnchanged(of.schema(), table.namesInKey(from));
-            }
         }
         if (chosen.isEmpty() && options.debezium()) {
             chosen = table.namesInKey(from).stream().map(List::of).toList();
@@ -206,15 +212,44 @@ final class UpsertRules implements OperationRules {
         return chosen.isEmpty() && source != null ? source.keys() : chosen;
     }
 
-    /** Once the source has another primary key, several of its rows can have the old one, and would replace each other. */
-    private void checkKeyIsUnchanged(Schema schema, List<String> sourceKey) {
+    @Override
+    public Map<String, String> propertiesOfNewTable(IncomingMessage first) {
+        return takesKeyFromComponent(first) ? Map.of(FOLLOWS_SOURCE_KEY, "true") : Map.of();
+    }
+
+    /** Only Camel's Debezium components are sure to pass on the source's key. A Kafka record may have been given any. */
+    private boolean takesKeyFromComponent(IncomingMessage from) {
+        return options.debezium()
+                && from.keys().isEmpty()
+                && !from.isReplayed()
+                && (from.messageKey() == null
+                        ? from.headers().containsKey(DebeziumEnvelopes.OPERATION_HEADER)
+                        : ConnectStructs.isStruct(from.messageKey()));
+    }
+
+    /**
+     * Once the source has another primary key or none, several of its rows can have the old one, and would replace each
+     * other. And in a table without keys, a key in a new column would find none of the older rows.
+     */
+    private void checkSourceKeyIsUnchanged(Schema schema, IncomingMessage from) {
+        if (!takesKeyFromComponent(from) || !metadata().propertyAsBoolean(FOLLOWS_SOURCE_KEY, false)) {
+            return;
+        }
+        List<String> sourceKey = table.namesInKey(from);
+        Set<Integer> keyIds = schema.identifierFieldIds();
+        boolean fits = keyIds.isEmpty() || !sourceKey.isEmpty();
         for (String name : sourceKey) {
             Types.NestedField column = Names.find(schema.asStruct(), name);
-            if (column == null || !schema.identifierFieldIds().contains(column.fieldId())) {
-                throw invalid("its keys are " + new TreeSet<>(schema.identifierFieldNames())
-                        + ", but the source's key is now " + sourceKey
-                        + ". Set keys to columns that are unique in the source, or start the mirror over.");
-            }
+            fits &= column != null && (keyIds.isEmpty() || keyIds.contains(column.fieldId()));
+        }
+        if (!fits) {
+            String now =
+                    sourceKey.isEmpty() ? "the source no longer has a key" : "the source's key is now " + sourceKey;
+            throw invalid(
+                    keyIds.isEmpty()
+                            ? now + ", which the rows that have landed lack. Start the mirror over."
+                            : "its keys are " + new TreeSet<>(schema.identifierFieldNames()) + ", but " + now
+                                    + ". Set keys to columns that are unique in the source, or start the mirror over.");
         }
     }
 

@@ -90,6 +90,49 @@ class DebeziumStructsTest extends LakeTest {
         assertThat(lake.ids("ns.t")).isEmpty();
     }
 
+    private Exchange insert(String uri, Struct row, String key) {
+        Map<String, Object> headers = new HashMap<>(Map.of("CamelDebeziumOperation", "c"));
+        if (key != null) {
+            Schema schema = SchemaBuilder.struct()
+                    .field(key, row.schema().field(key).schema())
+                    .build();
+            headers.put("CamelDebeziumKey", new Struct(schema).put(key, row.get(key)));
+        }
+        return lake.send(uri, row, headers);
+    }
+
+    @Test
+    void refusesASourceThatHasDroppedItsKeyUntilKeysAreSet() {
+        Lake.succeeded(insert(MIRROR, row(1).put("state", "first"), "id"));
+
+        assertThat(insert(MIRROR, row(1).put("state", "second"), null).getException())
+                .hasMessageContainingAll("INVALID_OPTION", "[id]", "no longer has a key", "Set keys");
+        assertThat(lake.rows("ns.t")).containsExactly("{id=1, state=first}");
+
+        Lake.succeeded(insert(MIRROR + "&keys=id", row(2), null));
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 2L);
+    }
+
+    @Test
+    void refusesAKeyThatTheRowsOfATableWithoutKeysLack() {
+        Schema keyless =
+                SchemaBuilder.struct().field("state", Schema.STRING_SCHEMA).build();
+        Lake.succeeded(insert(MIRROR, new Struct(keyless).put("state", "old"), null));
+
+        assertThat(insert(MIRROR, row(1), "id").getException())
+                .hasMessageContainingAll("INVALID_OPTION", "key is now [id]", "Start the mirror over");
+    }
+
+    @Test
+    void keepsIdentifierFieldsThatTheUserChoseWhateverTheSourcesKeyIs() {
+        Lake.succeeded(insert(MIRROR + "&keys=state", row(1).put("state", "a"), "id"));
+
+        Lake.succeeded(insert(MIRROR, row(2).put("state", "a"), "id"));
+        Lake.succeeded(insert(MIRROR, row(3).put("state", "b"), null));
+
+        assertThat(lake.ids("ns.t")).containsExactly(2L, 3L);
+    }
+
     @Test
     void takesARowThatTheRouteHasConverted() {
         send(change("c", 1, null, new TreeMap<>(Map.of("id", 1L, "state", "map"))));

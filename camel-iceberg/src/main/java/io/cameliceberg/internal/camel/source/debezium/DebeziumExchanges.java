@@ -1,6 +1,7 @@
 package io.cameliceberg.internal.camel.source.debezium;
 
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
+import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The change event of an exchange, from Kafka or from one of Camel's Debezium components. */
 public final class DebeziumExchanges {
-    private static final String OPERATION = "CamelDebeziumOperation";
+    private static final String OPERATION = DebeziumEnvelopes.OPERATION_HEADER;
     private static final String BEFORE = "CamelDebeziumBefore";
     static final String SOURCE = "CamelDebeziumSourceMetadata";
     private static final String TIMESTAMP = "CamelDebeziumTimestamp";
