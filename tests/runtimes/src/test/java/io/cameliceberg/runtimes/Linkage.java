@@ -28,6 +28,9 @@ import java.util.stream.Stream;
 final class Linkage {
     private static final String OUR_CAMEL_SIDE = "io\\.cameliceberg(\\.kafka|\\.internal\\.camel.*)?";
 
+    private static final String NEEDS_DEBEZIUM =
+            ".*\\.debezium\\.(Connect[A-Z]|CatalogSchemaHistory|MySqlJson|EngineFailures\\$Callback).*";
+
     private final ClassLoader loader;
     private final Set<String> missing = new TreeSet<>();
 
@@ -87,12 +90,11 @@ final class Linkage {
 
     /**
      * Ours too, since they inherit from Camel's. Kafka Connect comes with Debezium, not with camel-kafka, so neither its
-     * classes nor our store that extends one can be loaded here.
+     * classes nor ours that extend one can be loaded here.
      */
     private static boolean isChecked(JavaClass type) {
         return !type.isArray()
-                && !type.getName().contains(".ConnectOffsetStore")
-                && !type.getName().contains(".CatalogSchemaHistory")
+                && !type.getName().matches(NEEDS_DEBEZIUM)
                 && type.getPackageName().matches("org\\.apache\\.(camel|kafka\\.(clients|common)).*|" + OUR_CAMEL_SIDE);
     }
 

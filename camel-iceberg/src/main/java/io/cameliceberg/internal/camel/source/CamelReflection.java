@@ -72,6 +72,17 @@ public final class CamelReflection {
         }
     }
 
+    /** Sets a private field to null. */
+    public static void clearField(Class<?> declaredIn, Object owner, String name) {
+        try {
+            Field field = declaredIn.getDeclaredField(name);
+            field.setAccessible(true);
+            field.set(owner, null);
+        } catch (ReflectiveOperationException failure) {
+            throw unsupported(declaredIn, name, failure);
+        }
+    }
+
     public static IcebergException unsupported(Class<?> type, String member, ReflectiveOperationException failure) {
         return new IcebergException(
                 ErrorCode.INTERNAL_ERROR,

@@ -67,6 +67,22 @@ abstract class DatabaseLakeTest<D extends Database> extends LakeTest {
         return lake.camel.getRoute("in").getLastError().getException();
     }
 
+    /** Starts a mirror whose server is out of reach for its first two tries. */
+    void checkWaitsForServer(Servers server, String source, String mirror) throws IOException {
+        createTable();
+        try (Warnings log = new Warnings();
+                Relay relay = new Relay(server.port())) {
+            String relayed = source.replace("Port=" + server.port(), "Port=" + relay.port());
+            lake.routes(routes -> routes.from(relayed).to(mirror));
+            soon().untilAsserted(() ->
+                    assertThat(log.containing("Debezium")).anyMatch(line -> line.contains("again in 1000 ms")));
+
+            relay.open();
+
+            awaitMirror("t");
+        }
+    }
+
     void awaitMirror(String table) {
         awaitMirror("mirror", table);
     }

@@ -86,6 +86,31 @@ class MySqlRoutesTest extends MySqlLakeTest {
     }
 
     @Test
+    void stopsWithTheErrorOfAConnectorThatDies() {
+        createTable();
+        mirror("");
+        awaitMirror("t");
+
+        database.run("set binlog_row_image = minimal", "update t set v = 'lost'");
+
+        assertThat(awaitStop()).hasMessageContainingAll("Debezium's connector has failed", "row size");
+    }
+
+    @Test
+    void stopsAtAWrongPassword() {
+        lake.routes(routes -> routes.from(plainSource().replace(Servers.SECRET, "wrong"))
+                .routeId("in")
+                .to(MIRROR));
+
+        assertThat(awaitStop()).hasMessageContainingAll("Debezium's connector has failed", "Access denied");
+    }
+
+    @Test
+    void waitsForAServerThatIsDownAtTheStart() throws Exception {
+        checkWaitsForServer(Servers.MYSQL, plainSource(), MIRROR);
+    }
+
+    @Test
     void refusesAServerWhoseJsonUpdatesTheConnectorWouldPassOver() {
         Properties login = new Properties();
         login.setProperty("user", Servers.USER);

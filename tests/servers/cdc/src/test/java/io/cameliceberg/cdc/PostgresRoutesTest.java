@@ -3,6 +3,7 @@ package io.cameliceberg.cdc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cameliceberg.servers.Servers;
 import io.cameliceberg.testing.Tables;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -20,6 +21,11 @@ import org.junit.jupiter.api.Test;
 class PostgresRoutesTest extends PostgresLakeTest {
     private static final String TABLE = "iceberg:mirror.t?operation=upsert&cdcFormat=debezium&commitRetries=0";
     private static final String MIRROR = TABLE + "&schemaEvolution=true&batchPeriod=100ms";
+
+    @Test
+    void waitsForAServerThatIsDownAtTheStart() throws Exception {
+        checkWaitsForServer(Servers.POSTGRES, plainSource(), MIRROR);
+    }
 
     @Test
     void givesPostgresTypesTheirColumnsAndKeepsLargeValues() {

@@ -91,6 +91,7 @@ public final class DebeziumRoute
     private final Route route;
     private final @Nullable DebeziumPositionNames names;
     private final Duration pollInterval;
+    private final EngineFailures engineFailures;
 
     /** Null if the engine was started without our store. */
     private volatile @Nullable EngineRun run;
@@ -100,8 +101,12 @@ public final class DebeziumRoute
 
     private volatile long backoffMillis;
 
+    /** The latest run when an engine last died. An engine that cannot connect dies before it starts another. */
+    private volatile @Nullable EngineRun runAtLastDeath;
+
     private DebeziumRoute(Route route, RoutePaths paths) {
         this.route = route;
+        this.engineFailures = new EngineFailures(route, this::engineDied);
         this.state = new CatalogState(route, additionalProperties(route.getEndpoint()));
         this.writes = paths.reachesTable();
         this.names = hasPositions(route.getEndpoint()) ? new DebeziumPositionNames(route, paths.endpoints()) : null;
@@ -131,6 +136,7 @@ public final class DebeziumRoute
             guard.checkHasNoTwin();
             set(source, PROPERTIES, guard.engineProperties(given));
             processor.addAdvice(guard);
+            guard.engineFailures.watch();
         }
         if (mirrors(paths) && skipsTruncatesByDefault(source)) {
             set(source, "skippedOperations", "none");
@@ -468,8 +474,7 @@ public final class DebeziumRoute
             // Each new try would fail alike, and write the changes since the stored offset once more.
             RouteStops.stop(route.getCamelContext(), route.getRouteId(), coded);
         } else if (!failed.source.isStopping()) {
-            long millis = failed.hasStored() ? 0 : Math.min(MAX_BACKOFF_MILLIS, 2 * backoffMillis);
-            backoffMillis = Math.max(FIRST_BACKOFF_MILLIS, millis);
+            nextBackoff(failed.hasStored());
             // A failure without a cause is usually the engine's own stop, which has cut a change short.
             if (cause != null) {
                 LOG.warn(
@@ -481,6 +486,43 @@ public final class DebeziumRoute
             if (failed.backOff(Duration.ofMillis(backoffMillis))) {
                 restart();
             }
+        }
+    }
+
+    private void nextBackoff(boolean hasMadeProgress) {
+        long millis = hasMadeProgress ? 0 : Math.min(MAX_BACKOFF_MILLIS, 2 * backoffMillis);
+        backoffMillis = Math.max(FIRST_BACKOFF_MILLIS, millis);
+    }
+
+    /** Runs on the dead engine's thread. Its run has ended, so the changes that it sent have had their time to land. */
+    private void engineDied(Throwable failure) {
+        CamelContext context = route.getCamelContext();
+        try {
+            do {
+                if (!writes || !isRunningAfter(BETWEEN_CHECKS.toMillis())) {
+                    return;
+                }
+            } while (context.isStarting());
+            if (!EngineFailures.canPass(failure)) {
+                RouteStops.stop(context, route.getRouteId(), EngineFailures.coded(failure));
+                return;
+            }
+            EngineRun last = run;
+            nextBackoff(last != null && !last.equals(runAtLastDeath) && last.hasStored());
+            runAtLastDeath = last;
+            LOG.warn(
+                    "Route {} starts Debezium's engine again in {} ms. {}",
+                    route.getRouteId(),
+                    backoffMillis,
+                    EngineFailures.reason(failure));
+            if (isRunningAfter(backoffMillis)) {
+                // The consumer's stop waits for this thread.
+                context.getExecutorServiceManager()
+                        .newThread("iceberg-restart-" + route.getRouteId(), this::restart)
+                        .start();
+            }
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
         }
     }
 
