@@ -16,8 +16,10 @@ import org.apache.iceberg.TableProperties;
  *
  * @param maxAgeMillis {@link #NEVER} if age is no reason to expire
  * @param maxSnapshots zero for no limit
+ * @param agesFromNextCommit whether a snapshot's age counts only from the commit after it. Otherwise the first commits
+ *     after a quiet spell would expire at once the snapshot that change feeds and running queries are still at
  */
-record SnapshotRetention(long maxAgeMillis, int minSnapshots, int maxSnapshots) {
+record SnapshotRetention(long maxAgeMillis, int minSnapshots, int maxSnapshots, boolean agesFromNextCommit) {
     static final long NEVER = Long.MAX_VALUE;
     static final int DEFAULT_MAX_SNAPSHOTS = 1000;
 
@@ -47,7 +49,8 @@ record SnapshotRetention(long maxAgeMillis, int minSnapshots, int maxSnapshots) 
                 millis,
                 Math.max(1, Objects.requireNonNullElse(options.minSnapshots(), tablesMin)),
                 Objects.requireNonNullElse(
-                        options.maxSnapshots(), managed && millis != NEVER ? DEFAULT_MAX_SNAPSHOTS : 0));
+                        options.maxSnapshots(), managed && millis != NEVER ? DEFAULT_MAX_SNAPSHOTS : 0),
+                !onDemand);
     }
 
     boolean isOff() {
@@ -56,7 +59,8 @@ record SnapshotRetention(long maxAgeMillis, int minSnapshots, int maxSnapshots) 
 
     /** Snapshots older than this time may expire. */
     long cutoff(TableMetadata table, long now) {
-        long byAge = Math.max(0, now - maxAgeMillis);
+        long oldest = Math.max(0, now - maxAgeMillis);
+        long byAge = agesFromNextCommit ? keepingParents(table, oldest) : oldest;
         List<Snapshot> snapshots = table.snapshots();
         if (maxSnapshots == 0 || snapshots.size() <= maxSnapshots) {
             return byAge;
@@ -65,6 +69,19 @@ record SnapshotRetention(long maxAgeMillis, int minSnapshots, int maxSnapshots) 
                 snapshots.stream().mapToLong(Snapshot::timestampMillis).sorted().toArray();
         long byCount = Math.min(times[times.length - maxSnapshots], now - ExpiredSnapshots.YOUNG.toMillis());
         return Math.max(byAge, byCount);
+    }
+
+    /** Moves a cutoff back, so that the parent of each snapshot after it stays too. */
+    private static long keepingParents(TableMetadata table, long cutoff) {
+        long earliest = cutoff;
+        for (Snapshot snapshot : table.snapshots()) {
+            Long parentId = snapshot.timestampMillis() < cutoff ? null : snapshot.parentId();
+            Snapshot parent = parentId == null ? null : table.snapshot(parentId);
+            if (parent != null) {
+                earliest = Math.min(earliest, parent.timestampMillis());
+            }
+        }
+        return earliest;
     }
 
     /** False if nothing can expire now. Cheap enough for each commit. */

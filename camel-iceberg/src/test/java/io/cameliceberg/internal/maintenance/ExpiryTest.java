@@ -6,6 +6,7 @@ import static io.cameliceberg.internal.maintenance.MaintainedTable.PLAIN;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.LakeTest;
 import io.cameliceberg.testing.Tables;
 import java.io.IOException;
@@ -47,6 +48,21 @@ class ExpiryTest extends LakeTest {
                 TableMetadata.buildFrom(edited)
                         .setProperties(Map.of("aged", "" + UUID.randomUUID()))
                         .build());
+    }
+
+    /** A change feed that was caught up needs it, and so does a query that began before those commits. */
+    @Test
+    void keepsTheHeadOfAQuietTableForAnotherDayAfterTheNextCommits() throws IOException {
+        Table table = MaintainedTable.fill(lake, PLAIN, 3, 1);
+        long head = table.currentSnapshot().snapshotId();
+        age(table, Duration.ofDays(3));
+
+        try (Lake later = lake.otherProcess()) {
+            MaintainedTable.fill(later, CREATE + "&autoCompact=false", 11, 1);
+        }
+
+        assertThat(MaintainedTable.snapshots(table)).hasSize(12).anyMatch(kept -> kept.snapshotId() == head);
+        assertThat(MaintainedTable.run(lake, DEFAULTS)).containsEntry("snapshotsExpired", 1L);
     }
 
     @Test
