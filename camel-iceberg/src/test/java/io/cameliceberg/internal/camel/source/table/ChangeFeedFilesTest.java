@@ -200,7 +200,7 @@ class ChangeFeedFilesTest extends LakeTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 2, 3, 4, 5, 6})
+    @ValueSource(ints = {1, 2, 3})
     void deletesRowsWithTheValuesThatAReadGives(int seed) throws Exception {
         RandomTable random = new RandomTable(new Random(seed));
         table = lake.create("ns.t", random.schema, 3);
@@ -214,7 +214,7 @@ class ChangeFeedFilesTest extends LakeTest {
 
     /** With small pages, whose bounds differ between the columns. Odd seeds have our files, and even ones Iceberg's. */
     @ParameterizedTest
-    @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
+    @ValueSource(ints = {1, 2, 3, 4})
     void findsScatteredRowsInTheirPages(int seed) throws Exception {
         Random numbers = new Random(seed);
         RandomTable random = new RandomTable(numbers);

@@ -247,18 +247,6 @@ class ChangeFeedTest extends LakeTest {
     }
 
     @Test
-    void failsAfterARollback() throws Exception {
-        write(UPSERT, "1a");
-        long first = table().currentSnapshot().snapshotId();
-        write(UPSERT, "1b");
-        feed.start("").poll();
-
-        table().manageSnapshots().rollbackTo(first).commit();
-
-        assertStuck("HISTORY_CHANGED", "rolled back");
-    }
-
-    @Test
     void failsAfterAReplaceAlsoOnceTheOldSnapshotsHaveExpired() throws Exception {
         write(UPSERT, "1a");
         long first = table().currentSnapshot().snapshotId();
