@@ -9,6 +9,7 @@ import io.cameliceberg.internal.maintenance.Maintenance;
 import io.cameliceberg.internal.row.NumberWidth;
 import io.cameliceberg.internal.row.Retype;
 import io.cameliceberg.internal.row.RetypeRules;
+import io.cameliceberg.internal.row.ValueFormats;
 import io.cameliceberg.internal.scan.FileTasks;
 import io.cameliceberg.internal.schema.Names;
 import io.cameliceberg.internal.schema.SchemaDraft;
@@ -198,8 +199,9 @@ final class Retyper implements RetypeRules {
      * does not fit. Either way the exchange goes on with the table as it then is.
      *
      * @param columns those of {@code wanted} that are retyped
+     * @param formats by which their stored values are read
      */
-    void retype(TableVersion planned, Schema wanted, List<Types.NestedField> columns) {
+    void retype(TableVersion planned, Schema wanted, List<Types.NestedField> columns, ValueFormats formats) {
         Retypes.OfTable turns = Objects.requireNonNull(shared);
         Map<String, Type> types = new LinkedHashMap<>();
         columns.forEach(column -> types.put(wanted.findColumnName(column.fieldId()), column.type()));
@@ -213,7 +215,7 @@ final class Retyper implements RetypeRules {
                 return base;
             }
             try {
-                return rewrite(base, wanted, types, turns);
+                return rewrite(base, wanted, types, formats, turns);
             } finally {
                 turns.end();
             }
@@ -228,13 +230,14 @@ final class Retyper implements RetypeRules {
                 && one.defaultSortOrderId() == other.defaultSortOrderId();
     }
 
-    private TableVersion rewrite(TableVersion base, Schema wanted, Map<String, Type> types, Retypes.OfTable turns) {
+    private TableVersion rewrite(
+            TableVersion base, Schema wanted, Map<String, Type> types, ValueFormats formats, Retypes.OfTable turns) {
         if (hasForeignFiles(base)) {
             types.forEach((column, type) -> turns.refuse(base.metadata(), column, type, OTHER_ENGINE));
             return base;
         }
         try {
-            return maintenance.retype(table.handle(), base.metadata(), wanted, settings.maintenance());
+            return maintenance.retype(table.handle(), base.metadata(), wanted, formats, settings.maintenance());
         } catch (IcebergException failure) {
             if (failure.code() != ErrorCode.TYPE_MISMATCH) {
                 throw failure;

@@ -6,6 +6,7 @@ import io.cameliceberg.internal.format.Row;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.RowShape;
 import io.cameliceberg.internal.format.WriterSchema;
+import io.cameliceberg.internal.format.cdc.ChangeTypes;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.ingest.InputRows.InputRow;
@@ -14,6 +15,7 @@ import io.cameliceberg.internal.operation.overwrite.KeptLayout;
 import io.cameliceberg.internal.row.NumberWidth;
 import io.cameliceberg.internal.row.RetypeRules;
 import io.cameliceberg.internal.row.SchemaProposer;
+import io.cameliceberg.internal.row.ValueFormats;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.ColumnOrigins;
 import io.cameliceberg.internal.schema.CopiedColumns;
@@ -275,11 +277,12 @@ final class SchemaChanger {
 
     /**
      * Makes sure that rows which were read from a table find the right columns by name. With schema evolution, it first
-     * renames the columns that the source table has renamed.
+     * renames the columns that the source table has renamed. For a change feed, {@link FeedTarget} does more.
      *
+     * @param row one of those rows; null if the read found none
      * @throws IcebergException if they would not
      */
-    void followSourceTable(WriterSchema rows) {
+    void followSourceTable(WriterSchema rows, @Nullable InputRow row) {
         SourceTable from = rows.table();
         if (from == null) {
             return;
@@ -294,7 +297,7 @@ final class SchemaChanger {
             checkAttempts(attempt, table.name());
             TableVersion before = table.version();
             try {
-                if (matchesOrRenames(rows, from, renames)) {
+                if (matchesOrRenames(rows, row, from, renames)) {
                     return;
                 }
             } catch (IcebergException refusal) {
@@ -311,7 +314,7 @@ final class SchemaChanger {
     }
 
     /** Returns false if the table had to be changed, and must be looked at again. */
-    private boolean matchesOrRenames(WriterSchema rows, SourceTable from, boolean renames) {
+    private boolean matchesOrRenames(WriterSchema rows, @Nullable InputRow row, SourceTable from, boolean renames) {
         TableVersion base = table.version();
         CopiedColumns.checkLetterCase(
                 table.name(),
@@ -324,6 +327,15 @@ final class SchemaChanger {
         ColumnOrigins.Change change =
                 renames ? ColumnOrigins.follow(table.name(), base.metadata(), from, rows.columns()) : null;
         if (change == null) {
+            if (row != null && row.change.hasChangeType() && ChangeTypes.isFromTail(row.row)) {
+                FeedTarget target = new FeedTarget(table, options, from);
+                if (row.message.keys().isEmpty()) {
+                    target.checkKeys();
+                }
+                if (target.follow(rows.columns())) {
+                    return false;
+                }
+            }
             Objects.requireNonNull(table.layout()).matched.put(rows, renames);
             return true;
         }
@@ -337,7 +349,7 @@ final class SchemaChanger {
     /** Creates the table, if it is missing, for a read that found no rows; but not if only values could tell a type. */
     void createEmptyCopy(SourceTable from, InputMessage message) {
         if (table.version() == null) {
-            followSourceTable(from.schema());
+            followSourceTable(from.schema(), null);
         }
         if (table.version() != null) {
             return;
@@ -422,7 +434,7 @@ final class SchemaChanger {
             NewTable created = newTable(schema, first);
             table.askCatalog(() -> table.definition().create(created));
         } else if (!retyped.isEmpty()) {
-            table.retypeRules().retype(base, schema, retyped);
+            table.retypeRules().retype(base, schema, retyped, ValueFormats.DEFAULTS);
         } else if (differsFromTable(schema)) {
             table.retypeRules().awaitOthers();
             table.askCatalog(() -> table.definition().changeSchema(base, schema));

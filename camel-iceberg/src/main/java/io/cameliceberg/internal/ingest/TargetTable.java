@@ -245,10 +245,12 @@ final class TargetTable implements WriteTarget {
         }
         boolean puts = row.change.action() == RowChange.Action.UPSERT;
         WriterSchema described = puts || row.change.hasChangeType() ? row.row.writerSchema() : null;
+        // Without keys, a delete is a whole row too.
+        boolean isWholeRow = puts || sink.rules().keys().isEmpty();
         boolean mayAddFields = settings.tables().evolves() && !row.inferred;
         while (true) {
             if (described != null) {
-                schemaChanger().followSourceTable(described);
+                schemaChanger().followSourceTable(described, row);
             }
             if (layout == null) {
                 // A table that its first rows have not created has nothing to delete.
@@ -260,7 +262,7 @@ final class TargetTable implements WriteTarget {
             // Another writer may have made the very change that this row needs, so look before giving up.
             try {
                 boolean lacksColumns = described != null
-                        && puts
+                        && isWholeRow
                         && mayAddFields
                         && schemaChanger().lacksColumnsOf(described);
                 if (!lacksColumns

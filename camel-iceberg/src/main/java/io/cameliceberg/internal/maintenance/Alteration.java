@@ -81,14 +81,14 @@ final class Alteration {
     }
 
     /** See {@link Maintenance#retype}. */
-    Map<String, Long> retype(TableMetadata base, Schema wanted) {
+    Map<String, Long> retype(TableMetadata base, Schema wanted, ValueFormats formats) {
         TableVersion table = context.load();
         TableMetadata now = table.metadata();
         boolean hasBaseSchema = Objects.equals(now.uuid(), base.uuid())
                 && now.lastColumnId() == base.lastColumnId()
                 && now.schema().sameSchema(base.schema());
         if (hasBaseSchema) {
-            run(table, checked(() -> planRetype(now, wanted)), false);
+            run(table, checked(() -> planRetype(now, wanted, formats)), false);
         }
         return counts;
     }
@@ -139,8 +139,8 @@ final class Alteration {
         return true;
     }
 
-    private Plan planRetype(TableMetadata base, Schema wanted) {
-        NewFieldIds ids = newIds(base, base.schema(), wanted, ValueFormats.DEFAULTS);
+    private Plan planRetype(TableMetadata base, Schema wanted, ValueFormats formats) {
+        NewFieldIds ids = newIds(base, base.schema(), wanted, formats);
         NewDefinition definition =
                 new NewDefinition(context.name(), base, ids, Partitioning.parse(""), Sorting.parse(""), Map.of());
         ExcludedValues none = new ExcludedValues(context.name(), ids.schema(), List.of());

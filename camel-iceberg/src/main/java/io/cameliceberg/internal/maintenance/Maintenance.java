@@ -11,6 +11,7 @@ import io.cameliceberg.internal.event.TableListener.MaintenanceReport;
 import io.cameliceberg.internal.event.Threads;
 import io.cameliceberg.internal.memory.MemoryPart;
 import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.row.ValueFormats;
 import io.cameliceberg.internal.table.ProvisionalRows;
 import io.cameliceberg.internal.table.TableVersion;
 import java.time.Duration;
@@ -152,9 +153,10 @@ public final class Maintenance implements AutoCloseable {
      * @return the table as it then is: unchanged by this call if another writer has changed its schema first
      * @throws IcebergException {@code TYPE_MISMATCH} if a stored value does not fit
      */
-    public TableVersion retype(TableHandle table, TableMetadata base, Schema wanted, MaintenanceOptions options) {
+    public TableVersion retype(
+            TableHandle table, TableMetadata base, Schema wanted, ValueFormats formats, MaintenanceOptions options) {
         MaintenanceContext context = context(table, options.forAlter());
-        runOnDemand(context, "retype", () -> new Alteration(context).retype(base, wanted));
+        runOnDemand(context, "retype", () -> new Alteration(context).retype(base, wanted, formats));
         TableVersion after = table.current();
         return after != null ? after : context.load();
     }

@@ -48,7 +48,8 @@ public record LoadedTable(String name, Table table, Function<Throwable, IcebergE
                 selected,
                 metadata.schema().identifierFieldIds(),
                 metadata.schemas(),
-                RetypedColumns.of(metadata)::idsOf);
+                RetypedColumns.of(metadata)::idsOf,
+                metadata.properties());
     }
 
     /** Whether the catalog plans its scans. Its manifests may then be out of our reach. */

@@ -33,9 +33,9 @@ import org.jspecify.annotations.Nullable;
  * commit that added it, so the rows after a position can still be found, as long as the hidden commits only added
  * files. Our own compactions are recorded in the {@link CompactionLog}.
  *
- * @param store named in error messages
+ * @param cure the last sentence of its errors, which says how to begin again
  */
-record SnapshotLineage(TableState head, String branch, PositionStore store) {
+record SnapshotLineage(TableState head, String branch, String cure) {
     private static final Comparator<@Nullable Remainder> BY_FIRST_ROW_LEFT =
             Comparator.nullsLast(Comparator.comparing(Remainder::next, RowPosition.ROW_ORDER));
 
@@ -144,7 +144,7 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
         Table past = new BaseTable(
                 new StaticTableOperations(earlier, table().io(), table().locationProvider()), table().name());
         return new SnapshotLineage(
-                TimeTravel.branch(branch).in(new LoadedTable(loaded.name(), past, loaded.failures())), branch, store);
+                TimeTravel.branch(branch).in(new LoadedTable(loaded.name(), past, loaded.failures())), branch, cure);
     }
 
     private boolean isHidden(TailPosition position) {
@@ -246,11 +246,7 @@ record SnapshotLineage(TableState head, String branch, PositionStore store) {
     }
 
     IcebergException historyChanged(String reason) {
-        return head.loaded()
-                .refusal(
-                        ErrorCode.HISTORY_CHANGED,
-                        reason + " To begin again as startFrom says, give the route a new id or, if it writes to no"
-                                + " table, remove " + store + ".");
+        return head.loaded().refusal(ErrorCode.HISTORY_CHANGED, reason + " " + cure);
     }
 
     private Table table() {

@@ -250,7 +250,15 @@ public final class Tail {
         LoadedTable loaded = LoadedTable.from(client, options.table());
         TableState head = TimeTravel.branch(options.branch()).in(loaded);
         last = loaded;
-        return new SnapshotLineage(head, options.branch(), store);
+        return new SnapshotLineage(head, options.branch(), howToBeginAgain());
+    }
+
+    private String howToBeginAgain() {
+        return options.emitsChanges()
+                ? "To begin again, stop the route and drop the tables that it writes to, since no change would remove"
+                        + " their old rows. Then start it with a new id and startFrom=earliest."
+                : "To begin again as startFrom says, give the route a new id or, if it writes to no table, remove "
+                        + store + ".";
     }
 
     /** Asks by a refresh, which is cheaper than a load: it keeps the FileIO, and parses no metadata file twice. */
@@ -261,7 +269,7 @@ public final class Tail {
         try {
             last.table().refresh();
             TableState head = TimeTravel.branch(options.branch()).in(last);
-            Deque<Snapshot> later = new SnapshotLineage(head, options.branch(), store).after(position);
+            Deque<Snapshot> later = new SnapshotLineage(head, options.branch(), howToBeginAgain()).after(position);
             return later != null && later.isEmpty();
         } catch (RuntimeException reportedByLoad) {
             return false;
@@ -272,7 +280,7 @@ public final class Tail {
     private final class Poll {
         private final SnapshotLineage lineage;
         private final LoadedTable loaded;
-        private final boolean emitsChanges = options.onChange() == OnChange.EMIT;
+        private final boolean emitsChanges = options.emitsChanges();
         private final Selection selection;
         private final TailProgress steps;
         private final BooleanSupplier shouldContinue;

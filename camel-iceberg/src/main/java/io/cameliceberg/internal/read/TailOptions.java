@@ -25,4 +25,8 @@ public record TailOptions(
         SKIP,
         EMIT
     }
+
+    public boolean emitsChanges() {
+        return onChange == OnChange.EMIT;
+    }
 }

@@ -46,7 +46,8 @@ public final class NestedTypes {
                 : 1;
     }
 
-    static List<Types.NestedField> retype(Types.StructType struct, Map<Integer, ? extends Type> types) {
+    /** @param types the new types, by field id */
+    public static List<Types.NestedField> retype(Types.StructType struct, Map<Integer, ? extends Type> types) {
         return rebuild(
                         struct,
                         fields -> fields.stream()

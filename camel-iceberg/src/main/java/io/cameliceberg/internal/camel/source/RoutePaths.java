@@ -84,19 +84,25 @@ public final class RoutePaths {
      * @param aggregated whether it passed an aggregator with {@link IcebergAggregationStrategy}, which is safe: that
      *     holds the source's records and completions until the group is written
      * @param split whether it passed a splitter
+     * @param parallelSplit whether such a splitter has {@code parallelProcessing}, so that its pieces come in any order
      * @param afterError whether only an exchange that has failed goes this way
      */
-    public record Way(@Nullable AsyncStep asyncStep, boolean aggregated, boolean split, boolean afterError) {
+    public record Way(
+            @Nullable AsyncStep asyncStep,
+            boolean aggregated,
+            boolean split,
+            boolean parallelSplit,
+            boolean afterError) {
         public boolean isSynchronous() {
             return asyncStep == null;
         }
 
         private Way after(AsyncStep step) {
-            return new Way(asyncStep == null ? step : asyncStep, aggregated, split, afterError);
+            return new Way(asyncStep == null ? step : asyncStep, aggregated, split, parallelSplit, afterError);
         }
 
         private Way onError() {
-            return new Way(asyncStep, aggregated, split, true);
+            return new Way(asyncStep, aggregated, split, parallelSplit, true);
         }
     }
 
@@ -120,7 +126,7 @@ public final class RoutePaths {
 
     public static RoutePaths of(Route route) {
         RoutePaths paths = new RoutePaths(route.getCamelContext());
-        paths.visitRoute(route, new Way(null, false, false, false));
+        paths.visitRoute(route, new Way(null, false, false, false, false));
         return paths;
     }
 
@@ -211,7 +217,7 @@ public final class RoutePaths {
     private static Way wayBelow(Object processor, Way way) {
         if (processor instanceof AggregateProcessor aggregator) {
             return aggregator.getAggregationStrategy() instanceof IcebergAggregationStrategy
-                    ? new Way(way.asyncStep(), true, way.split(), way.afterError())
+                    ? new Way(way.asyncStep(), true, way.split(), way.parallelSplit(), way.afterError())
                     : way.after(AsyncStep.AGGREGATOR);
         } else if (processor instanceof Resequencer || processor instanceof StreamResequencer) {
             return way.after(AsyncStep.RESEQUENCER);
@@ -220,7 +226,14 @@ public final class RoutePaths {
         } else if (processor instanceof CatchProcessor) {
             return way.onError();
         }
-        return processor instanceof Splitter ? new Way(way.asyncStep(), way.aggregated(), true, way.afterError()) : way;
+        return processor instanceof Splitter splitter
+                ? new Way(
+                        way.asyncStep(),
+                        way.aggregated(),
+                        true,
+                        way.parallelSplit() || splitter.isParallelProcessing(),
+                        way.afterError())
+                : way;
     }
 
     private void visitDestinations(Object processor, Way way) {

@@ -46,6 +46,7 @@ public final class SourceTable {
     private final Set<Integer> keyIds;
     private final List<Schema> history;
     private final IntFunction<List<Integer>> allIds;
+    private final Map<String, String> properties;
     private final WriterSchema whole;
 
     /** The schemas of changed rows. A schema equals only itself, so rows that were changed alike must share one. */
@@ -65,7 +66,9 @@ public final class SourceTable {
             StructType columns,
             Set<Integer> keyIds,
             List<Schema> history,
-            IntFunction<List<Integer>> allIds) {
+            IntFunction<List<Integer>> allIds,
+            Map<String, String> properties) {
+        this.properties = properties;
         this.keyIds = keyIds;
         this.allIds = allIds;
         this.history = history;
@@ -76,6 +79,11 @@ public final class SourceTable {
 
     public @Nullable String uuid() {
         return uuid;
+    }
+
+    /** The table's properties, which record its retypes. */
+    public Map<String, String> properties() {
+        return properties;
     }
 
     /** With the table's own field ids. */
@@ -116,7 +124,8 @@ public final class SourceTable {
                         .map(schema ->
                                 new Schema(change.apply(schema.asStruct()).fields()))
                         .toList(),
-                allIds);
+                allIds,
+                properties);
     }
 
     /** What identifies a column for good. A retype gives it a new field id, so this is the id that it was added with. */

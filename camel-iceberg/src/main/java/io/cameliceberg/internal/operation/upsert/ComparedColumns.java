@@ -9,15 +9,17 @@ import io.cameliceberg.internal.row.FieldLookup;
 import io.cameliceberg.internal.schema.Names;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
 
 /**
- * For a table without keys, the top-level columns in which a stored row may differ from the old row of a change, by
+ * For a table without keys, the columns in which a stored row may differ from the old row of a change, by
  * their field ids. In all others the two must be equal.
  *
- * @param dropped those that the source no longer has. Older rows still hold their values
+ * @param dropped those that the source no longer has, at any depth. Older rows still hold their values
  * @param added those that the endpoint fills, such as an offset in Kafka. A row that is equal in them too is preferred
  */
 record ComparedColumns(List<Integer> dropped, List<Integer> added) {
@@ -25,10 +27,15 @@ record ComparedColumns(List<Integer> dropped, List<Integer> added) {
     static final class Finder {
         private static final int MAX_SCHEMAS = 64;
 
+        /** @param nestedIds the fields inside those top-level columns that the source does have */
+        private record Undescribed(List<NestedField> topLevel, List<Integer> nestedIds) {
+            static final Undescribed NONE = new Undescribed(List.of(), List.of());
+        }
+
         private final StructType columns;
 
         /** For the schema of a source, the columns that it does not describe. */
-        private final Cache<WriterSchema, List<NestedField>> undescribed = Caffeine.newBuilder()
+        private final Cache<WriterSchema, Undescribed> undescribed = Caffeine.newBuilder()
                 .weakKeys()
                 .maximumSize(MAX_SCHEMAS)
                 .executor(Runnable::run)
@@ -45,9 +52,9 @@ record ComparedColumns(List<Integer> dropped, List<Integer> added) {
          */
         ComparedColumns find(IncomingRow row, boolean rescues) {
             WriterSchema source = row.row().writerSchema();
-            List<Integer> dropped = new ArrayList<>(0);
-            for (NestedField column :
-                    source == null ? List.<NestedField>of() : undescribed.get(source, this::lackedBy)) {
+            Undescribed lacked = source == null ? Undescribed.NONE : undescribed.get(source, this::lackedBy);
+            List<Integer> dropped = new ArrayList<>(lacked.nestedIds());
+            for (NestedField column : lacked.topLevel()) {
                 if (!(rescues && Names.fold(column.name()).equals(Names.RESCUED))
                         && new FieldLookup(List.of(column.name()))
                                         .find(row.row().tokens())
@@ -66,12 +73,28 @@ record ComparedColumns(List<Integer> dropped, List<Integer> added) {
         }
 
         /** A step may have taken a null out of a row that was read from a table, so the table's own columns count. */
-        private List<NestedField> lackedBy(WriterSchema source) {
+        private Undescribed lackedBy(WriterSchema source) {
             SourceTable table = source.table();
             StructType described = table == null ? source.columns() : table.columns();
-            return columns.fields().stream()
-                    .filter(column -> Names.find(described, column.name()) == null)
-                    .toList();
+            List<NestedField> lacked = lackedAtAnyDepth(columns, described).toList();
+            return new Undescribed(
+                    lacked.stream()
+                            .filter(field -> columns.field(field.fieldId()) != null)
+                            .toList(),
+                    lacked.stream()
+                            .map(NestedField::fieldId)
+                            .filter(id -> columns.field(id) == null)
+                            .toList());
+        }
+
+        private static Stream<NestedField> lackedAtAnyDepth(Type type, Type described) {
+            if (!type.isNestedType() || type.typeId() != described.typeId()) {
+                return Stream.empty();
+            }
+            return type.asNestedType().fields().stream().flatMap(field -> {
+                NestedField same = Names.find(described, field.name());
+                return same == null ? Stream.of(field) : lackedAtAnyDepth(field.type(), same.type());
+            });
         }
     }
 }

@@ -5,6 +5,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.operation.upsert.ChangeResolver.RowVersion;
 import io.cameliceberg.internal.scan.BlockRecords;
 import io.cameliceberg.internal.schema.Names;
+import io.cameliceberg.internal.schema.NestedTypes;
 import io.cameliceberg.internal.table.FirstSchema;
 import io.cameliceberg.internal.table.RetypedColumns;
 import java.security.MessageDigest;
@@ -127,6 +128,7 @@ final class KeylessResolver {
         ComparedColumns compared = Objects.requireNonNull(columns.compared);
         List<NestedField> all = table.schema().columns().stream()
                 .filter(column -> columns.schema.findField(column.fieldId()) != null)
+                .map(column -> withoutInner(column, compared.dropped()))
                 .sorted(Comparator.comparing(column -> firstId(column.fieldId())))
                 .toList();
         List<NestedField> notAdded = without(all, compared.added());
@@ -153,6 +155,17 @@ final class KeylessResolver {
         return some.stream()
                 .filter(column -> !left.contains(firstId(column.fieldId())))
                 .toList();
+    }
+
+    /** The column less those of its nested fields. A struct that would be empty stays whole, so that it can be read. */
+    private NestedField withoutInner(NestedField column, List<Integer> fieldIds) {
+        if (!column.type().isNestedType()) {
+            return column;
+        }
+        List<NestedField> left = without(column.type().asNestedType().fields(), fieldIds).stream()
+                .map(field -> withoutInner(field, fieldIds))
+                .toList();
+        return left.isEmpty() ? column : NestedTypes.withType(column, NestedTypes.withFields(column.type(), left));
     }
 
     /** Whether the source may have added the column. */

@@ -169,6 +169,12 @@ public final class TailRoute {
         for (RoutePaths.Way way : ways) {
             if (way.asyncStep() != null) {
                 throw asynchronous(endpoint, way.asyncStep().name());
+            } else if (way.parallelSplit()
+                    && options.emitsChanges()
+                    && endpoint.options().operation().hasKeys()) {
+                throw OptionValues.invalid("The changes of " + options.table() + " reach " + endpoint.getTable()
+                        + " through a splitter with parallelProcessing, so a row's delete could overtake its insert."
+                        + " Turn parallelProcessing off.");
             }
         }
         TailCheckpoints.Target target =

@@ -30,13 +30,13 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 class ChangeFeedModelTest extends LakeTest {
     private static final long SEED = Long.getLong("seed", 15);
-    private static final int ROUNDS = Integer.getInteger("rounds", 3);
+    private static final int ROUNDS = Integer.getInteger("rounds", 2);
     private static final int KEYS = 16;
     private static final List<Source> KILLED = List.of(Source.DELETION_VECTORS, Source.NO_KEYS);
 
-    /** One in each round. The feed meets each while it still lacks changes from before it. */
+    /** One in each of the first rounds. The feed meets each while it still lacks changes from before it. */
     private static final List<String> ALTERS =
-            List.of("columns=n double", "partitionSpec=bucket(2,id)", "columns=id string");
+            List.of("columns=n double&partitionSpec=bucket(2,id)", "columns=id string");
 
     enum Point {
         BEFORE_THE_WRITE,
@@ -110,10 +110,6 @@ class ChangeFeedModelTest extends LakeTest {
         if (round < ALTERS.size()) {
             steps.add(2, () -> lake.write(table + "alter&" + ALTERS.get(round), ""));
         }
-        if (round == 0) {
-            // The copy follows a retype only once a value needs it.
-            steps.add(3, () -> lake.write(table + "merge&keys=id", Map.of("id", 0, "n", 0.5)));
-        }
         steps.forEach(Runnable::run);
     }
 
@@ -162,6 +158,8 @@ class ChangeFeedModelTest extends LakeTest {
         assertThat(lake.rows(source.copy()))
                 .as("%s after round %d, with seed %d", source, round, SEED)
                 .containsExactlyInAnyOrderElementsOf(lake.rows(source.table()));
+        assertThat(lake.schema(source.copy()).replace(" not null", ""))
+                .isEqualTo(lake.schema(source.table()).replace(" not null", ""));
     }
 
     @ParameterizedTest
@@ -169,7 +167,7 @@ class ChangeFeedModelTest extends LakeTest {
     @Timeout(600)
     void equalsItsSourceAfterEachRound(Source source) {
         create(source);
-        feed(source, 3, 2);
+        feed(source, 6, 2);
         for (int round = 0; round < ROUNDS; round++) {
             change(source, round);
             assertThat(feed(source, 1 + random.nextInt(4), random.nextInt(6))).isTrue();
