@@ -13,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -38,8 +39,18 @@ import org.jspecify.annotations.Nullable;
  * <p>A source that adds a column with a default sends no change for its older rows. Those have null in the table, and
  * the default in their later changes. So an old row that finds no equal row is tried again with null in the columns
  * that the table has gained, the newest first.
+ *
+ * <p>A column that the source renames looks like a dropped and a gained one, and older rows have its value in the
+ * dropped one. So while the table has dropped columns, an old row is tried again with a value moved into one of those,
+ * and never with a mere null.
  */
 final class KeylessResolver {
+    /** Each takes one more key for each old row. */
+    private static final int MAX_RENAMES = 8;
+
+    /** The names of a dropped column and of a newer one that may have taken its place. */
+    private record Rename(String from, String to) {}
+
     private final ChangeBuffer changes;
     private final KeyColumns columns;
     private final TableMetadata table;
@@ -48,7 +59,9 @@ final class KeylessResolver {
 
     private final BitSet inserted = new BitSet();
     private final Set<RowVersion> removed = new HashSet<>();
-    private final List<Rejectable> unmatched = new ArrayList<>();
+
+    /** The changes that find no row, each with the index of its old row. */
+    private final Map<Rejectable, Integer> unmatched = new LinkedHashMap<>();
 
     private KeylessResolver(ChangeBuffer changes, TableMetadata table, LiveFiles files) {
         this.changes = changes;
@@ -73,7 +86,12 @@ final class KeylessResolver {
         if (!resolver.unmatched.isEmpty()) {
             resolver.match(true);
         }
-        resolver.unmatched.forEach(change -> missing.put(change, KeylessWriter.noEqualRow()));
+        if (!resolver.unmatched.isEmpty()) {
+            Schema schema = changes.keyColumns.schema;
+            List<Record> oldRows = BlockRecords.read(changes.keys, schema, schema);
+            resolver.unmatched.forEach(
+                    (change, oldRow) -> missing.put(change, KeylessWriter.noEqualRow(oldRows.get(oldRow))));
+        }
         for (RowVersion row : resolver.removed) {
             if (row instanceof RowVersion.Stored stored) {
                 stored.file().newlyDeleted.set(stored.position());
@@ -84,11 +102,12 @@ final class KeylessResolver {
         return resolver.inserted;
     }
 
-    private void match(boolean triesNulls) {
+    /** @param guesses whether to allow for columns that the source has added or renamed */
+    private void match(boolean guesses) {
         inserted.clear();
         removed.clear();
         unmatched.clear();
-        List<Search> searches = searches(triesNulls);
+        List<Search> searches = searches(guesses);
         // The new row of an update stays out if its old row is not found.
         boolean skipsNext = false;
         for (int change = 0, oldRow = 0, newRow = 0; change < changes.count(); change++) {
@@ -113,10 +132,11 @@ final class KeylessResolver {
     private boolean remove(List<Search> searches, int oldRow, Rejectable change) {
         if (change.isLeftOut()) {
             return false;
-        } else if (searches.stream().anyMatch(search -> search.remove(oldRow))) {
+        } else if (searches.stream().anyMatch(search -> search.remove(oldRow, false))
+                || searches.stream().anyMatch(search -> search.remove(oldRow, true))) {
             return true;
         }
-        unmatched.add(change);
+        unmatched.put(change, oldRow);
         return false;
     }
 
@@ -124,7 +144,7 @@ final class KeylessResolver {
      * One search by all columns and, to fall back on, others without those that the endpoint fills and without those
      * that the source has dropped.
      */
-    private List<Search> searches(boolean triesNulls) {
+    private List<Search> searches(boolean guesses) {
         ComparedColumns compared = Objects.requireNonNull(columns.compared);
         List<NestedField> all = table.schema().columns().stream()
                 .filter(column -> columns.schema.findField(column.fieldId()) != null)
@@ -138,16 +158,35 @@ final class KeylessResolver {
                 .skip(1)
                 .filter(column -> isGained(column, lastOriginalId))
                 .toList();
+        List<Rename> renames = possibleRenames(notAdded, ofSource);
         return Stream.of(all, without(all, compared.dropped()), notAdded, ofSource)
                 .distinct()
                 .map(some -> {
                     List<NestedField> ordered = new ArrayList<>(some);
                     ordered.removeAll(gained);
                     ordered.addAll(gained);
-                    // A rename looks like one dropped and one gained column, and a row must be equal in one of them.
-                    return new Search(ordered, triesNulls && some.containsAll(notAdded) ? gained.size() : 0);
+                    int nullable = guesses && notAdded.equals(ofSource) ? gained.size() : 0;
+                    return new Search(ordered, nullable, guesses && some.containsAll(notAdded) ? renames : List.of());
                 })
                 .toList();
+    }
+
+    /** The newest first. Both lists are in the order in which the table got the columns. */
+    private static List<Rename> possibleRenames(List<NestedField> withDropped, List<NestedField> ofSource) {
+        List<Rename> renames = new ArrayList<>();
+        List<NestedField> dropped = new ArrayList<>();
+        Set<NestedField> kept = Set.copyOf(ofSource);
+        for (NestedField column : withDropped) {
+            if (kept.contains(column)) {
+                dropped.stream()
+                        .filter(older -> older.type().equals(column.type()))
+                        .forEach(older -> renames.add(new Rename(older.name(), column.name())));
+            } else {
+                dropped.add(column);
+            }
+        }
+        Collections.reverse(renames);
+        return renames.stream().limit(MAX_RENAMES).toList();
     }
 
     private List<NestedField> without(List<NestedField> some, List<Integer> fieldIds) {
@@ -196,10 +235,11 @@ final class KeylessResolver {
         private final Map<Integer, Deque<RowVersion>> rowsByKey = new HashMap<>();
 
         /** @param nullable how many of the last columns a stored row may have null in */
-        Search(List<NestedField> compared, int nullable) {
+        Search(List<NestedField> compared, int nullable, List<Rename> renames) {
             this.encoder = new RowKeyEncoder(new Schema(compared), columns.softDeleteId);
             int required = compared.size() - nullable;
-            KeyHashes hashes = new KeyHashes(RowKeyEncoder.KEY_TYPES, changes.keys.rows() * (nullable + 1));
+            KeyHashes hashes =
+                    new KeyHashes(RowKeyEncoder.KEY_TYPES, changes.keys.rows() * (nullable + renames.size() + 1));
             int oldRow = 0;
             for (Record row : records(changes.keys)) {
                 hashes.add(encoder.key(row), digest);
@@ -208,11 +248,19 @@ final class KeylessResolver {
                         hashes.add(encoder.key(row, kept), digest);
                     }
                 }
+                for (Rename rename : renames) {
+                    Record earlier = row.copy();
+                    earlier.setField(rename.from(), row.getField(rename.to()));
+                    earlier.setField(rename.to(), null);
+                    hashes.add(encoder.key(earlier), digest);
+                }
                 firstKey[++oldRow] = hashes.size();
             }
             this.keys = new KeySet(hashes);
             findNewRows();
-            findStoredRows(hashes.size(), new Schema(compared.subList(0, required)));
+            List<NestedField> equal = new ArrayList<>(compared.subList(0, required));
+            renames.forEach(rename -> equal.removeIf(column -> column.name().equals(rename.to())));
+            findStoredRows(hashes.size(), new Schema(equal));
         }
 
         private List<Record> records(RowBlock block) {
@@ -271,10 +319,12 @@ final class KeylessResolver {
             }
         }
 
-        boolean remove(int oldRow) {
-            for (int each = firstKey[oldRow]; each < firstKey[oldRow + 1]; each++) {
+        /** @param guesses whether to try the old row's other keys, in place of its exact one */
+        boolean remove(int oldRow, boolean guesses) {
+            int end = guesses ? firstKey[oldRow + 1] : firstKey[oldRow] + 1;
+            for (int each = firstKey[oldRow] + (guesses ? 1 : 0); each < end; each++) {
                 Deque<RowVersion> rows = rowsWith(keys.keyOf(each));
-                // The other search may have taken some of them.
+                // Another search may have taken some of them.
                 while (!rows.isEmpty()) {
                     if (removed.add(rows.pop())) {
                         return true;

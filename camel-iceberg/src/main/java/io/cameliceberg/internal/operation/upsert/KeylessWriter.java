@@ -1,6 +1,8 @@
 package io.cameliceberg.internal.operation.upsert;
 
 import io.cameliceberg.error.ErrorCode;
+import io.cameliceberg.internal.format.Excerpts;
+import io.cameliceberg.internal.format.JsonText;
 import io.cameliceberg.internal.format.Kind;
 import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.TokenBuilder;
@@ -16,9 +18,11 @@ import io.cameliceberg.internal.row.RowWriter;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.Names;
 import io.cameliceberg.internal.schema.RequiredChange;
+import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Predicate;
+import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
@@ -63,11 +67,20 @@ final class KeylessWriter {
     }
 
     static RowFault noEqualRow() {
+        return noRowEquals("the row that it updates or deletes");
+    }
+
+    static RowFault noEqualRow(Record oldRow) {
+        String json = new String(JsonText.ofValue(oldRow), StandardCharsets.UTF_8);
+        return noRowEquals("the row that it updates or deletes, " + Excerpts.of(json));
+    }
+
+    private static RowFault noRowEquals(String oldRow) {
         return fault(
                 "before",
-                "no stored row equals the row that it updates or deletes, and there is no key to find it by." + CURE
-                        + ". The table must also have all of its earlier changes, and no column that the source has"
-                        + " since dropped or renamed");
+                "no stored row equals " + oldRow + ", and there is no key to find it by." + CURE
+                        + ". If the source has dropped or renamed columns, do the same to the table with operation=alter."
+                        + " To get past this change, set deadLetterTable");
     }
 
     private static RowFault fault(String field, String message) {

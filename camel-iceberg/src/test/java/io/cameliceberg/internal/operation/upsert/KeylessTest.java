@@ -306,13 +306,39 @@ class KeylessTest extends LakeTest {
         assertRows("{a=1}", "{a=3, b=3, c=3}");
     }
 
-    @Test
-    void aColumnThatTheSourceHasRenamedRemovesNoOtherRow() {
-        write(MIRROR, insert("'a':1,'v':1"), insert("'a':1,'v':2"), insert("'a':1,'v':null"));
-        write(MIRROR, typed("a int64,w int64", delete("'a':1,'w':null")));
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void findsOlderRowsAfterTheSourceRenamesAColumn(boolean isOneBody) {
+        String before = Stream.of("'ATL'", "'BHM'", "null", "null", "'ORD'", "'DTW'")
+                .map(to -> typed("a string,v string,z string", insert("'a':'ABE','v':" + to + ",'z':'z'")))
+                .collect(Collectors.joining());
+        String renamed = "a string,w string,z string";
+        String after = typed(renamed, delete("'a':'ABE','w':'ORD','z':'z'"))
+                + typed(renamed, update("'a':'ABE','w':'DTW','z':'z'", "'a':'ABE','w':'XXX'"))
+                + typed(renamed, delete("'a':'ABE','w':null,'z':'z'"));
+        (isOneBody ? List.of(before + after) : List.of(before, after)).forEach(body -> write(MIRROR, body));
 
-        assertIsMissing(MIRROR, typed("a int64,w int64", delete("'a':1,'w':2")));
-        assertRows("{a=1, v=1}", "{a=1, v=2}");
+        assertThat(lake.refuse(MIRROR, json(typed(renamed, delete("'a':'ABE','w':'LAX','z':'z'"))), MISSING_VALUE))
+                .contains("LAX", "renamed", "deadLetterTable");
+        assertRows("{a=ABE, v=ATL, z=z}", "{a=ABE, v=BHM, z=z}", "{a=ABE, z=z}", "{a=ABE, w=XXX}");
+    }
+
+    @Test
+    void aDroppedColumnIsNotTakenForARenamedOne() {
+        write(MIRROR, insert("'a':0,'b':1,'c':2"), insert("'a':0,'b':2,'c':null"));
+
+        String left = "a int64,c int64";
+        write(MIRROR + "&" + Lake.LETTERS, typed(left, delete("'a':9")), typed(left, delete("'a':0,'c':2")));
+
+        assertRows("{a=0, b=2}");
+    }
+
+    @Test
+    void twoRenamesAtOnceRemoveNoOtherRow() {
+        write(MIRROR, insert("'a':0,'b':1,'c':2"), insert("'a':0,'b':2,'c':1"), insert("'a':0"));
+
+        assertIsMissing(MIRROR, typed("a int64,x int64,y int64", delete("'a':0,'x':1,'y':2")));
+        assertThat(lake.rows("ns.t")).hasSize(3);
     }
 
     @Test
