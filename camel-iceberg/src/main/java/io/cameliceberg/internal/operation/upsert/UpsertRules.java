@@ -22,7 +22,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -39,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * see {@link KeylessWriter}.
  */
 final class UpsertRules implements OperationRules {
-    /** The property of a table that took its keys, or the lack of them, from its source and not from the user. */
+    /** The property of a table that took its keys from its source, and not from the user. */
     private static final String FOLLOWS_SOURCE_KEY = "camel-iceberg.follows-source-key.v1";
 
     private final OperationContext context;
@@ -123,7 +122,9 @@ final class UpsertRules implements OperationRules {
         WriterSchema schema = row.row().writerSchema();
         SourceTable from = schema != null && row.change().hasChangeType() ? schema.table() : null;
         if (row.message() != message || of != layout || from != source || (paths.isEmpty() && schema != described)) {
-            if (of != null && row.change().action() != RowChange.Action.TRUNCATE) {
+            if (of != null
+                    && !of.schema().identifierFieldIds().isEmpty()
+                    && row.change().action() != RowChange.Action.TRUNCATE) {
                 checkSourceKeyIsUnchanged(of.schema(), row.message());
             }
             source = from;
@@ -208,13 +209,18 @@ final class UpsertRules implements OperationRules {
         }
         if (chosen.isEmpty() && options.debezium()) {
             chosen = table.namesInKey(from).stream().map(List::of).toList();
+            if (of != null) {
+                checkOlderRowsHaveKey(of, chosen);
+            }
         }
         return chosen.isEmpty() && source != null ? source.keys() : chosen;
     }
 
     @Override
     public Map<String, String> propertiesOfNewTable(IncomingMessage first) {
-        return takesKeyFromComponent(first) ? Map.of(FOLLOWS_SOURCE_KEY, "true") : Map.of();
+        return takesKeyFromComponent(first) && first.messageKey() != null
+                ? Map.of(FOLLOWS_SOURCE_KEY, "true")
+                : Map.of();
     }
 
     /** Only Camel's Debezium components are sure to pass on the source's key. A Kafka record may have been given any. */
@@ -227,29 +233,41 @@ final class UpsertRules implements OperationRules {
                         : ConnectStructs.isStruct(from.messageKey()));
     }
 
-    /**
-     * Once the source has another primary key or none, several of its rows can have the old one, and would replace each
-     * other. And in a table without keys, a key in a new column would find none of the older rows.
-     */
+    /** Once the source has another primary key or none, several of its rows can have the old one, and would replace each other. */
     private void checkSourceKeyIsUnchanged(Schema schema, IncomingMessage from) {
         if (!takesKeyFromComponent(from) || !metadata().propertyAsBoolean(FOLLOWS_SOURCE_KEY, false)) {
             return;
         }
         List<String> sourceKey = table.namesInKey(from);
-        Set<Integer> keyIds = schema.identifierFieldIds();
-        boolean fits = keyIds.isEmpty() || !sourceKey.isEmpty();
+        boolean fits = !sourceKey.isEmpty();
         for (String name : sourceKey) {
             Types.NestedField column = Names.find(schema.asStruct(), name);
-            fits &= column != null && (keyIds.isEmpty() || keyIds.contains(column.fieldId()));
+            fits &= column != null && schema.identifierFieldIds().contains(column.fieldId());
         }
         if (!fits) {
-            String now =
-                    sourceKey.isEmpty() ? "the source no longer has a key" : "the source's key is now " + sourceKey;
-            throw invalid(
-                    keyIds.isEmpty()
-                            ? now + ", which the rows that have landed lack. Start the mirror over."
-                            : "its keys are " + new TreeSet<>(schema.identifierFieldNames()) + ", but " + now
-                                    + ". Set keys to columns that are unique in the source, or start the mirror over.");
+            throw invalid("its keys are " + new TreeSet<>(schema.identifierFieldNames()) + ", but "
+                    + (sourceKey.isEmpty() ? "the source no longer has a key" : "the source's key is now " + sourceKey)
+                    + ". Set keys to columns that are unique in the source, or start the mirror over.");
+        }
+    }
+
+    /**
+     * A source fills a new column of its key without logging the rows, so the older ones have null there and no change
+     * would find them. In a table that we created, a column is new if its oldest schema lacks it.
+     */
+    private void checkOlderRowsHaveKey(TableLayout of, List<List<String>> sourceKey) {
+        if (!of.managed && metadata().currentSnapshot() == null) {
+            return;
+        }
+        Schema oldest = of.managed ? metadata().schemas().get(0) : of.schema();
+        for (List<String> path : sourceKey) {
+            Types.NestedField column = Names.find(of.schema().asStruct(), path.get(0));
+            if (Names.find(oldest.asStruct(), path.get(0)) == null
+                    && (column == null || oldest.findField(column.fieldId()) == null)) {
+                throw invalid(
+                        "the source's key now has the new column " + path.get(0) + ", which older rows lack. Start"
+                                + " the mirror over or, if every row has a value there, set keys.");
+            }
         }
     }
 

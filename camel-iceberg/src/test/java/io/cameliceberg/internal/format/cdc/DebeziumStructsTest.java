@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.camel.Exchange;
+import org.apache.camel.component.kafka.KafkaConstants;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
@@ -120,7 +121,15 @@ class DebeziumStructsTest extends LakeTest {
         Lake.succeeded(insert(MIRROR, new Struct(keyless).put("state", "old"), null));
 
         assertThat(insert(MIRROR, row(1), "id").getException())
-                .hasMessageContainingAll("INVALID_OPTION", "key is now [id]", "Start the mirror over");
+                .hasMessageContainingAll("INVALID_OPTION", "new column id", "Start the mirror over");
+
+        // The column may also come before the key does, and the events from Kafka.
+        Lake.succeeded(insert(MIRROR, row(1), null));
+        Object event = Lake.json("{'op':'u','before':{'id':2,'state':'old'},'after':{'id':2,'state':'new'}}");
+        assertThat(lake.send(MIRROR, event, Map.of(KafkaConstants.KEY, "{\"id\":2}"))
+                        .getException())
+                .hasMessageContainingAll("INVALID_OPTION", "new column id");
+        assertThat(lake.rows("ns.t")).containsExactlyInAnyOrder("{state=old}", "{id=1}");
     }
 
     @Test

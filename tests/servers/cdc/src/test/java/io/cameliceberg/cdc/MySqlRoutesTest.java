@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.cameliceberg.internal.camel.source.debezium.MySqlSnapshotDriver;
 import io.cameliceberg.servers.Servers;
 import io.cameliceberg.testing.Warnings;
+import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -103,6 +104,46 @@ class MySqlRoutesTest extends MySqlLakeTest {
                 .to(MIRROR));
 
         assertThat(awaitStop()).hasMessageContainingAll("Debezium's connector has failed", "Access denied");
+    }
+
+    @Test
+    void stopsWithoutThePrivilegeToReadTheLog() {
+        createTable();
+        String user = database.name.substring(0, 20);
+        database.run(
+                "create user " + user + " identified by '" + Servers.SECRET + "'",
+                "grant select, reload, show databases, replication client on *.* to " + user);
+        try {
+            lake.routes(routes -> routes.from(plainSource().replace("User=" + Servers.USER, "User=" + user))
+                    .routeId("in")
+                    .to(MIRROR));
+
+            assertThat(awaitStop()).hasMessageContainingAll("INVALID_OPTION", "REPLICATION SLAVE");
+        } finally {
+            database.run("drop user " + user);
+        }
+    }
+
+    @Test
+    void goesOnAfterALostConnection() throws Exception {
+        createTable();
+        try (Warnings log = new Warnings();
+                Relay relay = new Relay(Servers.MYSQL.port())) {
+            relay.open();
+            String source = plainSource().replace("Port=" + Servers.MYSQL.port(), "Port=" + relay.port());
+            lake.routes(routes -> routes.from(source).to(MIRROR));
+            awaitMirror("t");
+            database.run("insert into t values (2, '2')");
+            awaitMirror("t");
+
+            relay.resetConnections();
+            database.run("update t set v = 'later'");
+
+            soon().atMost(Duration.ofSeconds(20))
+                    .untilAsserted(() ->
+                            assertThat(log.containing("Debezium")).anyMatch(line -> line.contains("engine again")));
+            awaitMirror("t");
+        }
     }
 
     @Test

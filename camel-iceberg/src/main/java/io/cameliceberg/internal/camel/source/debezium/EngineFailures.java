@@ -4,11 +4,9 @@ import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.camel.source.CamelReflection;
 import io.debezium.engine.DebeziumEngine.CompletionCallback;
-import java.io.EOFException;
-import java.io.InterruptedIOException;
+import java.io.IOException;
 import java.lang.ref.WeakReference;
-import java.net.SocketException;
-import java.net.UnknownHostException;
+import java.nio.file.FileSystemException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
@@ -27,16 +25,14 @@ import org.slf4j.LoggerFactory;
 final class EngineFailures {
     private static final Logger LOG = LoggerFactory.getLogger(EngineFailures.class);
 
-    private static final List<Class<?>> OUTAGES = List.of(
-            SocketException.class,
-            UnknownHostException.class,
-            EOFException.class,
-            InterruptedIOException.class,
-            InterruptedException.class,
-            TimeoutException.class);
+    private static final List<Class<?>> OUTAGES =
+            List.of(IOException.class, InterruptedException.class, TimeoutException.class);
 
-    /** A lost connection, a deadlock, a server that is short of resources or going down, or a slot that is still in use. */
-    private static final Pattern OUTAGE_STATES = Pattern.compile("(08|40|53|57P).*|55006");
+    /** MySQL reports a missing privilege, and a log that it no longer has, as it does a lost connection. */
+    private static final Pattern REFUSALS = Pattern.compile("Access denied|command denied|Error code: 1236");
+
+    /** A lost connection, a deadlock, a server that is overloaded or going down, a slot in use, or a killed query. */
+    private static final Pattern OUTAGE_STATES = Pattern.compile("(08|40|53|57P).*|55006|70100");
 
     /** The engine tries a connection before it starts, and keeps only the text of the driver's error. */
     private static final Pattern OUTAGE_TEXTS = Pattern.compile(
@@ -80,6 +76,12 @@ final class EngineFailures {
 
     /** Whether a later start of the engine can succeed although nobody has changed anything. */
     static boolean canPass(Throwable failure) {
+        for (Throwable cause : ObjectHelper.createExceptionIterable(failure)) {
+            if (cause instanceof FileSystemException
+                    || REFUSALS.matcher(String.valueOf(cause.getMessage())).find()) {
+                return false;
+            }
+        }
         for (Throwable cause : ObjectHelper.createExceptionIterable(failure)) {
             if (cause instanceof IcebergException coded) {
                 return coded.retryable();

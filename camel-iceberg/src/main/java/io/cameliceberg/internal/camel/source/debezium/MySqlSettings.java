@@ -45,6 +45,8 @@ final class MySqlSettings {
         properties.put(transformation + "." + MENDS_ENUMS, Boolean.toString(writes));
         if (writes) {
             keepValues(source, properties);
+            // The connector would retry for ever even without the privileges that it needs. The route retries instead.
+            replaceDefault(source, "errorsMaxRetries", -1, 0);
         }
     }
 
