@@ -3,6 +3,7 @@ package io.cameliceberg.internal.operation.upsert;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +42,11 @@ final class ChangeResolver {
         }
     }
 
+    /** A file that is not yet committed has no sequence number. */
+    private static final Comparator<RowVersion.Stored> WRITE_ORDER = Comparator.comparing((RowVersion.Stored row) ->
+                    Objects.requireNonNullElse(row.file().task.file().dataSequenceNumber(), Long.MAX_VALUE))
+            .thenComparingInt(RowVersion.Stored::position);
+
     private final ChangeSlice slice;
 
     /** The state of each key, at the index of its first change. */
@@ -67,16 +73,28 @@ final class ChangeResolver {
         return state;
     }
 
-    /** @param order the row's {@code orderField}; null if it has none, or if no change of the slice can be older */
+    /**
+     * Of several rows with one key, the one with the greatest order counts, and among equals the one written last.
+     *
+     * @param order the row's {@code orderField}; null if it has none, or if no change of the slice needs it
+     */
     void addStoredRow(int key, RowVersion.Stored row, @Nullable Object order, List<@Nullable Object> sourceKey) {
         State state = state(key);
         state.sourceKey = state.stored.isEmpty() ? sourceKey : List.of();
         state.stored.add(row);
         state.exists = true;
-        if (state.order == null || (order != null && !isOlder(order, state))) {
+        if (!(state.version instanceof RowVersion.Stored other) || isNewer(row, order, other, state.order)) {
             state.version = row;
             state.order = order;
         }
+    }
+
+    private static boolean isNewer(
+            RowVersion.Stored row, @Nullable Object order, RowVersion.Stored other, @Nullable Object otherOrder) {
+        int byOrder = order == null || otherOrder == null
+                ? Boolean.compare(order != null, otherOrder != null)
+                : OrderValues.compare(order, otherOrder);
+        return byOrder != 0 ? byOrder > 0 : WRITE_ORDER.compare(row, other) > 0;
     }
 
     /** Whether a change needs values from the row of its old key, and the table has no live row with that key. */

@@ -159,7 +159,8 @@ final class LiveFiles {
         Integer orderId = slice.keyColumns.orderId;
         if (orderId != null && oldest != null && !found.isEmpty()) {
             NestedField order = table.schema().findField(orderId);
-            Object newest = FilePruning.trustsBounds(table, order.type())
+            // A merge needs the orders even if it is newer than all, to start from the newest of several rows.
+            Object newest = !slice.changes.hasMerges() && FilePruning.trustsBounds(table, order.type())
                     ? KeyValues.bound(task.file().upperBounds(), order)
                     : null;
             if (newest == null || !OrderValues.followsBounds(oldest) || KeyValues.compare(oldest, newest) < 0) {

@@ -100,7 +100,7 @@ final class MergedRowWriter {
             BitSet positions = new BitSet();
             rows.forEach(row -> positions.set(row.position()));
             Queue<OnStored> waiting = new ArrayDeque<>(rows);
-            reader.forEachAt(file.task.file(), needed, positions, slice.changes.hasMerges(), (row, position) -> {
+            reader.forEachAt(file.task.file(), needed, positions, (row, position) -> {
                 while (!waiting.isEmpty() && waiting.element().position() == position) {
                     apply(waiting.remove().version(), row, out);
                 }

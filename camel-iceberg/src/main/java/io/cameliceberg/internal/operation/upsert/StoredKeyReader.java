@@ -184,12 +184,11 @@ final class StoredKeyReader {
     }
 
     /**
-     * Passes the rows at these positions to the action, in their order, and skips the row groups that have none.
-     *
-     * @param lossless whether to refuse a value that a read would cut, as compaction does
+     * Passes the rows at these positions to the action, in their order. They are to be written again, so this refuses a
+     * value that a read would cut, as compaction does.
      */
-    void forEachAt(DataFile file, Schema schema, BitSet positions, boolean lossless, ObjIntConsumer<Record> action) {
-        (lossless ? DataFileReader.lossless(table) : files)
+    void forEachAt(DataFile file, Schema schema, BitSet positions, ObjIntConsumer<Record> action) {
+        DataFileReader.lossless(table)
                 .forEachAt(FileTasks.whole(table, file), schema, Expressions.alwaysTrue(), positions, action);
     }
 

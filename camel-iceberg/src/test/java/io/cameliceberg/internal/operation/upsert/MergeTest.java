@@ -36,7 +36,6 @@ import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MergeTest extends LakeTest {
@@ -96,27 +95,32 @@ class MergeTest extends LakeTest {
                 .containsExactly(3L);
     }
 
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-            boolean                          | true
-            date                             | '2026-01-02'
-            string                           | 'x'
-            uuid                             | '00000000-0000-0000-0000-000000000001'
-            fixed(2)                         | 'AQI='
-            decimal(30,2)                    | 1.5
-            variant                          | {'a':1}
-            list<long>                       | [1]
-            map<string,long>                 | {'a':1}
-            struct<a long not null, b uuid>  | {'a':1}
-            """)
-    void keepsARequiredValueOfEveryType(String type, String value) {
-        String uri = MERGE + "&formatVersion=3&columns=id long, r " + type + " not null, v long";
-        write(uri, "{'id':1,'r':" + value + ",'v':1}");
+    @Test
+    void keepsARequiredValueOfEveryType() {
+        String required = "a boolean; b date; c string; d uuid; e fixed(2); f decimal(30,2); g variant; h list<long>;"
+                + " i map<string,long>; j struct<a long not null, b uuid>;";
+        String uri = MERGE + "&formatVersion=3&columns=id long, " + required.replace(";", " not null,") + " v long";
+        write(
+                uri,
+                "{'id':1,'a':true,'b':'2026-01-02','c':'x','d':'00000000-0000-0000-0000-000000000001','e':'AQI=',"
+                        + "'f':1.5,'g':{'a':1},'h':[1],'i':{'a':1},'j':{'a':1},'v':1}");
         String before = lake.rows("ns.t").get(0);
 
         write(uri, "{'id':1,'v':2}");
 
         assertRows(before.replace("v=1", "v=2"));
+    }
+
+    @Test
+    void startsFromTheNewestOfSeveralRowsWithItsKey() {
+        write(EVOLVE, "{'id':1,'n':1,'a':'old'} {'id':2,'n':2,'a':'new'} {'id':3,'n':1,'a':'old'} {'id':3,'a':'new'}");
+        write(EVOLVE, "{'id':1,'n':1,'a':'old'} {'id':2,'n':1,'a':'old'}");
+        write(EVOLVE, "{'id':1,'n':1,'a':'new'}");
+
+        write(MERGE, "{'id':1,'n':5} {'id':3,'n':5}");
+        write(MERGE + "&orderField=n", "{'id':2,'n':5}");
+
+        assertRows("{id=1, n=5, a=new}", "{id=2, n=5, a=new}", "{id=3, n=5, a=new}");
     }
 
     @Test
@@ -257,9 +261,17 @@ class MergeTest extends LakeTest {
         write(MERGE + "&columns=id long, at timestamptz, v long", "{'id':1}");
         AddedFile file = new AddedFile("required int64 id; optional int64 at (TIMESTAMP(NANOS,true));");
         file.row().append("id", 2L).append("at", 1L);
+        file.row().append("id", 3L).append("at", 1000L);
         file.addTo(lake.table("ns.t"));
 
         lake.refuse(MERGE, json("{'id':2,'v':1}"), ErrorCode.UNREADABLE_FILE);
+        lake.refuse(
+                MERGE.replace("merge", "delete") + "&softDeleteField=gone",
+                json("{'id':2}"),
+                ErrorCode.UNREADABLE_FILE);
+        write(MERGE, "{'id':3,'v':1}");
+
+        assertThat(lake.rows("ns.t")).hasSize(3).contains("{id=3, at=1970-01-01T00:00:00.000001Z, v=1}");
     }
 
     @Test
@@ -302,7 +314,8 @@ class MergeTest extends LakeTest {
     @ValueSource(booleans = {false, true})
     void mergesABodyLargerThanTheBufferAndKeepsItsDeadLetters(boolean isCsv) {
         lake.component.setMaxBufferBytes("1MiB");
-        int keys = 10_000;
+        // Enough to spill. A row of CSV takes less of the buffer.
+        int keys = isCsv ? 10_000 : 4_000;
         write(REQUIRED, lines(keys, id -> "{'id':" + id + ",'r':'r" + id + "'}"));
         // Each key comes twice, far apart, and two rows have new keys.
         String body = isCsv
