@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.format;
 
-import io.cameliceberg.error.ErrorCode;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.format.csv.CsvColumn;
 import io.cameliceberg.internal.format.csv.CsvHeadings;
@@ -28,7 +27,9 @@ public final class Row {
     /** Whether its fault is only that it is null. */
     boolean isNull;
 
-    boolean isTombstone;
+    /** Null unless it is the key of a tombstone. Then it is added to the message of a fault. */
+    @Nullable
+    String tombstoneHint;
 
     /** The entry of a zip file that is being read. */
     @Nullable
@@ -97,7 +98,7 @@ public final class Row {
 
     /** Whether it is the key of a record that has no value. */
     public boolean isTombstone() {
-        return isTombstone;
+        return tombstoneHint != null;
     }
 
     public void reject(RowFault reason) {
@@ -110,14 +111,8 @@ public final class Row {
             return new BodyFault(reason.code(), String.valueOf(reason.getMessage()))
                     .inEntry(entry)
                     .toException(table);
-        } else if (isTombstone) {
-            String cure = reason.code() == ErrorCode.MISSING_VALUE
-                    ? " The record is a tombstone, so its key must name the row to delete. For a plain key, set"
-                            + " tombstoneKey to its column."
-                    : " The row is the key of a tombstone.";
-            return new RowFault(
-                            reason.code(), reason.getMessage() + cure + " tombstoneKey=none passes tombstones over.")
-                    .toException(rowNumber, table);
+        } else if (tombstoneHint != null) {
+            return new RowFault(reason.code(), reason.getMessage() + tombstoneHint).toException(rowNumber, table);
         } else if (headings == null) {
             return reason.inEntry(entry).toException(rowNumber, table);
         }
@@ -202,7 +197,7 @@ public final class Row {
         int shift = shares ? 0 : from;
         Row copy = new Row(tokens.copy(shares ? tokens.source : Arrays.copyOfRange(tokens.source, from, to), shift));
         copy.fault = fault;
-        copy.isTombstone = isTombstone;
+        copy.tombstoneHint = tombstoneHint;
         copy.entry = entry;
         copy.original = original;
         copy.from = from - shift;

@@ -21,6 +21,12 @@ import org.jspecify.annotations.Nullable;
  * {@code 7}, does not say which column it is for, so the option {@code tombstoneKey} must.
  */
 public final class TombstoneReader {
+    private static final String HINT = " The record is a tombstone, so its key must name the row to delete: by its"
+            + " fields or, if it is plain, as the value of the column in tombstoneKey. tombstoneKey=none passes"
+            + " tombstones over.";
+    private static final String BINARY_HINT =
+            HINT + " This key is not text. To decode it, set schemaRegistryUrl, or keyDeserializer on the consumer.";
+
     private final List<String> column;
     private final ReadLimits limits;
     private final RowShape shape;
@@ -45,7 +51,7 @@ public final class TombstoneReader {
      */
     public Row read(@Nullable Object key, Map<String, @Nullable Object> addedFields) throws IOException {
         Row row = new Row();
-        row.isTombstone = true;
+        row.tombstoneHint = HINT;
         try {
             decode(key, row);
             if (row.fault() == null) {
@@ -80,6 +86,8 @@ public final class TombstoneReader {
                 return;
             } else if (!isFramed && new TextOrBytes(ByteBuffer.wrap(bytes)).isText()) {
                 value = new String(bytes, StandardCharsets.UTF_8);
+            } else {
+                row.tombstoneHint = BINARY_HINT;
             }
         }
         new ValueTokenizer(row.tokens(), limits).value(value instanceof String text ? parse(text) : value, 0);

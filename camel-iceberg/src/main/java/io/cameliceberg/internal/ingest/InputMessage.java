@@ -10,7 +10,6 @@ import io.cameliceberg.internal.offsets.SourceRecord;
 import io.cameliceberg.internal.operation.IncomingMessage;
 import io.cameliceberg.internal.syntax.Partitioning;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -70,14 +69,9 @@ public class InputMessage implements IncomingMessage, BodyReader.Adapter {
         this.record = record;
     }
 
-    /** Null unless its record is a tombstone to which no step has given a row. A step may have made JSON of the null. */
+    /** Null unless its record is one. */
     SourceRecord.@Nullable Tombstone tombstone() {
-        SourceRecord.Tombstone own = record == null ? null : record.tombstone();
-        if (own == null || body == null) {
-            return own;
-        }
-        Object text = body instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : body;
-        return text.equals("") || text.equals("null") ? own : null;
+        return record == null ? null : record.tombstone();
     }
 
     /** How its body is read, given the endpoint's options. */

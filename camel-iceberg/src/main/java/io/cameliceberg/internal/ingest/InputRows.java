@@ -170,6 +170,10 @@ final class InputRows implements BodyReader.Adapter, Closeable {
     private long aheadHeapBytes;
 
     private @Nullable InputMessage message;
+
+    /** That of the current message, if it deletes. It is dropped if a step of the route has given the message a row. */
+    private SourceRecord.@Nullable Tombstone tombstone;
+
     private @Nullable InputRow reused;
     private long parsedRows;
     private long rowsBeforeMessage;
@@ -347,6 +351,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
             InputMessage from = message;
             Row row = from == null ? null : body.next();
             if (from != null && row != null) {
+                if (tombstone != null && row.isNull()) {
+                    // A step such as marshal has made JSON of the null.
+                    continue;
+                }
+                tombstone = null;
                 parsedRows++;
                 SourceTable.describe(row, from.sourceTable);
                 RowChange change = unwrap(row, from);
@@ -356,6 +365,11 @@ final class InputRows implements BodyReader.Adapter, Closeable {
                                 || change.action() == RowChange.Action.TRUNCATE)) {
                     return complete(row, from, change);
                 }
+            } else if (from != null && tombstone != null) {
+                Object key = tombstone.key();
+                tombstone = null;
+                parsedRows++;
+                return complete(readKey(key, from), from, RowChange.DELETE);
             } else if (messages.hasNext()) {
                 InputMessage next = messages.next();
                 message = next;
@@ -363,11 +377,7 @@ final class InputRows implements BodyReader.Adapter, Closeable {
                 if (router != null) {
                     router.startMessage(next.pathValues);
                 }
-                Row key = readTombstone(next);
-                if (key != null) {
-                    parsedRows++;
-                    return complete(key, next, RowChange.DELETE);
-                }
+                tombstone = tombstoneKey == null || isGivenUp(next) ? null : next.tombstone();
                 body.readAs(next.bodyOptions(ingestor.settings.bodies()));
                 body.open(isGivenUp(next) ? null : next.body);
             } else {
@@ -379,19 +389,15 @@ final class InputRows implements BodyReader.Adapter, Closeable {
         }
     }
 
-    /** The key to delete, with the endpoint's own fields. Null unless the message is a tombstone, and those delete. */
-    private @Nullable Row readTombstone(InputMessage from) throws IOException {
-        SourceRecord.Tombstone tombstone = from.tombstone();
-        if (tombstone == null || tombstoneKey == null || isGivenUp(from)) {
-            return null;
-        }
+    /** The row that the key of a tombstone stands for, with the endpoint's own fields. */
+    private Row readKey(@Nullable Object key, InputMessage from) throws IOException {
         from.isTombstone = true;
         return new TombstoneReader(
-                        tombstoneKey,
+                        Objects.requireNonNull(tombstoneKey),
                         ingestor.settings.limits(),
                         shape,
                         ingestor.payloadFormats(() -> from, true, deadline))
-                .read(tombstone.key(), from.addedFields);
+                .read(key, from.addedFields);
     }
 
     /** Takes the row out of its change event, and shapes it. Null if the event changes no row. */

@@ -55,6 +55,15 @@ public final class MessageExpressions {
                         ErrorCode.INVALID_OPTION, "Cannot evaluate " + name + ": " + failure.getMessage(), failure);
             }
         }
+
+        /** Null also if the expression throws, as for a missing field. */
+        <T> @Nullable T evaluateOrNull(Exchange exchange, Class<T> type) {
+            try {
+                return expression.evaluate(exchange, type);
+            } catch (RuntimeException noValue) {
+                return null;
+            }
+        }
     }
 
     private final CamelContext context;
@@ -160,7 +169,8 @@ public final class MessageExpressions {
     public List<@Nullable String> pathValues(Exchange exchange) {
         List<@Nullable String> pathValues = path.isEmpty() ? List.of() : new ArrayList<>();
         for (Option part : path) {
-            pathValues.add(pathValue(part, exchange));
+            // With null, the rows name no table, and are rejected.
+            pathValues.add(part.evaluateOrNull(exchange, String.class));
         }
         return pathValues;
     }
@@ -216,7 +226,8 @@ public final class MessageExpressions {
 
         private CamelMessage evaluate() {
             Exchange own = exchange();
-            if (record != null && record.tombstone() != null) {
+            boolean isTombstone = record != null && record.tombstone() != null;
+            if (isTombstone) {
                 KafkaExchanges.restoreHeadersOfTombstone(own);
             }
             if (kafkaMetadata || !columns.isEmpty()) {
@@ -224,7 +235,10 @@ public final class MessageExpressions {
                 if (kafkaMetadata) {
                     addedFields.put(KafkaExchanges.METADATA_COLUMN, KafkaExchanges.metadata(own));
                 }
-                columns.forEach((name, option) -> addedFields.put(name, option.evaluate(own, Object.class)));
+                // An expression that reads the body may throw for a tombstone, which has none.
+                boolean mayFail = isTombstone && own.getMessage().getBody() == null;
+                columns.forEach((name, option) -> addedFields.put(
+                        name, mayFail ? option.evaluateOrNull(own, Object.class) : option.evaluate(own, Object.class)));
             }
             idempotencyKey = key == null ? null : key.of(own);
             pathValues = pathValues(own);
@@ -343,14 +357,5 @@ public final class MessageExpressions {
                     + " group or a batch as it is, and change the body of each member."));
         }
         return own.size() == 1 ? own.get(0) : null;
-    }
-
-    /** Null if the expression throws, as for a missing field. The rows are then rejected, since they name no table. */
-    private static @Nullable String pathValue(Option part, Exchange exchange) {
-        try {
-            return part.evaluate(exchange, String.class);
-        } catch (IcebergException noValue) {
-            return null;
-        }
     }
 }

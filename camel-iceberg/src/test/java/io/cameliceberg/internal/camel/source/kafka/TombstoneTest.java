@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.fasterxml.jackson.databind.node.NullNode;
 import com.google.protobuf.DescriptorProtos.FileDescriptorProto;
 import com.google.protobuf.TextFormat;
 import io.cameliceberg.IcebergAggregationStrategy;
@@ -19,8 +20,10 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import org.apache.camel.Exchange;
+import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.spi.DataFormat;
 import org.apache.camel.support.service.ServiceSupport;
 import org.apache.iceberg.Schema;
@@ -67,6 +70,12 @@ class TombstoneTest extends KafkaLakeTest {
         }
     }
 
+    /** Offsets are committed between polls, so short ones make the tests quick. */
+    @Override
+    String kafka() {
+        return super.kafka() + "&pollTimeoutMs=50";
+    }
+
     @AfterEach
     void closeProducer() {
         producer.close();
@@ -94,7 +103,7 @@ class TombstoneTest extends KafkaLakeTest {
     @ValueSource(
             strings = {
                 "",
-                "&batching=true&maxPollRecords=4&pollTimeoutMs=100",
+                "&batching=true&maxPollRecords=4",
                 "&additionalProperties.iceberg.batching=true&keyDeserializer=" + DESERIALIZERS + "ByteArrayDeserializer"
             })
     void deletesTheRowThatAJsonKeyNames(String options) {
@@ -202,7 +211,7 @@ class TombstoneTest extends KafkaLakeTest {
     @Test
     void stopsItsPartitionWithoutDeadLetters() {
         sendRows(1);
-        send("1", null);
+        send(frame(1, new byte[] {2}), null);
         try (Warnings log = new Warnings()) {
             lake.routes(routes -> routes.from(kafka()).to(UPSERT));
 
@@ -210,7 +219,7 @@ class TombstoneTest extends KafkaLakeTest {
             assertThat(log.containing("stops at offset 1"))
                     .first()
                     .asString()
-                    .contains("MISSING_VALUE", "tombstoneKey");
+                    .contains("MISSING_VALUE", "tombstoneKey", "schemaRegistryUrl", "keyDeserializer");
         }
         assertThat(lake.ids("ns.t")).containsExactly(1L);
     }
@@ -301,6 +310,37 @@ class TombstoneTest extends KafkaLakeTest {
 
         assertThat(Replies.rows(lake.send("iceberg:ns.t?operation=read&select=v, gone", null)))
                 .containsExactlyInAnyOrder(Map.of("v", 1L, "gone", true), Map.of("v", 2L, "gone", false));
+    }
+
+    @Test
+    void deletesThoughAColumnsExpressionNeedsABody() {
+        sendRows(2);
+        send("{'id':1}", null);
+
+        run("", UPSERT + "&column.a=${body.length()}&column.b=${mandatoryBodyAs(String)}");
+
+        assertThat(lake.ids("ns.t")).containsExactly(2L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"marshal", "null node", "empty stream", "empty list"})
+    void deletesUnlessAStepHasGivenItARow(String step) {
+        lake.write(UPSERT, json("{'id':1} {'id':2}"));
+        send("{'id':1}", null);
+
+        lake.routes(routes -> {
+            RouteDefinition route = routes.from(kafka());
+            switch (step) {
+                case "marshal" -> route.marshal(new JsonMaps());
+                case "null node" -> route.setBody(any -> NullNode.getInstance());
+                case "empty stream" -> route.setBody(any -> InputStream.nullInputStream());
+                default -> route.setBody(any -> List.of());
+            }
+            route.to(UPSERT);
+        });
+        awaitCommitted(sent, 0);
+
+        assertThat(lake.ids("ns.t")).containsExactly(2L);
     }
 
     @Test
