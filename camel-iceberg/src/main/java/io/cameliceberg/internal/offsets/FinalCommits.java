@@ -88,7 +88,12 @@ public final class FinalCommits {
         };
         try {
             TableVersion cached = rows.table.current();
-            if (cached != null && ifItHelps.prepare(cached, List.of())) {
+            if (cached == null || isDone(ValidThrough.sources(cached.metadata(), branch), goal)) {
+                return;
+            }
+            // Without another instance's last commit, the table would seem to lack records that the group has passed.
+            TableVersion fresh = rows.table.refresh();
+            if (fresh != null && ifItHelps.prepare(fresh, List.of())) {
                 Append nothing = new Append(cached.metadata().uuid(), List.of(), null);
                 TableHandle.commitMaintenance(
                         options, new TableChange(rows.table, List.of(nothing), ifItHelps, null, reporter));
@@ -103,6 +108,10 @@ public final class FinalCommits {
         Map<String, Progress> after = new HashMap<>(stored);
         report.forEach((source, progress) -> after.merge(source, progress, Progress::max));
         return reaches(after, goal) && (!reaches(stored, goal) || (!allReach(stored, goal) && allReach(after, goal)));
+    }
+
+    private boolean isDone(Map<String, Progress> stored, long goal) {
+        return reaches(stored, goal) && allReach(stored, goal);
     }
 
     private static boolean allReach(Map<String, Progress> sources, long goal) {

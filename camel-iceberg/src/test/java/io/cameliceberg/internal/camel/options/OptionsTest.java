@@ -32,7 +32,7 @@ class OptionsTest extends LakeTest {
                 "autoCreat=true",
                 "autoCreate=yes",
                 "autoCreate=true&autoCreate=false",
-                "operation=merge",
+                "operation=mingle",
                 "maxInFlight=0",
                 "maxInFlight=4h",
                 "maxDepth=1001",

@@ -3,6 +3,7 @@ package io.cameliceberg.internal.camel.source.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.cameliceberg.IcebergComponent;
 import io.cameliceberg.internal.commit.ValidThrough;
 import io.cameliceberg.testing.Lake;
 import io.cameliceberg.testing.Warnings;
@@ -481,6 +482,35 @@ class ValidThroughTest extends KafkaLakeTest {
         awaitIds(1L, 3L);
         letTimePass();
         awaitValid("ns.t", minute);
+    }
+
+    @Test
+    void reachesTheNewestRecordWhenAnotherInstanceCommitsAnOlderOneLast() throws Exception {
+        Lake slow = otherInstance();
+        AtomicInteger slowPartition = new AtomicInteger(-1);
+        route(PLAIN);
+        slow.routes(r -> r.from(kafka() + QUICK)
+                .routeId("in")
+                .to(CREATE + "&batchPeriod=1h")
+                .process(record -> slowPartition.set(record.getIn().getHeader("CamelKafkaPartition", Integer.class))));
+        awaitMembers(2);
+        send(topic, 0, 1);
+        send(topic, 1, 2);
+        soon().until(() -> slowPartition.get() >= 0);
+        IcebergComponent component = slow.camel.getComponent("iceberg", IcebergComponent.class);
+        afterBackOffs().until(() -> {
+            component.flush();
+            return lake.ids("ns.t").size() == 2;
+        });
+        int partition = slowPartition.getAndSet(-1);
+        send(topic, partition, 3);
+        soon().until(() -> slowPartition.get() >= 0);
+        send(topic, 1 - partition, 9);
+        awaitIds(1L, 2L, 9L);
+
+        component.flush();
+
+        afterBackOffs().untilAsserted(() -> assertThat(inSummary()).isEqualTo(at(9)));
     }
 
     /**
