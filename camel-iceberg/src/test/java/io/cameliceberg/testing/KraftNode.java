@@ -114,6 +114,9 @@ final class KraftNode implements AutoCloseable {
         settings.put("transaction.state.log.min.isr", 1);
         settings.put("transaction.state.log.num.partitions", 1);
 
+        // Else records with old timestamps could be deleted in the middle of a test.
+        settings.put("log.retention.ms", -1L);
+
         settings.put("group.initial.rebalance.delay.ms", 0);
         settings.put("group.min.session.timeout.ms", 100);
         settings.put("group.consumer.min.heartbeat.interval.ms", 100);
