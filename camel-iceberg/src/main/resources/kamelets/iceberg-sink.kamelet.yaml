@@ -432,7 +432,7 @@ spec:
         enum: ["position", "equality"]
       keys:
         title: "Keys"
-        description: "The columns that identify a row, with commas between them. By default the table's identifier fields; with Debezium, else the fields of the message's key. It may hold Simple expressions."
+        description: "The columns that identify a row, with commas between them. By default the table's identifier fields; else the fields of Debezium's message key, or the keys of a tailed table. Debezium's events and the rows of a change feed may have none, and a replay of those needs the value none. It may hold Simple expressions."
         type: string
       orderField:
         title: "Order Field"
