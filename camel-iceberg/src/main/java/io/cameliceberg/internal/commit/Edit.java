@@ -1,5 +1,6 @@
 package io.cameliceberg.internal.commit;
 
+import io.cameliceberg.internal.table.MirroredSources;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.List;
 import java.util.Set;
@@ -54,6 +55,11 @@ public interface Edit {
     /** Whether its rows may take the place of stored rows with the same keys. Known after {@link #prepare}. */
     default boolean replacesByKey() {
         return false;
+    }
+
+    /** What the commit must store about the sources of its rows. Known after {@link #prepare}. */
+    default @Nullable MirroredSources mirroredSources() {
+        return null;
     }
 
     /** Adds the files and does nothing else. */

@@ -9,6 +9,7 @@ import io.cameliceberg.internal.commit.ValidThrough.Progress;
 import io.cameliceberg.internal.event.Clock;
 import io.cameliceberg.internal.table.CompactionLog;
 import io.cameliceberg.internal.table.ManifestWorkers;
+import io.cameliceberg.internal.table.MirroredSources;
 import io.cameliceberg.internal.table.TableClient.Loaded;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.ArrayList;
@@ -309,6 +310,10 @@ final class PendingSnapshot {
             added.putAll(options.provisional().propertiesWith(snapshot, edit.replacesByKey(), base, branch));
         }
         Set<String> removed = CommitStamp.obsoleteProperties(base, branch, now);
+        MirroredSources mirrored = edit.mirroredSources();
+        if (mirrored != null) {
+            mirrored.store(added, removed, options.provisional());
+        }
         if (!marks.isEmpty()) {
             added.putAll(FileMarks.properties(base, snapshot, marks, now));
             removed.addAll(marks.get(0).place.table().retiredIn(base));

@@ -233,7 +233,7 @@ public final class RowShape {
         }
         return omitted == null
                 ? change
-                : new RowChange(change.action(), before, shape(omitted), change.isUpdate(), change.changeType());
+                : new RowChange(change.action(), before, shape(omitted), change.isUpdate(), change.changeType(), change.origin());
     }
 
     private UnloggedFields shape(UnloggedFields omitted) {

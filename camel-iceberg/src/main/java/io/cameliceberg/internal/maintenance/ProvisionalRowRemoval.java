@@ -8,6 +8,7 @@ import io.cameliceberg.internal.rewrite.PositionDeletes;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.ExtraColumns;
 import io.cameliceberg.internal.scan.FileTasks;
+import io.cameliceberg.internal.table.MirroredSources;
 import io.cameliceberg.internal.table.ProvisionalRows;
 import io.cameliceberg.internal.table.TableVersion;
 import java.nio.ByteBuffer;
@@ -80,7 +81,9 @@ final class ProvisionalRowRemoval implements Edit {
 
     @Override
     public TableMetadata redefine(TableMetadata table) {
-        return load.startedIn(table, branch);
+        ProvisionalRows earlier = load.markIn(table, branch);
+        Set<String> sources = earlier == null ? Set.of() : MirroredSources.ofAttempt(table, earlier.attempt());
+        return load.startedIn(TableMetadata.buildFrom(table).removeProperties(sources).build(), branch);
     }
 
     /** It commits even if no row goes. The branch then moves, so that no request of the earlier try can still land. */

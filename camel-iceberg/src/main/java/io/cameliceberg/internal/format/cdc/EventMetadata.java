@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,13 @@ public record EventMetadata(
     private static final TokenText SNAPSHOT = new TokenText("snapshot");
     private static final TokenText TS_US = new TokenText("ts_us");
     private static final TokenText TS_MS = new TokenText("ts_ms");
+    private static final TokenText VERSION = new TokenText("version");
+    private static final TokenText NAME = new TokenText("name");
+    private static final TokenText DB = new TokenText("db");
+    private static final TokenText SCHEMA = new TokenText("schema");
+    private static final TokenText TABLE = new TokenText("table");
     // PostgreSQL
+    private static final TokenText TX_ID = new TokenText("txId");
     private static final TokenText LSN = new TokenText("lsn");
     private static final TokenText SEQUENCE = new TokenText("sequence");
     // MySQL and MariaDB
@@ -52,6 +59,10 @@ public record EventMetadata(
     private static final Pattern LSN_PAIR = Pattern.compile("\\[(?:null|\"(\\d{1,18})\"), ?(?:null|\"(\\d{1,18})\")]");
 
     private static final Pattern EVENT_NUMBER = Pattern.compile("(\\d{1,10}) ");
+    /** Since Debezium 2, these connectors give all rows that a snapshot reads from a table without a key one time. */
+    private static final Pattern ONE_TIME_FOR_A_TABLE =
+            Pattern.compile("(postgresql|mysql|mariadb|sqlserver|oracle|db2) ([2-9]|\\d\\d)\\..*");
+
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
     private static final int INT_DIGITS = 10;
     private static final int LONG_DIGITS = 20;
@@ -73,6 +84,32 @@ public record EventMetadata(
                 time == null ? envelope.time() : time,
                 position.isEmpty() ? null : position,
                 connector.isEmpty() || connector.equals("postgresql"));
+    }
+
+    /**
+     * Null if the event does not name its table.
+     *
+     * @param tokens as for {@link #of}
+     */
+    public static @Nullable EventOrigin originOf(Tokens tokens) {
+        int event = DebeziumEnvelopes.payload(tokens);
+        Fields source = new Fields(tokens, SOURCE.in(tokens, event));
+        if (!source.has(TABLE)) {
+            return null;
+        }
+        boolean isRead = new Fields(tokens, event).text(OP).equalsIgnoreCase("r");
+        return new EventOrigin(source.joined(NAME, DB, SCHEMA, TABLE), isRead ? snapshot(source) : null);
+    }
+
+    /** Two snapshots of a quiet database can have the same place in its log, so the time counts too. */
+    private static String snapshot(Fields source) {
+        if (source.text(SNAPSHOT).equals(EventOrigin.INCREMENTAL)) {
+            return EventOrigin.INCREMENTAL;
+        }
+        boolean hasOneTime = ONE_TIME_FOR_A_TABLE
+                .matcher(source.text(CONNECTOR) + " " + source.text(VERSION))
+                .matches();
+        return source.joined(LSN, TX_ID, FILE, POS, COMMIT_LSN, SCN) + " " + (hasOneTime ? source.text(TS_MS) : "");
     }
 
     private static String position(Fields source, String op) {
@@ -145,6 +182,18 @@ public record EventMetadata(
                             || tokens.kind(value).isContainer()
                     ? ""
                     : tokens.text(value);
+        }
+
+        /** Those that it has, with dots between them. */
+        String joined(TokenText... names) {
+            StringJoiner joined = new StringJoiner(".");
+            for (TokenText name : names) {
+                String text = text(name);
+                if (!text.isEmpty()) {
+                    joined.add(text);
+                }
+            }
+            return joined.toString();
         }
 
         boolean has(TokenText name) {

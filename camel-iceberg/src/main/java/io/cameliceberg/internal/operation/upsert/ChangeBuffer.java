@@ -3,6 +3,7 @@ package io.cameliceberg.internal.operation.upsert;
 import io.cameliceberg.error.IcebergException;
 import io.cameliceberg.internal.column.RowBlock;
 import io.cameliceberg.internal.event.Failures;
+import io.cameliceberg.internal.format.cdc.EventOrigin;
 import io.cameliceberg.internal.operation.RetypedRows;
 import io.cameliceberg.internal.operation.RetypedRows.ConvertedBlock;
 import io.cameliceberg.internal.operation.RowRejecter;
@@ -12,8 +13,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.IntPredicate;
 import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +54,9 @@ final class ChangeBuffer {
 
     /** The rows that need stored values, by the index of their change. */
     final Map<Integer, PartialRow> partial = new HashMap<>(0);
+
+    /** In a table without keys, where Debezium's events are from, in the order of their first rows. */
+    final Set<EventOrigin> origins = new LinkedHashSet<>(0);
 
     /** By the index of the change, and only as long as the last merge needs. */
     private List<@Nullable Merge> merges = new ArrayList<>(0);
@@ -131,6 +137,7 @@ final class ChangeBuffer {
     void append(ChangeBuffer later) {
         rows.append(later.rows);
         keys.append(later.keys);
+        origins.addAll(later.origins);
         for (int change = 0; change < later.count; change++) {
             add(later.kinds[change], later.partial.isEmpty() ? null : later.partial.get(change), later.merge(change));
         }

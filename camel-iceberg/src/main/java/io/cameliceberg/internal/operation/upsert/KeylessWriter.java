@@ -122,6 +122,9 @@ final class KeylessWriter {
             changes.add(ChangeBuffer.OLD_KEY, removal);
         }
         changes.add(ChangeBuffer.PUT, null);
+        if (change.origin() != null) {
+            changes.origins.add(change.origin());
+        }
         return null;
     }
 

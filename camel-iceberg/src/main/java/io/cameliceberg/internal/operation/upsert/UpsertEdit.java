@@ -15,6 +15,7 @@ import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.UnconvertedRows;
 import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import io.cameliceberg.internal.operation.upsert.ChangeSegment.Run;
+import io.cameliceberg.internal.table.MirroredSources;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -63,6 +64,7 @@ final class UpsertEdit implements Edit {
 
     private final Map<Integer, UpsertDelta.Reusable> reusable = new HashMap<>();
     private @Nullable UpsertDelta delta;
+    private @Nullable MirroredSources sources;
 
     private UpsertEdit(
             String tableName, OperationContext context, boolean equality, Map<Append, List<BatchSegment>> segments) {
@@ -107,12 +109,25 @@ final class UpsertEdit implements Edit {
         while (from > 0 && !runs.get(from).changes().truncatesFirst()) {
             from--;
         }
-        UpsertDelta next = computeDelta(table, runs.subList(from, runs.size()));
+        List<Run> kept = runs.subList(from, runs.size());
+        sources = sourcesWith(table.metadata(), kept);
+        UpsertDelta next = computeDelta(table, kept);
         delta = next;
         // Offsets and idempotency keys are stored with a snapshot, so they need one even if no row changes.
         return !next.onlyAdds()
                 || !next.addedData.isEmpty()
                 || appends.stream().anyMatch(append -> append.key() != null || append.movesSource());
+    }
+
+    private MirroredSources sourcesWith(TableMetadata table, List<Run> runs) {
+        MirroredSources found = new MirroredSources(tableName, table, context.commit().branch(), runs.get(0).changes().truncatesFirst());
+        runs.forEach(run -> run.changes().origins.forEach(origin -> found.add(origin.table(), origin.snapshot())));
+        return found;
+    }
+
+    @Override
+    public @Nullable MirroredSources mirroredSources() {
+        return sources;
     }
 
     /**

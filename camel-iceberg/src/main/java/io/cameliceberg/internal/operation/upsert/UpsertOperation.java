@@ -11,6 +11,8 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.cdc.ChangeTypes;
 import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
+import io.cameliceberg.internal.format.cdc.EventMetadata;
+import io.cameliceberg.internal.format.cdc.EventOrigin;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.operation.Effect;
 import io.cameliceberg.internal.operation.IncomingMessage;
@@ -135,7 +137,10 @@ public final class UpsertOperation implements WriteOperation {
                 return RowChange.DELETE;
             }
             if (options.debezium()) {
-                return envelopes.unwrap(row, () -> message.headers().get(DebeziumEnvelopes.OLD_KEY_HEADER));
+                boolean mayBeKeyless = message.messageKey() == null && message.keys().isEmpty();
+EventOrigin origin = mayBeKeyless ? EventMetadata.originOf(row.tokens()) : null;
+RowChange change = envelopes.unwrap(row, () -> message.headers().get(DebeziumEnvelopes.OLD_KEY_HEADER));
+return change == null ? null : change.from(origin);
             }
             if (options.deletes()) {
                 return RowChange.DELETE;

@@ -6,6 +6,7 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.ChangeTypes;
 import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
+import io.cameliceberg.internal.format.cdc.EventOrigin;
 import io.cameliceberg.internal.format.cdc.RowChange;
 import io.cameliceberg.internal.format.cdc.UnloggedFields;
 import io.cameliceberg.internal.format.copy.SourceTable;
@@ -168,6 +169,10 @@ final class UpsertRules implements OperationRules {
             throw noKeys(of);
         } else if (isKeylessEvent && context.values().skipsEmptyRows()) {
             throw invalid("it has no keys, so skipEmptyRows would lose an update that empties a row. Unset it.");
+        }
+        EventOrigin origin = row.change().origin();
+        if (origin != null && origin.isIncremental()) {
+            throw invalid("it has no keys, so an incremental snapshot could add rows twice. Set keys to the snapshot's surrogate key.");
         }
     }
 

@@ -75,6 +75,19 @@ class MySqlRoutesTest extends MySqlLakeTest {
     }
 
     @Test
+    void refusesASecondSnapshotOfAQuietTableWithNoKey() throws Exception {
+        database.run("create table t (id bigint)", "insert into t values (1), (2), (2)");
+        mirror("&snapshotMode=always");
+        awaitMirror("t");
+        lake.camel.getRouteController().stopRoute("in");
+
+        lake.camel.getRouteController().startRoute("in");
+
+        assertThat(awaitStop()).hasMessageContainingAll("HISTORY_CHANGED", "mirror.t", "twice");
+        assertThat(lake.ids("mirror.t")).containsExactly(1L, 2L, 2L);
+    }
+
+    @Test
     void stopsWhenThePrimaryKeyGainsAColumn() {
         database.run("create table t (id bigint primary key, shop int not null)", "insert into t values (1, 1)");
         mirror("");

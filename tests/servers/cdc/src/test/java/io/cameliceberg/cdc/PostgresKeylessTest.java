@@ -3,6 +3,7 @@ package io.cameliceberg.cdc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cameliceberg.testing.Tables;
+import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.Test;
 
 /** The old row of a change must equal what the snapshot or an earlier change has stored, in each of PostgreSQL's types. */
@@ -42,6 +43,24 @@ class PostgresKeylessTest extends PostgresLakeTest {
                 .containsOnly(96_000);
         database.run("delete from t");
         awaitN();
+    }
+
+    @Test
+    void refusesASecondSnapshotUntilTheTableIsEmptied() throws Exception {
+        database.run("create table t as select generate_series(1::bigint, 2) n", "alter table t replica identity full");
+        lake.routes(routes -> routes.from(bareSource() + "&snapshotMode=always").routeId("in").to(MIRROR));
+        awaitN(1L, 2L);
+        lake.camel.getRouteController().stopRoute("in");
+        soon().until(database::slotIsFree);
+
+        lake.camel.getRouteController().startRoute("in");
+        assertThat(awaitStop()).hasMessageContainingAll("HISTORY_CHANGED", "mirror.t", "twice");
+        awaitN(1L, 2L);
+
+        lake.table("mirror.t").newDelete().deleteFromRowFilter(Expressions.alwaysTrue()).commit();
+        soon().until(database::slotIsFree);
+        lake.camel.getRouteController().startRoute("in");
+        awaitN(1L, 2L);
     }
 
     private static String oneRowWith(int n) {
