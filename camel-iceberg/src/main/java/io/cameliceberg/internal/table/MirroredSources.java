@@ -70,7 +70,7 @@ public final class MirroredSources {
             added.put(property, value);
         } else if (snapshot != null && !earlier.startsWith(value)) {
             throw new IcebergException(
-                    ErrorCode.HISTORY_CHANGED,
+                    ErrorCode.INVALID_OPTION,
                     "Cannot add a new snapshot of " + source + " to " + tableName + ": it has no keys and has got"
                             + " rows of that source before, so it would hold them twice. Set keys, or empty or drop the"
                             + " table so that the snapshot fills it anew. If it has other rows too, delete this source's,"

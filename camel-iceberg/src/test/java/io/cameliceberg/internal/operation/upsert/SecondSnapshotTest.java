@@ -1,6 +1,5 @@
 package io.cameliceberg.internal.operation.upsert;
 
-import static io.cameliceberg.error.ErrorCode.HISTORY_CHANGED;
 import static io.cameliceberg.error.ErrorCode.INVALID_OPTION;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,23 +22,23 @@ class SecondSnapshotTest extends LakeTest {
         lake.write(MIRROR, event("r", "east", 1, 1));
         lake.write(MIRROR, event("r", "west", 2, 1) + event("r", "east", 1, 2) + event("c", "east", 3, 3));
 
-        String error = lake.refuse(MIRROR + "&exclude=other", event("r", "west", 4, 1), HISTORY_CHANGED);
+        String error = lake.refuse(MIRROR + "&exclude=other", event("r", "west", 4, 1), INVALID_OPTION);
 
         assertThat(error).contains("west.shop.t", "ns.t", "twice");
         assertThat(lake.ids("ns.t")).containsExactly(1L, 1L, 2L, 3L);
         String property = error.replaceAll("(?s).*its property (\\S+)\\. .*", "$1");
         lake.table("ns.t").updateProperties().remove(property).commit();
         lake.write(MIRROR, event("r", "west", 4, 4));
-        lake.refuse(MIRROR, event("r", "east", 4, 1), HISTORY_CHANGED);
+        lake.refuse(MIRROR, event("r", "east", 4, 1), INVALID_OPTION);
         assertThat(lake.ids("ns.t")).containsExactly(1L, 1L, 2L, 3L, 4L);
     }
 
     @Test
     void refusesASnapshotAfterChangesAndWithinOneCommit() {
-        lake.refuse(MIRROR, event("r", "east", 1, 1) + event("r", "east", 2, 1), HISTORY_CHANGED);
+        lake.refuse(MIRROR, event("r", "east", 1, 1) + event("r", "east", 2, 1), INVALID_OPTION);
         lake.write(MIRROR, event("c", "east", 1, 1));
 
-        lake.refuse(MIRROR, event("r", "east", 2, 1), HISTORY_CHANGED);
+        lake.refuse(MIRROR, event("r", "east", 2, 1), INVALID_OPTION);
         lake.refuse(MIRROR, event("r", "west", 2, 1).replace("true", "incremental"), INVALID_OPTION);
 
         assertThat(lake.ids("ns.t")).containsExactly(1L);
@@ -62,7 +61,7 @@ class SecondSnapshotTest extends LakeTest {
     void knowsASnapshotOfDebezium1ByItsPositionAlone() {
         lake.write(MIRROR, (event("r", "east", 1, 1) + event("r", "east", 2, 2)).replace("3.6.1", "1.9.7"));
 
-        lake.refuse(MIRROR, event("r", "east", 3, 1).replace("3.6.1", "1.9.7").replace("000001", "000002"), HISTORY_CHANGED);
+        lake.refuse(MIRROR, event("r", "east", 3, 1).replace("3.6.1", "1.9.7").replace("000001", "000002"), INVALID_OPTION);
 
         assertThat(lake.ids("ns.t")).containsExactly(1L, 2L);
     }

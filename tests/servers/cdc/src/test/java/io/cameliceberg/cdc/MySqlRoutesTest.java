@@ -83,7 +83,7 @@ class MySqlRoutesTest extends MySqlLakeTest {
 
         lake.camel.getRouteController().startRoute("in");
 
-        assertThat(awaitStop()).hasMessageContainingAll("HISTORY_CHANGED", "mirror.t", "twice");
+        assertThat(awaitStop()).hasMessageContainingAll("INVALID_OPTION", "mirror.t", "twice");
         assertThat(lake.ids("mirror.t")).containsExactly(1L, 2L, 2L);
     }
 

@@ -54,7 +54,7 @@ class PostgresKeylessTest extends PostgresLakeTest {
         soon().until(database::slotIsFree);
 
         lake.camel.getRouteController().startRoute("in");
-        assertThat(awaitStop()).hasMessageContainingAll("HISTORY_CHANGED", "mirror.t", "twice");
+        assertThat(awaitStop()).hasMessageContainingAll("INVALID_OPTION", "mirror.t", "twice");
         awaitN(1L, 2L);
 
         lake.table("mirror.t").newDelete().deleteFromRowFilter(Expressions.alwaysTrue()).commit();
