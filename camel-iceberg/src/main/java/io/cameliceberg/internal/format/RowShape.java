@@ -233,7 +233,13 @@ public final class RowShape {
         }
         return omitted == null
                 ? change
-                : new RowChange(change.action(), before, shape(omitted), change.isUpdate(), change.changeType(), change.origin());
+                : new RowChange(
+                        change.action(),
+                        before,
+                        shape(omitted),
+                        change.isUpdate(),
+                        change.changeType(),
+                        change.origin());
     }
 
     private UnloggedFields shape(UnloggedFields omitted) {

@@ -83,7 +83,8 @@ final class ProvisionalRowRemoval implements Edit {
     public TableMetadata redefine(TableMetadata table) {
         ProvisionalRows earlier = load.markIn(table, branch);
         Set<String> sources = earlier == null ? Set.of() : MirroredSources.ofAttempt(table, earlier.attempt());
-        return load.startedIn(TableMetadata.buildFrom(table).removeProperties(sources).build(), branch);
+        return load.startedIn(
+                TableMetadata.buildFrom(table).removeProperties(sources).build(), branch);
     }
 
     /** It commits even if no row goes. The branch then moves, so that no request of the earlier try can still land. */

@@ -19,12 +19,18 @@ public record RowChange(
         @Nullable Tokens before,
         @Nullable UnloggedFields omitted,
         boolean isUpdate,
-        @Nullable ChangelogOperation changeType, @Nullable EventOrigin origin) {
+        @Nullable ChangelogOperation changeType,
+        @Nullable EventOrigin origin) {
     public static final RowChange UPSERT = new RowChange(Action.UPSERT, null, null, false, null);
     public static final RowChange DELETE = new RowChange(Action.DELETE, null, null, false, null);
     public static final RowChange TRUNCATE = new RowChange(Action.TRUNCATE, null, null, false, null);
 
-    public RowChange(Action action, @Nullable Tokens before, @Nullable UnloggedFields omitted, boolean isUpdate, @Nullable ChangelogOperation changeType) {
+    public RowChange(
+            Action action,
+            @Nullable Tokens before,
+            @Nullable UnloggedFields omitted,
+            boolean isUpdate,
+            @Nullable ChangelogOperation changeType) {
         this(action, before, omitted, isUpdate, changeType, null);
     }
 

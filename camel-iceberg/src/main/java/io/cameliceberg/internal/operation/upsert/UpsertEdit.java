@@ -120,7 +120,11 @@ final class UpsertEdit implements Edit {
     }
 
     private MirroredSources sourcesWith(TableMetadata table, List<Run> runs) {
-        MirroredSources found = new MirroredSources(tableName, table, context.commit().branch(), runs.get(0).changes().truncatesFirst());
+        MirroredSources found = new MirroredSources(
+                tableName,
+                table,
+                context.commit().branch(),
+                runs.get(0).changes().truncatesFirst());
         runs.forEach(run -> run.changes().origins.forEach(origin -> found.add(origin.table(), origin.snapshot())));
         return found;
     }

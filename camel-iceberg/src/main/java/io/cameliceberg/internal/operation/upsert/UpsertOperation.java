@@ -137,10 +137,11 @@ public final class UpsertOperation implements WriteOperation {
                 return RowChange.DELETE;
             }
             if (options.debezium()) {
-                boolean mayBeKeyless = message.messageKey() == null && message.keys().isEmpty();
-EventOrigin origin = mayBeKeyless ? EventMetadata.originOf(row.tokens()) : null;
-RowChange change = envelopes.unwrap(row, () -> message.headers().get(DebeziumEnvelopes.OLD_KEY_HEADER));
-return change == null ? null : change.from(origin);
+                boolean mayBeKeyless =
+                        message.messageKey() == null && message.keys().isEmpty();
+                EventOrigin origin = mayBeKeyless ? EventMetadata.originOf(row.tokens()) : null;
+                RowChange change = envelopes.unwrap(row, () -> message.headers().get(DebeziumEnvelopes.OLD_KEY_HEADER));
+                return change == null ? null : change.from(origin);
             }
             if (options.deletes()) {
                 return RowChange.DELETE;

@@ -172,7 +172,8 @@ final class UpsertRules implements OperationRules {
         }
         EventOrigin origin = row.change().origin();
         if (origin != null && origin.isIncremental()) {
-            throw invalid("it has no keys, so an incremental snapshot could add rows twice. Set keys to the snapshot's surrogate key.");
+            throw invalid(
+                    "it has no keys, so an incremental snapshot could add rows twice. Set keys to the snapshot's surrogate key.");
         }
     }
 

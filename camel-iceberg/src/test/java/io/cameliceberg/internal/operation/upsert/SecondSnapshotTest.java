@@ -14,7 +14,8 @@ class SecondSnapshotTest extends LakeTest {
     private static String event(String op, String shard, int time, int id) {
         return ("{'op':'%s','after':{'id':%d},'source':{'version':'3.6.1.Final','connector':'mysql','name':'%s',"
                         + "'db':'shop','table':'t','ts_ms':%d,'snapshot':'%b','file':'log.000001','pos':4}}")
-                .formatted(op, id, shard, time, op.equals("r")).replace('\'', '"');
+                .formatted(op, id, shard, time, op.equals("r"))
+                .replace('\'', '"');
     }
 
     @Test
@@ -51,7 +52,10 @@ class SecondSnapshotTest extends LakeTest {
         lake.write(MIRROR, event("r", "west", 3, 4));
         assertThat(lake.ids("ns.t")).containsExactly(3L, 4L);
 
-        lake.table("ns.t").newDelete().deleteFromRowFilter(Expressions.alwaysTrue()).commit();
+        lake.table("ns.t")
+                .newDelete()
+                .deleteFromRowFilter(Expressions.alwaysTrue())
+                .commit();
         lake.write(MIRROR, event("r", "east", 5, 5));
         lake.write(MIRROR, event("r", "west", 5, 6));
         assertThat(lake.ids("ns.t")).containsExactly(5L, 6L);
@@ -61,7 +65,8 @@ class SecondSnapshotTest extends LakeTest {
     void knowsASnapshotOfDebezium1ByItsPositionAlone() {
         lake.write(MIRROR, (event("r", "east", 1, 1) + event("r", "east", 2, 2)).replace("3.6.1", "1.9.7"));
 
-        lake.refuse(MIRROR, event("r", "east", 3, 1).replace("3.6.1", "1.9.7").replace("000001", "000002"), INVALID_OPTION);
+        lake.refuse(
+                MIRROR, event("r", "east", 3, 1).replace("3.6.1", "1.9.7").replace("000001", "000002"), INVALID_OPTION);
 
         assertThat(lake.ids("ns.t")).containsExactly(1L, 2L);
     }

@@ -48,7 +48,8 @@ class PostgresKeylessTest extends PostgresLakeTest {
     @Test
     void refusesASecondSnapshotUntilTheTableIsEmptied() throws Exception {
         database.run("create table t as select generate_series(1::bigint, 2) n", "alter table t replica identity full");
-        lake.routes(routes -> routes.from(bareSource() + "&snapshotMode=always").routeId("in").to(MIRROR));
+        lake.routes(routes ->
+                routes.from(bareSource() + "&snapshotMode=always").routeId("in").to(MIRROR));
         awaitN(1L, 2L);
         lake.camel.getRouteController().stopRoute("in");
         soon().until(database::slotIsFree);
@@ -57,7 +58,10 @@ class PostgresKeylessTest extends PostgresLakeTest {
         assertThat(awaitStop()).hasMessageContainingAll("INVALID_OPTION", "mirror.t", "twice");
         awaitN(1L, 2L);
 
-        lake.table("mirror.t").newDelete().deleteFromRowFilter(Expressions.alwaysTrue()).commit();
+        lake.table("mirror.t")
+                .newDelete()
+                .deleteFromRowFilter(Expressions.alwaysTrue())
+                .commit();
         soon().until(database::slotIsFree);
         lake.camel.getRouteController().startRoute("in");
         awaitN(1L, 2L);
