@@ -51,7 +51,8 @@ public final class DebeziumExchanges {
         envelope.put("op", operation);
         envelope.put("before", before == null && "d".equals(operation) ? message.getHeader(KEY) : before);
         envelope.put("after", body);
-        if (withSource) {
+        // A table without keys needs the source to tell one snapshot from the next.
+        if (withSource || message.getHeader(KEY) == null) {
             envelope.put("source", message.getHeader(SOURCE));
             envelope.put("ts_ms", message.getHeader(TIMESTAMP));
         }
