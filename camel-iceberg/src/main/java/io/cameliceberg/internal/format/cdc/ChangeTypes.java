@@ -11,7 +11,6 @@ import io.cameliceberg.internal.format.RowFault;
 import io.cameliceberg.internal.format.Tokens;
 import io.cameliceberg.internal.format.WriterSchema;
 import io.cameliceberg.internal.format.cdc.RowChange.Action;
-import io.cameliceberg.internal.row.FieldLookup;
 import java.util.List;
 import org.apache.iceberg.ChangelogOperation;
 
@@ -72,12 +71,12 @@ public final class ChangeTypes {
     /**
      * For a row of a plain upsert that may add columns. In a table with the column, a feed's rows would be only data.
      *
-     * @throws RowFault if the field has a value
+     * @param value the token of the field's value, in whatever letter case the row spells its name
+     * @throws RowFault unless that is blank
      */
-    public void keepFromBecomingAColumn(Row row) {
+    public void keepFromBecomingAColumn(Row row, int value) {
         Tokens tokens = row.tokens();
-        int value = new FieldLookup(List.of(FIELD)).find(tokens);
-        if (value != FieldLookup.ABSENT && !tokens.isBlank(value)) {
+        if (value != ABSENT && !tokens.isBlank(value)) {
             throw new RowFault(
                     ErrorCode.INVALID_ROW,
                     FIELD,

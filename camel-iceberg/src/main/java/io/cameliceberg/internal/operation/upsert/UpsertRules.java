@@ -17,6 +17,7 @@ import io.cameliceberg.internal.operation.OperationContext;
 import io.cameliceberg.internal.operation.RowSink.OperationRules;
 import io.cameliceberg.internal.operation.TableLayout;
 import io.cameliceberg.internal.operation.WriteTarget;
+import io.cameliceberg.internal.row.FieldLookup;
 import io.cameliceberg.internal.row.ValueOptions;
 import io.cameliceberg.internal.schema.Names;
 import java.util.ArrayList;
@@ -364,7 +365,9 @@ final class UpsertRules implements OperationRules {
             chooseKeys(table.layout(), row);
             try {
                 if (mayGainChangeTypeColumn()) {
-                    operation.changeTypes.keepFromBecomingAColumn(row.row());
+                    int value = new FieldLookup(List.of(ChangeTypes.FIELD))
+                            .find(row.row().tokens());
+                    operation.changeTypes.keepFromBecomingAColumn(row.row(), value);
                 }
                 fields.check(row.row().tokens(), row.change());
                 if (paths.isEmpty()) {
