@@ -8,6 +8,7 @@ import io.cameliceberg.internal.schema.Names;
 import io.cameliceberg.internal.schema.NestedTypes;
 import io.cameliceberg.internal.table.FirstSchema;
 import io.cameliceberg.internal.table.RetypedColumns;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,15 +22,19 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,8 +46,8 @@ import org.jspecify.annotations.Nullable;
  * that the table has gained, the newest first.
  *
  * <p>A column that the source renames looks like a dropped and a gained one, and older rows have its value in the
- * dropped one. So while the table has dropped columns, an old row is tried again with a value moved into one of those,
- * and never with a mere null.
+ * dropped one. So while the table has dropped columns, an old row is tried again with a value moved into one of those.
+ * A mere null is the last resort there, and holds only if all rows that it finds are equal in the dropped columns.
  */
 final class KeylessResolver {
     /** Each takes one more key for each old row. */
@@ -50,6 +55,13 @@ final class KeylessResolver {
 
     /** The names of a dropped column and of a newer one that may have taken its place. */
     private record Rename(String from, String to) {}
+
+    /** How far a stored row may be from the old row. Each step costs more, and is taken only if the one before fails. */
+    private enum Leeway {
+        NONE,
+        ADDED_OR_RENAMED,
+        ADDED_BESIDE_DROPPED
+    }
 
     private final ChangeBuffer changes;
     private final KeyColumns columns;
@@ -82,9 +94,11 @@ final class KeylessResolver {
             resolver.inserted.set(0, changes.rows.rows());
             return resolver.inserted;
         }
-        resolver.match(false);
-        if (!resolver.unmatched.isEmpty()) {
-            resolver.match(true);
+        for (Leeway leeway : Leeway.values()) {
+            resolver.match(leeway);
+            if (resolver.unmatched.isEmpty()) {
+                break;
+            }
         }
         if (!resolver.unmatched.isEmpty()) {
             Schema schema = changes.keyColumns.schema;
@@ -102,12 +116,11 @@ final class KeylessResolver {
         return resolver.inserted;
     }
 
-    /** @param guesses whether to allow for columns that the source has added or renamed */
-    private void match(boolean guesses) {
+    private void match(Leeway leeway) {
         inserted.clear();
         removed.clear();
         unmatched.clear();
-        List<Search> searches = searches(guesses);
+        List<Search> searches = searches(leeway);
         // The new row of an update stays out if its old row is not found.
         boolean skipsNext = false;
         for (int change = 0, oldRow = 0, newRow = 0; change < changes.count(); change++) {
@@ -144,7 +157,8 @@ final class KeylessResolver {
      * One search by all columns and, to fall back on, others without those that the endpoint fills and without those
      * that the source has dropped.
      */
-    private List<Search> searches(boolean guesses) {
+    private List<Search> searches(Leeway leeway) {
+        boolean guesses = leeway != Leeway.NONE;
         ComparedColumns compared = Objects.requireNonNull(columns.compared);
         List<NestedField> all = table.schema().columns().stream()
                 .filter(column -> columns.schema.findField(column.fieldId()) != null)
@@ -159,14 +173,20 @@ final class KeylessResolver {
                 .filter(column -> isGained(column, lastOriginalId))
                 .toList();
         List<Rename> renames = possibleRenames(notAdded, ofSource);
+        List<NestedField> dropped =
+                notAdded.stream().filter(column -> !ofSource.contains(column)).toList();
         return Stream.of(all, without(all, compared.dropped()), notAdded, ofSource)
                 .distinct()
                 .map(some -> {
                     List<NestedField> ordered = new ArrayList<>(some);
                     ordered.removeAll(gained);
                     ordered.addAll(gained);
-                    int nullable = guesses && notAdded.equals(ofSource) ? gained.size() : 0;
-                    return new Search(ordered, nullable, guesses && some.containsAll(notAdded) ? renames : List.of());
+                    boolean isLastResort = leeway == Leeway.ADDED_BESIDE_DROPPED && some.equals(ofSource);
+                    return new Search(
+                            ordered,
+                            isLastResort || (guesses && dropped.isEmpty()) ? gained.size() : 0,
+                            guesses && some.containsAll(notAdded) ? renames : List.of(),
+                            isLastResort ? dropped : List.of());
                 })
                 .toList();
     }
@@ -234,8 +254,17 @@ final class KeylessResolver {
 
         private final Map<Integer, Deque<RowVersion>> rowsByKey = new HashMap<>();
 
-        /** @param nullable how many of the last columns a stored row may have null in */
-        Search(List<NestedField> compared, int nullable, List<Rename> renames) {
+        private final List<NestedField> mustAgree;
+
+        /** For each key, the values that its stored rows have in those columns. Two are enough to show that they differ. */
+        private final Map<Integer, Set<ByteBuffer>> valuesByKey = new HashMap<>();
+
+        /**
+         * @param nullable how many of the last columns a stored row may have null in
+         * @param mustAgree other columns, in which all rows that an old row finds by such a null must be equal
+         */
+        Search(List<NestedField> compared, int nullable, List<Rename> renames, List<NestedField> mustAgree) {
+            this.mustAgree = nullable == 0 ? List.of() : mustAgree;
             this.encoder = new RowKeyEncoder(new Schema(compared), columns.softDeleteId);
             int required = compared.size() - nullable;
             KeyHashes hashes =
@@ -280,12 +309,39 @@ final class KeylessResolver {
             for (int each = 0; each < keyCount; each++) {
                 wanted[keys.keyOf(each)]++;
             }
+            Map<LiveFiles.File, NavigableMap<Integer, Integer>> keysByPosition = new HashMap<>();
             files.findEqual(encoder, keys, valuesIn(required), (row, key) -> {
+                if (!mustAgree.isEmpty()) {
+                    keysByPosition
+                            .computeIfAbsent(row.file(), any -> new TreeMap<>())
+                            .put(row.position(), key);
+                }
                 if (wanted[key] > 0) {
                     wanted[key]--;
                     rowsWith(key).add(row);
                 }
             });
+            keysByPosition.forEach(this::readValues);
+        }
+
+        private void readValues(LiveFiles.File file, NavigableMap<Integer, Integer> keysByPosition) {
+            RowKeyEncoder values = new RowKeyEncoder(new Schema(mustAgree), null);
+            files.read(file, values.schema, keysByPosition.lastKey() + 1, (row, position) -> {
+                Integer key = keysByPosition.get(position);
+                Set<ByteBuffer> known = key == null ? null : valuesByKey.computeIfAbsent(key, any -> new HashSet<>());
+                if (known != null && known.size() < 2) {
+                    known.add(ByteBuffers.copy((ByteBuffer) values.key(row)[0]));
+                }
+            });
+        }
+
+        private boolean findsRowsThatDiffer(int oldRow) {
+            return IntStream.range(firstKey[oldRow] + 1, firstKey[oldRow + 1])
+                            .mapToObj(each -> valuesByKey.getOrDefault(keys.keyOf(each), Set.of()))
+                            .flatMap(Set::stream)
+                            .distinct()
+                            .count()
+                    > 1;
         }
 
         /**
@@ -314,13 +370,16 @@ final class KeylessResolver {
 
         /** A new row is removed before a stored one, since it then needs neither writing nor deleting. */
         void offer(int newRow) {
-            if (keyOfNewRow[newRow] >= 0) {
+            if (keyOfNewRow[newRow] >= 0 && mustAgree.isEmpty()) {
                 rowsWith(keyOfNewRow[newRow]).push(new RowVersion.Whole(newRow));
             }
         }
 
         /** @param guesses whether to try the old row's other keys, in place of its exact one */
         boolean remove(int oldRow, boolean guesses) {
+            if (guesses && findsRowsThatDiffer(oldRow)) {
+                return false;
+            }
             int end = guesses ? firstKey[oldRow + 1] : firstKey[oldRow] + 1;
             for (int each = firstKey[oldRow] + (guesses ? 1 : 0); each < end; each++) {
                 Deque<RowVersion> rows = rowsWith(keys.keyOf(each));

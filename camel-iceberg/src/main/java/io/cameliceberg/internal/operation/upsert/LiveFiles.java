@@ -17,7 +17,9 @@ import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Type;
@@ -116,6 +118,11 @@ final class LiveFiles {
                         found.accept(new RowVersion.Stored(file, position), key);
                     }
                 }));
+    }
+
+    /** Passes on the first {@code count} rows of a file, deleted or not, with their positions. */
+    void read(File file, Schema schema, int count, ObjIntConsumer<Record> action) {
+        reader.forEach(file.task.file(), schema, count, action);
     }
 
     /** Visits the files that may hold a row with one of the values in each of these columns. */

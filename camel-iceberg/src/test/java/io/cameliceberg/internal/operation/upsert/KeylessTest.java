@@ -334,6 +334,22 @@ class KeylessTest extends LakeTest {
     }
 
     @Test
+    void aNewColumnBesideADroppedOneMatchesNullOnlyInRowsThatAreAlike() {
+        write(
+                MIRROR,
+                insert("'a':1,'v':'x'"),
+                insert("'a':1,'v':'x'"),
+                insert("'a':2,'v':'7'"),
+                insert("'a':2,'v':'8'"));
+
+        String changed = "a int64,w int64";
+        write(MIRROR, typed(changed, delete("'a':1,'w':5")));
+
+        assertIsMissing(MIRROR, typed(changed, delete("'a':2,'w':8")));
+        assertRows("{a=1, v=x}", "{a=2, v=7}", "{a=2, v=8}");
+    }
+
+    @Test
     void twoRenamesAtOnceRemoveNoOtherRow() {
         write(MIRROR, insert("'a':0,'b':1,'c':2"), insert("'a':0,'b':2,'c':1"), insert("'a':0"));
 
