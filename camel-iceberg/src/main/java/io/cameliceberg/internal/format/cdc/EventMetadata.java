@@ -25,12 +25,19 @@ import org.jspecify.annotations.Nullable;
  */
 public record EventMetadata(
         String op, @Nullable Instant time, @Nullable String position, boolean mayLackValues) {
+    /**
+     * A field that we add to the envelopes of Camel's components, for the run of the engine that took a snapshot. MySQL
+     * gives two snapshots within one second the same time.
+     */
+    public static final String RUN_FIELD = "camel_iceberg_run";
+
     private static final TokenText OP = new TokenText("op");
     private static final TokenText SOURCE = new TokenText("source");
     private static final TokenText CONNECTOR = new TokenText("connector");
     private static final TokenText SNAPSHOT = new TokenText("snapshot");
     private static final TokenText TS_US = new TokenText("ts_us");
     private static final TokenText TS_MS = new TokenText("ts_ms");
+    private static final TokenText RUN = new TokenText(RUN_FIELD);
     private static final TokenText VERSION = new TokenText("version");
     private static final TokenText NAME = new TokenText("name");
     private static final TokenText DB = new TokenText("db");
@@ -97,19 +104,22 @@ public record EventMetadata(
         if (!source.has(TABLE)) {
             return null;
         }
-        boolean isRead = new Fields(tokens, event).text(OP).equalsIgnoreCase("r");
-        return new EventOrigin(source.joined(NAME, DB, SCHEMA, TABLE), isRead ? snapshot(source) : null);
+        Fields envelope = new Fields(tokens, event);
+        boolean isRead = envelope.text(OP).equalsIgnoreCase("r");
+        return new EventOrigin(
+                source.joined(NAME, DB, SCHEMA, TABLE), isRead ? snapshot(source, envelope.text(RUN)) : null);
     }
 
-    /** Two snapshots of a quiet database can have the same place in its log, so the time counts too. */
-    private static String snapshot(Fields source) {
+    /** Two snapshots of a quiet database can have the same place in its log, so the time and the run count too. */
+    private static String snapshot(Fields source, String run) {
         if (source.text(SNAPSHOT).equals(EventOrigin.INCREMENTAL)) {
             return EventOrigin.INCREMENTAL;
         }
         boolean hasOneTime = ONE_TIME_FOR_A_TABLE
                 .matcher(source.text(CONNECTOR) + " " + source.text(VERSION))
                 .matches();
-        return source.joined(LSN, TX_ID, FILE, POS, COMMIT_LSN, SCN) + " " + (hasOneTime ? source.text(TS_MS) : "");
+        return source.joined(LSN, TX_ID, FILE, POS, COMMIT_LSN, SCN) + " " + (hasOneTime ? source.text(TS_MS) : "")
+                + run;
     }
 
     private static String position(Fields source, String op) {

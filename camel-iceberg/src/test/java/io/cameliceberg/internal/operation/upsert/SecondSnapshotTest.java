@@ -46,6 +46,17 @@ class SecondSnapshotTest extends LakeTest {
     }
 
     @Test
+    void tellsTwoSnapshotsOfOneSecondApartByTheirRuns() {
+        String event = event("r", "east", 1, 1).replace("{\"op\"", "{\"camel_iceberg_run\":\"%s\",\"op\"");
+        lake.write(MIRROR, event.formatted("first"));
+        lake.write(MIRROR, event.formatted("first"));
+
+        lake.refuse(MIRROR, event.formatted("second"), INVALID_OPTION);
+
+        assertThat(lake.ids("ns.t")).containsExactly(1L, 1L);
+    }
+
+    @Test
     void takesNewSnapshotsOnceItIsEmptied() {
         lake.write(MIRROR, event("r", "east", 1, 1) + event("r", "west", 1, 2));
         lake.write(MIRROR, event("t", "east", 2, 0) + event("r", "east", 3, 3));

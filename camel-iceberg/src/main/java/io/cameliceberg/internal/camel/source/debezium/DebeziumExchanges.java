@@ -2,6 +2,7 @@ package io.cameliceberg.internal.camel.source.debezium;
 
 import io.cameliceberg.internal.camel.source.kafka.KafkaExchanges;
 import io.cameliceberg.internal.format.cdc.DebeziumEnvelopes;
+import io.cameliceberg.internal.format.cdc.EventMetadata;
 import io.cameliceberg.internal.offsets.SourceRecord;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -19,6 +20,7 @@ public final class DebeziumExchanges {
     static final String SOURCE = "CamelDebeziumSourceMetadata";
     private static final String TIMESTAMP = "CamelDebeziumTimestamp";
     private static final String KEY = "CamelDebeziumKey";
+    private static final String RUN = "CamelIcebergDebeziumRun";
     /** Some converters write a tombstone so. */
     private static final String NULL = "null";
 
@@ -55,6 +57,9 @@ public final class DebeziumExchanges {
         if (withSource || message.getHeader(KEY) == null) {
             envelope.put("source", message.getHeader(SOURCE));
             envelope.put("ts_ms", message.getHeader(TIMESTAMP));
+            if ("r".equals(operation)) {
+                envelope.put(EventMetadata.RUN_FIELD, exchange.getProperty(RUN));
+            }
         }
         return envelope;
     }
@@ -62,6 +67,7 @@ public final class DebeziumExchanges {
     static SourceRecord enter(Exchange exchange, EngineRun run) {
         Message message = exchange.getMessage();
         Map<?, ?> source = message.getHeader(SOURCE) instanceof Map<?, ?> given ? given : null;
+        exchange.setProperty(RUN, run.id);
         return run.enter(message.getHeader(OPERATION), source, message.getHeader(KEY));
     }
 

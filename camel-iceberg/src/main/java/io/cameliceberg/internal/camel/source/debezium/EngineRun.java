@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -83,6 +84,8 @@ final class EngineRun {
 
     final SourceConsumer source;
     final FirstSnapshot snapshot;
+
+    final String id = UUID.randomUUID().toString();
 
     private final Owner owner;
     private final @Nullable SourceChanges positions;
