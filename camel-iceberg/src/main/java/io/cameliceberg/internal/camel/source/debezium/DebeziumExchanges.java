@@ -67,8 +67,11 @@ public final class DebeziumExchanges {
     static SourceRecord enter(Exchange exchange, EngineRun run) {
         Message message = exchange.getMessage();
         Map<?, ?> source = message.getHeader(SOURCE) instanceof Map<?, ?> given ? given : null;
-        exchange.setProperty(RUN, run.id);
-        return run.enter(message.getHeader(OPERATION), source, message.getHeader(KEY));
+        Object operation = message.getHeader(OPERATION);
+        if ("r".equals(operation)) {
+            exchange.setProperty(RUN, run.id);
+        }
+        return run.enter(operation, source, message.getHeader(KEY));
     }
 
     public static @Nullable Object key(Exchange exchange) {

@@ -269,8 +269,7 @@ public final class DebeziumRoute
             return new MySqlChanges(positionNames::of);
         }
         boolean hasUniqueKeys = CamelReflection.option(route.getEndpoint(), "messageKeyColumns") == null
-                && !(CamelReflection.option(route.getEndpoint(), PROPERTIES) instanceof Map<?, ?> more
-                        && more.containsKey("message.key.columns"));
+                && !additionalProperties(route.getEndpoint()).containsKey("message.key.columns");
         return new PostgresChanges(positionNames::of, hasUniqueKeys);
     }
 
