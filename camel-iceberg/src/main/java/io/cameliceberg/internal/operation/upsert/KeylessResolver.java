@@ -47,7 +47,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A column that the source renames looks like a dropped and a gained one, and older rows have its value in the
  * dropped one. So while the table has dropped columns, an old row is tried again with a value moved into one of those.
- * A mere null is the last resort there, and holds only if all rows that it finds are equal in the dropped columns.
+ * A mere null comes next there, and holds only if all rows that it finds are equal in the dropped columns. On the same
+ * terms, the last resort is a move together with such nulls. That needs a table with one dropped column: with two, the
+ * null could stand for a second renamed value.
  */
 final class KeylessResolver {
     /** Each takes one more key for each old row. */
@@ -175,20 +177,32 @@ final class KeylessResolver {
         List<Rename> renames = possibleRenames(notAdded, ofSource);
         List<NestedField> dropped =
                 notAdded.stream().filter(column -> !ofSource.contains(column)).toList();
-        return Stream.of(all, without(all, compared.dropped()), notAdded, ofSource)
+        List<Search> searches = Stream.of(all, without(all, compared.dropped()), notAdded, ofSource)
                 .distinct()
                 .map(some -> {
-                    List<NestedField> ordered = new ArrayList<>(some);
-                    ordered.removeAll(gained);
-                    ordered.addAll(gained);
-                    boolean isLastResort = leeway == Leeway.ADDED_BESIDE_DROPPED && some.equals(ofSource);
+                    boolean nullsBesideDropped = leeway == Leeway.ADDED_BESIDE_DROPPED && some.equals(ofSource);
                     return new Search(
-                            ordered,
-                            isLastResort || (guesses && dropped.isEmpty()) ? gained.size() : 0,
+                            endingWith(gained, some),
+                            nullsBesideDropped || (guesses && dropped.isEmpty()) ? gained.size() : 0,
                             guesses && some.containsAll(notAdded) ? renames : List.of(),
-                            isLastResort ? dropped : List.of());
+                            nullsBesideDropped ? dropped : List.of());
                 })
+                .collect(Collectors.toCollection(ArrayList::new));
+        List<Rename> intoGained = renames.stream()
+                .filter(rename ->
+                        gained.stream().anyMatch(column -> column.name().equals(rename.to())))
                 .toList();
+        if (leeway == Leeway.ADDED_BESIDE_DROPPED && dropped.size() == 1 && !intoGained.isEmpty()) {
+            searches.add(new Search(endingWith(gained, notAdded), gained.size(), intoGained, dropped));
+        }
+        return searches;
+    }
+
+    private static List<NestedField> endingWith(List<NestedField> last, List<NestedField> some) {
+        List<NestedField> ordered = new ArrayList<>(some);
+        ordered.removeAll(last);
+        ordered.addAll(last);
+        return ordered;
     }
 
     /** The newest first. Both lists are in the order in which the table got the columns. */
@@ -261,27 +275,27 @@ final class KeylessResolver {
 
         /**
          * @param nullable how many of the last columns a stored row may have null in
-         * @param mustAgree other columns, in which all rows that an old row finds by such a null must be equal
+         * @param renames if there are any, such a null is tried only together with one of them
+         * @param mustAgree columns in which all rows that an old row finds by such a null must be equal
          */
         Search(List<NestedField> compared, int nullable, List<Rename> renames, List<NestedField> mustAgree) {
             this.mustAgree = nullable == 0 ? List.of() : mustAgree;
             this.encoder = new RowKeyEncoder(new Schema(compared), columns.softDeleteId);
             int required = compared.size() - nullable;
             KeyHashes hashes =
-                    new KeyHashes(RowKeyEncoder.KEY_TYPES, changes.keys.rows() * (nullable + renames.size() + 1));
+                    new KeyHashes(RowKeyEncoder.KEY_TYPES, changes.keys.rows() * (nullable + 1) * (renames.size() + 1));
             int oldRow = 0;
             for (Record row : records(changes.keys)) {
                 hashes.add(encoder.key(row), digest);
-                for (int kept = row.size() - 1; kept >= required; kept--) {
-                    if (row.get(kept) != null) {
-                        hashes.add(encoder.key(row, kept), digest);
-                    }
+                if (renames.isEmpty()) {
+                    addWithNulls(hashes, row, required);
                 }
                 for (Rename rename : renames) {
                     Record earlier = row.copy();
                     earlier.setField(rename.from(), row.getField(rename.to()));
                     earlier.setField(rename.to(), null);
                     hashes.add(encoder.key(earlier), digest);
+                    addWithNulls(hashes, earlier, required);
                 }
                 firstKey[++oldRow] = hashes.size();
             }
@@ -290,6 +304,15 @@ final class KeylessResolver {
             List<NestedField> equal = new ArrayList<>(compared.subList(0, required));
             renames.forEach(rename -> equal.removeIf(column -> column.name().equals(rename.to())));
             findStoredRows(hashes.size(), new Schema(equal));
+        }
+
+        /** Adds the row's keys with null in ever more of its last columns. */
+        private void addWithNulls(KeyHashes hashes, Record row, int required) {
+            for (int kept = row.size() - 1; kept >= required; kept--) {
+                if (row.get(kept) != null) {
+                    hashes.add(encoder.key(row, kept), digest);
+                }
+            }
         }
 
         private List<Record> records(RowBlock block) {

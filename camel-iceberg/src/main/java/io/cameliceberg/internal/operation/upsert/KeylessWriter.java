@@ -79,7 +79,9 @@ final class KeylessWriter {
         return fault(
                 "before",
                 "no stored row equals " + oldRow + ", and there is no key to find it by." + CURE
-                        + ". If the source has dropped or renamed columns, do the same to the table with operation=alter."
+                        + ". If the source has dropped a column, drop it from the table too with operation=alter. If it has"
+                        + " renamed the table or several columns, or rounded values for a new type, empty the table and"
+                        + " take a new snapshot."
                         + " To get past this change, set deadLetterTable");
     }
 

@@ -349,12 +349,30 @@ class KeylessTest extends LakeTest {
         assertRows("{a=1, v=x}", "{a=2, v=7}", "{a=2, v=8}");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"a int64,w string,n string", "a int64,n string,w string"})
+    void findsOlderRowsAfterTheSourceRenamesOneColumnAndAddsAnother(String changed) {
+        Stream.of("1,'v':'WA'", "1,'v':'CA'", "1,'v':'OR'", "1,'v':null", "2,'v':'WA'", "2,'v':'web'")
+                .forEach(row -> write(MIRROR, insert("'a':" + row)));
+
+        write(
+                MIRROR,
+                typed(changed, delete("'a':1,'w':'WA','n':'web'")),
+                typed(changed, update("'a':1,'w':'CA','n':'web'", "'a':1,'w':'NV','n':'web'")),
+                typed(changed, delete("'a':1,'w':null,'n':'web'")));
+
+        // Nothing shows which of the two new columns is the renamed one.
+        assertIsMissing(MIRROR, typed(changed, delete("'a':2,'w':'WA','n':'web'")));
+        String updated = changed.endsWith("n string") ? "{a=1, w=NV, n=web}" : "{a=1, n=web, w=NV}";
+        assertRows("{a=1, v=OR}", updated, "{a=2, v=WA}", "{a=2, v=web}");
+    }
+
     @Test
     void twoRenamesAtOnceRemoveNoOtherRow() {
-        write(MIRROR, insert("'a':0,'b':1,'c':2"), insert("'a':0,'b':2,'c':1"), insert("'a':0"));
+        write(MIRROR, insert("'a':0,'b':1,'c':2"), insert("'a':0,'b':2,'c':1"), insert("'a':0,'b':1"), insert("'a':0"));
 
         assertIsMissing(MIRROR, typed("a int64,x int64,y int64", delete("'a':0,'x':1,'y':2")));
-        assertThat(lake.rows("ns.t")).hasSize(3);
+        assertThat(lake.rows("ns.t")).hasSize(4);
     }
 
     @Test
