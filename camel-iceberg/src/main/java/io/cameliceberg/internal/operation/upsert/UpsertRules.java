@@ -253,8 +253,11 @@ final class UpsertRules implements OperationRules {
         }
         if (!fits) {
             throw invalid("its keys are " + new TreeSet<>(schema.identifierFieldNames()) + ", but "
-                    + (sourceKey.isEmpty() ? "the source no longer has a key" : "the source's key is now " + sourceKey)
-                    + ". Set keys to columns that are unique in the source, or start the mirror over.");
+                    + (sourceKey.isEmpty()
+                            ? "the source no longer has a key. Set"
+                            : "the source's key is now " + sourceKey + ". If it has only renamed a column, do the same"
+                                    + " to the table with operation=alter. Otherwise set")
+                    + " keys to columns that are unique in the source, or start the mirror over.");
         }
     }
 

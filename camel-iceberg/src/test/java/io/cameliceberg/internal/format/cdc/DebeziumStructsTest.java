@@ -115,6 +115,22 @@ class DebeziumStructsTest extends LakeTest {
     }
 
     @Test
+    void goesOnOnceARenamedKeyIsRenamedInTheTableToo() {
+        Lake.succeeded(insert(MIRROR, row(1), "id"));
+        Struct renamed = new Struct(SchemaBuilder.struct()
+                        .field("code", Schema.INT64_SCHEMA)
+                        .build())
+                .put("code", 1L);
+
+        assertThat(insert(MIRROR, renamed, "code").getException())
+                .hasMessageContainingAll("INVALID_OPTION", "[code]", "renamed", "operation=alter");
+        lake.write("iceberg:ns.t?operation=alter&rename=id as code", "");
+
+        Lake.succeeded(insert(MIRROR, renamed, "code"));
+        assertThat(lake.rows("ns.t")).containsExactly("{code=1}");
+    }
+
+    @Test
     void refusesAKeyThatTheRowsOfATableWithoutKeysLack() {
         Schema keyless =
                 SchemaBuilder.struct().field("state", Schema.STRING_SCHEMA).build();
