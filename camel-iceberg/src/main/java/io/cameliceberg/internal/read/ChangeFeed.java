@@ -6,9 +6,11 @@ import io.cameliceberg.internal.format.copy.SourceTable;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.read.ChangeList.Change;
 import io.cameliceberg.internal.read.Query.Selection;
+import io.cameliceberg.internal.scan.DeleteSearch.KeyList;
 import io.cameliceberg.internal.scan.ExtraColumns;
 import io.cameliceberg.internal.scan.Pruning;
 import io.cameliceberg.internal.scan.RecordConverter;
+import io.cameliceberg.internal.table.DeletesByKey;
 import io.cameliceberg.internal.table.RetypedColumns;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -103,14 +106,34 @@ final class ChangeFeed {
         }
     }
 
+    /**
+     * Nothing makes a table's identifier fields unique. If a snapshot removes one row of a key and leaves another alone,
+     * a target with keys would be left with none. So this looks for such rows, and if it finds any, compares again as if
+     * they had been carried over.
+     */
     private ChangeList compare(LoadedTable loaded, Snapshot parent, Snapshot snapshot) throws IOException {
         Schema schema = SnapshotUtil.schemaFor(loaded.table(), snapshot.snapshotId());
+        Set<Integer> keyIds = schema.identifierFieldIds();
+        List<ScanPlan> plans = plans(loaded, parent, snapshot, schema);
+        SnapshotDiff diff = new SnapshotDiff(loaded, memory, spillDirectory, this::checkNotClosed);
         ChangeList changes = new ChangeList(schema, spillDirectory);
-        try (ChangeList.Builder builder = changes.new Builder(memory, spillDirectory)) {
-            List<ScanPlan> plans = plans(loaded, parent, snapshot, schema);
-            new SnapshotDiff(loaded, memory, spillDirectory, this::checkNotClosed)
-                    .compare(plans.get(0), plans.get(1), schema, builder::add);
-            builder.finish(this::checkNotClosed);
+        try {
+            try (ChangeList.Builder builder = changes.new Builder(memory)) {
+                diff.compare(plans.get(0), plans.get(1), schema, builder::add);
+                builder.finish(this::checkNotClosed);
+            }
+            KeyList deleted = changes.deletedKeys();
+            if (keyIds.isEmpty() || deleted.count() == 0 || DeletesByKey.removesWholeKeys(snapshot, keyIds)) {
+                return changes;
+            }
+            try (ChangeList.Builder builder = changes.new Builder(memory)) {
+                diff.findRows(new TableState(loaded, snapshot, schema), changes.keys(), deleted, builder::carryOver);
+                if (builder.hasCarriedOver()) {
+                    changes.clear();
+                    diff.compare(plans.get(0), plans.get(1), schema, builder::add);
+                    builder.finish(this::checkNotClosed);
+                }
+            }
             return changes;
         } catch (IOException | RuntimeException | Error failure) {
             changes.close();

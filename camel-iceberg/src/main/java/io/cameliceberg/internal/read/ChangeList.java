@@ -3,6 +3,7 @@ package io.cameliceberg.internal.read;
 import io.cameliceberg.internal.memory.ExternalSorter;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.memory.SpillList;
+import io.cameliceberg.internal.scan.DeleteSearch.KeyList;
 import io.cameliceberg.internal.scan.RowEncoder;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -12,8 +13,11 @@ import java.util.Iterator;
 import java.util.List;
 import org.apache.iceberg.ChangelogOperation;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -29,19 +33,58 @@ final class ChangeList implements AutoCloseable {
     record Change(ChangelogOperation type, Record row) {}
 
     private final Schema schema;
-    private final SpillList deletes;
-    private final SpillList updates;
-    private final SpillList inserts;
+    private final Path spillDirectory;
+    private SpillList deletes;
+    private SpillList updates;
+    private SpillList inserts;
 
     ChangeList(Schema schema, Path spillDirectory) {
         this.schema = schema;
-        this.deletes = new SpillList(spillDirectory);
-        this.updates = new SpillList(spillDirectory);
-        this.inserts = new SpillList(spillDirectory);
+        this.spillDirectory = spillDirectory;
+        startLists();
+    }
+
+    private void startLists() {
+        deletes = new SpillList(spillDirectory);
+        updates = new SpillList(spillDirectory);
+        inserts = new SpillList(spillDirectory);
+    }
+
+    void clear() {
+        close();
+        startLists();
     }
 
     Schema schema() {
         return schema;
+    }
+
+    /** The identifier fields. */
+    Schema keys() {
+        return TypeUtil.select(schema, schema.identifierFieldIds());
+    }
+
+    /** The keys of the rows that are listed as deleted. */
+    KeyList deletedKeys() {
+        StructType keys = keys().asStruct();
+        Iterable<byte[]> rows = () -> deletes.iterator(0, deletes.size());
+        return new KeyList(
+                "deleted",
+                deletes.size(),
+                () -> CloseableIterable.transform(
+                        CloseableIterable.withNoopClose(rows),
+                        row -> only(keys, RowEncoder.readRow(schema.asStruct(), ByteBuffer.wrap(row)))));
+    }
+
+    private static Record only(StructType fields, Record row) {
+        Record part = GenericRecord.create(fields);
+        for (NestedField field : fields.fields()) {
+            Object value = row.getField(field.name());
+            part.setField(
+                    field.name(),
+                    value instanceof Record struct ? only(field.type().asStructType(), struct) : value);
+        }
+        return part;
     }
 
     /** Reads from the row with this number on, or from the row before it if that is the first of its pair. */
@@ -101,13 +144,14 @@ final class ChangeList implements AutoCloseable {
         /** An entry of the sorter is the key, the row, one byte for whether it was added, and the key's length. */
         private static final int SUFFIX_BYTES = 1 + Integer.BYTES;
 
-        private final StructType key = TypeUtil.select(schema.asStruct(), schema.identifierFieldIds());
+        private final StructType key = keys().asStruct();
         private final RowEncoder encoder = new RowEncoder();
         private final ExternalSorter sorter;
 
         /** The latest entry, and how often its row was added and removed. */
         private byte @Nullable [] latest;
 
+        private boolean hasCarriedOver;
         private long added;
         private long removed;
 
@@ -117,7 +161,7 @@ final class ChangeList implements AutoCloseable {
         private byte @Nullable [] after;
         private byte @Nullable [] carried;
 
-        Builder(MemoryPool memory, Path spillDirectory) {
+        Builder(MemoryPool memory) {
             this.sorter = new ExternalSorter(memory, spillDirectory);
         }
 
@@ -127,6 +171,17 @@ final class ChangeList implements AutoCloseable {
                     .putByte(isAdded ? 1 : 0)
                     .putInt(keyBytes)
                     .finish());
+        }
+
+        /** Adds a row that both snapshots have. It matters only if its key loses another. */
+        void carryOver(Record row) {
+            add(row, false);
+            add(row, true);
+            hasCarriedOver = true;
+        }
+
+        boolean hasCarriedOver() {
+            return hasCarriedOver;
         }
 
         void finish(Runnable checkNotStopped) {

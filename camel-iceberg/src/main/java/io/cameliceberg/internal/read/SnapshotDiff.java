@@ -2,8 +2,11 @@ package io.cameliceberg.internal.read;
 
 import io.cameliceberg.internal.memory.ExternalSorter;
 import io.cameliceberg.internal.memory.MemoryPool;
+import io.cameliceberg.internal.read.Query.Selection;
+import io.cameliceberg.internal.scan.BoundFilter;
 import io.cameliceberg.internal.scan.DataFileReader;
 import io.cameliceberg.internal.scan.DeleteSearch;
+import io.cameliceberg.internal.scan.DeleteSearch.KeyList;
 import io.cameliceberg.internal.scan.DeleteSearch.Target;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,6 +15,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
@@ -65,12 +69,39 @@ final class SnapshotDiff {
             while (before.hasNext() || after.hasNext()) {
                 int order = compareNext(before, after);
                 addIfChanged(order <= 0 ? before.next() : null, order >= 0 ? after.next() : null);
-                if (groupRows >= MAX_GROUP_ROWS || group.size() >= MAX_GROUP_FILES) {
+                if (isGroupFull()) {
                     readGroup(before.io(), after.io(), schema, out);
                 }
             }
             readGroup(before.io(), after.io(), schema, out);
         }
+    }
+
+    /** Passes on the snapshot's live rows that have one of these keys: those that an equality delete of them would remove. */
+    void findRows(TableState state, Schema keys, KeyList list, Consumer<Record> out) throws IOException {
+        Schema schema = state.schema();
+        BoundFilter filter = DeleteSearch.filterFor(loaded.table(), keys, list);
+        ScanPlan plan = ScanPlan.whole(state, new Selection(filter, schema.asStruct(), schema.asStruct()));
+        try (OrderedFiles files = new OrderedFiles(plan, RowPosition.START, OrderedFiles.PAGE)) {
+            while (files.hasNext()) {
+                FileScanTask task = files.next();
+                group.add(new ChangedFile(
+                        new Target(task, List.of(), allRows(task)),
+                        new Target(task, List.of(), allRows(task)),
+                        task.deletes(),
+                        false));
+                groupRows += task.file().recordCount();
+                if (isGroupFull() || !files.hasNext()) {
+                    search(new DataFileReader(loaded.name(), loaded.table(), files.io()))
+                            .clearKeys(group.stream().map(ChangedFile::after).toList(), keys, list);
+                    readGroup(files.io(), files.io(), schema, (row, isAdded) -> out.accept(row));
+                }
+            }
+        }
+    }
+
+    private boolean isGroupFull() {
+        return groupRows >= MAX_GROUP_ROWS || group.size() >= MAX_GROUP_FILES;
     }
 
     private static int compareNext(OrderedFiles before, OrderedFiles after) throws IOException {
@@ -111,15 +142,15 @@ final class SnapshotDiff {
     private void readGroup(FileIO ioBefore, FileIO ioAfter, Schema schema, RowSink out) {
         DataFileReader before = new DataFileReader(loaded.name(), loaded.table(), ioBefore);
         DataFileReader after = new DataFileReader(loaded.name(), loaded.table(), ioAfter);
-        clearDeleted(before, group.stream().map(ChangedFile::before).toList());
-        clearDeleted(after, group.stream().map(ChangedFile::after).toList());
+        search(before).clearDeleted(group.stream().map(ChangedFile::before).toList());
+        search(after).clearDeleted(group.stream().map(ChangedFile::after).toList());
         List<Target> changed = new ArrayList<>();
         for (ChangedFile file : group) {
             BitSet rows = file.before().rows();
             rows.xor(file.after().rows());
             changed.add(new Target(file.after().task(), file.sharedDeletes(), rows));
         }
-        clearDeleted(after, changed);
+        search(after).clearDeleted(changed);
         for (int i = 0; i < group.size(); i++) {
             Target rows = changed.get(i);
             BitSet liveAfter = group.get(i).after().rows();
@@ -133,8 +164,8 @@ final class SnapshotDiff {
         groupRows = 0;
     }
 
-    private void clearDeleted(DataFileReader reader, List<Target> targets) {
-        new DeleteSearch(loaded.table(), reader, () -> new ExternalSorter(memory, spillDirectory), checkNotStopped)
-                .clearDeleted(targets);
+    private DeleteSearch search(DataFileReader reader) {
+        return new DeleteSearch(
+                loaded.table(), reader, () -> new ExternalSorter(memory, spillDirectory), checkNotStopped);
     }
 }

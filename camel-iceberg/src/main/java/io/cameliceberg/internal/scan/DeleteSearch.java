@@ -19,6 +19,8 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.CloseableIterable;
 
 /**
  * Finds the positions of the rows that some delete files remove, for many data files at once.
@@ -41,6 +43,14 @@ public final class DeleteSearch {
 
     /** @param rows positions in the task's file. The search clears those that the deletes remove */
     public record Target(FileScanTask task, List<DeleteFile> deletes, BitSet rows) {}
+
+    /**
+     * The keys of an equality delete file, or others to look for.
+     *
+     * @param name tells it from the others
+     * @param keys records of just the key columns
+     */
+    public record KeyList(String name, long count, Supplier<CloseableIterable<Record>> keys) {}
 
     private final Table table;
     private final DataFileReader reader;
@@ -69,12 +79,29 @@ public final class DeleteSearch {
             for (DeleteFile file : target.deletes()) {
                 if (file.content() == FileContent.EQUALITY_DELETES
                         && !target.rows().isEmpty()) {
-                    joins.computeIfAbsent(Set.copyOf(file.equalityFieldIds()), KeyJoin::new)
-                            .add(target, file);
+                    KeyJoin join = joins.computeIfAbsent(
+                            Set.copyOf(file.equalityFieldIds()), ids -> new KeyJoin(reader.columnsOf(ids)));
+                    join.add(
+                            target,
+                            new KeyList(file.location(), file.recordCount(), () -> reader.keysOf(file, join.keys)));
                 }
             }
         }
         joins.values().forEach(KeyJoin::run);
+    }
+
+    /** Clears the rows that have one of these keys, as an equality delete would. The targets' own deletes play no part. */
+    public void clearKeys(List<Target> targets, Schema keys, KeyList list) {
+        KeyJoin join = new KeyJoin(keys);
+        targets.forEach(target -> join.add(target, list));
+        join.run();
+    }
+
+    /** A filter for a scan, which is true of at least the rows that have one of these keys. */
+    public static BoundFilter filterFor(Table table, Schema keys, KeyList list) {
+        KeyPruning pruning = new KeyPruning(table, keys);
+        FileTasks.forEach(list.keys().get(), pruning::add);
+        return new BoundFilter(Expressions.alwaysTrue(), pruning.toFilter(), Set.of());
     }
 
     /** @param deleteFiles the numbers of those that apply to the target */
@@ -85,19 +112,19 @@ public final class DeleteSearch {
         private final Schema keys;
         private final RowEncoder encoder = new RowEncoder();
         private final List<Candidate> candidates = new ArrayList<>();
-        private final List<DeleteFile> deleteFiles = new ArrayList<>();
+        private final List<KeyList> deleteFiles = new ArrayList<>();
         private final Map<String, Integer> numbers = new HashMap<>();
 
-        KeyJoin(Set<Integer> keyIds) {
-            this.keys = reader.columnsOf(keyIds);
+        KeyJoin(Schema keys) {
+            this.keys = keys;
         }
 
         @SuppressWarnings("ReferenceEquality")
-        void add(Target target, DeleteFile file) {
+        void add(Target target, KeyList file) {
             if (candidates.isEmpty() || candidates.get(candidates.size() - 1).target() != target) {
                 candidates.add(new Candidate(target, new BitSet()));
             }
-            int number = numbers.computeIfAbsent(file.location(), any -> {
+            int number = numbers.computeIfAbsent(file.name(), any -> {
                 deleteFiles.add(file);
                 return deleteFiles.size() - 1;
             });
@@ -105,15 +132,14 @@ public final class DeleteSearch {
         }
 
         void run() {
-            long keyCount =
-                    deleteFiles.stream().mapToLong(DeleteFile::recordCount).sum();
+            long keyCount = deleteFiles.stream().mapToLong(KeyList::count).sum();
             int bits = (int) Math.min(MAX_BITS, (Math.max(0, keyCount) + 1) * BITS_PER_KEY);
             BitSet hashes = new BitSet(bits);
             KeyPruning pruning = new KeyPruning(table, keys);
             try (ExternalSorter sorter = sorters.get()) {
                 for (int i = 0; i < deleteFiles.size(); i++) {
                     int number = i;
-                    FileTasks.forEach(reader.keysOf(deleteFiles.get(i), keys), key -> {
+                    FileTasks.forEach(deleteFiles.get(i).keys().get(), key -> {
                         checkNotStopped.run();
                         byte[] entry = entry(key, DELETED, number, 0);
                         hashes.set(hash(entry, bits));

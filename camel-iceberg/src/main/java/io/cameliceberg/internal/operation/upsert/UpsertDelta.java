@@ -51,6 +51,11 @@ final class UpsertDelta {
     /** See {@link UpdatePairs#SUMMARY}. */
     boolean hasKeylessUpdateBefore;
 
+    /** The columns by which the slices with keys found their rows. */
+    final Set<Integer> foundBy = new HashSet<>();
+
+    boolean hasKeylessSlice;
+
     private final Map<Rejectable, RowFault> missing = new LinkedHashMap<>();
     private final String branch;
     private final UpsertContext context;
@@ -84,9 +89,11 @@ final class UpsertDelta {
      */
     void apply(ChangeSlice slice, @Nullable Reusable earlier, boolean isLast) {
         if (slice.keyColumns.isKeyless()) {
+            hasKeylessSlice = true;
             applyKeyless(slice, earlier);
             return;
         }
+        foundBy.addAll(slice.keyColumns.keyIds);
         ChangeResolver resolver = new ChangeResolver(slice, merger);
         files.findStored(slice, resolver);
         if (resolver.lacksRowToRead()) {

@@ -15,6 +15,7 @@ import io.cameliceberg.internal.operation.RowRejecter;
 import io.cameliceberg.internal.operation.UnconvertedRows;
 import io.cameliceberg.internal.operation.UnconvertedRows.Refusal;
 import io.cameliceberg.internal.operation.upsert.ChangeSegment.Run;
+import io.cameliceberg.internal.table.DeletesByKey;
 import io.cameliceberg.internal.table.MirroredSources;
 import io.cameliceberg.internal.table.TableVersion;
 import java.util.ArrayList;
@@ -223,6 +224,9 @@ final class UpsertEdit implements Edit {
         SnapshotUpdate<?> update = change.onlyAdds()
                 ? Edit.append(context.commit()).update(table, change.addedData)
                 : rowDelta(table, change);
+        if (!change.onlyAdds() && !change.hasKeylessSlice && !change.foundBy.isEmpty()) {
+            DeletesByKey.note(update, change.foundBy);
+        }
         if (change.hasKeylessUpdateBefore) {
             update.set(UpdatePairs.SUMMARY, "true");
         }

@@ -99,6 +99,25 @@ class ChangeFeedCopyTest extends LakeTest {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"", "columns=o.k string", "rename=day as date"})
+    void keepsTheRowOfAKeyWhoseDuplicateIsRemoved(String alter) throws Exception {
+        String row = "{'o':{'x':0,'k':%d},'day':'2026-03-01','v':'%s'}";
+        lake.write(CREATE + "&operation=upsert&keys=o.k,day", json(row.formatted(1, "a") + row.formatted(2, "a")));
+        start("");
+        assertCopies();
+        lake.write(CREATE, json(row.formatted(1, "again") + row.formatted(3, "again")));
+        assertThat(poll()).isEmpty();
+
+        lake.write("iceberg:ns.t?operation=overwrite&allowEmpty=true&filter=v = 'again'", "");
+        if (!alter.isEmpty()) {
+            lake.write(ALTER + alter, "");
+        }
+
+        assertCopies();
+        assertThat(lake.rows("ns.copy")).hasSize(2);
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {KEYED, KEYLESS})
     void findsRowsAfterColumnsAreRenamedAndDropped(String creation) throws Exception {
         String fields = "'v':'a','o':{'a':1,'b':2},'l':[{'a':1,'b':2}]";

@@ -62,9 +62,7 @@ class ChangeFeedCostTest extends LakeTest {
         assertThat(feed.poll())
                 .containsExactly("UPDATE_BEFORE 3 a", "UPDATE_AFTER 3 b", "UPDATE_BEFORE 117 a", "UPDATE_AFTER 117 b");
 
-        assertThat(Tables.files(lake.table("ns.t")))
-                .map(DataFile::location)
-                .filteredOn(OpenedFiles.DATA::contains)
+        assertThat(openedDataFiles())
                 .as("the first file, the last, and the new one")
                 .hasSize(3);
         if (!options.contains("equality")) {
@@ -72,6 +70,33 @@ class ChangeFeedCostTest extends LakeTest {
                     .as("two lists, two manifests of each of the last two snapshots, and two of twelve older ones")
                     .hasSize(8);
         }
+    }
+
+    /** The bounds of four files hold the id 1, so a search for its other rows would open them all. */
+    @Test
+    void looksForOtherRowsOfAKeyOnlyIfTheDeleteWasNotByKey() throws Exception {
+        for (int file = 1; file <= 4; file++) {
+            lake.write(UPSERT, json("{'id':%d,'v':'a'} {'id':%d,'v':'b%d'}".formatted(-file, file, file)));
+        }
+        lake.write(UPSERT, rows(100, 110, id -> "a"));
+        FeedRoute feed = new FeedRoute(lake).start("&startFrom=latest&" + WATCH);
+
+        lake.write("iceberg:ns.t?operation=delete&autoCompact=false", json("{'id':1}"));
+        OpenedFiles.reset();
+        assertThat(feed.poll()).containsExactly("DELETE 1 b1");
+        assertThat(openedDataFiles()).hasSize(1);
+
+        lake.write("iceberg:ns.t?operation=delete&keys=v&autoCompact=false", json("{'v':'b3'}"));
+        OpenedFiles.reset();
+        assertThat(feed.poll()).containsExactly("DELETE 3 b3");
+        assertThat(openedDataFiles()).as("those whose bounds hold the id 3").hasSize(2);
+    }
+
+    private List<String> openedDataFiles() {
+        return Tables.files(lake.table("ns.t")).stream()
+                .map(DataFile::location)
+                .filter(OpenedFiles.DATA::contains)
+                .toList();
     }
 
     @Test

@@ -106,11 +106,22 @@ class ChangeFeedModelTest extends LakeTest {
                     table + "append",
                     Stream.concat(twice.stream(), twice.stream()).toList()));
         }
+        if (source.creation.contains("keys=")) {
+            steps.add(() -> appendAndRemoveDuplicates(source));
+        }
         Collections.shuffle(steps, random);
         if (round < ALTERS.size()) {
             steps.add(2, () -> lake.write(table + "alter&" + ALTERS.get(round), ""));
         }
         steps.forEach(Runnable::run);
+    }
+
+    /** Some keys have a second row for a while. */
+    private void appendAndRemoveDuplicates(Source source) {
+        List<Map<String, Object>> rows = rows(3);
+        rows.forEach(row -> row.put("p", 2));
+        lake.write("iceberg:" + source.table(), rows);
+        lake.write("iceberg:" + source.table() + "?operation=overwrite&allowEmpty=true&filter=p = 2", "");
     }
 
     private List<Map<String, Object>> partialRows() {

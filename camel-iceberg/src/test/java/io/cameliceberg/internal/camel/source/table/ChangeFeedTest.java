@@ -113,6 +113,31 @@ class ChangeFeedTest extends LakeTest {
                         "UPDATE_AFTER 2 c");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "&formatVersion=3&partitionSpec=v"})
+    void endsAKeyWithItsRowInAFileThatTheSnapshotLeftAlone(String options) throws Exception {
+        write(UPSERT + options, "1a", "2a", "3a", "4a");
+        write(DELETE + "&deleteMode=equality", "2");
+        write(DELETE, "3");
+        write(CREATE, "1x", "2x", "3x", "4y", "5x");
+        feed.start("&startFrom=latest");
+
+        write(OVERWRITE + "&allowEmpty=true&filter=v = 'x'");
+        write("iceberg:ns.t?operation=delete&keys=id,v", "4a");
+
+        assertThat(feed.poll())
+                .containsExactly(
+                        "DELETE 1 x",
+                        "DELETE 2 x",
+                        "DELETE 3 x",
+                        "DELETE 5 x",
+                        "UPDATE_BEFORE 1 a",
+                        "UPDATE_AFTER 1 a",
+                        "DELETE 4 a",
+                        "UPDATE_BEFORE 4 y",
+                        "UPDATE_AFTER 4 y");
+    }
+
     @Test
     void deletesARowThatLeavesTheFilterAndInsertsOneThatEntersIt() throws Exception {
         write(UPSERT, "1in", "2out", "3in", "4out", "5out");
