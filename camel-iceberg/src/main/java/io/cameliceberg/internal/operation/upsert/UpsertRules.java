@@ -252,11 +252,13 @@ final class UpsertRules implements OperationRules {
             fits &= column != null && schema.identifierFieldIds().contains(column.fieldId());
         }
         if (!fits) {
+            boolean mayBeRenamed =
+                    sourceKey.size() == schema.identifierFieldIds().size();
             throw invalid("its keys are " + new TreeSet<>(schema.identifierFieldNames()) + ", but "
-                    + (sourceKey.isEmpty()
-                            ? "the source no longer has a key. Set"
-                            : "the source's key is now " + sourceKey + ". If it has only renamed a column, do the same"
-                                    + " to the table with operation=alter. Otherwise set")
+                    + (sourceKey.isEmpty() ? "the source no longer has a key" : "the source's key is now " + sourceKey)
+                    + (mayBeRenamed
+                            ? ". If it has only renamed a column, do the same to the table with operation=alter. Otherwise set"
+                            : ". Set")
                     + " keys to columns that are unique in the source, or start the mirror over.");
         }
     }
