@@ -106,6 +106,10 @@ final class ChangeFeed {
         }
     }
 
+    private static RecordConverter converterOf(LoadedTable loaded) {
+        return new RecordConverter(loaded.name(), RetypedColumns.of(loaded.metadata()));
+    }
+
     /**
      * Nothing makes a table's identifier fields unique. If a snapshot removes one row of a key and leaves another alone,
      * a target with keys would be left with none. So this looks for such rows, and if it finds any, compares again as if
@@ -122,7 +126,7 @@ final class ChangeFeed {
                 diff.compare(plans.get(0), plans.get(1), schema, builder::add);
                 builder.finish(this::checkNotClosed);
             }
-            KeyList deleted = changes.deletedKeys();
+            KeyList deleted = changes.deletedKeys(converterOf(loaded));
             if (keyIds.isEmpty() || deleted.count() == 0 || DeletesByKey.removesWholeKeys(snapshot, keyIds)) {
                 return changes;
             }
@@ -267,8 +271,7 @@ final class ChangeFeed {
             this.loaded = loaded;
             this.list = list;
             this.cursor = list.changes().from(from);
-            this.conversion = new RecordConverter(loaded.name(), RetypedColumns.of(loaded.metadata()))
-                    .between(list.changes().schema(), read);
+            this.conversion = converterOf(loaded).between(list.changes().schema(), read);
             this.filter = selection.filter().on(read);
             this.narrowing = ExtraColumns.narrowing(selection.read(), selection.selected());
         }

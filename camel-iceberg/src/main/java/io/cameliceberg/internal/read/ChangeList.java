@@ -4,6 +4,7 @@ import io.cameliceberg.internal.memory.ExternalSorter;
 import io.cameliceberg.internal.memory.MemoryPool;
 import io.cameliceberg.internal.memory.SpillList;
 import io.cameliceberg.internal.scan.DeleteSearch.KeyList;
+import io.cameliceberg.internal.scan.RecordConverter;
 import io.cameliceberg.internal.scan.RowEncoder;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -11,13 +12,12 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.apache.iceberg.ChangelogOperation;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.TypeUtil;
-import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -65,26 +65,14 @@ final class ChangeList implements AutoCloseable {
     }
 
     /** The keys of the rows that are listed as deleted. */
-    KeyList deletedKeys() {
-        StructType keys = keys().asStruct();
+    KeyList deletedKeys(RecordConverter converter) {
         Iterable<byte[]> rows = () -> deletes.iterator(0, deletes.size());
-        return new KeyList(
-                "deleted",
-                deletes.size(),
-                () -> CloseableIterable.transform(
-                        CloseableIterable.withNoopClose(rows),
-                        row -> only(keys, RowEncoder.readRow(schema.asStruct(), ByteBuffer.wrap(row)))));
-    }
-
-    private static Record only(StructType fields, Record row) {
-        Record part = GenericRecord.create(fields);
-        for (NestedField field : fields.fields()) {
-            Object value = row.getField(field.name());
-            part.setField(
-                    field.name(),
-                    value instanceof Record struct ? only(field.type().asStructType(), struct) : value);
-        }
-        return part;
+        return new KeyList("deleted", deletes.size(), () -> {
+            UnaryOperator<Record> toKey = converter.between(schema, keys());
+            return CloseableIterable.transform(
+                    CloseableIterable.withNoopClose(rows),
+                    row -> toKey.apply(RowEncoder.readRow(schema.asStruct(), ByteBuffer.wrap(row))));
+        });
     }
 
     /** Reads from the row with this number on, or from the row before it if that is the first of its pair. */
